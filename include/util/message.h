@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* Messages for the user: one line each, naming the cause and the cure. */
+#pragma once
+
+#include "util/macros.h"
+
+/* A failure's description, filled where the cause is known and shown by whoever decides. */
+struct error {
+    char text[768];
+};
+
+/* Returns `code`, so that `return error_set(error, -EINVAL, ...)` reads well. */
+int error_set(struct error *error, int code, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Writes "sqtt-capture: <text>\n" to stderr and the log file, with control characters replaced.
+ * Thread-safe; keeps errno; raises no SIGPIPE. */
+void message(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Later messages are also appended to `path`. Call before threads start. Returns 0 or -errno. */
+int message_log_to(const char *path);
+
+/* Replaces control characters (C0, DEL and UTF-8 C1), which a terminal would obey, with '?'. */
+void text_make_printable(char *text);

@@ -1,0 +1,39 @@
+project(
+  'sqtt-capture',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0.0',
+  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-D_FILE_OFFSET_BITS=64',
+  '-DSQTT_CAPTURE_VERSION="@0@"'.format(meson.project_version()),
+  '-DHASH_NONFATAL_OOM=1',
+  '-DXXH_INLINE_ALL',
+  '-fvisibility=hidden',
+  '-Wconversion',
+  '-Wmissing-prototypes',
+  '-Wshadow',
+  '-Wundef',
+  '-Wno-missing-field-initializers',
+  language: 'c',
+)
+
+project_include = include_directories('include')
+threads_dep = dependency('threads')
+libdrm_dep = dependency('libdrm', include_type: 'system')
+libdrm_amdgpu_dep = dependency('libdrm_amdgpu', include_type: 'system')
+vulkan_dep = dependency('vulkan')
+vulkan_headers_dep = vulkan_dep.partial_dependency(compile_args: true, includes: true)
+xxhash_headers_dep = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
+
+# Each folder may use those before it.
+subdir('src/util')
+
+if get_option('tests')
+  subdir('tests')
+endif

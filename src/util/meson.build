@@ -1,0 +1,11 @@
+util_dep = declare_dependency(
+  include_directories: project_include,
+  dependencies: threads_dep,
+  link_with: static_library(
+    'util',
+    'array.c',
+    'io.c',
+    'message.c',
+    include_directories: project_include,
+  ),
+)

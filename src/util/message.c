@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: MIT */
+#include "util/message.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/io.h"
+
+static int log_fd = -1;
+
+int error_set(struct error *error, int code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->text, sizeof(error->text), format, arguments);
+    va_end(arguments);
+    return code;
+}
+
+void text_make_printable(char *text)
+{
+    for (unsigned char *c = (unsigned char *)text; *c; c++) {
+        if (*c < 0x20 || *c == 0x7f)
+            *c = '?';
+        else if (c[0] == 0xc2 && c[1] >= 0x80 && c[1] < 0xa0)
+            c[0] = c[1] = '?';
+    }
+}
+
+void message(const char *format, ...)
+{
+    int saved_errno = errno;
+    char line[PATH_MAX + 2 * sizeof(struct error)] = "sqtt-capture: ";
+    size_t length = strlen(line);
+
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line + length, sizeof(line) - length, format, arguments);
+    va_end(arguments);
+    text_make_printable(line);
+    length = strlen(line);
+    line[length++] = '\n';
+
+    write_all(STDERR_FILENO, line, length);
+    if (log_fd >= 0)
+        write_all(log_fd, line, length);
+    errno = saved_errno;
+}
+
+int message_log_to(const char *path)
+{
+    log_fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    return log_fd < 0 ? -errno : 0;
+}
