@@ -34,6 +34,10 @@ xxhash_headers_dep = dependency('libxxhash').partial_dependency(compile_args: tr
 # Each folder may use those before it.
 subdir('src/util')
 
+if get_option('tool')
+  subdir('tools')
+endif
+
 if get_option('tests')
   subdir('tests')
 endif

@@ -3,6 +3,12 @@ unit_tests = {
   'message': [util_dep],
 }
 
+if get_option('tool')
+  unit_tests += {
+    'document': [output_dep],
+  }
+endif
+
 foreach name, dependencies : unit_tests
   test(
     name,

@@ -1,0 +1,13 @@
+json_dep = dependency('json-c', include_type: 'system')
+
+output_dep = declare_dependency(
+  include_directories: include_directories('..'),
+  dependencies: [util_dep, json_dep],
+  link_with: static_library(
+    'output',
+    'document.c',
+    'text.c',
+    include_directories: include_directories('..'),
+    dependencies: [util_dep, json_dep],
+  ),
+)
