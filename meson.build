@@ -33,6 +33,7 @@ xxhash_headers_dep = dependency('libxxhash').partial_dependency(compile_args: tr
 
 # Each folder may use those before it.
 subdir('src/util')
+subdir('src/sqtt')
 
 if get_option('tool')
   subdir('tools')

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: MIT */
+/* PM4, the packets of the graphics and compute rings. Numbers follow Mesa's sid.h. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum pm4_ring {
+    PM4_RING_GRAPHICS,
+    PM4_RING_COMPUTE,
+};
+
+enum pm4_opcode {
+    PM4_NOP = 0x10,
+    PM4_DISPATCH_DIRECT = 0x15,
+    PM4_DISPATCH_INDIRECT = 0x16,
+    PM4_COND_EXEC = 0x22,
+    PM4_DRAW_INDIRECT = 0x24,
+    PM4_DRAW_INDEX_INDIRECT = 0x25,
+    PM4_DRAW_INDEX_2 = 0x27,
+    PM4_CONTEXT_CONTROL = 0x28,
+    PM4_DRAW_INDIRECT_MULTI = 0x2c,
+    PM4_DRAW_INDEX_AUTO = 0x2d,
+    PM4_DRAW_INDEX_OFFSET_2 = 0x35,
+    PM4_WRITE_DATA = 0x37,
+    PM4_DRAW_INDEX_INDIRECT_MULTI = 0x38,
+    PM4_WAIT_REG_MEM = 0x3c,
+    PM4_INDIRECT_BUFFER = 0x3f,
+    PM4_COPY_DATA = 0x40,
+    PM4_PFP_SYNC_ME = 0x42,
+    PM4_SURFACE_SYNC = 0x43,
+    PM4_EVENT_WRITE = 0x46,
+    PM4_EVENT_WRITE_EOP = 0x47,
+    PM4_RELEASE_MEM = 0x49,
+    PM4_DMA_DATA = 0x50,
+    PM4_ACQUIRE_MEM = 0x58,
+    PM4_SET_CONTEXT_REG = 0x69,
+    PM4_SET_SH_REG = 0x76,
+    PM4_SET_UCONFIG_REG = 0x79,
+};
+
+enum pm4_event {
+    PM4_EVENT_CS_PARTIAL_FLUSH = 0x07,
+    PM4_EVENT_VS_PARTIAL_FLUSH = 0x0f,
+    PM4_EVENT_PS_PARTIAL_FLUSH = 0x10,
+    PM4_EVENT_THREAD_TRACE_START = 0x33,
+    PM4_EVENT_THREAD_TRACE_STOP = 0x34,
+    PM4_EVENT_THREAD_TRACE_MARKER = 0x35,
+    PM4_EVENT_THREAD_TRACE_FINISH = 0x37,
+};
+
+/* Flags of a packet's header. */
+#define PM4_PREDICATE 0x1u
+#define PM4_SHADER_TYPE_COMPUTE 0x2u
+#define PM4_RESET_FILTER_CAM 0x4u
+
+/* The one packet without a body. */
+#define PM4_NOP_DWORD 0xffff1000u
+
+/* Byte addresses at which the register spaces begin. */
+#define PM4_SH_REGISTERS 0xb000u
+#define PM4_CONTEXT_REGISTERS 0x28000u
+#define PM4_UCONFIG_REGISTERS 0x30000u
+
+/* COPY_DATA's first dword. */
+enum pm4_copy_place {
+    PM4_COPY_L2 = 2,
+    PM4_COPY_PERF = 4,
+    PM4_COPY_IMMEDIATE = 5, /* As a source. */
+    PM4_COPY_MEMORY = 5,    /* As a destination. */
+};
+#define PM4_COPY(source, destination) ((uint32_t)(source) | (uint32_t)(destination) << 8)
+#define PM4_COPY_CONFIRM (1u << 20)
+
+/* The CPU sees the upper half of the GPU's 48-bit addresses sign-extended. */
+#define PM4_ADDRESS_MASK UINT64_C(0xffffffffffff)
+
+/* An IB's size field has 20 bits. Start and size are aligned to what suits every kernel. */
+#define PM4_IB_MAX_DWORDS 0xfffffu
+#define PM4_IB_ALIGN_DWORDS 256u
+
+static inline uint32_t pm4_header(enum pm4_opcode opcode, uint32_t body_dwords)
+{
+    return 3u << 30 | (body_dwords - 1) << 16 | (uint32_t)opcode << 8;
+}
+
+/* Appends to the caller's memory. What does not fit is counted but not written, so a builder
+ * without memory measures. */
+struct pm4_builder {
+    uint32_t *dwords;
+    size_t count, capacity;
+};
+
+void pm4_emit(struct pm4_builder *builder, const uint32_t *dwords, size_t count);
+
+/* Appends a packet whose body is the remaining arguments. */
+#define PM4_PACKET(builder, opcode, flags, ...)                                                    \
+    do {                                                                                           \
+        uint32_t packet_[] = {0, __VA_ARGS__};                                                     \
+        uint32_t length_ = sizeof(packet_) / sizeof(uint32_t);                                     \
+        packet_[0] = pm4_header(opcode, length_ - 1) | (flags);                                    \
+        pm4_emit(builder, packet_, length_);                                                       \
+    } while (0)
+
+/* An address as two dwords of a body. */
+#define PM4_ADDRESS(address) (uint32_t)(address), (uint32_t)((address) >> 32)
+
+void pm4_event(struct pm4_builder *builder, enum pm4_event event);
+
+/* Fills up to the next multiple of PM4_IB_ALIGN_DWORDS. */
+void pm4_pad(struct pm4_builder *builder);

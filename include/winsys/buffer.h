@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* GPU buffers of our own. Every job of the process may use them without listing them. */
+#pragma once
+
+#include "winsys/device.h"
+
+enum winsys_memory {
+    WINSYS_MEMORY_COMMANDS, /* System memory that the GPU only reads. Never read it back: slow. */
+    WINSYS_MEMORY_CACHED,   /* System memory that the GPU writes and the CPU reads. */
+    WINSYS_MEMORY_VRAM,     /* Not mapped. */
+};
+
+/* Page-aligned. All zero when there is none. */
+struct winsys_buffer {
+    uint64_t address, size;
+    void *cpu;
+    struct amdgpu_bo *bo;
+    struct amdgpu_va *range;
+};
+
+int winsys_buffer_create(struct winsys_device *device, enum winsys_memory memory, uint64_t size,
+                         struct winsys_buffer *buffer, struct error *error);
+
+/* No running job may still use it. Zeroes `buffer`, and accepts a zeroed one. */
+void winsys_buffer_destroy(struct winsys_buffer *buffer);

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* An amdgpu device. libdrm gives all its users in a process the same file and GPU address space,
+ * so our buffers are visible to the driver's jobs. Functions return 0 or -errno, and any thread
+ * may call them. */
+#pragma once
+
+#include "sqtt/chip.h"
+#include "util/message.h"
+
+struct winsys_device;
+
+/* `fd` is any DRM file of the GPU and stays the caller's. Fails on another kernel driver, and on a
+ * kernel too old to hold the clocks. */
+int winsys_device_create(int fd, struct winsys_device **device, struct error *error);
+
+/* The same for a node such as /dev/dri/renderD128. */
+int winsys_device_open(const char *path, struct winsys_device **device, struct error *error);
+
+void winsys_device_destroy(struct winsys_device *device);
+
+/* Fills `chip`, or says why this GPU or the kernel's set-up cannot be traced. */
+int winsys_device_identify(const struct winsys_device *device, struct chip *chip,
+                           struct error *error);
+
+/* The clocks right now; the chip's maxima where there is no sensor. */
+struct winsys_clocks {
+    uint32_t shader_mhz, memory_mhz;
+};
+struct winsys_clocks winsys_device_clocks(const struct winsys_device *device,
+                                          const struct chip *chip);
+
+/* The GPU's timestamp counter, which ticks at the chip's timestamp_clock_khz. */
+int winsys_device_timestamp(const struct winsys_device *device, uint64_t *ticks);

@@ -1,0 +1,10 @@
+sqtt_sources = files(
+  'chip.c',
+  'marker.c',
+  'pm4.c',
+)
+
+sqtt_dep = declare_dependency(
+  dependencies: util_dep,
+  link_with: static_library('sqtt', sqtt_sources, dependencies: util_dep),
+)

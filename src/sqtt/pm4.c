@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+#include "sqtt/pm4.h"
+
+#include <string.h>
+
+void pm4_emit(struct pm4_builder *builder, const uint32_t *dwords, size_t count)
+{
+    if (builder->count + count <= builder->capacity)
+        memcpy(builder->dwords + builder->count, dwords, count * sizeof(*dwords));
+    builder->count += count;
+}
+
+void pm4_event(struct pm4_builder *builder, enum pm4_event event)
+{
+    bool waits = event == PM4_EVENT_CS_PARTIAL_FLUSH || event == PM4_EVENT_VS_PARTIAL_FLUSH ||
+                 event == PM4_EVENT_PS_PARTIAL_FLUSH;
+    uint32_t index = waits ? 4 : 0;
+    PM4_PACKET(builder, PM4_EVENT_WRITE, 0, event | index << 8);
+}
+
+void pm4_pad(struct pm4_builder *builder)
+{
+    while (builder->count % PM4_IB_ALIGN_DWORDS)
+        pm4_emit(builder, &(uint32_t){PM4_NOP_DWORD}, 1);
+}
