@@ -23,6 +23,12 @@ add_project_arguments(
   language: 'c',
 )
 
+# Programs built without a sanitizer load the layer, so the runtime must be a shared library.
+if cc.get_id() == 'clang' and get_option('b_sanitize') != 'none'
+  clang_runtimes = run_command(cc, '-print-runtime-dir', check: true).stdout().strip()
+  add_project_link_arguments('-shared-libsan', '-Wl,-rpath,' + clang_runtimes, language: 'c')
+endif
+
 project_include = include_directories('include')
 threads_dep = dependency('threads')
 libdrm_dep = dependency('libdrm', include_type: 'system')

@@ -1,3 +1,4 @@
 cmocka_dep = dependency('cmocka')
 
 subdir('unit')
+subdir('e2e')

@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: MIT
+"""The drivers that tests run on, and what a process needs in order to load each."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("SQTT_TEST_BUILD", ROOT / "build")).resolve()
+TREES = Path(os.environ.get("SQTT_TEST_DRIVERS", ROOT / "build/drivers")).resolve()
+VGPU = BUILD / "tests/vgpu/libvgpu.so"
+
+RELEASES = (22, 25, 26)
+LIBRARIES = "usr/lib/x86_64-linux-gnu"
+SHIM = "libamdgpu_noop_drm_shim.so"
+
+
+@dataclass(frozen=True)
+class Gpu:
+    """A RADV release on a chip of the virtual GPU, or lavapipe."""
+
+    release: int | None
+    chip: str
+
+    def __str__(self) -> str:
+        return f"RADV {self.release} on {self.chip}" if self.release else self.chip
+
+
+LAVAPIPE = Gpu(None, "lavapipe")
+
+
+def radv(release: int = 25, chip: str = "navi21") -> Gpu:
+    """docs/testing.md lists the chips of each release."""
+    return Gpu(release, chip)
+
+
+def tree(name: str) -> Path:
+    """A folder that tools/unpack-drivers.sh made."""
+    if not (TREES / name).is_dir():
+        raise FileNotFoundError(
+            f"{TREES / name} is missing: run tools/unpack-drivers.sh, or set SQTT_TEST_DRIVERS"
+        )
+    return TREES / name
+
+
+@functools.cache
+def sanitizer_runtimes() -> list[str]:
+    """In a sanitizer build, the runtime that must be a process's first library."""
+    libraries = subprocess.run(["ldd", VGPU], capture_output=True, text=True, check=False).stdout
+    return re.findall(r"=> (\S*(?:lib[at]san|libclang_rt\.[at]san)\S*)", libraries)
+
+
+def prepare(gpu: Gpu, command: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """The command line and the variables that run `command` on `gpu`."""
+    preload = list(sanitizer_runtimes())
+    system_drivers = Path("/usr/share/vulkan/icd.d")
+    if gpu.release is None:
+        manifest = next(system_drivers.glob("lvp_icd*json"))
+        return list(command), {"VK_ICD_FILENAMES": str(manifest), "LD_PRELOAD": ":".join(preload)}
+
+    # Debian 12 has no shim for amdgpu; that of RADV 25 serves both.
+    root = tree(f"radv-{max(gpu.release, 25)}")
+    preload += [str(path) for path in (VGPU, root / LIBRARIES / SHIM) if path.exists()]
+    drivers = system_drivers if gpu.release == 22 else root / "usr/share/vulkan/icd.d"
+    variables = {
+        "VK_ICD_FILENAMES": str(next(drivers.glob("radeon_icd*json"))),
+        "AMDGPU_GPU_ID": gpu.chip,
+        "MESA_VK_WSI_DEBUG": "sw,linear",
+    }
+    if gpu.release == 26:
+        libraries = root / LIBRARIES
+        linker = [str(libraries / "ld-linux-x86-64.so.2"), "--library-path", str(libraries)]
+        program = shutil.which(command[0]) or command[0]
+        return [*linker, "--preload", ":".join(preload), program, *command[1:]], variables
+    if gpu.release == 25:
+        variables["LD_LIBRARY_PATH"] = str(root / LIBRARIES)
+    return list(command), variables | {"LD_PRELOAD": ":".join(preload)}
+
+
+def radv_capture_variables(gpu: Gpu, frame: int) -> dict[str, str]:
+    """Turns on RADV's built-in capture of `frame`, in our numbering, without cache counters."""
+    variables = {"RADV_THREAD_TRACE_CACHE_COUNTERS": "0"}
+    # RADV starts at the present whose index it is given, which ends the frame before.
+    if gpu.release == 22:
+        return variables | {"RADV_THREAD_TRACE": str(frame - 1)}
+    return variables | {"MESA_VK_TRACE": "rgp", "MESA_VK_TRACE_FRAME": str(frame - 1)}

@@ -1,0 +1,17 @@
+# Each entry runs test_<name>.py.
+e2e_tests = [
+  'harness',
+]
+
+python = find_program('python3')
+foreach name : e2e_tests
+  test(
+    name,
+    python,
+    args: [files('tap.py'), 'test_' + name],
+    env: {'SQTT_TEST_BUILD': meson.project_build_root()},
+    protocol: 'tap',
+    suite: 'e2e',
+    timeout: 600,
+  )
+endforeach
