@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+#include "settings/program.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+static const char *without_folder(const char *path)
+{
+    const char *name = path;
+    for (const char *c = path; *c; c++) {
+        if (*c == '/' || *c == '\\')
+            name = c + 1;
+    }
+    return name;
+}
+
+const char *program_name_of(const char *argv0, const char *executable)
+{
+    /* Under Wine the executable is Wine's loader, and only argv[0] names the game. Chromium, on the
+     * other hand, appends its arguments to argv[0]. */
+    size_t length = strlen(executable);
+    bool has_arguments = length && strncmp(argv0, executable, length) == 0 && argv0[length] == ' ';
+    const char *name = without_folder(argv0);
+    if (has_arguments || !*name)
+        name = without_folder(executable);
+    return *name ? name : "unknown";
+}
+
+static char own_name[NAME_MAX + 1];
+
+static void find_own_name(void)
+{
+    char executable[PATH_MAX];
+    ssize_t length = readlink("/proc/self/exe", executable, sizeof(executable) - 1);
+    executable[length > 0 ? length : 0] = '\0';
+    const char *name = program_name_of(program_invocation_name, executable);
+    memcpy(own_name, name, strnlen(name, NAME_MAX));
+}
+
+const char *program_name(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_own_name);
+    return own_name;
+}
+
+static bool matches(const char *pattern, const char *name)
+{
+    /* A name may hold brackets, which a pattern would take for a set. */
+    return strcasecmp(pattern, name) == 0 || fnmatch(pattern, name, FNM_CASEFOLD) == 0;
+}
+
+bool program_is_selected(const char *filter, const char *name)
+{
+    if (!filter)
+        return true;
+    char with_extension[NAME_MAX + 1];
+    snprintf(with_extension, sizeof(with_extension), "%s.exe", without_folder(filter));
+    return matches(without_folder(filter), name) || matches(with_extension, name);
+}
