@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* Requests for a capture from outside the process: `sqtt-capture trigger`, the trigger file and the
+ * hotkey. One thread waits for all three, with every signal blocked. After fork() the child has no
+ * listener and none of its descriptors, and may start its own. */
+#pragma once
+
+#include <stdint.h>
+
+#include "settings/settings.h"
+
+enum control_source {
+    CONTROL_COMMAND,
+    CONTROL_FILE,
+    CONTROL_HOTKEY,
+};
+
+/* A plain value: copy it, and answer one copy. */
+struct control_request {
+    enum control_source source;
+    uint64_t count;  /* frames or submissions in a row: the command's --count, else the setting */
+    uint64_t ticket; /* names whoever waits for the answer; 0 if nobody does */
+};
+
+struct control_client {
+    /* Must not call control_start() or control_stop(). It may answer at once. */
+    void (*on_request)(void *context, struct control_request request);
+    /* Any number that changes whenever the process submits work. A process that stands still, such
+     * as a launcher, leaves the trigger file to busier ones for a second. */
+    uint64_t (*progress)(void *context);
+    void *context;
+};
+
+/* Counted: the listener runs from the first start to the last stop, with the first start's
+ * arguments; `settings` must live that long. What cannot be served gives a message, once.
+ * Hold no lock that the callbacks take: starting passes on a trigger file that is already there, on
+ * the calling thread, and stopping waits for the listener. */
+void control_start(const struct settings *settings, struct control_client client);
+void control_stop(void);
+
+/* Each tells whoever waits how the request ended. They never block, may be called on any thread,
+ * also after control_stop(), and ignore a request that is answered already or has no ticket.
+ * Whoever still waits when the process ends is told so. */
+void control_answer_file(struct control_request request, const char *path);
+void control_answer_failure(struct control_request request, const char *reason);
