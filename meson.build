@@ -39,7 +39,10 @@ xxhash_headers_dep = dependency('libxxhash').partial_dependency(compile_args: tr
 
 # Each folder may use those before it.
 subdir('src/util')
+subdir('src/settings')
 subdir('src/sqtt')
+
+subdir('manifest')
 
 if get_option('tool')
   subdir('tools')

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "command.h"
+#include "help.h"
+
+static const struct command *find_command(const char *name)
+{
+    const char *nearest = NULL;
+    size_t least = SIZE_MAX;
+    for (const struct command *const *command = commands; *command; command++) {
+        size_t distance = misspelling_distance(name, strlen(name), (*command)->name);
+        if (distance == 0)
+            return *command;
+        if (distance < least) {
+            least = distance;
+            nearest = (*command)->name;
+        }
+    }
+    if (nearest)
+        message("unknown command \"%s\"; did you mean %s?", name, nearest);
+    else
+        message("unknown command \"%s\"; `sqtt-capture run` launches a program, and "
+                "`sqtt-capture --help` lists the other commands",
+                name);
+    return NULL;
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        help_print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("sqtt-capture " SQTT_CAPTURE_VERSION);
+        return EXIT_SUCCESS;
+    }
+    bool wants_help = parse_choice(argv[1], "help|--help|-h", &(unsigned){0});
+    if (wants_help && argc == 2) {
+        help_print_overview(stdout);
+        return EXIT_SUCCESS;
+    }
+
+    const struct command *command = find_command(argv[wants_help ? 2 : 1]);
+    struct arguments arguments;
+    if (!command || (!wants_help && arguments_parse(&arguments, command, argc - 1, argv + 1)))
+        return EXIT_USAGE;
+    if (wants_help || arguments.wants_help) {
+        help_print_command(command);
+        return EXIT_SUCCESS;
+    }
+    return command->run(&arguments);
+}
+
+int main(int argc, char **argv)
+{
+    int status = dispatch(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        message("cannot write the output: %s", strerror(errno));
+        return status ? status : EXIT_FAILURE;
+    }
+    return status;
+}
