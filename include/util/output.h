@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* A file that is written under a temporary name, and gets its real one without replacing another.
+ */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+
+#include "util/message.h"
+
+struct output {
+    int fd; /* -1 unless open */
+    bool published;
+    char path[PATH_MAX];
+};
+
+/* All return 0 or -errno. */
+
+/* Creates the folder and its parents if need be, and checks that it can be written to. */
+int output_check_folder(const char *folder, struct error *error);
+int output_open(struct output *output, const char *folder, struct error *error);
+/* Renames it to <stem><extension> or, if that exists, <stem>-2<extension> and so on. It stays
+ * open. */
+int output_publish(struct output *output, const char *stem, const char *extension,
+                   struct error *error);
+int output_close(struct output *output, struct error *error);
+/* Closes it if it is open, and removes it unless it is published. */
+void output_abandon(struct output *output);
+/* Describes a failed write, with its cure. Returns `code`. */
+int output_write_failed(const struct output *output, int code, struct error *error);

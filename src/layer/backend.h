@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+/* A way of measuring: the thread trace or timestamps. The core decides what is logged and when a
+ * capture runs; a back end plants probes, watches submissions and writes the file.
+ * Functions marked optional may be NULL. Those that return int give 0, or -errno and a message. */
+#pragma once
+
+#include "capture.h"
+#include "device.h"
+#include "recording.h"
+#include "submission.h"
+
+struct backend {
+    const char *file_extension; /* ".rgp" */
+    /* Whether it can measure every frame and decide afterwards which to keep. */
+    bool keeps_past_frames;
+
+    /* Optional. Before vkCreateDevice: refuses a GPU that it cannot serve, or asks for extensions.
+     * The error reads as a reason with its cure: "the GPU is not AMD's". */
+    int (*device_prepare)(struct device *device, struct device_request *request,
+                          struct error *error);
+    /* Optional. Undoes a successful device_prepare; the VkDevice may be gone or never have been. */
+    void (*device_unprepare)(struct device *device);
+    /* After vkCreateDevice. On failure it leaves nothing behind. */
+    int (*device_init)(struct device *device, struct error *error);
+    /* Before vkDestroyDevice, when every capture has finished and the program's command buffers
+     * have dropped their recordings. */
+    void (*device_finish)(struct device *device);
+
+    /* The probe calls come from the recording thread, with no lock held. Nothing may be recorded
+     * in recording_begin, because the first command may resume a suspended pass; it returns false
+     * to leave the command buffer unprobed, as on a queue family that takes no probes. */
+    bool (*recording_begin)(struct recording *recording);
+    /* Around each logged command, which is the log's last. One vkCmdExecuteCommands is passed down
+     * as one call for each secondary. */
+    void (*probe_before)(struct recording *recording, struct command *command);
+    void (*probe_after)(struct recording *recording, struct command *command);
+    /* Just before vkEndCommandBuffer, unless the recording has failed. */
+    void (*recording_end)(struct recording *recording);
+    /* At the last reference, on any thread, if recording_begin had accepted it. */
+    void (*recording_release)(struct recording *recording);
+
+    /* The capture calls hold the device's lock and `queue`'s. A device has one capture between
+     * start and stop, but earlier ones may still be on the writer thread, which runs by then.
+     *
+     * capture_start comes just before the window's first submit or present. -EAGAIN asks to be
+     * called again at the next one, as when this queue cannot start a trace. On any other failure
+     * it fills capture->error and holds nothing; the core ends the capture. */
+    int (*capture_start)(struct capture *capture, struct queue *queue);
+    /* Passes the submission down exactly once, whatever else fails, and returns that result. */
+    VkResult (*submit)(struct capture *capture, struct submission *submission);
+    /* Optional. Just before a present is passed down. */
+    void (*present)(struct capture *capture, struct queue *queue, const VkPresentInfoKHR *info);
+    /* After the window's last submit or present. True hands the capture over to the back end's job
+     * on the writer thread, which ends in capture_finish(); failures go that way too. False asks to
+     * be called again before the next submit or present. When the device is being destroyed,
+     * `queue` is NULL, any queue can be borrowed, and it must return true. */
+    bool (*capture_stop)(struct capture *capture, struct queue *queue);
+    /* As a capture_stop that returns true, from an exit handler: it may not call Vulkan. The core
+     * then waits for the writer thread, so jobs bound their waits. */
+    void (*capture_stop_at_exit)(struct capture *capture);
+    /* Optional. The process exits: called before the above, whether or not a capture is open. */
+    void (*process_exiting)(struct device *device);
+};
+
+extern const struct backend sqtt_backend;
+extern const struct backend timing_backend;

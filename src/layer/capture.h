@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/* One capture and its file, as a back end sees it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/message.h"
+#include "util/output.h"
+
+struct device;
+
+enum capture_outcome {
+    CAPTURE_WHOLE,
+    CAPTURE_CUT,    /* a trace buffer overflowed; the file holds what fitted */
+    CAPTURE_FAILED, /* `error` says why; an unpublished file is removed */
+};
+
+struct capture {
+    struct device *device;
+    void *backend_data;
+    bool by_frame;              /* else by submit */
+    uint64_t first;             /* its first frame or submit */
+    uint64_t buffer_size_bytes; /* for each shader engine */
+    /* Only for a back end with `keeps_past_frames`. Read both in capture_stop or submit, under the
+     * device's lock: while `tentative`, write and open nothing; if it still is at capture_stop,
+     * drop all that was measured and finish with no file. */
+    bool tentative;
+
+    /* The back end's, from capture_open_output() to capture_finish(). */
+    struct output output;
+    enum capture_outcome outcome;
+    struct error error;
+    /* CAPTURE_CUT: the size to try next, or 0 if the file could not hold a larger one. */
+    uint64_t next_buffer_size_bytes;
+    /* For the result message; see capture_note(). */
+    char notes[768];
+};
+
+/* All of these belong on the writer thread. Those that can fail return 0, or -errno with `error`
+ * filled and `outcome` set to CAPTURE_FAILED. */
+
+/* Opens `output` under a temporary name. */
+int capture_open_output(struct capture *capture);
+/* Gives the file its real name now, for a back end that streams; capture_finish() does otherwise.
+ */
+int capture_publish(struct capture *capture);
+/* Describes a failed write to `output.fd`. */
+int capture_write_failed(struct capture *capture, int code);
+/* Adds a clause to the result message, such as "412 events" or "3 draws unattributed (...)". */
+void capture_note(struct capture *capture, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Closes and names the file, tells the user, triggers a retry if one is due, and frees `capture`.
+ * Call it once, after capture_stop has succeeded and with all resources given back. */
+void capture_finish(struct capture *capture);

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+/* The layer's state for instances, devices and queues.
+ * Locks are taken in this order: queue, device, process. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "dispatch.h"
+#include "label_stack.h"
+#include "object_name.h"
+#include "util/handle_map.h"
+#include "writer.h"
+
+struct settings;
+
+struct instance {
+    VkInstance handle;
+    uint32_t api_version; /* the program's */
+    struct instance_dispatch vk;
+};
+
+struct queue {
+    struct device *device;
+    VkQueue handle;
+    uint32_t family, index;
+    VkQueueFlags flags;
+    /* Held around every call on the queue, so that a back end can borrow it. */
+    pthread_mutex_t lock;
+    struct label_stack labels; /* queue labels; under `lock` */
+    struct object_name name;
+};
+
+struct device {
+    struct device_dispatch vk;
+    VkDevice handle; /* null during device_prepare */
+    struct instance *instance;
+    VkPhysicalDevice physical;
+    VkPhysicalDeviceProperties properties;
+    VkPhysicalDeviceMemoryProperties memory;
+    uint32_t family_count;
+    VkQueueFamilyProperties *families;
+    uint32_t queue_count; /* every queue that the program asked for; none during device_prepare */
+    struct queue *queues;
+    PFN_vkSetDeviceLoaderData set_loader_data;
+
+    const struct settings *settings;
+    const struct backend *backend; /* NULL: the layer is passive on this device */
+    void *backend_data;
+    struct writer writer;
+    struct objects *objects;
+    struct session *session;
+};
+
+/* What device_prepare may add to the program's vkCreateDevice. */
+struct device_request {
+    const VkDeviceCreateInfo *info;
+    const char *extensions[4]; /* those that the program enables too are dropped */
+    uint32_t extension_count;
+};
+
+bool device_supports_extension(const struct device *device, const char *name);
+bool device_info_enables_extension(const VkDeviceCreateInfo *info, const char *name);
+
+/* A primary command buffer of the layer's own, with the loader's data set. */
+VkResult device_allocate_command_buffer(struct device *device, VkCommandPool pool,
+                                        VkCommandBuffer *command_buffer);
+
+/* A buffer of the layer's own, mapped, in coherent host memory that is cached if there is any. */
+struct host_buffer {
+    VkBuffer handle;
+    VkDeviceMemory memory;
+    void *data;
+};
+
+/* It is a transfer destination, for all of the device's queues. */
+VkResult host_buffer_create(struct device *device, VkDeviceSize size, struct host_buffer *buffer);
+void host_buffer_destroy(struct device *device, struct host_buffer *buffer);
+
+/* For use of a queue other than the one that a back end was called with. It never waits. */
+static inline bool queue_try_borrow(struct queue *queue)
+{
+    return pthread_mutex_trylock(&queue->lock) == 0;
+}
+
+static inline void queue_give_back(struct queue *queue)
+{
+    pthread_mutex_unlock(&queue->lock);
+}

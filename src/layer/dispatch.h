@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: MIT */
+/* The next layer's functions. One that it lacks is NULL. */
+#pragma once
+
+#include "commands.h"
+#include "parameters.h"
+
+/* clang-format off */
+#define INSTANCE_FUNCTIONS(X) \
+    X(CreateDevice) \
+    X(DestroyInstance) \
+    X(EnumerateDeviceExtensionProperties) \
+    X(GetPhysicalDeviceCalibrateableTimeDomainsEXT) \
+    X(GetPhysicalDeviceFeatures2) \
+    X(GetPhysicalDeviceFeatures2KHR) \
+    X(GetPhysicalDeviceMemoryProperties) \
+    X(GetPhysicalDeviceProperties) \
+    X(GetPhysicalDeviceProperties2) \
+    X(GetPhysicalDeviceProperties2KHR) \
+    X(GetPhysicalDeviceQueueFamilyProperties) \
+    X(GetPhysicalDeviceToolProperties) \
+    X(GetPhysicalDeviceToolPropertiesEXT)
+
+#define DEVICE_FUNCTIONS(X) \
+    X(AllocateCommandBuffers) \
+    X(AllocateMemory) \
+    X(BeginCommandBuffer) \
+    X(BindBufferMemory) \
+    X(CreateBuffer) \
+    X(CreateCommandPool) \
+    X(CreateComputePipelines) \
+    X(CreateFence) \
+    X(CreateGraphicsPipelines) \
+    X(CreateQueryPool) \
+    X(CreateRayTracingPipelinesKHR) \
+    X(CreateRenderPass) \
+    X(CreateRenderPass2) \
+    X(CreateRenderPass2KHR) \
+    X(CreateShaderModule) \
+    X(DebugMarkerSetObjectNameEXT) \
+    X(DestroyBuffer) \
+    X(DestroyCommandPool) \
+    X(DestroyDevice) \
+    X(DestroyFence) \
+    X(DestroyPipeline) \
+    X(DestroyQueryPool) \
+    X(DestroyRenderPass) \
+    X(DestroyShaderModule) \
+    X(DestroySwapchainKHR) \
+    X(DeviceWaitIdle) \
+    X(EndCommandBuffer) \
+    X(FreeCommandBuffers) \
+    X(FreeMemory) \
+    X(GetBufferDeviceAddress) \
+    X(GetBufferMemoryRequirements) \
+    X(GetDeviceQueue) \
+    X(GetDeviceQueue2) \
+    X(GetFenceStatus) \
+    X(GetQueryPoolResults) \
+    X(MapMemory) \
+    X(QueueBeginDebugUtilsLabelEXT) \
+    X(QueueBindSparse) \
+    X(QueueEndDebugUtilsLabelEXT) \
+    X(QueueInsertDebugUtilsLabelEXT) \
+    X(QueuePresentKHR) \
+    X(QueueSubmit) \
+    X(QueueSubmit2) \
+    X(QueueSubmit2KHR) \
+    X(QueueWaitIdle) \
+    X(ResetCommandBuffer) \
+    X(ResetCommandPool) \
+    X(ResetFences) \
+    X(SetDebugUtilsObjectNameEXT) \
+    X(WaitForFences)
+
+struct instance_dispatch {
+    PFN_vkGetInstanceProcAddr GetInstanceProcAddr;
+#define X(name) PFN_vk##name name;
+    INSTANCE_FUNCTIONS(X)
+#undef X
+};
+
+struct device_dispatch {
+#define X(name, kind, type, call, event, details, ...) \
+    void (VKAPI_PTR *Cmd##name)(PARAMETERS(__VA_ARGS__));
+    ALL_COMMANDS(X)
+#undef X
+#define X(name) PFN_vk##name name;
+    DEVICE_FUNCTIONS(X)
+#undef X
+    PFN_vkGetDeviceProcAddr GetDeviceProcAddr;
+    VkResult (VKAPI_PTR *CreateShadersEXT)(VkDevice, uint32_t, const struct shader_create_info *,
+                                           const VkAllocationCallbacks *, uint64_t *);
+    void (VKAPI_PTR *DestroyShaderEXT)(VkDevice, uint64_t, const VkAllocationCallbacks *);
+};
+/* clang-format on */
+
+void instance_dispatch_init(struct instance_dispatch *vk, PFN_vkGetInstanceProcAddr next,
+                            VkInstance instance);
+void device_dispatch_init(struct device_dispatch *vk, PFN_vkGetDeviceProcAddr next, VkDevice device,
+                          const struct instance_dispatch *instance_vk, VkInstance instance);

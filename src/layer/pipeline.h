@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* What the layer knows of a pipeline, a shader object, or a set of bound shader objects. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "object_name.h"
+
+/* In the order of the CSV's columns. Ray generation counts as compute. */
+enum shader_stage {
+    SHADER_STAGE_VERTEX,
+    SHADER_STAGE_TESS_CONTROL,
+    SHADER_STAGE_TESS_EVALUATION,
+    SHADER_STAGE_GEOMETRY,
+    SHADER_STAGE_FRAGMENT,
+    SHADER_STAGE_COMPUTE,
+    SHADER_STAGE_MESH,
+    SHADER_STAGE_TASK,
+    SHADER_STAGE_COUNT,
+};
+
+/* Constant but for its name. It outlives its handle while a reference is held. */
+struct pipeline {
+    atomic_uint references;
+    /* Of the SPIR-V, entry points and specialization: the same in every run. */
+    uint64_t hash;
+    /* `hash`, made to differ between the device's pipelines that share it. Never 0. */
+    uint64_t unique_hash;
+    uint32_t stage_hashes[SHADER_STAGE_COUNT]; /* of the SPIR-V alone; 0 for an absent stage */
+    uint32_t workgroup_invocations;            /* compute only; 0 if unknown */
+    struct object_name name;
+};
+
+struct pipeline *pipeline_ref(struct pipeline *pipeline);
+/* Takes NULL too. Any thread. */
+void pipeline_unref(struct pipeline *pipeline);

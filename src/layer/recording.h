@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: MIT */
+/* The log of a probed command buffer, from one vkBeginCommandBuffer. While it is recorded only the
+ * recording thread touches it; afterwards it is constant, and lives while a reference is held. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "commands.h"
+#include "pipeline.h"
+#include "util/array.h"
+
+struct device;
+
+enum bind_point {
+    BIND_POINT_GRAPHICS,
+    BIND_POINT_COMPUTE,
+    BIND_POINT_RAY_TRACING,
+    BIND_POINT_COUNT,
+};
+
+/* Where a command buffer stands with respect to render passes. */
+struct pass_state {
+    bool inside;           /* also throughout a secondary that continues a pass */
+    bool secondaries_only; /* the subpass takes vkCmdExecuteCommands and nothing else */
+    bool will_suspend;     /* the open pass has VK_RENDERING_SUSPENDING_BIT */
+    bool suspended;        /* between a suspended pass and its resumption */
+    uint8_t views;         /* at least 1 */
+};
+
+struct command_work {
+    /* Vertices or indices times instances; workgroups or rays; an indirect call's draw count; 0
+     * where only the GPU knows. Views and the workgroup's size are not multiplied in. */
+    uint64_t count;
+    /* Draws or dispatches that the call asks of the driver for each view: 0 for an empty call, a
+     * multi-draw's drawCount, else 1 (an indirect call is one, whatever it draws). */
+    uint32_t draws;
+    /* A grid's x, y and z; a direct draw's vertices and instances; a multi-draw's count of draws
+     * that are not empty, and instances; else zero. */
+    uint32_t size[3];
+};
+
+struct command {
+    uint16_t id;    /* enum command_id */
+    uint8_t kind;   /* enum command_kind */
+    uint8_t views;  /* of the subpass that the command was called in; 1 outside */
+    uint32_t probe; /* the back end's; 0 at first */
+    union {
+        struct command_work work; /* DRAW, DISPATCH, TRACE_RAYS */
+        struct {
+            struct pipeline *pipeline; /* NULL if unknown */
+            enum bind_point point;
+        } bind;
+        struct {
+            bool resumes, suspends;
+        } pass;                      /* PASS_BEGIN; `suspends` also at PASS_END */
+        struct recording *secondary; /* EXECUTE: one entry for each; NULL if it is unprobed */
+        size_t label;                /* LABEL_BEGIN, LABEL_INSERT: see recording_label() */
+    };
+};
+
+struct recording {
+    atomic_uint references;
+    struct device *device;
+    VkCommandBuffer handle; /* valid only in the probe calls */
+    uint32_t family;
+    VkCommandBufferUsageFlags usage;
+    bool is_secondary;
+    /* It began at a begin_capture label, so the command buffer has earlier, unlogged commands. */
+    bool opened_late;
+    /* Memory ran out, here or in the back end, which may set it: nothing more is logged or probed,
+     * and submissions show the command buffer as unprobed. */
+    bool failed;
+    /* In probe_before, the state before the command; in probe_after, the state after it. A command
+     * that resumes a pass sees `suspended` even when it is the command buffer's first. */
+    struct pass_state pass;
+    ARRAY_OF(struct command) commands;
+    ARRAY_OF(char) text;
+    void *backend_data;
+};
+
+static inline bool command_is_work(const struct command *command)
+{
+    return command->kind <= COMMAND_KIND_DRIVER_WORK;
+}
+
+/* Whether Vulkan allows a probe here. Ask at each one. */
+static inline bool recording_takes_probes(const struct recording *recording)
+{
+    return !recording->pass.secondaries_only && !recording->pass.suspended;
+}
+
+static inline const char *recording_label(const struct recording *recording,
+                                          const struct command *command)
+{
+    return recording->text.items + command->label;
+}
+
+/* NULL when out of memory. */
+struct recording *recording_create(struct device *device, VkCommandBuffer handle, uint32_t family);
+struct recording *recording_ref(struct recording *recording);
+/* Takes NULL too. Any thread, with any lock but those that recording_release takes. */
+void recording_unref(struct recording *recording);
+
+/* Appends a command, which stays at that address until the next one. NULL once it has failed. */
+struct command *recording_append(struct recording *recording, enum command_id id);
+/* Keeps a copy of `text` as the command's label. */
+void recording_set_label(struct recording *recording, struct command *command, const char *text);

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+/* One call of vkQueueSubmit or vkQueueSubmit2, in one form. */
+#pragma once
+
+#include "device.h"
+#include "recording.h"
+
+/* One primary command buffer of a submission. */
+struct execution {
+    VkCommandBuffer handle;
+    struct recording *recording; /* NULL if unprobed; take a reference to keep it */
+    uint32_t batch;
+    /* No command buffer may be put before or after it, in that order: a render pass goes on. */
+    bool starts_resumed, ends_suspended;
+    /* For submission_forward_with_insertions(); null at first. */
+    VkCommandBuffer insert_before, insert_after;
+};
+
+struct submission {
+    struct queue *queue;
+    uint64_t number, frame; /* the device's, from 0 */
+    uint32_t batch_count;
+    const VkSubmitInfo *batches;   /* unless submit2 */
+    const VkSubmitInfo2 *batches2; /* if submit2 */
+    PFN_vkQueueSubmit2 submit2;
+    VkFence fence;
+
+    /* Filled for a back end only. */
+    struct execution *executions;
+    size_t execution_count;
+    /* False for protected work and for VkDeviceGroupSubmitInfo, which counts command buffers. */
+    bool takes_insertions;
+};
+
+const void *submission_batch_chain(const struct submission *submission, uint32_t batch);
+uint32_t submission_batch_size(const struct submission *submission, uint32_t batch);
+VkCommandBuffer submission_command_buffer(const struct submission *submission, uint32_t batch,
+                                          uint32_t index);
+
+/* Calls down with the program's own arguments. */
+VkResult submission_forward(const struct submission *submission);
+/* The same, with each execution's insertions. False, with nothing submitted, when out of memory. */
+bool submission_forward_with_insertions(const struct submission *submission, VkResult *result);

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: MIT */
+/* Vulkan without prototypes, since a layer calls down the chain and never the loader's exports,
+ * and the parts of newer extensions that we need, under names that no newer header can clash with.
+ */
+#pragma once
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vk_layer.h>
+#include <vulkan/vulkan.h>
+
+#define LAYER_NAME "VK_LAYER_sqtt_capture"
+
+/* VK_EXT_frame_boundary */
+#define FRAME_BOUNDARY_EXTENSION "VK_EXT_frame_boundary"
+#define STRUCTURE_TYPE_FRAME_BOUNDARY_FEATURES ((VkStructureType)1000375000)
+#define STRUCTURE_TYPE_FRAME_BOUNDARY ((VkStructureType)1000375001)
+#define FRAME_BOUNDARY_FRAME_END 1u
+
+struct frame_boundary_features {
+    VkStructureType sType;
+    void *pNext;
+    VkBool32 frameBoundary;
+};
+
+/* The head of VkFrameBoundaryEXT. */
+struct frame_boundary {
+    VkStructureType sType;
+    const void *pNext;
+    VkFlags flags;
+};
+
+/* VK_EXT_shader_object */
+#define OBJECT_TYPE_SHADER ((VkObjectType)1000482000)
+#define SHADER_CODE_TYPE_SPIRV 1u
+
+struct shader_create_info {
+    VkStructureType sType;
+    const void *pNext;
+    VkFlags flags;
+    VkShaderStageFlagBits stage;
+    VkShaderStageFlags nextStage;
+    uint32_t codeType;
+    size_t codeSize;
+    const void *pCode;
+    const char *pName;
+    uint32_t setLayoutCount;
+    const VkDescriptorSetLayout *pSetLayouts;
+    uint32_t pushConstantRangeCount;
+    const VkPushConstantRange *pPushConstantRanges;
+    const VkSpecializationInfo *pSpecializationInfo;
+};
+
+/* VK_KHR_maintenance7 and VK_EXT_nested_command_buffer: commands and secondaries may mix. */
+#define RENDERING_CONTENTS_INLINE 0x10u
+
+/* VkDrawIndirect2InfoKHR */
+struct draw_indirect_info {
+    VkStructureType sType;
+    const void *pNext;
+    VkDeviceSize addressRange[3];
+    VkFlags addressFlags;
+    uint32_t drawCount;
+};
+
+/* The structure of that type in a pNext chain, or NULL. */
+static inline const void *chain_find(const void *chain, VkStructureType type)
+{
+    const VkBaseInStructure *item = chain;
+    while (item && item->sType != type)
+        item = item->pNext;
+    return item;
+}
+
+/* Non-dispatchable handles are pointers in 64-bit builds and integers in 32-bit ones. */
+#define HANDLE_KEY(handle) ((uint64_t)(handle))
+#define DISPATCHABLE_KEY(handle) ((uint64_t)(uintptr_t)(handle))
