@@ -2,3 +2,4 @@ cmocka_dep = dependency('cmocka')
 
 subdir('unit')
 subdir('e2e')
+subdir('programs')

@@ -1,0 +1,42 @@
+glslang = find_program('glslangValidator')
+spirv_header = generator(
+  glslang,
+  output: '@PLAINNAME@.h',
+  depfile: '@PLAINNAME@.d',
+  arguments: [
+    '--quiet',
+    '--target-env', 'vulkan1.2',
+    '--depfile', '@DEPFILE@',
+    '@EXTRA_ARGS@',
+    '-o', '@OUTPUT@',
+    '@INPUT@',
+  ],
+)
+
+# shaders/a.b becomes the array a_b in a.b.h.
+vkscript_shaders = []
+foreach shader : [
+  'triangle.vert',
+  'work.comp',
+  'work.frag',
+]
+  vkscript_shaders += spirv_header.process(
+    'shaders' / shader,
+    extra_args: ['--variable-name', shader.underscorify()],
+  )
+endforeach
+
+vkscript = executable(
+  'vkscript',
+  'gpu.c',
+  'pipelines.c',
+  'resources.c',
+  'script.c',
+  'window.c',
+  'words_buffers.c',
+  'words_process.c',
+  'words_queues.c',
+  'words_work.c',
+  vkscript_shaders,
+  dependencies: [util_dep, vulkan_dep, dependency('xcb')],
+)

@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: MIT */
+/* Words for what a process does besides Vulkan. */
+#include <inttypes.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "script.h"
+#include "util/clock.h"
+
+static void sleep_ms(struct runner *runner, const struct step *step)
+{
+    usleep(step_number(runner, step, 0, 1) * 1000);
+}
+
+static void say(struct runner *runner, const struct step *step)
+{
+    (void)runner;
+    puts(step->text);
+}
+
+static void read_line(struct runner *runner, const struct step *step)
+{
+    (void)runner;
+    (void)step;
+    for (int c = 0; c != '\n' && c != EOF;)
+        c = getchar();
+}
+
+static void lap(struct runner *runner, const struct step *step)
+{
+    uint64_t now = monotonic_ns();
+    if (*step->text)
+        printf("%s %" PRIu64 "\n", step->text, now - runner->lap_ns);
+    runner->lap_ns = monotonic_ns();
+}
+
+static void run_shell(struct runner *runner, const struct step *step)
+{
+    (void)runner;
+    if (system(step->text) != 0)
+        die(EXIT_FAILURE, "`%s` failed", step->text);
+}
+
+static void change_directory(struct runner *runner, const struct step *step)
+{
+    (void)runner;
+    if (chdir(step->text) != 0)
+        die(EXIT_FAILURE, "cannot enter %s", step->text);
+}
+
+static void use_locale(struct runner *runner, const struct step *step)
+{
+    (void)runner;
+    if (!setlocale(LC_ALL, step->text))
+        die(EXIT_UNSUPPORTED, "there is no locale %s", step->text);
+}
+
+static void fork_child(struct runner *runner, const struct step *step)
+{
+    (void)runner;
+    (void)step;
+    pid_t child = fork();
+    if (child == 0)
+        exit(EXIT_SUCCESS);
+    int status;
+    if (child < 0 || waitpid(child, &status, 0) < 0 || status != 0)
+        die(EXIT_FAILURE, "the child failed");
+}
+
+static void exit_now(struct runner *runner, const struct step *step)
+{
+    exit((int)step_number(runner, step, 0, 0));
+}
+
+static void kill_self(struct runner *runner, const struct step *step)
+{
+    (void)runner;
+    (void)step;
+    raise(SIGKILL);
+}
+
+static const struct word process_words[] = {
+    {"sleep", sleep_ms, "=MILLISECONDS: sleep"},
+    {"say", say, "=TEXT: print a line"},
+    {"read", read_line, ": wait for a line on standard input"},
+    {"lap", lap, "[=TEXT]: print TEXT and the nanoseconds since the last lap; silent without"},
+    {"shell", run_shell, "=COMMAND: run it; $PPID is this process"},
+    {"chdir", change_directory, "=PATH: change the working directory"},
+    {"locale", use_locale, "=NAME: set the locale"},
+    {"fork", fork_child, ": fork a child that calls exit(), and wait for it"},
+    {"exit", exit_now, "[=STATUS]: call exit() without destroying anything"},
+    {"kill", kill_self, ": die of SIGKILL"},
+};
+REGISTER_WORDS(process_words)
