@@ -2,6 +2,8 @@ sqtt_sources = files(
   'chip.c',
   'marker.c',
   'pm4.c',
+  'trace.c',
+  'trace_registers.c',
 )
 
 sqtt_dep = declare_dependency(

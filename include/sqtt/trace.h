@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* The packets that start and stop a thread trace, and the meaning of what the stop reports. */
+#pragma once
+
+#include "sqtt/chip.h"
+#include "sqtt/pm4.h"
+
+/* The unit of a buffer's address and size. */
+#define TRACE_PAGE_BYTES 4096u
+
+/* One engine's registers, as the stop copies them. */
+struct trace_status {
+    uint32_t write_pointer, status, counter;
+};
+
+struct trace_setup {
+    const struct chip *chip;
+    enum pm4_ring ring; /* The stop must run on the same kind of ring as the start. */
+    bool instruction_timing;
+    uint64_t engine_bytes;   /* Whole pages. */
+    uint64_t data_address;   /* The working engines' buffers follow each other from here. */
+    uint64_t status_address; /* struct trace_status[CHIP_MAX_ENGINES], by engine. */
+};
+
+/* Where a working engine's buffer begins, from `data_address`. */
+uint64_t trace_engine_offset(const struct trace_setup *setup, uint32_t engine);
+
+/* The size of all buffers together. */
+uint64_t trace_data_bytes(const struct trace_setup *setup);
+
+/* Each of these two is a whole IB, but for its padding. */
+void trace_emit_start(struct pm4_builder *builder, const struct trace_setup *setup);
+void trace_emit_stop(struct pm4_builder *builder, const struct trace_setup *setup);
+
+/* Copies with CP DMA, and waits for it. Addresses and size are multiples of 32. */
+void trace_emit_copy(struct pm4_builder *builder, enum gfx_level level, uint64_t to, uint64_t from,
+                     uint64_t bytes);
+
+struct trace_extent {
+    uint64_t bytes;        /* Written; never more than the buffer holds. */
+    uint64_t needed_bytes; /* Only GFX8 and GFX9 count past the end; the others give `bytes`. */
+    bool overflowed;
+    bool write_failed; /* The engine could not reach its buffer. */
+};
+
+struct trace_extent trace_measure(const struct trace_setup *setup, uint32_t engine,
+                                  const struct trace_status *status);
+
+/* The largest buffer per engine for which an .rgp file stays under 2 GiB. */
+uint64_t trace_max_engine_bytes(const struct chip *chip);
+
+/* The size to try after an overflow: `percent` of the need, in whole pages. It is larger than
+ * `engine_bytes` unless that is already the maximum. */
+uint64_t trace_grown_bytes(const struct chip *chip, uint64_t engine_bytes, uint64_t needed_bytes,
+                           uint32_t percent);
