@@ -41,6 +41,7 @@ xxhash_headers_dep = dependency('libxxhash').partial_dependency(compile_args: tr
 subdir('src/util')
 subdir('src/settings')
 subdir('src/sqtt')
+subdir('src/winsys')
 
 subdir('manifest')
 

@@ -31,3 +31,6 @@ struct winsys_clocks winsys_device_clocks(const struct winsys_device *device,
 
 /* The GPU's timestamp counter, which ticks at the chip's timestamp_clock_khz. */
 int winsys_device_timestamp(const struct winsys_device *device, uint64_t *ticks);
+
+/* Bits 63:32 of the addresses in the 32-bit window, where the driver keeps its shaders. */
+uint32_t winsys_device_shader_window(const struct winsys_device *device);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Stable clocks. They are device-wide, and the kernel restores them if the process dies. */
+/* What a capture holds of the whole GPU. The kernel takes it back if the process dies. */
 #pragma once
 
 #include "winsys/device.h"
@@ -22,7 +22,8 @@ int winsys_pstate_acquire(struct winsys_device *device, enum winsys_pstate wante
                           enum winsys_pstate *held, struct error *error);
 void winsys_pstate_release(struct winsys_device *device);
 
-/* Keeps this process on one VMID, through which a trace writes. Calls nest likewise. Release it
- * only when the trace's stop has run. */
-int winsys_vmid_acquire(struct winsys_device *device, struct error *error);
-void winsys_vmid_release(struct winsys_device *device);
+/* Takes the GPU's one trace unit for `owner`, and keeps this process on one VMID, through which a
+ * trace writes. One owner's calls nest; another owner gets -EALREADY. Release it only when the
+ * trace's stop has run. */
+int winsys_tracer_acquire(struct winsys_device *device, const void *owner, struct error *error);
+void winsys_tracer_release(struct winsys_device *device);

@@ -36,11 +36,14 @@ int winsys_watch_create(struct winsys_watch **watch, struct error *error);
 int winsys_watch_attach(struct winsys_watch *watch, struct winsys_device **device,
                         struct error *error);
 
-/* Call it once, before the device's first job. */
+/* Call it before the device's first job, and with NULL when no job is on its way any more. */
 void winsys_watch_listen(struct winsys_watch *watch, winsys_listener *listener, void *user);
 
-/* The device must have no job on its way. */
+/* It must have no listener. */
 void winsys_watch_destroy(struct winsys_watch *watch);
+
+/* The GPU address of the buffer that the driver mapped last on this thread. */
+uint64_t winsys_watch_last_mapping(void);
 
 /* Only the driver's read-only buffers and those in its 32-bit window are known, which covers IBs
  * and shaders. Addresses may be sign-extended or not. */
