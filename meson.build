@@ -29,6 +29,10 @@ if cc.get_id() == 'clang' and get_option('b_sanitize') != 'none'
   add_project_link_arguments('-shared-libsan', '-Wl,-rpath,' + clang_runtimes, language: 'c')
 endif
 
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 project_include = include_directories('include')
 threads_dep = dependency('threads')
 libdrm_dep = dependency('libdrm', include_type: 'system')
@@ -42,6 +46,7 @@ subdir('src/util')
 subdir('src/settings')
 subdir('src/sqtt')
 subdir('src/winsys')
+subdir('src/rgp')
 
 subdir('manifest')
 

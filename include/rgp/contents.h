@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: MIT */
+/* What the writer takes and the readers give back. Pointers are borrowed. */
+#pragma once
+
+#include "rgp/format.h"
+
+/* The tokens of one shader engine. */
+struct rgp_trace {
+    uint32_t engine;      /* numbers skip fused-off engines */
+    uint32_t traced_unit; /* whose instructions were traced: a CU, from GFX10 a WGP */
+    const void *data;
+    size_t size;
+};
+
+enum rgp_hardware_stage {
+    RGP_STAGE_VS,
+    RGP_STAGE_LS,
+    RGP_STAGE_HS,
+    RGP_STAGE_ES,
+    RGP_STAGE_GS,
+    RGP_STAGE_PS,
+    RGP_STAGE_CS,
+    RGP_STAGE_COUNT,
+};
+
+enum rgp_api_stage {
+    RGP_API_VERTEX,
+    RGP_API_HULL,
+    RGP_API_DOMAIN,
+    RGP_API_GEOMETRY,
+    RGP_API_PIXEL,
+    RGP_API_COMPUTE,
+    RGP_API_TASK,
+    RGP_API_MESH,
+    RGP_API_STAGE_COUNT,
+};
+
+/* The words of the metadata: "vs", "vertex". */
+const char *rgp_hardware_stage_name(enum rgp_hardware_stage stage);
+const char *rgp_api_stage_name(enum rgp_api_stage stage);
+
+struct rgp_shader_resources {
+    uint32_t vgprs, sgprs;
+    uint32_t wave_size;
+    uint32_t lds_bytes;
+    uint32_t scratch_bytes; /* per wave */
+};
+
+struct rgp_shader {
+    enum rgp_hardware_stage stage;
+    uint32_t api_stages; /* 1 << enum rgp_api_stage for each stage merged into it */
+    struct rgp_shader_resources resources;
+    uint64_t hash;   /* of the code */
+    uint64_t offset; /* from the code object's address */
+    const void *code;
+    size_t size;
+};
+
+/* Shaders that share one load address. The file holds the gaps between them too. */
+struct rgp_code_object {
+    struct rgp_hash hash;
+    /* In ascending order of offset, not overlapping, each hardware stage at most once. */
+    struct rgp_shader shaders[RGP_STAGE_COUNT];
+    uint32_t shader_count;
+    /* Set where the only shader is jumped to, not launched: its symbol and kind, as in "chit_1"
+     * and "ClosestHit". */
+    char function_name[32], function_kind[16];
+};

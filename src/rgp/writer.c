@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: MIT */
+/* The order of the chunks and their versions are those of Mesa's ac_sqtt_dump_data(). */
+#include "rgp/writer.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "code_object.h"
+#include "generation.h"
+#include "machine.h"
+#include "sink.h"
+
+/* Sizes and offsets are cut to 32 bits only in a file that is measured and then refused. */
+static struct rgp_chunk_header chunk_header(enum rgp_chunk_type type, size_t index, uint64_t size)
+{
+    static const uint16_t versions[][2] = {
+        [RGP_CHUNK_ASIC_INFO] = {0, 5},     [RGP_CHUNK_TRACE_DESCRIPTION] = {0, 2},
+        [RGP_CHUNK_API_INFO] = {0, 2},      [RGP_CHUNK_QUEUE_EVENTS] = {1, 1},
+        [RGP_CHUNK_LOADER_EVENTS] = {1, 0}, [RGP_CHUNK_PSO_CORRELATION] = {0, 0},
+    };
+    return (struct rgp_chunk_header){
+        .type = (uint8_t)type,
+        .index = (uint8_t)index,
+        .version_major = versions[type][0],
+        .version_minor = versions[type][1],
+        .size = (uint32_t)size,
+    };
+}
+
+/* What every file begins with. */
+struct prologue {
+    struct rgp_header header;
+    struct rgp_cpu_info cpu;
+    struct rgp_asic_info asic;
+    struct rgp_api_info api;
+};
+RGP_ASSERT_LAYOUT(prologue, 1496, api, 936);
+
+static void write_prologue(struct sink *sink, const struct rgp_capture *capture)
+{
+    struct tm now = {0};
+    localtime_r(&(time_t){time(NULL)}, &now);
+    struct prologue prologue = {
+        .header =
+            {
+                .magic = RGP_MAGIC,
+                .version_major = RGP_VERSION_MAJOR,
+                .version_minor = RGP_VERSION_MINOR,
+                .flags = RGP_HEADER_SEMAPHORE_TIMING_ETW,
+                .first_chunk_offset = sizeof(struct rgp_header),
+                .second = now.tm_sec,
+                .minute = now.tm_min,
+                .hour = now.tm_hour,
+                .day_of_month = now.tm_mday,
+                .month = now.tm_mon,
+                .year = now.tm_year,
+                .day_of_week = now.tm_wday,
+                .day_of_year = now.tm_yday,
+                .is_dst = now.tm_isdst,
+            },
+        .cpu = machine_describe_cpu(),
+        .asic = machine_describe_gpu(capture),
+        .api = {.api = RGP_API_VULKAN},
+    };
+    prologue.cpu.header = chunk_header(RGP_CHUNK_CPU_INFO, 0, sizeof(prologue.cpu));
+    prologue.asic.header = chunk_header(RGP_CHUNK_ASIC_INFO, 0, sizeof(prologue.asic));
+    prologue.api.header = chunk_header(RGP_CHUNK_API_INFO, 0, sizeof(prologue.api));
+    sink_put(sink, &prologue, sizeof(prologue));
+}
+
+static void write_code_object_records(struct sink *sink, const struct rgp_capture *capture)
+{
+    for (size_t i = 0; i < capture->code.object_count; i++)
+        code_object_write_record(sink, &capture->code.objects[i],
+                                 rgp_generations[capture->chip->level].elf_machine);
+}
+
+static void write_code_objects(struct sink *sink, const struct rgp_capture *capture)
+{
+    if (capture->code.object_count == 0)
+        return;
+    struct sink measure = {.offset = sizeof(struct rgp_code_object_table)};
+    write_code_object_records(&measure, capture);
+    const struct rgp_code_object_table table = {
+        .header = chunk_header(RGP_CHUNK_CODE_OBJECTS, 0, measure.offset),
+        .offset = (uint32_t)sink->offset,
+        .size = (uint32_t)measure.offset,
+        .count = (uint32_t)capture->code.object_count,
+    };
+    if (!sink->buffer) {
+        sink_pad_to(sink, sink->offset + measure.offset);
+        return;
+    }
+    sink_put(sink, &table, sizeof(table));
+    write_code_object_records(sink, capture);
+}
+
+static void write_records(struct sink *sink, enum rgp_chunk_type type, const void *records,
+                          size_t count, uint32_t record_size)
+{
+    if (count == 0)
+        return;
+    const struct rgp_record_table table = {
+        .header = chunk_header(type, 0, sizeof(table) + count * record_size),
+        .offset = (uint32_t)sink->offset,
+        .record_size = record_size,
+        .count = (uint32_t)count,
+    };
+    sink_put(sink, &table, sizeof(table));
+    sink_put(sink, records, count * record_size);
+}
+
+static void write_timeline(struct sink *sink, const struct rgp_timeline *timeline)
+{
+    if (timeline->queue_count > 0) {
+        struct rgp_queue_table table = {
+            .queue_count = (uint32_t)timeline->queue_count,
+            .queues_size = (uint32_t)(timeline->queue_count * sizeof(*timeline->queues)),
+            .event_count = (uint32_t)timeline->event_count,
+            .events_size = (uint32_t)(timeline->event_count * sizeof(*timeline->events)),
+        };
+        table.header = chunk_header(RGP_CHUNK_QUEUE_EVENTS, 0,
+                                    sizeof(table) + table.queues_size + table.events_size);
+        sink_put(sink, &table, sizeof(table));
+        SINK_PUT_ARRAY(sink, timeline->queues, timeline->queue_count);
+        SINK_PUT_ARRAY(sink, timeline->events, timeline->event_count);
+    }
+    for (size_t i = 0; i < timeline->clock_sample_count; i++) {
+        const struct rgp_clock_calibration calibration = {
+            .header = chunk_header(RGP_CHUNK_CLOCK_CALIBRATION, i, sizeof(calibration)),
+            .sample = timeline->clock_samples[i],
+        };
+        sink_put(sink, &calibration, sizeof(calibration));
+    }
+}
+
+static void write_trace(struct sink *sink, const struct rgp_capture *capture, size_t index)
+{
+    const struct rgp_trace *trace = &capture->traces[index];
+    const struct rgp_trace_description description = {
+        .header = chunk_header(RGP_CHUNK_TRACE_DESCRIPTION, index, sizeof(description)),
+        .engine = trace->engine,
+        .token_version = rgp_generations[capture->chip->level].token_version,
+        .marker_spec_version = 1,
+        .marker_api_version = 5,
+        .traced_unit = trace->traced_unit,
+    };
+    sink_put(sink, &description, sizeof(description));
+
+    const struct rgp_trace_data data = {
+        .header = chunk_header(RGP_CHUNK_TRACE_DATA, index, sizeof(data) + trace->size),
+        .offset = (uint32_t)(sink->offset + sizeof(data)),
+        .size = (uint32_t)trace->size,
+    };
+    sink_put(sink, &data, sizeof(data));
+    sink_put(sink, trace->data, trace->size);
+}
+
+static void write_contents(struct sink *sink, const struct rgp_capture *capture)
+{
+    const struct rgp_code *code = &capture->code;
+    write_code_objects(sink, capture);
+    write_records(sink, RGP_CHUNK_LOADER_EVENTS, code->loads, code->load_count,
+                  sizeof(*code->loads));
+    write_records(sink, RGP_CHUNK_PSO_CORRELATION, code->correlations, code->correlation_count,
+                  sizeof(*code->correlations));
+    write_timeline(sink, &capture->timeline);
+    for (size_t i = 0; i < capture->trace_count; i++)
+        write_trace(sink, capture, i);
+}
+
+uint64_t rgp_file_size(const struct rgp_capture *capture)
+{
+    struct sink measure = {.offset = sizeof(struct prologue)};
+    write_contents(&measure, capture);
+    return measure.offset;
+}
+
+int rgp_write(int fd, const struct rgp_capture *capture, struct error *error)
+{
+    uint64_t size = rgp_file_size(capture);
+    if (size > RGP_MAX_FILE_SIZE)
+        return error_set(error, -EFBIG,
+                         "the capture has %" PRIu64 " MiB, but an .rgp file must stay below 2 GiB",
+                         size >> 20);
+
+    struct sink sink = {.buffer = malloc(SINK_BUFFER_SIZE), .fd = fd};
+    if (!sink.buffer)
+        return error_set(error, -ENOMEM, "out of memory");
+    write_prologue(&sink, capture);
+    write_contents(&sink, capture);
+    int result = sink_flush(&sink);
+    free(sink.buffer);
+    return result < 0 ? error_set(error, result, "%s", strerror(-result)) : 0;
+}
