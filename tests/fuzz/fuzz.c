@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* Hands a target's seeds to libFuzzer as anonymous files, so that no corpus is stored. */
+#include "fuzz.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "util/io.h"
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+
+static char seed_option[4096] = "-seed_inputs=";
+
+void fuzz_add_seed(const void *data, size_t size)
+{
+    int fd = memfd_create("seed", 0);
+    if (fd < 0 || write_all(fd, data, size) != 0)
+        abort();
+    size_t used = strlen(seed_option);
+    snprintf(seed_option + used, sizeof(seed_option) - used, "%s/proc/self/fd/%d",
+             seed_option[used - 1] == '=' ? "" : ",", fd);
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    static char **arguments;
+    fuzz_make_seeds();
+    arguments = calloc((size_t)*argc + 2, sizeof(*arguments));
+    if (!arguments)
+        abort();
+    memcpy(arguments, *argv, (size_t)*argc * sizeof(*arguments));
+    arguments[(*argc)++] = seed_option;
+    *argv = arguments;
+    return 0;
+}

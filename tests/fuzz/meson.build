@@ -1,0 +1,26 @@
+# Each entry builds fuzz_<name>.c against its libraries; the test is a short run from a fixed seed.
+# For a long one, run the program itself: build/tests/fuzz/fuzz_<name> -max_total_time=600
+fuzz_targets = {
+}
+
+foreach name, target : fuzz_targets
+  source = 'fuzz_@0@.c'.format(name)
+  if get_option('fuzz')
+    test(
+      name,
+      executable(
+        'fuzz_' + name,
+        source,
+        'fuzz.c',
+        dependencies: [util_dep, target['dependencies']],
+        link_args: '-fsanitize=fuzzer',
+      ),
+      args: ['-seed=1', '-runs=@0@'.format(target['runs']), '-verbosity=0'],
+      suite: 'fuzz',
+      timeout: 120,
+    )
+  else
+    # Only compiled, so that every build and the linter see it.
+    static_library('fuzz_' + name, source, 'fuzz.c', dependencies: [util_dep, target['dependencies']])
+  endif
+endforeach
