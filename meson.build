@@ -44,6 +44,7 @@ xxhash_headers_dep = dependency('libxxhash').partial_dependency(compile_args: tr
 # Each folder may use those before it.
 subdir('src/util')
 subdir('src/settings')
+subdir('src/control')
 subdir('src/sqtt')
 subdir('src/winsys')
 subdir('src/rgp')

@@ -6,6 +6,7 @@ tool_sources = files(
   'help.c',
 )
 tool_dependencies = [
+  control_dep,
   output_dep,
   settings_dep,
 ]

@@ -14,6 +14,9 @@
 /* Set by `sqtt-capture run` for the processes below it: see control/journal.h. */
 #define JOURNAL_VARIABLE "SQTT_CAPTURE_JOURNAL"
 
+/* The most frames or submissions that one trigger may ask for. */
+#define MAX_COUNT UINT32_MAX
+
 /* Each enum follows the order of its words in the table. */
 enum capture_mode {
     MODE_AUTO,

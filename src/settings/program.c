@@ -20,27 +20,26 @@ static const char *without_folder(const char *path)
     return name;
 }
 
-const char *program_name_of(const char *argv0, const char *executable)
+void program_name_of(char name[NAME_MAX + 1], const char *argv0, const char *executable_link)
 {
+    char executable[PATH_MAX] = "";
+    ssize_t length = readlink(executable_link, executable, sizeof(executable) - 1);
+
     /* Under Wine the executable is Wine's loader, and only argv[0] names the game. Chromium, on the
      * other hand, appends its arguments to argv[0]. */
-    size_t length = strlen(executable);
-    bool has_arguments = length && strncmp(argv0, executable, length) == 0 && argv0[length] == ' ';
-    const char *name = without_folder(argv0);
-    if (has_arguments || !*name)
-        name = without_folder(executable);
-    return *name ? name : "unknown";
+    bool has_arguments =
+        length > 0 && strncmp(argv0, executable, (size_t)length) == 0 && argv0[length] == ' ';
+    const char *found = without_folder(argv0);
+    if (has_arguments || !*found)
+        found = without_folder(executable);
+    snprintf(name, NAME_MAX + 1, "%.*s", NAME_MAX, *found ? found : "unknown");
 }
 
 static char own_name[NAME_MAX + 1];
 
 static void find_own_name(void)
 {
-    char executable[PATH_MAX];
-    ssize_t length = readlink("/proc/self/exe", executable, sizeof(executable) - 1);
-    executable[length > 0 ? length : 0] = '\0';
-    const char *name = program_name_of(program_invocation_name, executable);
-    memcpy(own_name, name, strnlen(name, NAME_MAX));
+    program_name_of(own_name, program_invocation_name, "/proc/self/exe");
 }
 
 const char *program_name(void)

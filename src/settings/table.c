@@ -58,7 +58,7 @@ const struct setting settings_table[] = {
      SETTING_HOTKEY, FIELD(hotkey)},
     {NULL,
      {"count", "N", "How many frames or submissions in a row each trigger captures.", "1"},
-     SETTING_NUMBER, FIELD(count), 1, UINT32_MAX},
+     SETTING_NUMBER, FIELD(count), 1, MAX_COUNT},
     {NULL,
      {"frame-source", "auto|present|amd-label|extension|vr-marker|label",
       "What ends a frame: a present, the AmdFrameBegin and AmdFrameEnd queue labels, "

@@ -6,6 +6,7 @@ util_dep = declare_dependency(
     'array.c',
     'io.c',
     'message.c',
+    'thread.c',
     include_directories: project_include,
   ),
 )
