@@ -71,6 +71,7 @@ enum marker_barrier_reason {
     MARKER_BARRIER_RENDER_PASS = 2,
     MARKER_BARRIER_WAIT_EVENTS = 3,
 };
+#define MARKER_BARRIER_UNKNOWN 0xFFFFFFFFu
 
 /* What a barrier did, as bits of its end marker: dword 0 is the low half, dword 1 the high. */
 #define MARKER_FLUSH_BIT(dword, bit) (UINT64_C(1) << (32 * (dword) + (bit)))

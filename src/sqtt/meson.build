@@ -1,7 +1,14 @@
 sqtt_sources = files(
   'chip.c',
+  'copier.c',
+  'flush.c',
+  'ib_writer.c',
   'marker.c',
+  'marking.c',
+  'packets.c',
   'pm4.c',
+  'shader_tracker.c',
+  'stream.c',
   'trace.c',
   'trace_registers.c',
 )

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: MIT */
+/* The copier. A copy has the driver's packets in order, without anchors, with RGP's markers. */
+#pragma once
+
+#include "sqtt/script.h"
+#include "sqtt/stream.h"
+
+/* GPU memory for copies, aligned to PM4_IB_ALIGN_DWORDS. It is only written. */
+struct copier_block {
+    uint32_t *cpu;
+    uint64_t address;
+    uint32_t dwords;
+};
+
+/* GFX9 needs this much scratch memory for a workaround that precedes each timestamp. */
+#define COPIER_SCRATCH_BYTES 256u
+
+struct copier_client {
+    void *user;
+    uint64_t device_id; /* Any number that tells the VkDevice from others. */
+    uint64_t scratch_address;
+
+    bool (*allocate)(void *user, uint32_t min_dwords, struct copier_block *block);
+
+    /* NULL for an unknown number. */
+    const struct script *(*find_script)(void *user, uint32_t number);
+
+    /* The hash under which RGP finds the code, or 0. `pipeline` is NULL unless a script gave it. */
+    uint64_t (*name_shaders)(void *user, const struct shader_set *shaders, void *pipeline);
+
+    /* Where to write the GPU's clock at the start and then at the end of a primary command buffer,
+     * as two 64-bit values, or 0. `script` is NULL for work that has none. */
+    uint64_t (*place_timestamps)(void *user, const struct script *script);
+};
+
+struct copier_counts {
+    uint64_t events;
+    uint64_t unattributed; /* Events that no script explains. */
+    uint64_t generated;    /* Runs of commands that the GPU writes, which get no markers. */
+};
+
+/* An IB to submit. */
+struct copier_ib {
+    uint64_t address;
+    uint32_t dwords;
+};
+
+struct copier;
+
+/* NULL when out of memory. */
+struct copier *copier_create(enum gfx_level level, const struct copier_client *client);
+void copier_destroy(struct copier *copier);
+
+/* Copies each IB that has steps, and stores the copy in `ibs` under the IB's number. After a
+ * failure no copy may be used. Of a gang, copy the leader first: its followers' task shaders take
+ * their events from it. */
+enum stream_result copier_copy(struct copier *copier, const struct stream *stream,
+                               enum pm4_ring ring, bool follows, struct copier_ib *ibs);
+
+/* Over all copies that succeeded. */
+struct copier_counts copier_counts(const struct copier *copier);

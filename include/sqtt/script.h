@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: MIT */
+/* A script tells the copier which API calls a command buffer holds, and where its anchors are. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "sqtt/marker.h"
+
+/* An anchor's value is its script's number and, as a check, its own place among the anchors of
+ * that script. No script has the number 0. */
+#define SCRIPT_PLACE_BITS 12
+#define SCRIPT_PLACE_MASK ((1u << SCRIPT_PLACE_BITS) - 1)
+#define SCRIPT_MAX_NUMBER (UINT32_MAX >> SCRIPT_PLACE_BITS)
+
+static inline uint32_t script_anchor_value(uint32_t number, uint32_t place)
+{
+    return number << SCRIPT_PLACE_BITS | (place & SCRIPT_PLACE_MASK);
+}
+
+enum script_role {
+    SCRIPT_OTHER,  /* Such as a copy or a clear, which the driver carries out as it likes. */
+    SCRIPT_LAUNCH, /* A draw or dispatch. */
+    SCRIPT_BARRIER,
+    SCRIPT_PASS, /* The start or end of a render pass or subpass. */
+    SCRIPT_BIND,
+    SCRIPT_LABEL,
+    SCRIPT_EXECUTE, /* Of one secondary command buffer. */
+};
+
+struct script_call {
+    uint8_t role;
+    bool anchored;     /* An anchor follows it. */
+    bool may_add_work; /* The driver may run any number of its own draws and dispatches for it. */
+    bool is_compute;   /* Of a launch or a bind. */
+    enum marker_call api;
+    uint32_t event;   /* An enum marker_event, and MARKER_EVENT_SEPARATE_RAY_SHADERS' bit. */
+    uint32_t packets; /* How many draw or dispatch packets before its anchor are surely its own. */
+    union {
+        struct {
+            void *pipeline;   /* Passed on to the copier's client. */
+            uint32_t size[3]; /* Of a direct dispatch. */
+        } launch;
+        enum marker_barrier_reason barrier;
+        uint64_t pipeline_hash;
+        struct {
+            enum marker_label kind;
+            const char *text;
+        } label;
+        uint32_t secondary; /* Its script's number, or 0. */
+    };
+};
+
+struct script {
+    uint32_t number;
+    const struct script_call *calls;
+    uint32_t call_count, anchor_count;
+    uint32_t family, queue_flags;
+    void *owner; /* For the copier's client. */
+};

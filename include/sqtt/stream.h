@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: MIT */
+/* The walker. It reads the IBs that a job gives one ring, follows their chains and calls, and
+ * lists the places where a copy may differ from them. It refuses what it does not understand. */
+#pragma once
+
+#include "sqtt/chip.h"
+#include "sqtt/pm4.h"
+#include "sqtt/shader_set.h"
+#include "util/array.h"
+
+/* A stream is refused past this size, which also ends a chain that loops. */
+#define STREAM_MAX_DWORDS (UINT32_C(1) << 26)
+
+struct stream_source {
+    enum gfx_level level;
+    /* An anchor is a COPY_DATA of an immediate value into this range. */
+    uint64_t anchors_address, anchors_bytes;
+    /* Copies all the dwords or fails. It must fail for memory that the GPU may still write. */
+    bool (*read)(void *user, uint64_t address, uint32_t *to, uint32_t dwords);
+    void *user;
+};
+
+enum stream_step_kind {
+    STREAM_ANCHOR,
+    /* A draw or dispatch, with all that must stay next to it: the rest of its COND_EXEC range,
+     * the draws that share its waves, and GFX12's workaround event. */
+    STREAM_WORK,
+    STREAM_LINK,      /* A chain, call or return that was followed. */
+    STREAM_GENERATED, /* A call of commands that the GPU writes. */
+    STREAM_END,       /* Of a submitted IB. Its packet, if any, chains to generated commands. */
+};
+
+/* Dwords from `start` to `offset` are plain packets; the step's own follow, up to `end`. */
+struct stream_step {
+    uint64_t flushes; /* MARKER_FLUSH_* of the plain packets. */
+    uint32_t start, offset, end;
+    uint8_t kind;
+    bool is_compute;  /* Work: it launches the compute stage. */
+    bool loses_track; /* End: commands that were not read run next. */
+    union {
+        uint32_t anchor; /* Its value. */
+        uint32_t ib;     /* End: the number given to stream_append. */
+        struct {
+            uint32_t first; /* The offset of the first draw or dispatch packet. */
+            uint32_t packets, instances;
+            uint32_t shaders; /* Index into the stream's `shaders`. */
+        } work;
+    };
+};
+
+struct shader_tracker;
+
+struct stream {
+    struct stream_source source;
+    ARRAY_OF(uint32_t) dwords;
+    ARRAY_OF(struct stream_step) steps; /* In the order in which they run. */
+    ARRAY_OF(struct shader_set) shaders;
+    uint32_t chain_flags; /* PM4_IB_PREEMPTIBLE if one of the driver's chains has it. */
+    struct shader_tracker *tracker;
+};
+
+enum stream_result {
+    STREAM_OK,
+    STREAM_UNREADABLE,
+    STREAM_UNKNOWN_PACKET,
+    STREAM_MALFORMED,
+    STREAM_TOO_LARGE,
+    STREAM_OUT_OF_MEMORY,
+};
+
+/* Completes "could not be marked because ...". */
+const char *stream_result_text(enum stream_result result);
+
+/* False when out of memory. */
+bool stream_init(struct stream *stream, const struct stream_source *source);
+void stream_finish(struct stream *stream);
+
+/* Empties the stream for another job, and keeps its memory. */
+void stream_reset(struct stream *stream);
+
+/* Reads the next IB. One that is refused, or has neither work nor anchors, adds no steps. */
+enum stream_result stream_append(struct stream *stream, uint64_t address, uint32_t dwords,
+                                 uint32_t ib);

@@ -1,0 +1,370 @@
+/* SPDX-License-Identifier: MIT */
+/* Attribution: which of a script's calls each piece of work between two anchors belongs to.
+ * docs/markers.md gives the rules. */
+#include "sqtt/copier.h"
+
+#include <stdlib.h>
+
+#include "marking.h"
+
+/* A primary command buffer, and the secondaries nested in it. Deeper ones count as unprobed. */
+#define MAX_DEPTH 16
+
+/* A script whose command buffer is being copied. */
+struct reading {
+    const struct script *script;
+    const struct script_call *call, *end; /* The calls that have no markers yet. */
+    uint32_t anchors_seen;
+    struct marked_commands commands;
+};
+
+struct copier {
+    struct copier_client client;
+    struct marking marking;
+    struct reading readings[MAX_DEPTH];
+    uint32_t depth;
+};
+
+/* The call whose markers the driver's own work follows, and the name that this work gets. */
+struct host {
+    const struct script_call *call;
+    uint32_t event;
+    bool is_certain; /* No other call can have caused the work. */
+};
+
+struct copier *copier_create(enum gfx_level level, const struct copier_client *client)
+{
+    struct copier *copier = calloc(1, sizeof(*copier));
+    if (!copier)
+        return NULL;
+    copier->client = *client;
+    copier->marking.writer = (struct ib_writer){.level = level, .client = &copier->client};
+    return copier;
+}
+
+void copier_destroy(struct copier *copier)
+{
+    if (copier)
+        free(copier->marking.tasks.items);
+    free(copier);
+}
+
+struct copier_counts copier_counts(const struct copier *copier)
+{
+    return copier->marking.counts;
+}
+
+/* The first work that is not yet copied, or `until`. */
+static const struct stream_step *next_work(const struct marking *marking,
+                                           const struct stream_step *until)
+{
+    const struct stream_step *step = marking->step;
+    while (step < until && step->kind != STREAM_WORK)
+        step++;
+    return step;
+}
+
+/* Makes an event of each piece of work before `until`. */
+static void mark_each(struct marking *marking, const struct stream_step *until, uint32_t event)
+{
+    for (const struct stream_step *work; (work = next_work(marking, until)) < until;)
+        marking_copy_event(marking, work, work, &(struct event_name){.event = event});
+}
+
+/* Work outside any script gets a command buffer of its own, since RGP needs one. */
+static void mark_unprobed(struct marking *marking, const struct stream_step *until)
+{
+    const struct stream_step *first = next_work(marking, until);
+    if (first == until)
+        return;
+    struct marked_commands commands;
+    marking_copy_up_to(marking, first);
+    marking_start_commands(marking, &commands, NULL, true);
+    marking->implied_barrier = MARKER_BARRIER_UNKNOWN;
+    mark_each(marking, until, MARKER_EVENT_UNKNOWN);
+    marking_end_commands(marking, NULL);
+}
+
+/* The first step of the work that is surely `call`'s, or NULL if the stream has no such work. */
+static const struct stream_step *claim(const struct marking *marking,
+                                       const struct script_call *call,
+                                       const struct stream_step *anchor)
+{
+    const struct stream_step *step = anchor;
+    for (uint32_t missing = call->packets; missing;) {
+        if (step == marking->step)
+            return NULL;
+        if ((--step)->kind != STREAM_WORK)
+            continue;
+        if (step->work.packets > missing ||
+            (call->role == SCRIPT_LAUNCH && step->is_compute != call->is_compute))
+            return NULL;
+        missing -= step->work.packets;
+    }
+    return step;
+}
+
+static int label_depth_change(const struct script_call *call)
+{
+    if (call->role != SCRIPT_LABEL)
+        return 0;
+    return (call->label.kind == MARKER_LABEL_PUSH) - (call->label.kind == MARKER_LABEL_POP);
+}
+
+/* Where several calls may have caused the work, it keeps only what is true of them all: their
+ * name if they share one, and the labels that enclose them all. It stays out of barriers if it
+ * can, so that each keeps the flush that follows it. */
+static struct host find_host(const struct script_call *first, const struct script_call *last)
+{
+    struct host host = {last, MARKER_EVENT_INTERNAL, true}, best = host;
+    int depth = 0, best_depth = 0;
+    bool found = false;
+
+    for (const struct script_call *call = first; call <= last; call++) {
+        if (!found && !call->may_add_work)
+            continue;
+        depth += label_depth_change(call);
+        if (!found || depth < best_depth ||
+            (depth == best_depth && call->may_add_work && call->role != SCRIPT_BARRIER)) {
+            best.call = call;
+            best_depth = depth;
+        }
+        if (!call->may_add_work)
+            continue;
+        if (!found || call->event == MARKER_EVENT_UNKNOWN)
+            best.event = call->event;
+        else if (call->event != best.event && best.event != MARKER_EVENT_UNKNOWN)
+            best.event = MARKER_EVENT_INTERNAL;
+        best.is_certain = !found;
+        found = true;
+        host = best;
+    }
+    return host;
+}
+
+/* Writes the markers that stand before a call's work. */
+static inline void open_call(struct marking *marking, const struct script_call *call)
+{
+    marking_bracket(marking, call->api, false);
+    if (call->role == SCRIPT_BARRIER)
+        marking_start_barrier(marking, call->barrier);
+    else if (call->role == SCRIPT_PASS)
+        marking->implied_barrier = MARKER_BARRIER_RENDER_PASS;
+    else if (call->role == SCRIPT_LABEL)
+        ib_writer_label(&marking->writer, call->label.kind, call->label.text);
+}
+
+static inline void close_call(struct marking *marking, const struct script_call *call)
+{
+    marking_bracket(marking, call->api, true);
+    if (call->role == SCRIPT_BIND)
+        marking_bind(marking, call->is_compute, call->pipeline_hash);
+}
+
+static void mark_own_work(struct marking *marking, const struct script_call *call,
+                          const struct stream_step *own, const struct stream_step *anchor)
+{
+    if (call->role != SCRIPT_LAUNCH) {
+        mark_each(marking, anchor, call->event);
+        return;
+    }
+    const struct stream_step *last = anchor - 1;
+    while (last->kind != STREAM_WORK)
+        last--;
+    const uint32_t *size = call->launch.size[0] ? call->launch.size : NULL;
+    marking_copy_event(marking, own, last,
+                       &(struct event_name){call->event, call->launch.pipeline, size});
+}
+
+/* Marks the calls through `last` and the work before `until`. If `last` is anchored, `until` is its
+ * anchor. */
+static void mark_calls(struct marking *marking, struct reading *reading,
+                       const struct script_call *last, const struct stream_step *until)
+{
+    const struct stream_step *own = last->anchored ? claim(marking, last, until) : until;
+    struct host host = {0};
+    if (!own) {
+        own = until;
+        host = (struct host){find_host(reading->call, last).call, MARKER_EVENT_UNKNOWN, false};
+    } else if (next_work(marking, own) < own) {
+        host = find_host(reading->call, last);
+    }
+
+    for (const struct script_call *call = reading->call; call <= last; call++) {
+        bool hosts = call == host.call;
+        bool encloses = hosts && (host.is_certain || call == last);
+        open_call(marking, call);
+        if (encloses) {
+            marking->barrier_runs_work = call->role == SCRIPT_BARRIER;
+            mark_each(marking, own, host.event);
+            marking->barrier_runs_work = false;
+        }
+        if (call == last) {
+            if (own < until)
+                mark_own_work(marking, call, own, until);
+            /* An anchor makes the driver flush, and so does a secondary. */
+            marking_copy_up_to(marking, until);
+            marking_end_barrier(marking);
+            marking->implied_barrier = MARKER_BARRIER_NONE;
+        }
+        close_call(marking, call);
+        if (hosts && !encloses)
+            mark_each(marking, own, host.event);
+    }
+    reading->call = last + 1;
+}
+
+/* The next anchored call, or else the next one to execute the script `number`, or the end. */
+static const struct script_call *next_stop(const struct reading *reading, uint32_t number)
+{
+    const struct script_call *call = reading->call;
+    while (call < reading->end && !call->anchored &&
+           !(number && call->role == SCRIPT_EXECUTE && call->secondary == number))
+        call++;
+    return call;
+}
+
+/* Ends the innermost reading here. Calls after its last anchor get markers but no work; those
+ * after an anchor that never came get none. */
+static void end_reading(struct copier *copier)
+{
+    struct reading *reading = &copier->readings[--copier->depth];
+    const struct script_call *stop = next_stop(reading, 0);
+    for (; reading->call < stop; reading->call++) {
+        open_call(&copier->marking, reading->call);
+        close_call(&copier->marking, reading->call);
+    }
+    marking_end_commands(&copier->marking, copier->depth ? &reading[-1].commands : NULL);
+}
+
+static bool is_over(const struct reading *reading)
+{
+    if (reading->anchors_seen < reading->script->anchor_count)
+        return false;
+    for (const struct script_call *call = reading->call; call < reading->end; call++) {
+        if (call->role == SCRIPT_EXECUTE && call->secondary)
+            return false;
+    }
+    return true;
+}
+
+static void give_up_readings(struct copier *copier, const struct stream_step *until)
+{
+    while (copier->depth)
+        end_reading(copier);
+    mark_unprobed(&copier->marking, until);
+}
+
+/* `anchor` is the first of `script`. False if the script does not fit the stream. */
+static bool start_reading(struct copier *copier, const struct script *script,
+                          const struct stream_step *anchor)
+{
+    struct marking *marking = &copier->marking;
+    struct reading reading = {script, script->calls, script->calls + script->call_count};
+    const struct script_call *first = next_stop(&reading, 0);
+    /* A command buffer that resumes a render pass has no anchor at its very start. */
+    const struct stream_step *start = first < reading.end ? claim(marking, first, anchor) : NULL;
+    if (!start || copier->depth == MAX_DEPTH)
+        return false;
+
+    for (; copier->depth; end_reading(copier)) {
+        struct reading *outer = &copier->readings[copier->depth - 1];
+        const struct script_call *execute = next_stop(outer, script->number);
+        if (execute < outer->end && !execute->anchored) {
+            mark_calls(marking, outer, execute, start);
+            break;
+        }
+    }
+    if (!copier->depth)
+        mark_unprobed(marking, start);
+    marking_copy_up_to(marking, start);
+
+    struct reading *inner = &copier->readings[copier->depth++];
+    *inner = reading;
+    marking_start_commands(marking, &inner->commands, script, copier->depth == 1);
+    return true;
+}
+
+/* Makes the reading that waits for this anchor the innermost. */
+static bool resume_reading(struct copier *copier, uint32_t value)
+{
+    for (uint32_t depth = copier->depth; depth; depth--) {
+        const struct reading *reading = &copier->readings[depth - 1];
+        if (reading->anchors_seen < reading->script->anchor_count &&
+            value == script_anchor_value(reading->script->number, reading->anchors_seen)) {
+            while (copier->depth > depth)
+                end_reading(copier);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void mark_anchor(struct copier *copier, const struct stream_step *anchor)
+{
+    if (!resume_reading(copier, anchor->anchor)) {
+        uint32_t number = anchor->anchor >> SCRIPT_PLACE_BITS;
+        const struct script *script = number && !(anchor->anchor & SCRIPT_PLACE_MASK)
+                                          ? copier->client.find_script(copier->client.user, number)
+                                          : NULL;
+        if (!script || !start_reading(copier, script, anchor))
+            return;
+    }
+    struct reading *reading = &copier->readings[copier->depth - 1];
+    mark_calls(&copier->marking, reading, next_stop(reading, 0), anchor);
+    marking_copy_step(&copier->marking);
+    reading->anchors_seen++;
+    while (copier->depth && is_over(&copier->readings[copier->depth - 1]))
+        end_reading(copier);
+}
+
+static bool is_task(const struct stream *stream, const struct stream_step *step)
+{
+    if (step->kind != STREAM_WORK)
+        return false;
+    uint32_t opcode = pm4_opcode_of(stream->dwords.items[step->work.first]);
+    return opcode == PM4_DISPATCH_TASK_DIRECT || opcode == PM4_DISPATCH_TASK_INDIRECT_MULTI;
+}
+
+/* Each task packet of a follower pairs with one of the leader's, in order. Gives the last step. */
+static const struct stream_step *mark_task(struct copier *copier, const struct stream_step *first,
+                                           const struct task_event *task)
+{
+    const struct stream *stream = copier->marking.stream;
+    const struct stream_step *last = first;
+    /* A stream ends with a step that is not work. */
+    for (uint32_t packets = first->work.packets;
+         packets < task->packets && is_task(stream, last + 1);)
+        packets += (++last)->work.packets;
+    give_up_readings(copier, first);
+    marking_copy_task(&copier->marking, first, last, task);
+    return last;
+}
+
+enum stream_result copier_copy(struct copier *copier, const struct stream *stream,
+                               enum pm4_ring ring, bool follows, struct copier_ib *ibs)
+{
+    struct marking *marking = &copier->marking;
+    struct copier_counts counts = marking->counts;
+    if (!follows)
+        marking->tasks.count = 0;
+    size_t tasks_done = 0, task_count = marking->tasks.count;
+    marking_begin(marking, stream, ring, ibs);
+
+    for (size_t i = 0; i < stream->steps.count; i++) {
+        const struct stream_step *step = &stream->steps.items[i];
+        if (step->kind == STREAM_ANCHOR) {
+            mark_anchor(copier, step);
+        } else if (tasks_done < task_count && is_task(stream, step)) {
+            struct task_event task = marking->tasks.items[tasks_done++];
+            i += (size_t)(mark_task(copier, step, &task) - step);
+        } else if (step->loses_track || i + 1 == stream->steps.count) {
+            give_up_readings(copier, step);
+            marking_copy_up_to(marking, step);
+            marking_copy_step(marking);
+        }
+    }
+    if (marking->writer.result != STREAM_OK)
+        marking->counts = counts;
+    return marking->writer.result;
+}

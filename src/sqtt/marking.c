@@ -1,0 +1,259 @@
+/* SPDX-License-Identifier: MIT */
+/* Markers and their order are those of RADV's radv_sqtt_layer.c. */
+#include "marking.h"
+
+#include "packets.h"
+
+/* VkQueueFlags, and RADV's families, for work that has no script to tell them. */
+#define GRAPHICS_QUEUE_FLAGS 0x7u
+#define COMPUTE_QUEUE_FLAGS 0x6u
+
+void marking_begin(struct marking *marking, const struct stream *stream, enum pm4_ring ring,
+                   struct copier_ib *ibs)
+{
+    *marking = (struct marking){
+        .writer = marking->writer,
+        .counts = marking->counts,
+        .commands_count = marking->commands_count,
+        .tasks = marking->tasks,
+        .stream = stream,
+        .ibs = ibs,
+        .step = stream->steps.items,
+    };
+    ib_writer_begin(&marking->writer, ring, stream->chain_flags);
+}
+
+static const uint32_t *dwords_at(const struct marking *marking, uint32_t offset)
+{
+    return marking->stream->dwords.items + offset;
+}
+
+static const struct packet_kind *kind_of(const uint32_t *packet)
+{
+    return &packet_kinds[pm4_opcode_of(packet[0])];
+}
+
+static uint32_t head_with_id(const struct marking *marking, enum marker_id id)
+{
+    return id | marker_put(MARKER_COMMANDS_ID, marking->commands->id);
+}
+
+void marking_start_barrier(struct marking *marking, uint32_t reason)
+{
+    marking_end_barrier(marking);
+    IB_WRITER_MARKER(&marking->writer, head_with_id(marking, MARKER_BARRIER_START), reason);
+    marking->in_barrier = true;
+    marking->flushes = 0;
+}
+
+void marking_end_barrier(struct marking *marking)
+{
+    if (!marking->in_barrier)
+        return;
+    IB_WRITER_MARKER(&marking->writer,
+                     head_with_id(marking, MARKER_BARRIER_END) | (uint32_t)marking->flushes,
+                     (uint32_t)(marking->flushes >> 32));
+    marking->in_barrier = false;
+}
+
+static inline void copy_plain(struct marking *marking)
+{
+    const struct stream_step *step = marking->step;
+    if (marking->plain_is_copied)
+        return;
+    marking->plain_is_copied = true;
+    if (step->flushes && marking->implied_barrier && !marking->in_barrier)
+        marking_start_barrier(marking, marking->implied_barrier);
+    marking->flushes |= step->flushes;
+    ib_writer_put(&marking->writer, dwords_at(marking, step->start), step->offset - step->start);
+}
+
+/* Copies work, and turns on the markers that its packets can emit by themselves. */
+static inline void copy_work(struct marking *marking, const struct stream_step *step)
+{
+    const uint32_t *from = dwords_at(marking, step->offset);
+    uint32_t dwords = step->end - step->offset;
+    uint32_t *to = ib_writer_reserve(&marking->writer, dwords);
+    if (!to)
+        return;
+    memcpy(to, from, dwords * sizeof(*to));
+    for (uint32_t at = 0; at < dwords; at += pm4_packet_dwords(from[at])) {
+        const struct packet_kind *kind = kind_of(from + at);
+        if (kind->marker_dword)
+            to[at + kind->marker_dword] = from[at + kind->marker_dword] | 1u << kind->marker_bit;
+    }
+}
+
+void marking_copy_step(struct marking *marking)
+{
+    const struct stream_step *step = marking->step;
+    const uint32_t *packet = dwords_at(marking, step->offset);
+    bool has_packet = step->offset != step->end;
+    copy_plain(marking);
+
+    if (step->kind == STREAM_WORK) {
+        copy_work(marking, step);
+    } else if (step->kind == STREAM_GENERATED) {
+        marking_end_barrier(marking);
+        ib_writer_put(&marking->writer, packet, PM4_IB_PACKET_DWORDS);
+        marking->counts.generated++;
+    } else if (step->kind == STREAM_END) {
+        marking->ibs[step->ib] = ib_writer_end(&marking->writer, has_packet ? packet : NULL);
+        marking->counts.generated += has_packet;
+    }
+    marking->step++;
+    marking->plain_is_copied = false;
+}
+
+void marking_copy_up_to(struct marking *marking, const struct stream_step *until)
+{
+    while (marking->step < until)
+        marking_copy_step(marking);
+    copy_plain(marking);
+}
+
+void marking_bind(struct marking *marking, bool is_compute, uint64_t hash)
+{
+    IB_WRITER_MARKER(&marking->writer,
+                     MARKER_BIND | marker_put(MARKER_BIND_IS_COMPUTE, is_compute) |
+                         marker_put(MARKER_BIND_COMMANDS_ID, marking->commands->id),
+                     (uint32_t)hash, (uint32_t)(hash >> 32));
+    marking->bind_points[is_compute].bound = hash;
+}
+
+/* The driver binds pipelines of its own and then restores the program's, with no API call. */
+static inline void bind_shaders(struct marking *marking, const struct stream_step *work,
+                                void *pipeline)
+{
+    const struct copier_client *client = marking->writer.client;
+    const struct shader_set *shaders = &marking->stream->shaders.items[work->work.shaders];
+    struct bind_point *point = &marking->bind_points[work->is_compute];
+    if (shaders != point->shaders || pipeline != point->pipeline) {
+        point->shaders = shaders;
+        point->pipeline = pipeline;
+        point->hash = client->name_shaders(client->user, shaders, pipeline);
+    }
+    if (point->hash != point->bound)
+        marking_bind(marking, work->is_compute, point->hash);
+}
+
+static void mark_draw_size(struct marking *marking, const struct stream_step *work)
+{
+    const uint32_t *packet = dwords_at(marking, work->work.first);
+    const struct packet_kind *kind = kind_of(packet);
+    if (!kind->vertices && !kind->has_groups)
+        return;
+    uint32_t head = MARKER_DRAW_SIZE_TAG | (kind->vertices ? work->work.instances : 1) << 4;
+    uint32_t count = kind->vertices ? packet[kind->vertices] : packet[1] * packet[2] * packet[3];
+    ib_writer_user_data(&marking->writer, MARKER_DRAW_SIZE_REGISTER, &head, 1);
+    ib_writer_user_data(&marking->writer, MARKER_DRAW_SIZE_REGISTER, &count, 1);
+}
+
+/* Copies the work through `last`, then the packet that ends its event. */
+static inline void finish_event(struct marking *marking, const struct stream_step *last)
+{
+    const uint32_t *packet = dwords_at(marking, last->work.first);
+    while (marking->step <= last)
+        marking_copy_step(marking);
+    if (kind_of(packet)->marker_dword)
+        return;
+    const uint32_t event[] = {pm4_header(PM4_EVENT_WRITE, 1) | (packet[0] & PM4_PREDICATE),
+                              PM4_EVENT_THREAD_TRACE_MARKER};
+    ib_writer_put(&marking->writer, event, ARRAY_LENGTH(event));
+}
+
+static void note_task(struct marking *marking, const uint32_t *marker,
+                      const struct stream_step *first, const struct stream_step *last,
+                      void *pipeline)
+{
+    struct task_event *task = ARRAY_PUSH(&marking->tasks);
+    if (!task) {
+        marking->writer.result = STREAM_OUT_OF_MEMORY;
+        return;
+    }
+    *task = (struct task_event){{marker[0], marker[1], marker[2]}, 0, pipeline};
+    for (const struct stream_step *step = first; step <= last; step++)
+        task->packets += step->kind == STREAM_WORK ? step->work.packets : 0;
+}
+
+void marking_copy_event(struct marking *marking, const struct stream_step *first,
+                        const struct stream_step *last, const struct event_name *name)
+{
+    const uint32_t *packet = dwords_at(marking, first->work.first);
+    marking_copy_up_to(marking, first);
+    if (!marking->barrier_runs_work)
+        marking_end_barrier(marking);
+    bind_shaders(marking, first, name->pipeline);
+
+    uint32_t head = MARKER_EVENT |
+                    marker_put(MARKER_EVENT_TYPE | MARKER_EVENT_SEPARATE_RAY_SHADERS, name->event);
+    uint32_t id = marking->commands->id, number = marking->commands->next_event++;
+    if (pm4_opcode_of(packet[0]) == PM4_DISPATCH_DIRECT) {
+        const uint32_t *size = name->size ? name->size : packet + 1;
+        IB_WRITER_MARKER(&marking->writer, head | MARKER_EVENT_HAS_SIZE, id, number, size[0],
+                         size[1], size[2]);
+    } else {
+        IB_WRITER_MARKER(&marking->writer, head, id, number);
+    }
+    if (marking->writer.level >= GFX12 && !first->is_compute)
+        mark_draw_size(marking, first);
+    if (pm4_opcode_of(packet[0]) == PM4_DISPATCH_TASKMESH_GFX)
+        note_task(marking, (const uint32_t[]){head, id, number}, first, last, name->pipeline);
+
+    marking->counts.events++;
+    marking->counts.unattributed += name->event == MARKER_EVENT_UNKNOWN;
+    finish_event(marking, last);
+}
+
+void marking_copy_task(struct marking *marking, const struct stream_step *first,
+                       const struct stream_step *last, const struct task_event *task)
+{
+    struct marked_commands leaders = {.id = task->marker[1]};
+    marking_copy_up_to(marking, first);
+    marking->commands = &leaders;
+    bind_shaders(marking, first, task->pipeline);
+    ib_writer_marker(&marking->writer, task->marker, ARRAY_LENGTH(task->marker));
+    finish_event(marking, last);
+    marking->commands = NULL;
+}
+
+static void switch_commands(struct marking *marking, struct marked_commands *commands)
+{
+    marking->commands = commands;
+    marking->implied_barrier = MARKER_BARRIER_NONE;
+    marking->bind_points[0].bound = marking->bind_points[1].bound = 0;
+}
+
+void marking_start_commands(struct marking *marking, struct marked_commands *commands,
+                            const struct script *script, bool primary)
+{
+    const struct copier_client *client = marking->writer.client;
+    bool graphics = marking->writer.ring == PM4_RING_GRAPHICS;
+    uint32_t family = script ? script->family : !graphics;
+    uint32_t flags = graphics ? GRAPHICS_QUEUE_FLAGS : COMPUTE_QUEUE_FLAGS;
+
+    marking_end_barrier(marking);
+    /* An id's lowest bit would say that it counts within a frame. */
+    *commands = (struct marked_commands){
+        .id = marker_put(MARKER_EVENT_COMMANDS_ID, ++marking->commands_count << 1),
+        .timestamps = primary ? client->place_timestamps(client->user, script) : 0,
+    };
+    switch_commands(marking, commands);
+    if (commands->timestamps)
+        ib_writer_timestamp_top(&marking->writer, commands->timestamps);
+    IB_WRITER_MARKER(&marking->writer,
+                     head_with_id(marking, MARKER_COMMANDS_START) |
+                         marker_put(MARKER_COMMANDS_FAMILY, family),
+                     PM4_ADDRESS(client->device_id), script ? script->queue_flags : flags);
+}
+
+void marking_end_commands(struct marking *marking, struct marked_commands *outer)
+{
+    marking_end_barrier(marking);
+    IB_WRITER_MARKER(&marking->writer, head_with_id(marking, MARKER_COMMANDS_END),
+                     PM4_ADDRESS(marking->writer.client->device_id));
+    if (marking->commands->timestamps)
+        ib_writer_timestamp_bottom(&marking->writer,
+                                   marking->commands->timestamps + sizeof(uint64_t));
+    switch_commands(marking, outer);
+}
