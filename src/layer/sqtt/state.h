@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* What joins the parts of the thread-trace back end. */
+#pragma once
+
+#include "backend.h"
+#include "winsys/watch.h"
+
+/* A device's `backend_data`. */
+struct sqtt_device {
+    struct device *device;
+    struct chip chip;
+    struct winsys_watch *watch;
+    struct winsys_device *winsys; /* the watch's */
+    struct anchors *anchors;
+    struct sequencer *sequencer;
+    struct cues *cues;
+    atomic_bool exiting; /* Vulkan may not be called any more. */
+};
+
+static inline struct sqtt_device *sqtt_device_of(const struct device *device)
+{
+    return device->backend_data;
+}
