@@ -34,7 +34,7 @@ struct script_call {
     bool may_add_work; /* The driver may run any number of its own draws and dispatches for it. */
     bool is_compute;   /* Of a launch or a bind. */
     enum marker_call api;
-    uint32_t event;   /* An enum marker_event, and MARKER_EVENT_SEPARATE_RAY_SHADERS' bit. */
+    enum marker_event event;
     uint32_t packets; /* How many draw or dispatch packets before its anchor are surely its own. */
     union {
         struct {

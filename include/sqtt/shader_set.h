@@ -6,15 +6,15 @@
 
 /* Hardware stages. From GFX9, LS is merged into HS and ES into GS. NGG and mesh shaders are GS,
  * and task shaders CS. */
-enum shader_stage {
-    SHADER_STAGE_VS,
-    SHADER_STAGE_LS,
-    SHADER_STAGE_HS,
-    SHADER_STAGE_ES,
-    SHADER_STAGE_GS,
-    SHADER_STAGE_PS,
-    SHADER_STAGE_CS,
-    SHADER_STAGE_COUNT,
+enum hardware_stage {
+    HARDWARE_STAGE_VS,
+    HARDWARE_STAGE_LS,
+    HARDWARE_STAGE_HS,
+    HARDWARE_STAGE_ES,
+    HARDWARE_STAGE_GS,
+    HARDWARE_STAGE_PS,
+    HARDWARE_STAGE_CS,
+    HARDWARE_STAGE_COUNT,
 };
 
 struct shader_registers {
@@ -25,7 +25,7 @@ struct shader_registers {
 
 /* It has no padding, so it may be hashed and compared as bytes. */
 struct shader_set {
-    struct shader_registers stages[SHADER_STAGE_COUNT];
+    struct shader_registers stages[HARDWARE_STAGE_COUNT];
     uint32_t stages_enable; /* VGT_SHADER_STAGES_EN, which tells the API stages; 0 for compute. */
     uint32_t scratch_ring;  /* SPI_ or COMPUTE_TMPRING_SIZE: the queue's need, not the shader's. */
 };

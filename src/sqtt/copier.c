@@ -28,7 +28,7 @@ struct copier {
 /* The call whose markers the driver's own work follows, and the name that this work gets. */
 struct host {
     const struct script_call *call;
-    uint32_t event;
+    enum marker_event event;
     bool is_certain; /* No other call can have caused the work. */
 };
 
@@ -65,7 +65,8 @@ static const struct stream_step *next_work(const struct marking *marking,
 }
 
 /* Makes an event of each piece of work before `until`. */
-static void mark_each(struct marking *marking, const struct stream_step *until, uint32_t event)
+static void mark_each(struct marking *marking, const struct stream_step *until,
+                      enum marker_event event)
 {
     for (const struct stream_step *work; (work = next_work(marking, until)) < until;)
         marking_copy_event(marking, work, work, &(struct event_name){.event = event});
@@ -90,15 +91,16 @@ static const struct stream_step *claim(const struct marking *marking,
                                        const struct script_call *call,
                                        const struct stream_step *anchor)
 {
-    const struct stream_step *step = anchor;
+    const struct stream_step *step = anchor, *later = NULL;
     for (uint32_t missing = call->packets; missing;) {
         if (step == marking->step)
             return NULL;
         if ((--step)->kind != STREAM_WORK)
             continue;
-        if (step->work.packets > missing ||
+        if (step->work.packets > missing || (later && later->work.shaders != step->work.shaders) ||
             (call->role == SCRIPT_LAUNCH && step->is_compute != call->is_compute))
             return NULL;
+        later = step;
         missing -= step->work.packets;
     }
     return step;

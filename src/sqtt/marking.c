@@ -185,8 +185,9 @@ void marking_copy_event(struct marking *marking, const struct stream_step *first
         marking_end_barrier(marking);
     bind_shaders(marking, first, name->pipeline);
 
-    uint32_t head = MARKER_EVENT |
-                    marker_put(MARKER_EVENT_TYPE | MARKER_EVENT_SEPARATE_RAY_SHADERS, name->event);
+    uint32_t head = MARKER_EVENT | marker_put(MARKER_EVENT_TYPE, name->event);
+    if (name->event == MARKER_EVENT_TRACE_RAYS || name->event == MARKER_EVENT_TRACE_RAYS_INDIRECT)
+        head |= MARKER_EVENT_SEPARATE_RAY_SHADERS;
     uint32_t id = marking->commands->id, number = marking->commands->next_event++;
     if (pm4_opcode_of(packet[0]) == PM4_DISPATCH_DIRECT) {
         const uint32_t *size = name->size ? name->size : packet + 1;

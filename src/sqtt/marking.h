@@ -11,7 +11,7 @@ struct marked_commands {
 };
 
 struct event_name {
-    uint32_t event;
+    enum marker_event event;
     void *pipeline;
     const uint32_t *size; /* Of a dispatch; NULL to take the packet's. */
 };

@@ -21,27 +21,27 @@
 #define CS_WAVE32 (1u << 15) /* COMPUTE_DISPATCH_INITIATOR */
 
 /* RSRC2 follows each. */
-static const uint32_t rsrc1_registers[SHADER_STAGE_COUNT] = {
-    [SHADER_STAGE_PS] = 0xb028, [SHADER_STAGE_VS] = 0xb128, [SHADER_STAGE_GS] = 0xb228,
-    [SHADER_STAGE_ES] = 0xb328, [SHADER_STAGE_HS] = 0xb428, [SHADER_STAGE_LS] = 0xb528,
-    [SHADER_STAGE_CS] = 0xb848,
+static const uint32_t rsrc1_registers[HARDWARE_STAGE_COUNT] = {
+    [HARDWARE_STAGE_PS] = 0xb028, [HARDWARE_STAGE_VS] = 0xb128, [HARDWARE_STAGE_GS] = 0xb228,
+    [HARDWARE_STAGE_ES] = 0xb328, [HARDWARE_STAGE_HS] = 0xb428, [HARDWARE_STAGE_LS] = 0xb528,
+    [HARDWARE_STAGE_CS] = 0xb848,
 };
 
 /* PGM_LO, or 0 if the chip lacks the stage. Merged stages start at their first half's address. */
-static uint32_t program_register(enum gfx_level level, enum shader_stage stage)
+static uint32_t program_register(enum gfx_level level, enum hardware_stage stage)
 {
     switch (stage) {
-    case SHADER_STAGE_VS:
+    case HARDWARE_STAGE_VS:
         return level < GFX11 ? 0xb120 : 0;
-    case SHADER_STAGE_LS:
+    case HARDWARE_STAGE_LS:
         return level == GFX8 ? 0xb520 : 0;
-    case SHADER_STAGE_ES:
+    case HARDWARE_STAGE_ES:
         return level == GFX8 ? 0xb320 : 0;
-    case SHADER_STAGE_HS:
+    case HARDWARE_STAGE_HS:
         return level == GFX8 ? 0xb420 : level == GFX9 ? 0xb410 : level < GFX12 ? 0xb520 : 0xb424;
-    case SHADER_STAGE_GS:
+    case HARDWARE_STAGE_GS:
         return level == GFX8 ? 0xb220 : level == GFX9 ? 0xb210 : level < GFX12 ? 0xb320 : 0xb224;
-    case SHADER_STAGE_PS:
+    case HARDWARE_STAGE_PS:
         return 0xb020;
     default:
         return 0xb830;
@@ -63,7 +63,7 @@ void shader_tracker_init(struct shader_tracker *tracker, enum gfx_level level)
     follow(tracker, level < GFX12 ? 0x286d8 : 0x28640, SLOT_PS_CONTROL);
     follow(tracker, SPI_TMPRING_SIZE, SLOT_GRAPHICS_SCRATCH);
     follow(tracker, COMPUTE_TMPRING_SIZE, SLOT_COMPUTE_SCRATCH);
-    for (enum shader_stage stage = 0; stage < SHADER_STAGE_COUNT; stage++) {
+    for (enum hardware_stage stage = 0; stage < HARDWARE_STAGE_COUNT; stage++) {
         uint32_t program = program_register(level, stage);
         if (!program)
             continue;
@@ -80,7 +80,7 @@ void shader_tracker_forget(struct shader_tracker *tracker)
 }
 
 /* A stage without an address is left out: the chip lacks it, or no pixel shader is bound. */
-static void add_stage(const struct shader_tracker *tracker, enum shader_stage stage, bool wave32,
+static void add_stage(const struct shader_tracker *tracker, enum hardware_stage stage, bool wave32,
                       struct shader_set *set)
 {
     const uint32_t *values = &tracker->values[SLOT_STAGES + 3 * stage];
@@ -102,21 +102,21 @@ void shader_tracker_draw(const struct shader_tracker *tracker, struct shader_set
         .scratch_ring = tracker->values[SLOT_GRAPHICS_SCRATCH],
     };
     if (enable & ENABLE_HS) {
-        add_stage(tracker, SHADER_STAGE_LS, false, set);
-        add_stage(tracker, SHADER_STAGE_HS, enable & HS_WAVE32, set);
+        add_stage(tracker, HARDWARE_STAGE_LS, false, set);
+        add_stage(tracker, HARDWARE_STAGE_HS, enable & HS_WAVE32, set);
     }
     if (ngg || (enable & ENABLE_GS)) {
-        add_stage(tracker, SHADER_STAGE_ES, false, set);
-        add_stage(tracker, SHADER_STAGE_GS, enable & GS_WAVE32, set);
+        add_stage(tracker, HARDWARE_STAGE_ES, false, set);
+        add_stage(tracker, HARDWARE_STAGE_GS, enable & GS_WAVE32, set);
     }
     if (!ngg)
-        add_stage(tracker, SHADER_STAGE_VS, enable & VS_WAVE32, set);
-    add_stage(tracker, SHADER_STAGE_PS, tracker->values[SLOT_PS_CONTROL] & PS_WAVE32, set);
+        add_stage(tracker, HARDWARE_STAGE_VS, enable & VS_WAVE32, set);
+    add_stage(tracker, HARDWARE_STAGE_PS, tracker->values[SLOT_PS_CONTROL] & PS_WAVE32, set);
 }
 
 void shader_tracker_dispatch(const struct shader_tracker *tracker, uint32_t initiator,
                              struct shader_set *set)
 {
     *set = (struct shader_set){.scratch_ring = tracker->values[SLOT_COMPUTE_SCRATCH]};
-    add_stage(tracker, SHADER_STAGE_CS, initiator & CS_WAVE32, set);
+    add_stage(tracker, HARDWARE_STAGE_CS, initiator & CS_WAVE32, set);
 }

@@ -17,7 +17,7 @@ enum tracker_slot {
     SLOT_GRAPHICS_SCRATCH,
     SLOT_COMPUTE_SCRATCH,
     SLOT_STAGES, /* PGM_LO, RSRC1 and RSRC2 of each. */
-    SLOT_COUNT = SLOT_STAGES + 3 * SHADER_STAGE_COUNT,
+    SLOT_COUNT = SLOT_STAGES + 3 * HARDWARE_STAGE_COUNT,
 };
 
 struct shader_tracker {

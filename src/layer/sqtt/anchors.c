@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: MIT */
+#include "anchors.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "device.h"
+#include "probes.h"
+#include "winsys/watch.h"
+
+/* Nothing reads the buffer. Anchors write different dwords of it only because synchronization
+ * validation calls two writes to one dword a hazard. A recording takes them a run at a time. */
+#define SLOT_COUNT 65536u
+#define SLOTS_PER_RUN 16u
+#define BUFFER_BYTES (SLOT_COUNT * sizeof(uint32_t))
+
+/* A script's number is the index of its entry. The free ones form a list, which 0 ends. */
+struct entry {
+    struct probes *probes;
+    uint32_t next_free;
+};
+
+struct anchors {
+    struct device *device;
+    struct host_buffer buffer;
+    uint64_t address;
+    atomic_uint next_run;
+
+    pthread_mutex_t lock;
+    ARRAY_OF(struct entry) entries;
+    uint32_t first_free;
+};
+
+int anchors_create(struct device *device, struct anchors **created, struct error *error)
+{
+    struct anchors *anchors = calloc(1, sizeof(*anchors));
+    if (!anchors || !ARRAY_PUSH(&anchors->entries)) {
+        free(anchors);
+        return error_set(error, -ENOMEM, "out of memory");
+    }
+    anchors->entries.items[0] = (struct entry){0};
+    anchors->device = device;
+    pthread_mutex_init(&anchors->lock, NULL);
+
+    VkResult result = host_buffer_create(device, BUFFER_BYTES, &anchors->buffer);
+    /* Asking Vulkan would take bufferDeviceAddress, which changes how RADV submits. */
+    anchors->address = winsys_watch_last_mapping();
+    if (result != VK_SUCCESS) {
+        anchors_destroy(anchors);
+        return error_set(error, -ENOMEM,
+                         "the driver could not allocate a small buffer (VkResult %d); free some "
+                         "memory and try again",
+                         result);
+    }
+    *created = anchors;
+    return 0;
+}
+
+void anchors_destroy(struct anchors *anchors)
+{
+    if (!anchors)
+        return;
+    host_buffer_destroy(anchors->device, &anchors->buffer);
+    pthread_mutex_destroy(&anchors->lock);
+    free(anchors->entries.items);
+    free(anchors);
+}
+
+void anchors_locate(const struct anchors *anchors, struct stream_source *source)
+{
+    source->anchors_address = anchors->address;
+    source->anchors_bytes = BUFFER_BYTES;
+}
+
+static uint32_t take_run(struct anchors *anchors)
+{
+    return atomic_fetch_add_explicit(&anchors->next_run, SLOTS_PER_RUN, memory_order_relaxed) %
+           SLOT_COUNT;
+}
+
+static void write_marker(const struct anchors *anchors, VkCommandBuffer command_buffer,
+                         uint32_t slot, uint32_t value)
+{
+    anchors->device->vk.CmdWriteBufferMarkerAMD(command_buffer, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
+                                                anchors->buffer.handle, slot * sizeof(uint32_t),
+                                                value);
+}
+
+void anchors_plant(struct anchors *anchors, VkCommandBuffer command_buffer, uint32_t value)
+{
+    write_marker(anchors, command_buffer, take_run(anchors), value);
+}
+
+/* False where Vulkan allows no command. */
+static bool plant(struct recording *recording)
+{
+    struct probes *probes = recording->backend_data;
+    if (!recording_takes_probes(recording))
+        return false;
+    if (probes->slot % SLOTS_PER_RUN == 0)
+        probes->slot = take_run(probes->anchors);
+    write_marker(probes->anchors, recording->handle, probes->slot++,
+                 script_anchor_value(probes->script.number, probes->script.anchor_count++));
+    return true;
+}
+
+static bool take_number(struct anchors *anchors, struct probes *probes)
+{
+    pthread_mutex_lock(&anchors->lock);
+    uint32_t number = anchors->first_free;
+    if (number)
+        anchors->first_free = anchors->entries.items[number].next_free;
+    else if (anchors->entries.count <= SCRIPT_MAX_NUMBER && ARRAY_PUSH(&anchors->entries))
+        number = (uint32_t)anchors->entries.count - 1;
+    if (number)
+        anchors->entries.items[number].probes = probes;
+    probes->script.number = number;
+    pthread_mutex_unlock(&anchors->lock);
+    return number;
+}
+
+bool anchors_recording_begin(struct anchors *anchors, struct recording *recording)
+{
+    /* Other rings are not traced, and the anchor's packet would corrupt a video stream. */
+    VkQueueFlags flags = recording->device->families[recording->family].queueFlags;
+    if (!(flags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)))
+        return false;
+
+    struct probes *probes = malloc(sizeof(*probes));
+    if (!probes)
+        return false;
+    *probes = (struct probes){
+        .anchors = anchors,
+        .script = {.family = recording->family, .queue_flags = flags, .owner = recording},
+    };
+    if (!take_number(anchors, probes)) {
+        free(probes);
+        return false;
+    }
+    recording->backend_data = probes;
+    return true;
+}
+
+void anchors_probe_before(struct recording *recording, struct command *command)
+{
+    if (command == recording->commands.items) {
+        struct probes *probes = recording->backend_data;
+        probes->at_start = plant(recording);
+    }
+}
+
+void anchors_probe_after(struct recording *recording, struct command *command)
+{
+    command->probe = probes_follow(command) && plant(recording);
+}
+
+void anchors_recording_end(struct recording *recording)
+{
+    struct probes *probes = recording->backend_data;
+    probes->at_end = plant(recording);
+    probes->ended = true;
+}
+
+void anchors_recording_release(struct recording *recording)
+{
+    struct probes *probes = recording->backend_data;
+    struct anchors *anchors = probes->anchors;
+
+    pthread_mutex_lock(&anchors->lock);
+    anchors->entries.items[probes->script.number] = (struct entry){NULL, anchors->first_free};
+    anchors->first_free = probes->script.number;
+    pthread_mutex_unlock(&anchors->lock);
+    free(probes->calls);
+    free(probes);
+}
+
+const struct script *anchors_find_script(struct anchors *anchors, uint32_t number)
+{
+    pthread_mutex_lock(&anchors->lock);
+    struct probes *probes =
+        number < anchors->entries.count ? anchors->entries.items[number].probes : NULL;
+    bool ready = probes && probes->ended &&
+                 (probes->calls || probes_write_script(probes, probes->script.owner));
+    pthread_mutex_unlock(&anchors->lock);
+    return ready ? &probes->script : NULL;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* The probes of sqtt mode. An anchor is a vkCmdWriteBufferMarkerAMD to a buffer of ours: it leaves
+ * one packet in the driver's stream, by which the copier finds its place in a recording's log. */
+#pragma once
+
+#include "recording.h"
+#include "sqtt/script.h"
+#include "sqtt/stream.h"
+#include "util/message.h"
+
+struct anchors;
+
+/* The device must have VK_AMD_buffer_marker, and be watched. */
+int anchors_create(struct device *device, struct anchors **anchors, struct error *error);
+/* Takes NULL too. Every recording has been released. */
+void anchors_destroy(struct anchors *anchors);
+
+/* Fills in where a walker finds the anchors. */
+void anchors_locate(const struct anchors *anchors, struct stream_source *source);
+
+/* For a command buffer of the layer's own. No recording uses the values up to SCRIPT_PLACE_MASK. */
+void anchors_plant(struct anchors *anchors, VkCommandBuffer command_buffer, uint32_t value);
+
+/* The probe calls of struct backend. */
+bool anchors_recording_begin(struct anchors *anchors, struct recording *recording);
+void anchors_probe_before(struct recording *recording, struct command *command);
+void anchors_probe_after(struct recording *recording, struct command *command);
+void anchors_recording_end(struct recording *recording);
+void anchors_recording_release(struct recording *recording);
+
+/* The script of a finished recording, which is its `owner`, or NULL. Ask only for a number found in
+ * a job on its way to the kernel: Vulkan keeps that command buffer, and so the script, alive. */
+const struct script *anchors_find_script(struct anchors *anchors, uint32_t number);

@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: MIT */
+#include "probes.h"
+
+#include <stdlib.h>
+
+static bool is_launch(const struct command *command)
+{
+    return command->kind <= COMMAND_KIND_TRACE_RAYS;
+}
+
+/* These always end in a draw or a dispatch. */
+static bool is_image_copy(enum marker_event event)
+{
+    return event == MARKER_EVENT_COPY_IMAGE || event == MARKER_EVENT_BLIT_IMAGE ||
+           event == MARKER_EVENT_COPY_BUFFER_TO_IMAGE || event == MARKER_EVENT_COPY_IMAGE_TO_BUFFER;
+}
+
+/* RADV emits its pending flushes before an anchor. None is pending after a draw, a dispatch or a
+ * copy, but some are after an empty call, a clear, a resolve, a barrier or a pass boundary. */
+bool probes_follow(const struct command *command)
+{
+    if (is_launch(command))
+        return command->work.draws;
+    enum marker_event event = command_infos[command->id].event;
+    return is_image_copy(event) || event == MARKER_EVENT_COPY_BUFFER ||
+           event == MARKER_EVENT_UPDATE_BUFFER || event == MARKER_EVENT_FILL_BUFFER;
+}
+
+static uint32_t script_number(const struct recording *recording)
+{
+    const struct probes *probes = recording && !recording->failed ? recording->backend_data : NULL;
+    return probes && probes->script.anchor_count ? probes->script.number : 0;
+}
+
+static void describe_launch(struct script_call *call, const struct command *command,
+                            struct pipeline *const *bound)
+{
+    bool draws = command->kind == COMMAND_KIND_DRAW;
+    bool rays = command->kind == COMMAND_KIND_TRACE_RAYS;
+    call->role = SCRIPT_LAUNCH;
+    call->is_compute = !draws;
+    call->packets = command->work.draws * (draws ? command->views : 1);
+    call->launch.pipeline = bound[draws  ? BIND_POINT_GRAPHICS
+                                  : rays ? BIND_POINT_RAY_TRACING
+                                         : BIND_POINT_COMPUTE];
+    for (size_t i = 0; i < 3; i++)
+        call->launch.size[i] = command->work.size[i];
+}
+
+static void describe_label(struct script_call *call, enum marker_label kind, const char *text)
+{
+    call->role = SCRIPT_LABEL;
+    call->label.kind = kind;
+    call->label.text = text;
+}
+
+static void describe(struct script_call *call, const struct recording *recording,
+                     const struct command *command, struct pipeline **bound)
+{
+    const struct command_info *info = &command_infos[command->id];
+    *call =
+        (struct script_call){.anchored = command->probe, .api = info->call, .event = info->event};
+
+    switch ((enum command_kind)command->kind) {
+    case COMMAND_KIND_DRAW:
+    case COMMAND_KIND_DISPATCH:
+    case COMMAND_KIND_TRACE_RAYS:
+        describe_launch(call, command, bound);
+        break;
+    case COMMAND_KIND_DRIVER_WORK:
+        call->may_add_work = true;
+        call->packets = is_image_copy(info->event);
+        break;
+    case COMMAND_KIND_OTHER:
+        call->may_add_work = info->event != MARKER_EVENT_INTERNAL;
+        break;
+    case COMMAND_KIND_BARRIER:
+        call->role = SCRIPT_BARRIER;
+        call->may_add_work = true;
+        call->barrier = info->event == MARKER_EVENT_WAIT_EVENTS ? MARKER_BARRIER_WAIT_EVENTS
+                                                                : MARKER_BARRIER_PIPELINE;
+        break;
+    case COMMAND_KIND_PASS_BEGIN:
+    case COMMAND_KIND_PASS_NEXT:
+    case COMMAND_KIND_PASS_END:
+        call->role = SCRIPT_PASS;
+        call->may_add_work = true;
+        break;
+    case COMMAND_KIND_EXECUTE:
+        call->role = SCRIPT_EXECUTE;
+        call->secondary = script_number(command->secondary);
+        call->may_add_work = !call->secondary;
+        call->event = MARKER_EVENT_UNKNOWN;
+        break;
+    case COMMAND_KIND_BIND:
+        bound[command->bind.point] = command->bind.pipeline;
+        if (command->bind.pipeline) {
+            call->role = SCRIPT_BIND;
+            call->is_compute = command->bind.point != BIND_POINT_GRAPHICS;
+            call->pipeline_hash = command->bind.pipeline->unique_hash;
+        }
+        break;
+    case COMMAND_KIND_LABEL_BEGIN:
+        describe_label(call, MARKER_LABEL_PUSH, recording_label(recording, command));
+        break;
+    case COMMAND_KIND_LABEL_INSERT:
+        describe_label(call, MARKER_LABEL_INSERT, recording_label(recording, command));
+        break;
+    case COMMAND_KIND_LABEL_END:
+        describe_label(call, MARKER_LABEL_POP, NULL);
+        break;
+    }
+}
+
+bool probes_write_script(struct probes *probes, const struct recording *recording)
+{
+    static const struct script_call edge = {.anchored = true, .api = MARKER_CALL_NONE};
+    struct pipeline *bound[BIND_POINT_COUNT] = {0};
+    struct script_call *call = reallocarray(NULL, recording->commands.count + 2, sizeof(*call));
+    if (!call)
+        return false;
+    probes->script.calls = probes->calls = call;
+
+    if (probes->at_start)
+        *call++ = edge;
+    for (size_t i = 0; i < recording->commands.count; i++)
+        describe(call++, recording, &recording->commands.items[i], bound);
+    if (probes->at_end)
+        *call++ = edge;
+    probes->script.call_count = (uint32_t)(call - probes->calls);
+    return true;
+}
