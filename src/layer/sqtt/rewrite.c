@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: MIT */
+#include "rewrite.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "anchors.h"
+#include "copy_pool.h"
+
+struct rewriter {
+    struct sqtt_device *sqtt;
+    struct stream stream;
+    struct copier *copier;
+    struct copy_pool pool;
+    struct winsys_buffer scratch;
+    ARRAY_OF(struct copier_ib) copies; /* Of the job's IBs, by their index. */
+    const struct winsys_ring *ring;    /* That is being copied. */
+
+    uint64_t refused; /* IBs */
+    enum stream_result first_refusal;
+};
+
+static bool read_commands(void *user, uint64_t address, uint32_t *to, uint32_t dwords)
+{
+    struct winsys_mapping mapping;
+    size_t size = dwords * sizeof(*to);
+    return winsys_watch_find(user, address, &mapping) && !mapping.gpu_writable &&
+           winsys_watch_read(user, address, to, size) == size;
+}
+
+bool rewriter_stream_init(struct sqtt_device *sqtt, struct stream *stream)
+{
+    struct stream_source source = {
+        .level = sqtt->chip.level,
+        .read = read_commands,
+        .user = sqtt->watch,
+    };
+    anchors_locate(sqtt->anchors, &source);
+    return stream_init(stream, &source);
+}
+
+static bool allocate(void *user, uint32_t min_dwords, struct copier_block *block)
+{
+    struct rewriter *rewriter = user;
+    return copy_pool_allocate(&rewriter->pool, min_dwords, block);
+}
+
+static const struct script *find_script(void *user, uint32_t number)
+{
+    struct rewriter *rewriter = user;
+    return anchors_find_script(rewriter->sqtt->anchors, number);
+}
+
+static uint64_t name_shaders(void *user, const struct shader_set *shaders, void *pipeline)
+{
+    (void)user, (void)shaders;
+    return pipeline ? ((struct pipeline *)pipeline)->unique_hash : 0;
+}
+
+static uint64_t place_timestamps(void *user, const struct script *script)
+{
+    (void)user, (void)script;
+    return 0;
+}
+
+int rewriter_create(struct sqtt_device *sqtt, struct rewriter **created, struct error *error)
+{
+    struct rewriter *rewriter = calloc(1, sizeof(*rewriter));
+    if (!rewriter)
+        return error_set(error, -ENOMEM, "out of memory");
+    rewriter->sqtt = sqtt;
+    rewriter->pool.device = sqtt->winsys;
+
+    int result = sqtt->chip.level > GFX9
+                     ? 0
+                     : winsys_buffer_create(sqtt->winsys, WINSYS_MEMORY_CACHED,
+                                            COPIER_SCRATCH_BYTES, &rewriter->scratch, error);
+    const struct copier_client client = {
+        .user = rewriter,
+        .device_id = (uintptr_t)sqtt->device->handle,
+        .scratch_address = rewriter->scratch.address,
+        .allocate = allocate,
+        .find_script = find_script,
+        .name_shaders = name_shaders,
+        .place_timestamps = place_timestamps,
+    };
+    rewriter->copier = copier_create(sqtt->chip.level, &client);
+    if (!result && (!rewriter->copier || !rewriter_stream_init(sqtt, &rewriter->stream)))
+        result = error_set(error, -ENOMEM, "out of memory");
+    if (result)
+        rewriter_destroy(rewriter);
+    else
+        *created = rewriter;
+    return result;
+}
+
+void rewriter_destroy(struct rewriter *rewriter)
+{
+    if (!rewriter)
+        return;
+    copier_destroy(rewriter->copier);
+    stream_finish(&rewriter->stream);
+    copy_pool_finish(&rewriter->pool);
+    winsys_buffer_destroy(&rewriter->scratch);
+    free(rewriter->copies.items);
+    free(rewriter);
+}
+
+static void refuse(struct rewriter *rewriter, enum stream_result result)
+{
+    if (!rewriter->refused++)
+        rewriter->first_refusal = result;
+}
+
+static void rewrite_ring(struct rewriter *rewriter, const struct winsys_job *job,
+                         const struct winsys_ring *ring, bool follows, struct winsys_ib *ibs)
+{
+    struct copier_ib *copies = rewriter->copies.items;
+    enum pm4_ring kind = PM4_RING_GRAPHICS;
+    stream_reset(&rewriter->stream);
+    for (uint32_t i = 0; i < job->ib_count; i++) {
+        const struct winsys_ib *ib = &job->ibs[i];
+        copies[i].dwords = 0;
+        if (!winsys_ring_equal(&ib->ring, ring) || !winsys_ring_is_pm4(ring, &kind))
+            continue;
+        enum stream_result result =
+            winsys_ib_is_plain(ib, &kind)
+                ? stream_append(&rewriter->stream, ib->address, ib->dwords, i)
+                : STREAM_UNREADABLE;
+        if (result != STREAM_OK)
+            refuse(rewriter, result);
+    }
+
+    rewriter->ring = ring;
+    enum stream_result result =
+        copier_copy(rewriter->copier, &rewriter->stream, kind, follows, copies);
+    if (result != STREAM_OK) {
+        refuse(rewriter, result);
+        return;
+    }
+    for (size_t i = 0; i < job->ib_count; i++) {
+        if (copies[i].dwords) {
+            ibs[i].address = copies[i].address;
+            ibs[i].dwords = copies[i].dwords;
+        }
+    }
+}
+
+static bool is_last_of_its_ring(const struct winsys_job *job, size_t index)
+{
+    for (size_t i = index + 1; i < job->ib_count; i++) {
+        if (winsys_ring_equal(&job->ibs[i].ring, &job->ibs[index].ring))
+            return false;
+    }
+    return true;
+}
+
+void rewriter_job(struct rewriter *rewriter, const struct winsys_job *job, struct winsys_ib *ibs)
+{
+    if (!ARRAY_RESERVE(&rewriter->copies, job->ib_count)) {
+        refuse(rewriter, STREAM_OUT_OF_MEMORY);
+        return;
+    }
+    /* Backwards, since a gang's leader is the ring of its last IB. */
+    for (size_t i = job->ib_count; i-- > 0;) {
+        if (is_last_of_its_ring(job, i))
+            rewrite_ring(rewriter, job, &job->ibs[i].ring, i + 1 < job->ib_count, ibs);
+    }
+}
+
+void rewriter_job_sent(struct rewriter *rewriter, const struct winsys_fence *fence)
+{
+    copy_pool_job_sent(&rewriter->pool, fence);
+}
+
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+void rewriter_report(const struct rewriter *rewriter, struct capture *capture)
+{
+    struct copier_counts counts = copier_counts(rewriter->copier);
+    capture_note(capture, "%" PRIu64 " event%s", counts.events, plural(counts.events));
+    if (counts.unattributed)
+        capture_note(capture,
+                     "%" PRIu64
+                     " unattributed (recorded without probes; --probe always names them)",
+                     counts.unattributed);
+    if (counts.generated)
+        capture_note(capture, "%" PRIu64 " run%s of device-generated commands without markers",
+                     counts.generated, plural(counts.generated));
+    if (rewriter->refused)
+        capture_note(capture, "%" PRIu64 " command stream%s without markers, because %s",
+                     rewriter->refused, plural(rewriter->refused),
+                     stream_result_text(rewriter->first_refusal));
+}

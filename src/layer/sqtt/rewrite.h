@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* Replaces the IBs of a capture's jobs with marked copies. One thread at a time may use it. */
+#pragma once
+
+#include "sqtt/stream.h"
+#include "state.h"
+
+struct rewriter;
+
+/* Prepares a walker for the device's jobs; stream_finish() undoes it. False when out of memory. */
+bool rewriter_stream_init(struct sqtt_device *sqtt, struct stream *stream);
+
+int rewriter_create(struct sqtt_device *sqtt, struct rewriter **rewriter, struct error *error);
+
+/* Takes NULL too. Every job that was rewritten has run. It calls no Vulkan. */
+void rewriter_destroy(struct rewriter *rewriter);
+
+/* `ibs` holds the job's own IBs. Those that can be marked are replaced; the rest stay. */
+void rewriter_job(struct rewriter *rewriter, const struct winsys_job *job, struct winsys_ib *ibs);
+
+/* After each rewritten job that the kernel accepted. */
+void rewriter_job_sent(struct rewriter *rewriter, const struct winsys_fence *fence);
+
+/* Adds the number of events, and what has no name or no marker, to the result message. */
+void rewriter_report(const struct rewriter *rewriter, struct capture *capture);
