@@ -1,6 +1,7 @@
 sqtt_sources = files(
   'chip.c',
   'copier.c',
+  'decoder.c',
   'flush.c',
   'ib_writer.c',
   'marker.c',
@@ -9,6 +10,8 @@ sqtt_sources = files(
   'pm4.c',
   'shader_tracker.c',
   'stream.c',
+  'token_detect.c',
+  'token_layout.c',
   'trace.c',
   'trace_registers.c',
 )

@@ -1,0 +1,482 @@
+/* SPDX-License-Identifier: MIT */
+#include "sqtt/decoder.h"
+
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "token_layout.h"
+#include "util/macros.h"
+
+#define WINDOW_SIZE (1u << 20)
+/* A token that begins in a window may be read this far past the window's end. */
+#define WINDOW_MARGIN 16u
+/* Years of any shader clock; it keeps sums of times from wrapping. */
+#define TIME_LIMIT (UINT64_C(1) << 60)
+
+#define REGISTER_USERDATA_2 0xC342u
+#define REGISTER_USERDATA_3 0xC343u
+/* Compute registers are numbered from COMPUTE_DISPATCH_INITIATOR. */
+#define COMPUTE_INITIATOR 0x0u
+#define COMPUTE_PGM_LO 0xCu
+#define COMPUTE_PGM_HI 0xDu
+#define INITIATOR_KIND_DISPATCH 2u
+#define INITIATOR_SHADER_ENABLE 1u
+#define EVENT_KIND_COMPUTE 2u
+#define EVENT_THREAD_TRACE_MARKER 0x35u
+
+/* Handlers return it for a token that is worth no record. */
+#define NO_RECORD SQTT_RECORD_PROGRESS
+
+/* What a token's first byte says. */
+struct token_entry {
+    uint8_t kind, nibbles, delta_shift;
+    uint32_t delta_mask;
+};
+
+struct sqtt_decoder {
+    const struct token_layout *layout;
+    bool is_gfx9;
+    const uint8_t *data;
+    size_t size;
+
+    /* Tokens are read without bounds checks from a window, which begins at `window_offset`. Near
+     * the stream's end it is a padded copy, and holds one token. */
+    const uint8_t *window;
+    size_t window_offset;
+    size_t position, limit; /* in nibbles */
+    uint8_t tail[2 * WINDOW_MARGIN];
+
+    const struct token_entry *entries; /* one of the next two */
+    struct token_entry token_entries[256], extension_entries[256];
+    uint8_t classes[256];
+
+    uint64_t time;
+    uint64_t clock_at_zero, last_clock; /* GFX9's timestamps */
+    uint32_t traced_unit;
+    uint64_t programs[SQTT_PIPE_COUNT]; /* COMPUTE_PGM_HI and LO */
+    struct sqtt_token_counts counts;
+
+    /* A slot counts into its own row, or into `discarded` while a trap handler runs. */
+    uint64_t *tallies[SQTT_TRACED_SLOTS];
+    uint64_t rows[SQTT_TRACED_SLOTS][CLASS_UNCOUNTED + 1], discarded[CLASS_UNCOUNTED + 1];
+};
+
+static uint32_t bits(uint64_t token, unsigned high, unsigned low)
+{
+    return (uint32_t)(token >> low & ((UINT64_C(2) << (high - low)) - 1));
+}
+
+/* At least the first 60 bits of a token. */
+static inline uint64_t load_short(const uint8_t *window, size_t position)
+{
+    uint64_t token;
+    memcpy(&token, window + position / 2, sizeof(token));
+    return le64toh(token) >> (position % 2 * 4);
+}
+
+static uint64_t load_long(const uint8_t *window, size_t position)
+{
+    return load_short(window, position) | load_short(window, position + 15) << 60;
+}
+
+static void fill_entries(struct sqtt_decoder *decoder, const struct token_type *type)
+{
+    unsigned scale = decoder->layout->delta_scale_log2;
+    for (; type && type->bits; type++) {
+        struct token_entry entry = {
+            .kind = type->kind,
+            .nibbles = type->bits / 4,
+            .delta_shift = (uint8_t)(type->delta.shift - scale),
+            .delta_mask = ((1u << type->delta.width) - 1) << scale,
+        };
+        for (unsigned byte = type->pattern; byte < 256; byte += 1u << type->pattern_bits)
+            decoder->token_entries[byte] = entry;
+    }
+}
+
+static void fill_extension_entries(struct sqtt_decoder *decoder)
+{
+    for (unsigned byte = 0; byte < 256; byte += 2) {
+        const struct token_entry *usual = &decoder->token_entries[byte];
+        decoder->extension_entries[byte] =
+            usual->kind == TOKEN_PADDING ? *usual : (struct token_entry){TOKEN_EXTENSION_END};
+        decoder->extension_entries[byte + 1] = (struct token_entry){TOKEN_IGNORED, .nibbles = 2};
+    }
+}
+
+struct sqtt_decoder *sqtt_decoder_create(const struct sqtt_format *format, const uint8_t *data,
+                                         size_t size)
+{
+    struct sqtt_decoder *decoder = calloc(1, sizeof(*decoder));
+    if (!decoder)
+        return NULL;
+    const struct token_layout *layout = token_layout_of(format->level);
+    decoder->layout = layout;
+    decoder->is_gfx9 = format->level == GFX9;
+    decoder->data = data;
+    decoder->size = size;
+    decoder->window_offset = format->prefix_size;
+    decoder->traced_unit = decoder->is_gfx9 ? format->traced_cu << 1 : UINT32_MAX;
+
+    for (size_t list = 0; list < ARRAY_LENGTH(layout->types); list++)
+        fill_entries(decoder, layout->types[list]);
+    fill_extension_entries(decoder);
+    decoder->entries = decoder->token_entries;
+
+    memset(decoder->classes, CLASS_UNCOUNTED, sizeof(decoder->classes));
+    for (size_t list = 0; list < ARRAY_LENGTH(layout->opcodes); list++)
+        for (const struct opcode_range *range = layout->opcodes[list]; range && range->count;
+             range++)
+            memset(decoder->classes + range->first, range->class, range->count);
+    for (size_t slot = 0; slot < SQTT_TRACED_SLOTS; slot++)
+        decoder->tallies[slot] = decoder->rows[slot];
+    return decoder;
+}
+
+static enum sqtt_record_kind move_window(struct sqtt_decoder *decoder)
+{
+    decoder->window_offset = sqtt_decoder_offset(decoder);
+    decoder->position %= 2;
+    size_t left = decoder->size - decoder->window_offset;
+    if (left == 0)
+        return SQTT_RECORD_END;
+
+    decoder->window = decoder->data + decoder->window_offset;
+    if (left > WINDOW_MARGIN) {
+        size_t usable = left - WINDOW_MARGIN;
+        decoder->limit = 2 * (usable < WINDOW_SIZE ? usable : WINDOW_SIZE);
+        return SQTT_RECORD_PROGRESS;
+    }
+
+    memset(decoder->tail, 0, sizeof(decoder->tail));
+    decoder->window = memcpy(decoder->tail, decoder->window, left);
+    const struct token_entry *entry =
+        &decoder->entries[(uint8_t)load_short(decoder->window, decoder->position)];
+    if (decoder->position + entry->nibbles > 2 * left)
+        return SQTT_RECORD_END;
+    decoder->limit = decoder->position + 1;
+    return SQTT_RECORD_PROGRESS;
+}
+
+static uint32_t pipe_of(uint32_t micro_engine, uint32_t pipe)
+{
+    return micro_engine ? 1 + pipe : SQTT_PIPE_GRAPHICS;
+}
+
+static void locate_wave(const struct sqtt_decoder *decoder, const struct wave_fields *fields,
+                        uint64_t token, struct sqtt_record *record)
+{
+    uint32_t unit = bit_field_get(fields->unit, token), slot = bit_field_get(fields->slot, token);
+    record->wave.location = unit << fields->slot.width | slot;
+    record->wave.traced_slot = unit == decoder->traced_unit ? slot : SQTT_NOT_TRACED;
+}
+
+/* Preemption saves and restores a wave with start tokens whose lane count is no real one. */
+static enum sqtt_record_kind switch_wave(const struct sqtt_decoder *decoder, uint32_t lanes,
+                                         struct sqtt_record *record)
+{
+    const uint32_t saves = 0x033, restores = 0x3CC; /* bit 0 stands for a count of 66 */
+    if (decoder->is_gfx9)
+        return NO_RECORD;
+    if (saves >> (lanes - 66) & 1) {
+        record->wave.traced_slot = SQTT_NOT_TRACED;
+        return SQTT_RECORD_WAVE_END;
+    }
+    return restores >> (lanes - 66) & 1 ? SQTT_RECORD_WAVE_START : NO_RECORD;
+}
+
+static enum sqtt_record_kind start_wave(struct sqtt_decoder *decoder, uint64_t token,
+                                        struct sqtt_record *record)
+{
+    const struct token_layout *layout = decoder->layout;
+    locate_wave(decoder, &layout->wave_start, token, record);
+    record->pipe = pipe_of(bit_test_holds(layout->wave_is_compute, token),
+                           bit_field_get(layout->wave_pipe, token));
+
+    uint32_t lanes = bit_field_get(layout->wave_lanes, token);
+    if (UNLIKELY(decoder->is_gfx9 ? lanes > 64 : lanes >= 66 && lanes < 90))
+        return switch_wave(decoder, lanes, record);
+    return SQTT_RECORD_WAVE_START;
+}
+
+static enum sqtt_record_kind end_wave(struct sqtt_decoder *decoder, uint64_t token,
+                                      struct sqtt_record *record)
+{
+    locate_wave(decoder, &decoder->layout->wave_end, token, record);
+
+    /* From GFX10, s_endpgm has no token but this one. */
+    if (record->wave.traced_slot != SQTT_NOT_TRACED && !decoder->is_gfx9) {
+        const uint64_t *row = decoder->rows[record->wave.traced_slot];
+        uint64_t any = 0;
+        for (size_t category = 0; category < SQTT_CATEGORY_COUNT; category++)
+            any |= row[category];
+        decoder->tallies[record->wave.traced_slot][SQTT_CATEGORY_MESSAGE] += any != 0;
+    }
+    return SQTT_RECORD_WAVE_END;
+}
+
+/* A trap counts as one instruction, whatever its handler does. */
+static void count_trap(struct sqtt_decoder *decoder, uint32_t slot, uint32_t class)
+{
+    bool enters = class == CLASS_TRAP_ENTRY;
+    decoder->tallies[slot][enters ? SQTT_CATEGORY_TRAP : SQTT_CATEGORY_SALU]++;
+    decoder->tallies[slot] = enters ? decoder->discarded : decoder->rows[slot];
+}
+
+/* Bit n * `stride` of `mask` stands for slot `first` + n. */
+static void count_immediates(struct sqtt_decoder *decoder, uint32_t first, uint32_t mask,
+                             uint32_t stride)
+{
+    for (; mask; mask &= mask - 1)
+        decoder->tallies[first + (uint32_t)__builtin_ctz(mask) / stride][SQTT_CATEGORY_IMMED]++;
+}
+
+static void set_program(struct sqtt_decoder *decoder, uint32_t pipe, uint32_t address,
+                        uint32_t value)
+{
+    uint64_t *program = &decoder->programs[pipe];
+    if (address == COMPUTE_PGM_LO)
+        *program = (*program & ~(uint64_t)UINT32_MAX) | value;
+    else if (address == COMPUTE_PGM_HI)
+        *program = (uint64_t)value << 32 | (uint32_t)*program;
+}
+
+static enum sqtt_record_kind write_register(struct sqtt_decoder *decoder, uint64_t token,
+                                            uint32_t pipe, struct sqtt_record *record)
+{
+    uint32_t address = bits(token, 31, 16);
+    decoder->counts.register_writes++;
+    if (address != REGISTER_USERDATA_2 && address != REGISTER_USERDATA_3)
+        return NO_RECORD;
+    record->pipe = pipe;
+    record->userdata.value = bits(token, 63, 32);
+    record->userdata.may_begin_marker = address == REGISTER_USERDATA_2;
+    return SQTT_RECORD_USERDATA;
+}
+
+static enum sqtt_record_kind pass_event(struct sqtt_decoder *decoder, bool is_marker, uint32_t pipe,
+                                        uint32_t stage, struct sqtt_record *record)
+{
+    decoder->counts.events++;
+    record->pipe = pipe;
+    record->stage = stage;
+    return is_marker ? SQTT_RECORD_WORK_PASSED : NO_RECORD;
+}
+
+static enum sqtt_record_kind read_timestamp(struct sqtt_decoder *decoder, uint64_t token)
+{
+    const struct token_layout *layout = decoder->layout;
+    if (bit_test_holds(layout->timestamp_is_delta, token))
+        decoder->time +=
+            token >> layout->timestamp_shift & ((UINT64_C(1) << layout->timestamp_width) - 1);
+    if (decoder->time > TIME_LIMIT)
+        return SQTT_RECORD_CORRUPT;
+    return bit_test_holds(layout->timestamp_reports_loss, token) ? SQTT_RECORD_LOSS : NO_RECORD;
+}
+
+/* GFX9's deltas stop while the engine is idle. A reset takes its time from the next timestamp, if
+ * one comes before another reset. */
+static void reset_gfx9_time(struct sqtt_decoder *decoder)
+{
+    for (size_t at = sqtt_decoder_offset(decoder); at + sizeof(uint64_t) <= decoder->size;) {
+        uint64_t token = load_short(decoder->data + at, 0);
+        const struct token_entry *entry = &decoder->entries[(uint8_t)token];
+        if (entry->kind == TOKEN_GFX9_MISC && bits(token, 15, 13) == GFX9_MISC_TIME_RESET)
+            return;
+        at += entry->nibbles / 2u;
+        if (entry->kind != TOKEN_GFX9_TIMESTAMP)
+            continue;
+
+        uint64_t clock = token >> 16;
+        if (decoder->last_clock == 0 || clock < decoder->last_clock)
+            decoder->clock_at_zero = clock - decoder->time + 4;
+        decoder->last_clock = clock;
+        uint64_t time = (clock - decoder->clock_at_zero) & ~UINT64_C(3);
+        if (time < TIME_LIMIT)
+            decoder->time = time;
+        return;
+    }
+}
+
+/* Any token that the loop in count_tokens() leaves. Its delta has been added. */
+static enum sqtt_record_kind read_token(struct sqtt_decoder *decoder, enum token_kind kind,
+                                        uint64_t token, struct sqtt_record *record)
+{
+    switch (kind) {
+    case TOKEN_WAVE_START_EXTENDED:
+        decoder->entries = decoder->extension_entries;
+        return start_wave(decoder, token, record);
+    case TOKEN_EXTENSION_END:
+        decoder->entries = decoder->token_entries;
+        return NO_RECORD;
+    case TOKEN_WAVE_START:
+        return start_wave(decoder, token, record);
+    case TOKEN_WAVE_END:
+        return end_wave(decoder, token, record);
+    case TOKEN_HEADER: /* WGP, SIMD and shader array, ordered as in a wave's token */
+        decoder->traced_unit =
+            bits(token, 17, 15) << 3 | bits(token, 14, 13) << 1 | bits(token, 19, 19);
+        return NO_RECORD;
+    case TOKEN_TIMESTAMP:
+        return read_timestamp(decoder, token);
+    case TOKEN_STATUS:
+        return SQTT_RECORD_LOSS;
+    case TOKEN_REGISTER: {
+        uint32_t pipe = pipe_of(bits(token, 10, 9), bits(token, 8, 7));
+        if (bits(token, 15, 15))
+            set_program(decoder, pipe, bits(token, 31, 16), bits(token, 63, 32));
+        return write_register(decoder, token, pipe, record);
+    }
+    case TOKEN_INITIATOR:
+        record->pipe = pipe_of(bits(token, 17, 16), bits(token, 15, 14));
+        return bits(token, 19, 18) == INITIATOR_KIND_DISPATCH &&
+                       bits(token, 51, 20) & INITIATOR_SHADER_ENABLE
+                   ? SQTT_RECORD_LAUNCH
+                   : NO_RECORD;
+    case TOKEN_EVENT: {
+        bool at_bottom = bits(token, 11, 11),
+             on_compute = bits(token, 13, 12) == EVENT_KIND_COMPUTE;
+        return pass_event(decoder, bits(token, 23, 18) == EVENT_THREAD_TRACE_MARKER && !at_bottom,
+                          pipe_of(on_compute && bits(token, 17, 16), bits(token, 15, 14)),
+                          bits(token, 17, 12), record);
+    }
+    case TOKEN_GFX9_MISC:
+        if (bits(token, 15, 13) == GFX9_MISC_TIME_RESET)
+            reset_gfx9_time(decoder);
+        return bits(token, 15, 13) == GFX9_MISC_PACKET_LOST ? SQTT_RECORD_LOSS : NO_RECORD;
+    case TOKEN_GFX9_TIMESTAMP:
+        return NO_RECORD;
+    case TOKEN_GFX9_REGISTER:
+        return write_register(decoder, token, pipe_of(bits(token, 8, 7), bits(token, 6, 5)),
+                              record);
+    case TOKEN_GFX9_COMPUTE_REGISTER:
+        decoder->counts.register_writes++;
+        record->pipe = pipe_of(bits(token, 8, 7), bits(token, 6, 5));
+        set_program(decoder, record->pipe, bits(token, 15, 9), bits(token, 47, 16));
+        return bits(token, 15, 9) == COMPUTE_INITIATOR &&
+                       bits(token, 47, 16) & INITIATOR_SHADER_ENABLE
+                   ? SQTT_RECORD_LAUNCH
+                   : NO_RECORD;
+    case TOKEN_GFX9_GRAPHICS_EVENT:
+        return pass_event(decoder, bits(token, 15, 10) == EVENT_THREAD_TRACE_MARKER,
+                          SQTT_PIPE_GRAPHICS, bits(token, 8, 5), record);
+    case TOKEN_GFX9_COMPUTE_EVENT: /* no source says where it names its pipe */
+        decoder->counts.events++;
+        return NO_RECORD;
+    default:
+        return SQTT_RECORD_CORRUPT;
+    }
+}
+
+/* The hot loop: passes the tokens that are only counted, which are most of a stream. Returns the
+ * entry of the first other token, having passed that too, or NULL at the end of the window. */
+static inline const struct token_entry *count_tokens(struct sqtt_decoder *decoder)
+{
+    const struct token_layout *layout = decoder->layout;
+    const struct token_entry *entries = decoder->entries, *found = NULL;
+    const uint8_t *window = decoder->window;
+    size_t position = decoder->position, limit = decoder->limit;
+    uint64_t time = decoder->time;
+
+    while (position < limit) {
+        uint64_t token = load_short(window, position);
+        const struct token_entry *entry = &entries[(uint8_t)token];
+        position += entry->nibbles;
+        time += (uint32_t)token >> entry->delta_shift & entry->delta_mask;
+
+        switch (entry->kind) {
+        case TOKEN_IGNORED:
+            continue;
+        case TOKEN_PADDING: /* comes in runs */
+            position += (size_t)__builtin_ctzll(token | UINT64_C(1) << 60) / 4 - 1;
+            continue;
+        case TOKEN_SHORT_TIME:
+            time += 4;
+            continue;
+        case TOKEN_VALU:
+            decoder->tallies[bits(token, 11, 7)][SQTT_CATEGORY_VALU]++;
+            continue;
+        case TOKEN_IMMEDIATE:
+            decoder->tallies[bits(token, 11, 7)][SQTT_CATEGORY_IMMED]++;
+            continue;
+        case TOKEN_IMMEDIATE_MASK:
+            count_immediates(decoder, 0, bits(token, 23, 8), 1);
+            continue;
+        case TOKEN_GFX9_ISSUE: /* two bits for each of a SIMD's ten waves; 3 is an immediate */
+            count_immediates(decoder, bits(token, 6, 5) * 16,
+                             bits(token & token >> 1, 27, 8) & 0x55555, 2);
+            continue;
+        case TOKEN_INSTRUCTION: {
+            uint32_t slot = bit_field_get(layout->instruction_slot, token);
+            uint32_t class = decoder->classes[bit_field_get(layout->instruction_opcode, token)];
+            if (LIKELY(class <= CLASS_UNCOUNTED))
+                decoder->tallies[slot][class]++;
+            else
+                count_trap(decoder, slot, class);
+            continue;
+        }
+        case TOKEN_STATUS:
+            if (!bit_test_holds(layout->status_reports_loss, token))
+                continue;
+            break;
+        case TOKEN_GFX9_MISC:
+            if (bits(token, 15, 13) == 0)
+                continue;
+            break;
+        default:
+            break;
+        }
+        found = entry;
+        break;
+    }
+    decoder->position = position;
+    decoder->time = time;
+    return found;
+}
+
+enum sqtt_record_kind sqtt_decoder_next(struct sqtt_decoder *decoder, struct sqtt_record *record)
+{
+    enum sqtt_record_kind kind;
+    for (;;) {
+        const struct token_entry *entry = count_tokens(decoder);
+        if (!entry) {
+            kind = move_window(decoder);
+            break;
+        }
+        size_t start = decoder->position - entry->nibbles;
+        kind = read_token(decoder, entry->kind, load_long(decoder->window, start), record);
+        if (UNLIKELY(kind == SQTT_RECORD_CORRUPT))
+            decoder->position = start;
+        if (kind != NO_RECORD)
+            break;
+    }
+    record->time = decoder->time;
+    return kind;
+}
+
+void sqtt_decoder_take_instructions(struct sqtt_decoder *decoder, uint32_t traced_slot,
+                                    uint64_t counts[SQTT_CATEGORY_COUNT])
+{
+    uint64_t *row = decoder->rows[traced_slot];
+    memcpy(counts, row, SQTT_CATEGORY_COUNT * sizeof(*row));
+    memset(row, 0, SQTT_CATEGORY_COUNT * sizeof(*row));
+    decoder->tallies[traced_slot] = row;
+}
+
+uint64_t sqtt_decoder_compute_program(const struct sqtt_decoder *decoder, uint32_t pipe)
+{
+    return decoder->programs[pipe] << 8;
+}
+
+size_t sqtt_decoder_offset(const struct sqtt_decoder *decoder)
+{
+    /* A run of padding can reach into the zeros after the last byte. */
+    size_t offset = decoder->window_offset + decoder->position / 2;
+    return offset < decoder->size ? offset : decoder->size;
+}
+
+struct sqtt_token_counts sqtt_decoder_counts(const struct sqtt_decoder *decoder)
+{
+    return decoder->counts;
+}

@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: MIT */
+/* Sources: SQ_THREAD_TRACE_WORD_* in the kernel's gc_9_0_sh_mask.h, the MIT source of AMD's
+ * rocprof-trace-decoder, and tinygrad's sqtt.py for the two execution tokens. */
+#include "token_layout.h"
+
+// clang-format off
+#define NEVER {0, 1}
+
+/*   kind                        pattern, bits  length  delta */
+static const struct token_type gfx9_types[] = {
+    {TOKEN_GFX9_MISC,                0x0, 4,    16,     {4, 8}},
+    {TOKEN_GFX9_TIMESTAMP,           0x1, 4,    64,     {4, 0}},
+    {TOKEN_GFX9_REGISTER,            0x2, 4,    64,     {4, 1}},
+    {TOKEN_WAVE_START,               0x3, 4,    32,     {4, 1}},
+    {TOKEN_IGNORED,                  0x4, 4,    16,     {4, 1}}, /* wave allocation */
+    {TOKEN_GFX9_COMPUTE_REGISTER,    0x5, 4,    48,     {4, 1}},
+    {TOKEN_WAVE_END,                 0x6, 4,    16,     {4, 1}},
+    {TOKEN_GFX9_GRAPHICS_EVENT,      0x7, 4,    16,     {4, 1}},
+    {TOKEN_GFX9_COMPUTE_EVENT,       0x8, 4,    16,     {4, 1}},
+    {TOKEN_GFX9_GRAPHICS_EVENT,      0x9, 4,    16,     {4, 1}},
+    {TOKEN_INSTRUCTION,              0xA, 4,    16,     {4, 1}},
+    {TOKEN_IGNORED,                  0xB, 4,    64,     {4, 1}}, /* jump target */
+    {TOKEN_IGNORED,                  0xC, 4,    48,     {4, 1}}, /* a shader's own data */
+    {TOKEN_GFX9_ISSUE,               0xD, 4,    32,     {4, 1}},
+    {TOKEN_IGNORED,                  0xE, 4,    64,     {4, 1}}, /* counters */
+    {TOKEN_GFX9_COMPUTE_REGISTER,    0xF, 4,    48,     {4, 1}},
+    {0},
+};
+
+static const struct token_type gfx10_types[] = {
+    {TOKEN_INSTRUCTION,             0x02, 3,    20,     {4, 3}},
+    {TOKEN_VALU,                    0x03, 3,    12,     {3, 3}},
+    {TOKEN_PADDING,                 0x00, 4,     4,     {0, 0}},
+    {TOKEN_SHORT_TIME,              0x08, 4,     8,     {4, 4}},
+    {TOKEN_REGISTER,                0x09, 4,    64,     {4, 3}},
+    {TOKEN_IMMEDIATE,               0x0D, 4,    12,     {4, 3}},
+    {TOKEN_IGNORED,                 0x0E, 4,     8,     {4, 2}}, /* ALU execution */
+    {TOKEN_IGNORED,                 0x0F, 4,     8,     {4, 2}}, /* memory execution */
+    {TOKEN_IMMEDIATE_MASK,          0x04, 5,    24,     {5, 3}},
+    {TOKEN_IGNORED,                 0x14, 5,    24,     {5, 3}}, /* waves ready */
+    {TOKEN_IGNORED,                 0x05, 5,    20,     {5, 3}}, /* wave allocation */
+    {TOKEN_WAVE_END,                0x15, 5,    20,     {5, 3}},
+    {TOKEN_IGNORED,                 0x06, 5,    52,     {5, 3}}, /* a shader's own data */
+    {TOKEN_IGNORED,                 0x16, 5,    28,     {5, 3}}, /* the same, short */
+    {TOKEN_WAVE_START,              0x0C, 5,    32,     {5, 2}},
+    {TOKEN_WAVE_START,              0x1C, 5,    48,     {5, 2}},
+    {TOKEN_TIMESTAMP,               0x01, 7,    64,     {0, 0}},
+    {TOKEN_HEADER,                  0x11, 7,    64,     {0, 0}},
+    {TOKEN_IGNORED,                 0x21, 7,    64,     {8, 3}}, /* jump target */
+    {TOKEN_IGNORED,                 0x31, 7,    64,     {7, 2}}, /* utilisation counters */
+    {TOKEN_STATUS,                  0x51, 7,    24,     {7, 9}},
+    {TOKEN_INITIATOR,               0x71, 7,    64,     {7, 3}},
+    {TOKEN_EVENT,                   0x61, 8,    24,     {8, 3}},
+    {TOKEN_EVENT,                   0xE1, 8,    32,     {8, 3}},
+    {0},
+};
+
+static const struct token_type gfx11_types[] = {
+    {TOKEN_TIMESTAMP,               0x01, 7,    48,     {0, 0}},
+    {TOKEN_IGNORED,                 0x31, 7,    48,     {7, 2}}, /* utilisation counters */
+    {0},
+};
+
+static const struct token_type gfx12_types[] = {
+    {TOKEN_INSTRUCTION,             0x02, 3,    20,     {3, 3}},
+    {TOKEN_IGNORED,                 0x05, 5,    24,     {5, 3}}, /* wave allocation */
+    {TOKEN_WAVE_START_EXTENDED,     0x1C, 5,    40,     {5, 2}},
+    {TOKEN_IGNORED,                 0x16, 6,    48,     {6, 3}}, /* three lane counts */
+    {TOKEN_TIMESTAMP,               0x01, 7,    64,     {0, 0}},
+    {TOKEN_IGNORED,                 0x06, 7,    56,     {7, 3}}, /* a shader's own data */
+    {TOKEN_IGNORED,                 0x46, 7,    32,     {7, 3}}, /* the same, short */
+    {TOKEN_IGNORED,                 0x66, 7,    24,     {7, 3}}, /* one lane count */
+    {TOKEN_IGNORED,                 0x21, 7,    72,     {8, 3}}, /* jump target */
+    {0},
+};
+
+#define OPCODES(first, last, class) {first, (last) - (first) + 1, class}
+
+static const struct opcode_range gfx9_opcodes[] = {
+    OPCODES(  0,   0, SQTT_CATEGORY_SMEM),
+    OPCODES(  1,   1, SQTT_CATEGORY_SALU),
+    OPCODES(  2,   3, SQTT_CATEGORY_VMEM),
+    OPCODES(  4,   4, SQTT_CATEGORY_FLAT),
+    OPCODES(  5,   5, SQTT_CATEGORY_VALU),
+    OPCODES(  6,   6, SQTT_CATEGORY_LDS),
+    OPCODES(  7,   7, CLASS_TRAP_RETURN), /* any write of the PC */
+    OPCODES(  9,   9, SQTT_CATEGORY_EXPORT),
+    OPCODES( 12,  12, SQTT_CATEGORY_JUMP),
+    OPCODES( 13,  13, SQTT_CATEGORY_NEXT),
+    OPCODES( 14,  14, SQTT_CATEGORY_FLAT),
+    OPCODES( 15,  15, SQTT_CATEGORY_MESSAGE),
+    OPCODES( 16,  16, SQTT_CATEGORY_SMEM),
+    OPCODES( 17,  17, SQTT_CATEGORY_SALU),
+    OPCODES( 18,  18, SQTT_CATEGORY_VALU),
+    OPCODES( 28,  28, SQTT_CATEGORY_VALU), /* matrix */
+    OPCODES( 29,  29, CLASS_TRAP_ENTRY),
+    {0},
+};
+
+static const struct opcode_range gfx10_opcodes[] = {
+    OPCODES(  0,   0, SQTT_CATEGORY_SALU),
+    OPCODES(  1,   2, SQTT_CATEGORY_SMEM),
+    OPCODES(  3,   3, SQTT_CATEGORY_JUMP),
+    OPCODES(  4,   4, SQTT_CATEGORY_NEXT),
+    OPCODES(  5,   5, SQTT_CATEGORY_SALU), /* a write of the PC */
+    OPCODES(  6,   6, CLASS_TRAP_ENTRY),
+    OPCODES(  7,   7, SQTT_CATEGORY_SALU),
+    OPCODES(  8,   8, SQTT_CATEGORY_TRAP), /* a fatal halt */
+    OPCODES(  9,   9, SQTT_CATEGORY_MESSAGE),
+    OPCODES( 10,  18, SQTT_CATEGORY_VALU),
+    OPCODES( 19,  19, SQTT_CATEGORY_IMMED), /* a barrier's wait */
+    OPCODES( 21,  21, SQTT_CATEGORY_EXPORT),
+    OPCODES( 30,  34, SQTT_CATEGORY_FLAT),
+    OPCODES( 35,  40, SQTT_CATEGORY_VMEM), /* global and scratch */
+    OPCODES( 41,  46, SQTT_CATEGORY_LDS),
+    OPCODES( 47,  66, SQTT_CATEGORY_VMEM), /* buffers and samples */
+    OPCODES( 68,  78, SQTT_CATEGORY_VMEM), /* images */
+    OPCODES(103, 106, SQTT_CATEGORY_BVH),
+    OPCODES(110, 111, SQTT_CATEGORY_LDS),
+    OPCODES(112, 113, SQTT_CATEGORY_SALU), /* sub-vector loops */
+    OPCODES(117, 117, CLASS_TRAP_RETURN),
+    {0},
+};
+
+static const struct opcode_range gfx11_opcodes[] = {
+    OPCODES( 28,  32, SQTT_CATEGORY_FLAT),
+    OPCODES( 33,  34, SQTT_CATEGORY_VMEM),
+    OPCODES(114, 114, SQTT_CATEGORY_SALU), /* 114 to 116 write EXEC */
+    OPCODES(115, 116, SQTT_CATEGORY_VALU),
+    OPCODES(118, 118, SQTT_CATEGORY_LDS), /* the ray-tracing stack */
+    {0},
+};
+
+static const struct opcode_range gfx12_opcodes[] = {
+    OPCODES( 16,  17, CLASS_UNCOUNTED),
+    OPCODES(112, 113, CLASS_UNCOUNTED),
+    OPCODES(118, 118, SQTT_CATEGORY_BVH),
+    OPCODES(121, 121, SQTT_CATEGORY_BVH),
+    OPCODES(122, 122, SQTT_CATEGORY_MESSAGE), /* a barrier's signal */
+    OPCODES(135, 137, SQTT_CATEGORY_SALU),
+    OPCODES(138, 138, SQTT_CATEGORY_MESSAGE), /* joining a barrier */
+    OPCODES(140, 143, SQTT_CATEGORY_VALU), /* matrix */
+    OPCODES(146, 147, SQTT_CATEGORY_VALU), /* double precision */
+    OPCODES(150, 151, SQTT_CATEGORY_SMEM), /* prefetches */
+    OPCODES(152, 152, SQTT_CATEGORY_SALU),
+    OPCODES(153, 153, SQTT_CATEGORY_VALU),
+    OPCODES(155, 156, SQTT_CATEGORY_SALU),
+    OPCODES(222, 255, SQTT_CATEGORY_VMEM), /* block stores */
+    {0},
+};
+// clang-format on
+
+static const struct token_layout gfx9 = {
+    .types = {gfx9_types},
+    .opcodes = {gfx9_opcodes},
+    .delta_scale_log2 = 2,
+    .wave_start = {.unit = {5, 5}, .slot = {10, 6}},
+    .wave_end = {.unit = {5, 5}, .slot = {10, 6}},
+    .wave_pipe = {16, 2},
+    .wave_lanes = {22, 7},
+    .wave_is_compute = {3u << 19, 0},
+    .instruction_slot = {5, 6},
+    .instruction_opcode = {11, 5},
+};
+
+static const struct token_layout gfx10 = {
+    .types = {gfx10_types},
+    .opcodes = {gfx10_opcodes},
+    .wave_start = {.unit = {7, 6}, .slot = {13, 5}},
+    .wave_end = {.unit = {8, 6}, .slot = {15, 5}},
+    .wave_pipe = {21, 2},
+    .wave_lanes = {25, 7},
+    .wave_is_compute = {1u << 23, 1u << 23},
+    .instruction_slot = {8, 5},
+    .instruction_opcode = {13, 7},
+    .timestamp_is_delta = {3u << 14, 1u << 14},
+    .timestamp_reports_loss = NEVER,
+    .status_reports_loss = {1u << 16, 1u << 16},
+    .timestamp_shift = 16,
+    .timestamp_width = 48,
+};
+
+static const struct token_layout gfx11 = {
+    .types = {gfx10_types, gfx11_types},
+    .opcodes = {gfx10_opcodes, gfx11_opcodes},
+    .wave_start = {.unit = {7, 6}, .slot = {13, 5}},
+    .wave_end = {.unit = {8, 6}, .slot = {15, 5}},
+    .wave_pipe = {21, 2},
+    .wave_lanes = {25, 7},
+    .wave_is_compute = {1u << 23, 1u << 23},
+    .instruction_slot = {8, 5},
+    .instruction_opcode = {13, 7},
+    .timestamp_is_delta = {1u << 9, 0},
+    .timestamp_reports_loss = {3u << 8, 1u << 8},
+    .status_reports_loss = NEVER,
+    .timestamp_shift = 12,
+    .timestamp_width = 36,
+};
+
+static const struct token_layout gfx12 = {
+    .types = {gfx10_types, gfx11_types, gfx12_types},
+    .opcodes = {gfx10_opcodes, gfx11_opcodes, gfx12_opcodes},
+    .wave_start = {.unit = {7, 7}, .slot = {15, 5}},
+    .wave_end = {.unit = {8, 7}, .slot = {15, 5}},
+    .wave_pipe = {20, 2},
+    .wave_lanes = {25, 7},
+    .wave_is_compute = {1u << 22, 1u << 22},
+    .instruction_slot = {7, 5},
+    .instruction_opcode = {12, 8},
+    .timestamp_is_delta = {1u << 7, 0},
+    .timestamp_reports_loss = {3u << 7, 1u << 8},
+    .status_reports_loss = NEVER,
+    .timestamp_shift = 12,
+    .timestamp_width = 52,
+};
+
+const struct token_layout *token_layout_of(enum gfx_level level)
+{
+    static const struct token_layout *const layouts[GFX_LEVEL_COUNT] = {
+        [GFX9] = &gfx9,   [GFX10] = &gfx10,   [GFX10_3] = &gfx10,
+        [GFX11] = &gfx11, [GFX11_5] = &gfx11, [GFX12] = &gfx12,
+    };
+    return layouts[level];
+}
