@@ -52,6 +52,7 @@ subdir('src/rgp')
 subdir('manifest')
 
 if get_option('tool')
+  subdir('src/analysis')
   subdir('tools')
 endif
 

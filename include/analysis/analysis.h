@@ -84,10 +84,10 @@ struct engine_figures {
 };
 
 struct analysis_engine {
-    uint32_t index;      /* the shader engine's number */
+    uint32_t index;      /* the shader engine's number; 0 for a raw stream */
     const uint8_t *data; /* the raw stream, mapped until analysis_close() */
     size_t size;
-    bool truncated; /* it ends inside a token, a marker or a wave */
+    bool truncated; /* it ends inside a wave, a marker or a command buffer */
     struct engine_figures figures;
     /* Mean number of waves in flight in each bin of the timeline. */
     float occupancy[ANALYSIS_TIMELINE_BINS];
@@ -120,6 +120,7 @@ struct analysis {
 
     /* Sentences for the user: truncation, packet loss, faults of the file, why it has no events. */
     ARRAY_OF(char *) defects;
+    bool damaged; /* the first defect is one for which analysis_open() refuses the file */
 
     uint64_t start, end; /* around all waves, events and barriers */
     /* Bin i of an engine's `occupancy` begins at start + i * bin_cycles. */
@@ -131,10 +132,14 @@ struct analysis {
  * -errno with the offset and the cause (not the path) in `error`. */
 int analysis_open(const char *path, struct analysis **analysis, struct error *error);
 
-/* The same for bytes that the caller keeps until analysis_close(). */
-int analysis_open_memory(const void *data, size_t size, struct analysis **analysis,
-                         struct error *error);
+/* The same, but a cut or corrupt file gives what could be read, marked `damaged`. */
+int analysis_salvage(const char *path, struct analysis **analysis, struct error *error);
 
+/* Salvages bytes that the caller keeps until analysis_close(). */
+int analysis_salvage_memory(const void *data, size_t size, struct analysis **analysis,
+                            struct error *error);
+
+/* Takes NULL too. */
 void analysis_close(struct analysis *analysis);
 
 void analysis_work_add(struct analysis_work *sum, const struct analysis_work *work);

@@ -1,0 +1,212 @@
+/* SPDX-License-Identifier: MIT */
+/* Joins what the engines saw. Each has all the markers, but only its own waves. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "builder.h"
+
+/* How many events in a row an engine may have lost, and still be matched with the reference. */
+#define MATCH_DISTANCE 256
+/* Type, command buffer and number. */
+#define EVENT_KEY_SIZE (3 * sizeof(uint32_t))
+
+struct span {
+    uint64_t start, end;
+};
+
+static const struct span empty_span = {UINT64_MAX, 0};
+
+static void widen(struct span *span, uint64_t start, uint64_t end)
+{
+    if (start < span->start)
+        span->start = start;
+    if (end > span->end)
+        span->end = end;
+}
+
+/* The engine's time of the reference's first marker, if it has that marker first too. */
+static bool first_marker_time(const struct builder *builder, const struct engine *engine,
+                              uint64_t *time)
+{
+    const struct marker_log *own = &engine->log, *reference = &builder->reference->log;
+    if (own->markers.count == 0 || *marker_log_dwords(own, own->markers.items) !=
+                                       *marker_log_dwords(reference, reference->markers.items))
+        return false;
+    *time = own->markers.items[0].time;
+    return true;
+}
+
+/* Engines are started one after another, and each counts from its own start. A marker reaches all
+ * of them at once. */
+void align_engines(struct builder *builder)
+{
+    struct engine *engines = builder->engines;
+    size_t count = builder->analysis->engines.count;
+    builder->reference = engines;
+    for (size_t i = 1; i < count; i++)
+        if (engines[i].log.markers.count > builder->reference->log.markers.count)
+            builder->reference = &engines[i];
+
+    uint64_t latest = 0, time;
+    for (size_t i = 0; i < count; i++)
+        if (first_marker_time(builder, &engines[i], &time) && time > latest)
+            latest = time;
+    for (size_t i = 0; i < count; i++)
+        if (first_marker_time(builder, &engines[i], &time))
+            engines[i].time_offset = latest - time;
+}
+
+static struct analysis_work work_of(const struct engine *engine, const struct event_share *share)
+{
+    struct analysis_work work = {.waves = share->waves, .wave_cycles = share->wave_cycles};
+    if (share->sample != ANALYSIS_NONE) {
+        const struct wave_sample *sample = &engine->samples.items[share->sample];
+        work.traced_waves = sample->waves;
+        memcpy(work.instructions, sample->instructions, sizeof(work.instructions));
+    }
+    return work;
+}
+
+/* An engine may trace waves with its instruction tokens off. They are no part of the sample. */
+static void add_work(struct analysis_work *sum, struct analysis_work work, bool has_instructions)
+{
+    if (!has_instructions)
+        work.traced_waves = 0;
+    analysis_work_add(sum, &work);
+}
+
+static void add_share(struct analysis_event *event, const struct engine *engine,
+                      const struct event_share *share, bool has_instructions)
+{
+    event->incomplete |= share->incomplete;
+    if (share->waves == 0)
+        return;
+    struct span span = event->work.waves ? (struct span){event->start, event->end} : empty_span;
+    widen(&span, share->start + engine->time_offset, share->end + engine->time_offset);
+    event->start = span.start;
+    event->end = span.end;
+    event->inferred |= share->inferred;
+    add_work(&event->work, work_of(engine, share), has_instructions);
+}
+
+/* The index of the reference's share with the same marker, at or after `from`; else SIZE_MAX. */
+static size_t find_match(const struct engine *reference, size_t pipe, size_t from,
+                         const uint32_t *marker)
+{
+    const struct pipe *known = &reference->pipes[pipe];
+    const uint32_t *dwords = reference->log.pipes[pipe].dwords.items;
+    for (size_t i = from; i < known->shares.count && i - from < MATCH_DISTANCE; i++)
+        if (memcmp(dwords + known->shares.items[i].marker, marker, EVENT_KEY_SIZE) == 0)
+            return i;
+    return SIZE_MAX;
+}
+
+static void merge_pipe(struct builder *builder, struct engine *engine, size_t pipe,
+                       bool has_instructions)
+{
+    struct analysis *analysis = builder->analysis;
+    const struct pipe *own = &engine->pipes[pipe], *known = &builder->reference->pipes[pipe];
+    size_t next = 0;
+    for (size_t i = 0; i < own->shares.count; i++) {
+        const struct event_share *share = &own->shares.items[i];
+        size_t match = find_match(builder->reference, pipe, next,
+                                  engine->log.pipes[pipe].dwords.items + share->marker);
+        if (match == SIZE_MAX) {
+            add_work(&analysis->unattributed, work_of(engine, share), has_instructions);
+            continue;
+        }
+        for (; next < match; next++)
+            analysis->events.items[known->shares.items[next].event].incomplete = true;
+        add_share(&analysis->events.items[known->shares.items[next++].event], engine, share,
+                  has_instructions);
+    }
+
+    /* The engine's waves for the remaining events are missing. */
+    if (next < known->shares.count && engine->output->figures.packet_losses == 0)
+        engine->output->truncated = true;
+    if (engine->output->truncated && own->target < next)
+        next = own->target;
+    for (; next < known->shares.count; next++)
+        analysis->events.items[known->shares.items[next].event].incomplete = true;
+}
+
+/* Until this has run, a label has the times of its markers. The command processor passes those
+ * early, so the waves of the label's events replace them. */
+static void time_labels(struct analysis *analysis, struct span *spans)
+{
+    struct analysis_label *labels = analysis->labels.items;
+    for (size_t i = 0; i < analysis->labels.count; i++)
+        spans[i] = empty_span;
+    for (size_t i = 0; i < analysis->events.count; i++) {
+        const struct analysis_event *event = &analysis->events.items[i];
+        if (event->label != ANALYSIS_NONE && event->work.waves > 0)
+            widen(&spans[event->label], event->start, event->end);
+    }
+    for (size_t i = analysis->labels.count; i-- > 0;) {
+        if (spans[i].start > spans[i].end)
+            continue;
+        labels[i].start = spans[i].start;
+        labels[i].end = spans[i].end;
+        if (labels[i].parent != ANALYSIS_NONE)
+            widen(&spans[labels[i].parent], spans[i].start, spans[i].end);
+    }
+}
+
+static struct span whole_span(const struct builder *builder)
+{
+    const struct analysis *analysis = builder->analysis;
+    struct span span = empty_span;
+    for (size_t i = 0; i < analysis->engines.count; i++) {
+        const struct engine *engine = &builder->engines[i];
+        if (engine->output->figures.wave_starts > 0)
+            widen(&span, engine->occupancy.origin + engine->time_offset,
+                  engine->occupancy.now + engine->time_offset);
+    }
+    for (size_t i = 0; i < analysis->events.count; i++)
+        widen(&span, analysis->events.items[i].start, analysis->events.items[i].end);
+    for (size_t i = 0; i < analysis->barriers.count; i++)
+        widen(&span, analysis->barriers.items[i].start, analysis->barriers.items[i].end);
+    return span.start <= span.end ? span : (struct span){0, 0};
+}
+
+static void make_timeline(struct builder *builder)
+{
+    struct analysis *analysis = builder->analysis;
+    struct span span = whole_span(builder);
+    uint64_t length = span.end - span.start;
+    uint32_t width_log2 = OCCUPANCY_FIRST_WIDTH_LOG2;
+    while (length >> width_log2 >= ANALYSIS_TIMELINE_BINS)
+        width_log2++;
+    analysis->start = span.start;
+    analysis->end = span.end;
+    analysis->bin_cycles = UINT64_C(1) << width_log2;
+    analysis->bin_count = (uint32_t)(align_up(length, analysis->bin_cycles) >> width_log2);
+
+    for (size_t i = 0; i < analysis->engines.count; i++) {
+        const struct engine *engine = &builder->engines[i];
+        if (engine->output->figures.wave_starts > 0)
+            occupancy_resample(&engine->occupancy,
+                               engine->occupancy.origin + engine->time_offset - span.start,
+                               width_log2, engine->output->occupancy);
+    }
+}
+
+bool merge_engines(struct builder *builder)
+{
+    struct analysis *analysis = builder->analysis;
+    for (size_t i = 0; i < analysis->engines.count; i++) {
+        struct engine *engine = &builder->engines[i];
+        bool has_instructions = analysis_work_instructions(&engine->output->figures.work) > 0;
+        add_work(&analysis->unattributed, engine->unattributed, has_instructions);
+        for (size_t pipe = 0; pipe < SQTT_PIPE_COUNT; pipe++)
+            merge_pipe(builder, engine, pipe, has_instructions);
+    }
+    make_timeline(builder);
+
+    struct span *spans = calloc(analysis->labels.count + 1, sizeof(*spans));
+    if (!spans)
+        return false;
+    time_labels(analysis, spans);
+    free(spans);
+    return true;
+}

@@ -1,0 +1,276 @@
+/* SPDX-License-Identifier: MIT */
+/* Follows the markers as the command processor wrote them, with each queue's bound pipelines and
+ * open labels. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <uthash.h>
+
+#include "builder.h"
+#include "rgp/reader.h"
+
+struct known_pipeline {
+    uint64_t hash;
+    uint32_t index;
+    UT_hash_handle hh;
+};
+
+struct queue_state {
+    uint32_t index; /* in the analysis; ANALYSIS_NONE before its first marker */
+    uint32_t graphics_pipeline, compute_pipeline;
+    uint32_t label;
+    uint32_t open_barrier;
+    size_t event_count;
+};
+
+struct replay {
+    struct builder *builder;
+    struct analysis *analysis;
+    struct known_pipeline *pipelines;
+    struct queue_state queues[SQTT_PIPE_COUNT];
+
+    /* The marker being read. */
+    const uint32_t *dwords;
+    uint64_t time;
+    uint32_t pipe;
+    struct queue_state *queue;
+};
+
+/* Adds the pipeline if it is new. ANALYSIS_NONE when out of memory. */
+static uint32_t pipeline_index(struct replay *replay, uint64_t hash)
+{
+    struct known_pipeline *known;
+    HASH_FIND(hh, replay->pipelines, &hash, sizeof(hash), known);
+    if (known)
+        return known->index;
+
+    struct analysis_pipeline *pipeline = ARRAY_PUSH(&replay->analysis->pipelines);
+    if (!pipeline)
+        return ANALYSIS_NONE;
+    *pipeline = (struct analysis_pipeline){.hash = hash};
+    known = calloc(1, sizeof(*known));
+    if (!known)
+        return ANALYSIS_NONE;
+    known->hash = hash;
+    known->index = (uint32_t)replay->analysis->pipelines.count - 1;
+    HASH_ADD(hh, replay->pipelines, hash, sizeof(hash), known);
+    if (known->hh.tbl)
+        return known->index;
+    free(known);
+    return ANALYSIS_NONE;
+}
+
+static bool bind_pipeline(struct replay *replay)
+{
+    const uint32_t *dwords = replay->dwords;
+    uint64_t hash = (uint64_t)dwords[2] << 32 | dwords[1];
+    uint32_t *bound = dwords[0] & MARKER_BIND_IS_COMPUTE ? &replay->queue->compute_pipeline
+                                                         : &replay->queue->graphics_pipeline;
+    *bound = hash ? pipeline_index(replay, hash) : ANALYSIS_NONE;
+    return !hash || *bound != ANALYSIS_NONE;
+}
+
+/* The driver's own work does not run the application's bound pipeline. */
+static uint32_t pipeline_of_event(const struct queue_state *queue, uint32_t head)
+{
+    enum event_work work = event_work_of(head);
+    if (work == EVENT_DOES_EITHER)
+        return ANALYSIS_NONE;
+    return work == EVENT_DRAWS ? queue->graphics_pipeline : queue->compute_pipeline;
+}
+
+static const char *name_of_event(uint32_t head)
+{
+    uint32_t type = marker_get(MARKER_EVENT_TYPE, head);
+    if (type == MARKER_EVENT_DRAW && event_work_of(head) == EVENT_DISPATCHES)
+        return "dispatch";
+    const char *name = marker_event_name(type);
+    return name ? name : "unknown";
+}
+
+static bool add_event(struct replay *replay)
+{
+    struct analysis *analysis = replay->analysis;
+    struct queue_state *queue = replay->queue;
+    struct pipe *pipe = &replay->builder->reference->pipes[replay->pipe];
+    pipe->shares.items[queue->event_count++].event = (uint32_t)analysis->events.count;
+
+    struct analysis_event *event = ARRAY_PUSH(&analysis->events);
+    if (!event)
+        return false;
+    uint32_t head = replay->dwords[0];
+    *event = (struct analysis_event){
+        .name = name_of_event(head),
+        .api_type = marker_get(MARKER_EVENT_TYPE, head),
+        .queue = queue->index,
+        .pipeline = pipeline_of_event(queue, head),
+        .label = queue->label,
+        .has_groups = head & MARKER_EVENT_HAS_SIZE,
+        .issued = replay->time,
+        .start = replay->time,
+        .end = replay->time,
+    };
+    if (event->has_groups)
+        memcpy(event->groups, replay->dwords + 3, sizeof(event->groups));
+    if (event->pipeline != ANALYSIS_NONE)
+        analysis->pipelines.items[event->pipeline].events++;
+    return true;
+}
+
+static void pop_label(struct replay *replay)
+{
+    if (replay->queue->label == ANALYSIS_NONE) {
+        replay->builder->unmatched_pops++;
+        return;
+    }
+    struct analysis_label *label = &replay->analysis->labels.items[replay->queue->label];
+    label->unclosed = false;
+    label->end = replay->time;
+    replay->queue->label = label->parent;
+}
+
+static bool read_label(struct replay *replay)
+{
+    struct analysis *analysis = replay->analysis;
+    uint32_t kind = marker_get(MARKER_LABEL_KIND, replay->dwords[0]), parent = replay->queue->label;
+    if (kind == MARKER_LABEL_POP)
+        pop_label(replay);
+    if (kind != MARKER_LABEL_PUSH && kind != MARKER_LABEL_INSERT)
+        return true;
+
+    struct analysis_label *label = ARRAY_PUSH(&analysis->labels);
+    if (!label)
+        return false;
+    *label = (struct analysis_label){
+        .text = strndup((const char *)(replay->dwords + 2), replay->dwords[1]),
+        .parent = parent,
+        .depth = parent == ANALYSIS_NONE ? 0 : analysis->labels.items[parent].depth + 1,
+        .queue = replay->queue->index,
+        .is_point = kind == MARKER_LABEL_INSERT,
+        .unclosed = kind == MARKER_LABEL_PUSH,
+        .start = replay->time,
+        .end = replay->time,
+    };
+    if (kind == MARKER_LABEL_PUSH)
+        replay->queue->label = (uint32_t)analysis->labels.count - 1;
+    return label->text;
+}
+
+static bool start_barrier(struct replay *replay)
+{
+    replay->queue->open_barrier = (uint32_t)replay->analysis->barriers.count;
+    struct analysis_barrier *barrier = ARRAY_PUSH(&replay->analysis->barriers);
+    if (!barrier)
+        return false;
+    *barrier = (struct analysis_barrier){
+        .queue = replay->queue->index,
+        .label = replay->queue->label,
+        .internal = replay->dwords[1] >> 31,
+        .start = replay->time,
+        .end = replay->time,
+    };
+    return true;
+}
+
+static void end_barrier(struct replay *replay)
+{
+    if (replay->queue->open_barrier == ANALYSIS_NONE)
+        return;
+    struct analysis_barrier *barrier =
+        &replay->analysis->barriers.items[replay->queue->open_barrier];
+    barrier->end = replay->time;
+    barrier->layout_transitions = marker_get(MARKER_BARRIER_TRANSITIONS, replay->dwords[1]);
+    replay->queue->open_barrier = ANALYSIS_NONE;
+}
+
+static bool add_queue(struct replay *replay)
+{
+    replay->queue->index = (uint32_t)replay->analysis->queues.count;
+    struct analysis_queue *queue = ARRAY_PUSH(&replay->analysis->queues);
+    if (!queue)
+        return false;
+    if (replay->pipe == SQTT_PIPE_GRAPHICS)
+        *queue = (struct analysis_queue){"graphics"};
+    else
+        snprintf(queue->name, sizeof(queue->name), "compute%u", (uint8_t)(replay->pipe - 1));
+    return true;
+}
+
+static bool read_marker(struct replay *replay)
+{
+    if (replay->queue->index == ANALYSIS_NONE && !add_queue(replay))
+        return false;
+    switch (marker_get(MARKER_ID, replay->dwords[0])) {
+    case MARKER_EVENT:
+        return add_event(replay);
+    case MARKER_BIND:
+        return bind_pipeline(replay);
+    case MARKER_LABEL:
+        return read_label(replay);
+    case MARKER_BARRIER_START:
+        return start_barrier(replay);
+    case MARKER_BARRIER_END:
+        end_barrier(replay);
+        return true;
+    default: /* Bindings last no longer than their command buffer. Labels may. */
+        replay->queue->graphics_pipeline = replay->queue->compute_pipeline = ANALYSIS_NONE;
+        return true;
+    }
+}
+
+/* The file may also hold pipelines that were never bound; they come after those that were. */
+static bool name_pipelines(struct replay *replay, const struct rgp_file *file)
+{
+    for (size_t i = 0; i < file->correlations.count; i++) {
+        const struct rgp_correlation *correlation = &file->correlations.items[i];
+        uint32_t index = pipeline_index(replay, correlation->api_hash);
+        if (index == ANALYSIS_NONE)
+            return false;
+        char **name = &replay->analysis->pipelines.items[index].name;
+        if (*name || !correlation->name[0])
+            continue;
+        *name = strdup(correlation->name);
+        if (!*name)
+            return false;
+    }
+    return true;
+}
+
+static void forget_pipelines(struct replay *replay)
+{
+    struct known_pipeline *known = replay->pipelines;
+    HASH_CLEAR(hh, replay->pipelines);
+    while (known) {
+        struct known_pipeline *next = known->hh.next;
+        free(known);
+        known = next;
+    }
+}
+
+bool replay_markers(struct builder *builder)
+{
+    struct replay replay = {.builder = builder, .analysis = builder->analysis};
+    for (size_t i = 0; i < SQTT_PIPE_COUNT; i++)
+        replay.queues[i] = (struct queue_state){
+            .index = ANALYSIS_NONE,
+            .graphics_pipeline = ANALYSIS_NONE,
+            .compute_pipeline = ANALYSIS_NONE,
+            .label = ANALYSIS_NONE,
+            .open_barrier = ANALYSIS_NONE,
+        };
+
+    bool ok = true;
+    const struct engine *reference = builder->reference;
+    for (size_t i = 0; ok && reference && i < reference->log.markers.count; i++) {
+        const struct logged_marker *marker = &reference->log.markers.items[i];
+        replay.dwords = marker_log_dwords(&reference->log, marker);
+        replay.time = marker->time + reference->time_offset;
+        replay.pipe = marker->pipe;
+        replay.queue = &replay.queues[marker->pipe];
+        ok = read_marker(&replay);
+    }
+    if (ok && builder->analysis->container)
+        ok = name_pipelines(&replay, builder->analysis->container);
+    forget_pipelines(&replay);
+    return ok;
+}
