@@ -4,8 +4,11 @@ tool_sources = files(
   'arguments.c',
   'commands.c',
   'help.c',
+  'info.c',
+  'info_lists.c',
 )
 tool_dependencies = [
+  analysis_dep,
   control_dep,
   output_dep,
   settings_dep,
