@@ -29,8 +29,9 @@ struct handle_map {
     size_t count;
 };
 
-void handle_map_init(struct handle_map *map);
-/* Calls `release`, unless NULL, on each value that is left. */
+/* `slots` is a power of two, which grows as needed. False when out of memory. */
+bool handle_map_init(struct handle_map *map, size_t slots);
+/* Calls `release`, unless NULL, on each value that is left. Takes a zeroed map too. */
 void handle_map_finish(struct handle_map *map, void (*release)(void *value));
 /* False when out of memory or when the key is present. */
 bool handle_map_insert(struct handle_map *map, uint64_t key, void *value);

@@ -4,7 +4,7 @@
  *
  * X(name, kind, CSV type, RGP call, RGP event, details, parameter types after the command buffer)
  *
- * `details` names a function of hooks_record.c, in which p1, p2... are those parameters. */
+ * `details` names a function of hooks_work.c, in which p1, p2... are those parameters. */
 #pragma once
 
 #include <stdint.h>
@@ -172,13 +172,13 @@ enum command_kind {
       VkBool32, const VkGeneratedCommandsInfoNV *)
 
 #define BARRIER_COMMANDS(X) \
-    X(PipelineBarrier, BARRIER, "", PIPELINE_BARRIER, PIPELINE_BARRIER, none(), \
+    X(PipelineBarrier, BARRIER, "", PIPELINE_BARRIER, PIPELINE_BARRIER, barrier(p8), \
       VkPipelineStageFlags, VkPipelineStageFlags, VkDependencyFlags, BARRIER_TYPES) \
-    WITH_ALIAS(X, KHR, PipelineBarrier2, BARRIER, "", PIPELINE_BARRIER, PIPELINE_BARRIER, none(), \
-      const VkDependencyInfo *) \
-    X(WaitEvents, BARRIER, "", WAIT_EVENTS, WAIT_EVENTS, none(), \
+    WITH_ALIAS(X, KHR, PipelineBarrier2, BARRIER, "", PIPELINE_BARRIER, PIPELINE_BARRIER, \
+      barrier2(1, p1), const VkDependencyInfo *) \
+    X(WaitEvents, BARRIER, "", WAIT_EVENTS, WAIT_EVENTS, barrier(p9), \
       uint32_t, const VkEvent *, VkPipelineStageFlags, VkPipelineStageFlags, BARRIER_TYPES) \
-    WITH_ALIAS(X, KHR, WaitEvents2, BARRIER, "", WAIT_EVENTS, WAIT_EVENTS, none(), \
+    WITH_ALIAS(X, KHR, WaitEvents2, BARRIER, "", WAIT_EVENTS, WAIT_EVENTS, barrier2(p1, p3), \
       uint32_t, const VkEvent *, const VkDependencyInfo *)
 
 #define MINOR(X, name, call, ...) X(name, OTHER, "", call, INTERNAL, none(), __VA_ARGS__)

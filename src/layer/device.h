@@ -48,7 +48,9 @@ struct device {
     const struct backend *backend; /* NULL: the layer is passive on this device */
     void *backend_data;
     struct writer writer;
-    struct objects *objects;
+    struct pipelines *pipelines;
+    struct command_pools *command_pools;
+    struct handle_map render_passes;
     struct session *session;
 };
 

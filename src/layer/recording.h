@@ -36,7 +36,7 @@ struct command_work {
      * multi-draw's drawCount, else 1 (an indirect call is one, whatever it draws). */
     uint32_t draws;
     /* A grid's x, y and z; a direct draw's vertices and instances; a multi-draw's count of draws
-     * that are not empty, and instances; else zero. */
+     * that are not empty, instances, and first draw's vertices; else zero. */
     uint32_t size[3];
 };
 
@@ -46,7 +46,7 @@ struct command {
     uint8_t views;  /* of the subpass that the command was called in; 1 outside */
     uint32_t probe; /* the back end's; 0 at first */
     union {
-        struct command_work work; /* DRAW, DISPATCH, TRACE_RAYS */
+        struct command_work work; /* DRAW, DISPATCH, TRACE_RAYS; BARRIER: `count` of images */
         struct {
             struct pipeline *pipeline; /* NULL if unknown */
             enum bind_point point;

@@ -8,8 +8,6 @@
 #include <vulkan/vk_layer.h>
 #include <vulkan/vulkan.h>
 
-#define LAYER_NAME "VK_LAYER_sqtt_capture"
-
 /* VK_EXT_frame_boundary */
 #define FRAME_BOUNDARY_EXTENSION "VK_EXT_frame_boundary"
 #define STRUCTURE_TYPE_FRAME_BOUNDARY_FEATURES ((VkStructureType)1000375000)

@@ -4,9 +4,11 @@ util_dep = declare_dependency(
   link_with: static_library(
     'util',
     'array.c',
+    'handle_map.c',
     'io.c',
     'message.c',
     'thread.c',
+    'output.c',
     include_directories: project_include,
   ),
 )
