@@ -155,6 +155,18 @@ static void abandon_wave(struct reader *reader, struct running_wave *wave)
     retire_wave(reader, wave);
 }
 
+/* At an event's first wave, and at each wave of no event. */
+static void open_work(struct reader *reader, uint32_t pipe_index, struct event_share *share)
+{
+    const struct pipe *pipe = &reader->engine->pipes[pipe_index];
+    if (share) {
+        share->start = reader->time;
+        share->inferred = pipe->target_is_inferred;
+    }
+    if (pipe->target_is_dispatch)
+        note_program(reader, pipe_index);
+}
+
 static void start_wave(struct reader *reader, const struct sqtt_record *record)
 {
     struct engine *engine = reader->engine;
@@ -175,15 +187,12 @@ static void start_wave(struct reader *reader, const struct sqtt_record *record)
     reader->figures->wave_starts++;
 
     struct event_share *share = share_of(reader, wave);
-    if (share) {
-        if (share->waves++ == 0)
-            share->start = reader->time;
-        share->inferred |= pipe->target_is_inferred;
-    } else {
+    if (!share || share->waves == 0)
+        open_work(reader, pipe_index, share);
+    if (share)
+        share->waves++;
+    else
         engine->unattributed.waves++;
-    }
-    if (pipe->target_is_dispatch)
-        note_program(reader, pipe_index);
     if (record->wave.traced_slot != SQTT_NOT_TRACED)
         trace_wave(reader, record->wave.traced_slot, share);
 }

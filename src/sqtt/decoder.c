@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "token_layout.h"
+#include "token_table.h"
 #include "util/macros.h"
 
 #define WINDOW_SIZE (1u << 20)
@@ -28,12 +28,6 @@
 /* Handlers return it for a token that is worth no record. */
 #define NO_RECORD SQTT_RECORD_PROGRESS
 
-/* What a token's first byte says. */
-struct token_entry {
-    uint8_t kind, nibbles, delta_shift;
-    uint32_t delta_mask;
-};
-
 struct sqtt_decoder {
     const struct token_layout *layout;
     bool is_gfx9;
@@ -44,12 +38,8 @@ struct sqtt_decoder {
      * the stream's end it is a padded copy, and holds one token. */
     const uint8_t *window;
     size_t window_offset;
-    size_t position, limit; /* in nibbles */
+    size_t position, limit; /* in bits */
     uint8_t tail[2 * WINDOW_MARGIN];
-
-    const struct token_entry *entries; /* one of the next two */
-    struct token_entry token_entries[256], extension_entries[256];
-    uint8_t classes[256];
 
     uint64_t time;
     uint64_t clock_at_zero, last_clock; /* GFX9's timestamps */
@@ -57,52 +47,24 @@ struct sqtt_decoder {
     uint64_t programs[SQTT_PIPE_COUNT]; /* COMPUTE_PGM_HI and LO */
     struct sqtt_token_counts counts;
 
-    /* A slot counts into its own row, or into `discarded` while a trap handler runs. */
-    uint64_t *tallies[SQTT_TRACED_SLOTS];
-    uint64_t rows[SQTT_TRACED_SLOTS][CLASS_UNCOUNTED + 1], discarded[CLASS_UNCOUNTED + 1];
-};
+    uint64_t counters[SQTT_TRACED_SLOTS * ROW_SIZE];
+    bool trapped[SQTT_TRACED_SLOTS];
+    uint64_t rows_before_trap[SQTT_TRACED_SLOTS][SQTT_CATEGORY_COUNT];
 
-static uint32_t bits(uint64_t token, unsigned high, unsigned low)
-{
-    return (uint32_t)(token >> low & ((UINT64_C(2) << (high - low)) - 1));
-}
+    struct token_table table;
+};
 
 /* At least the first 60 bits of a token. */
 static inline uint64_t load_short(const uint8_t *window, size_t position)
 {
     uint64_t token;
-    memcpy(&token, window + position / 2, sizeof(token));
-    return le64toh(token) >> (position % 2 * 4);
+    memcpy(&token, window + position / 8, sizeof(token));
+    return le64toh(token) >> position % 8;
 }
 
 static uint64_t load_long(const uint8_t *window, size_t position)
 {
-    return load_short(window, position) | load_short(window, position + 15) << 60;
-}
-
-static void fill_entries(struct sqtt_decoder *decoder, const struct token_type *type)
-{
-    unsigned scale = decoder->layout->delta_scale_log2;
-    for (; type && type->bits; type++) {
-        struct token_entry entry = {
-            .kind = type->kind,
-            .nibbles = type->bits / 4,
-            .delta_shift = (uint8_t)(type->delta.shift - scale),
-            .delta_mask = ((1u << type->delta.width) - 1) << scale,
-        };
-        for (unsigned byte = type->pattern; byte < 256; byte += 1u << type->pattern_bits)
-            decoder->token_entries[byte] = entry;
-    }
-}
-
-static void fill_extension_entries(struct sqtt_decoder *decoder)
-{
-    for (unsigned byte = 0; byte < 256; byte += 2) {
-        const struct token_entry *usual = &decoder->token_entries[byte];
-        decoder->extension_entries[byte] =
-            usual->kind == TOKEN_PADDING ? *usual : (struct token_entry){TOKEN_EXTENSION_END};
-        decoder->extension_entries[byte + 1] = (struct token_entry){TOKEN_IGNORED, .nibbles = 2};
-    }
+    return load_short(window, position) | load_short(window, position + 60) << 60;
 }
 
 struct sqtt_decoder *sqtt_decoder_create(const struct sqtt_format *format, const uint8_t *data,
@@ -111,33 +73,20 @@ struct sqtt_decoder *sqtt_decoder_create(const struct sqtt_format *format, const
     struct sqtt_decoder *decoder = calloc(1, sizeof(*decoder));
     if (!decoder)
         return NULL;
-    const struct token_layout *layout = token_layout_of(format->level);
-    decoder->layout = layout;
+    decoder->layout = token_layout_of(format->level);
     decoder->is_gfx9 = format->level == GFX9;
     decoder->data = data;
     decoder->size = size;
     decoder->window_offset = format->prefix_size;
     decoder->traced_unit = decoder->is_gfx9 ? format->traced_cu << 1 : UINT32_MAX;
-
-    for (size_t list = 0; list < ARRAY_LENGTH(layout->types); list++)
-        fill_entries(decoder, layout->types[list]);
-    fill_extension_entries(decoder);
-    decoder->entries = decoder->token_entries;
-
-    memset(decoder->classes, CLASS_UNCOUNTED, sizeof(decoder->classes));
-    for (size_t list = 0; list < ARRAY_LENGTH(layout->opcodes); list++)
-        for (const struct opcode_range *range = layout->opcodes[list]; range && range->count;
-             range++)
-            memset(decoder->classes + range->first, range->class, range->count);
-    for (size_t slot = 0; slot < SQTT_TRACED_SLOTS; slot++)
-        decoder->tallies[slot] = decoder->rows[slot];
+    token_table_init(&decoder->table, decoder->layout);
     return decoder;
 }
 
 static enum sqtt_record_kind move_window(struct sqtt_decoder *decoder)
 {
     decoder->window_offset = sqtt_decoder_offset(decoder);
-    decoder->position %= 2;
+    decoder->position %= 8;
     size_t left = decoder->size - decoder->window_offset;
     if (left == 0)
         return SQTT_RECORD_END;
@@ -145,18 +94,23 @@ static enum sqtt_record_kind move_window(struct sqtt_decoder *decoder)
     decoder->window = decoder->data + decoder->window_offset;
     if (left > WINDOW_MARGIN) {
         size_t usable = left - WINDOW_MARGIN;
-        decoder->limit = 2 * (usable < WINDOW_SIZE ? usable : WINDOW_SIZE);
+        decoder->limit = 8 * (usable < WINDOW_SIZE ? usable : WINDOW_SIZE);
         return SQTT_RECORD_PROGRESS;
     }
 
     memset(decoder->tail, 0, sizeof(decoder->tail));
     decoder->window = memcpy(decoder->tail, decoder->window, left);
     const struct token_entry *entry =
-        &decoder->entries[(uint8_t)load_short(decoder->window, decoder->position)];
-    if (decoder->position + entry->nibbles > 2 * left)
+        &decoder->table.entries[load_short(decoder->window, decoder->position) & INDEX_MASK];
+    if (decoder->position + entry->bits > 8 * left)
         return SQTT_RECORD_END;
     decoder->limit = decoder->position + 1;
     return SQTT_RECORD_PROGRESS;
+}
+
+static uint64_t *row_of(struct sqtt_decoder *decoder, size_t slot)
+{
+    return &decoder->counters[slot * ROW_SIZE];
 }
 
 static uint32_t pipe_of(uint32_t micro_engine, uint32_t pipe)
@@ -168,7 +122,7 @@ static void locate_wave(const struct sqtt_decoder *decoder, const struct wave_fi
                         uint64_t token, struct sqtt_record *record)
 {
     uint32_t unit = bit_field_get(fields->unit, token), slot = bit_field_get(fields->slot, token);
-    record->wave.location = unit << fields->slot.width | slot;
+    record->wave.location = unit * (fields->slot.mask + 1) + slot;
     record->wave.traced_slot = unit == decoder->traced_unit ? slot : SQTT_NOT_TRACED;
 }
 
@@ -186,8 +140,8 @@ static enum sqtt_record_kind switch_wave(const struct sqtt_decoder *decoder, uin
     return restores >> (lanes - 66) & 1 ? SQTT_RECORD_WAVE_START : NO_RECORD;
 }
 
-static enum sqtt_record_kind start_wave(struct sqtt_decoder *decoder, uint64_t token,
-                                        struct sqtt_record *record)
+static inline enum sqtt_record_kind start_wave(struct sqtt_decoder *decoder, uint64_t token,
+                                               struct sqtt_record *record)
 {
     const struct token_layout *layout = decoder->layout;
     locate_wave(decoder, &layout->wave_start, token, record);
@@ -207,21 +161,55 @@ static enum sqtt_record_kind end_wave(struct sqtt_decoder *decoder, uint64_t tok
 
     /* From GFX10, s_endpgm has no token but this one. */
     if (record->wave.traced_slot != SQTT_NOT_TRACED && !decoder->is_gfx9) {
-        const uint64_t *row = decoder->rows[record->wave.traced_slot];
-        uint64_t any = 0;
+        uint64_t *row = row_of(decoder, record->wave.traced_slot), any = 0;
         for (size_t category = 0; category < SQTT_CATEGORY_COUNT; category++)
             any |= row[category];
-        decoder->tallies[record->wave.traced_slot][SQTT_CATEGORY_MESSAGE] += any != 0;
+        row[SQTT_CATEGORY_MESSAGE] += any != 0;
     }
     return SQTT_RECORD_WAVE_END;
+}
+
+/* Padding may lie between them. */
+static void skip_extensions(struct sqtt_decoder *decoder)
+{
+    for (size_t offset; (offset = sqtt_decoder_offset(decoder)) < decoder->size;) {
+        uint32_t nibble = decoder->data[offset] >> decoder->position % 8 & 0xF;
+        if (nibble != 0 && nibble % 2 == 0)
+            return;
+        decoder->position += nibble ? 8 : 4;
+    }
+}
+
+static void leave_trap(struct sqtt_decoder *decoder, uint32_t slot)
+{
+    if (decoder->trapped[slot])
+        memcpy(row_of(decoder, slot), decoder->rows_before_trap[slot],
+               sizeof(decoder->rows_before_trap[slot]));
+    decoder->trapped[slot] = false;
 }
 
 /* A trap counts as one instruction, whatever its handler does. */
 static void count_trap(struct sqtt_decoder *decoder, uint32_t slot, uint32_t class)
 {
-    bool enters = class == CLASS_TRAP_ENTRY;
-    decoder->tallies[slot][enters ? SQTT_CATEGORY_TRAP : SQTT_CATEGORY_SALU]++;
-    decoder->tallies[slot] = enters ? decoder->discarded : decoder->rows[slot];
+    uint64_t *row = row_of(decoder, slot);
+    row[class == CLASS_TRAP_ENTRY ? SQTT_CATEGORY_TRAP : SQTT_CATEGORY_SALU]++;
+    if (class == CLASS_TRAP_RETURN) {
+        leave_trap(decoder, slot);
+    } else if (!decoder->trapped[slot]) {
+        memcpy(decoder->rows_before_trap[slot], row, sizeof(decoder->rows_before_trap[slot]));
+        decoder->trapped[slot] = true;
+    }
+}
+
+static inline void count_instruction(struct sqtt_decoder *decoder, uint64_t token)
+{
+    uint32_t slot = bit_field_get(decoder->layout->instruction_slot, token);
+    uint32_t class =
+        decoder->table.classes[bit_field_get(decoder->layout->instruction_opcode, token)];
+    if (LIKELY(class <= CLASS_UNCOUNTED))
+        row_of(decoder, slot)[class]++;
+    else
+        count_trap(decoder, slot, class);
 }
 
 /* Bit n * `stride` of `mask` stands for slot `first` + n. */
@@ -229,7 +217,7 @@ static void count_immediates(struct sqtt_decoder *decoder, uint32_t first, uint3
                              uint32_t stride)
 {
     for (; mask; mask &= mask - 1)
-        decoder->tallies[first + (uint32_t)__builtin_ctz(mask) / stride][SQTT_CATEGORY_IMMED]++;
+        row_of(decoder, first + (uint32_t)__builtin_ctz(mask) / stride)[SQTT_CATEGORY_IMMED]++;
 }
 
 static void set_program(struct sqtt_decoder *decoder, uint32_t pipe, uint32_t address,
@@ -281,10 +269,10 @@ static void reset_gfx9_time(struct sqtt_decoder *decoder)
 {
     for (size_t at = sqtt_decoder_offset(decoder); at + sizeof(uint64_t) <= decoder->size;) {
         uint64_t token = load_short(decoder->data + at, 0);
-        const struct token_entry *entry = &decoder->entries[(uint8_t)token];
+        const struct token_entry *entry = &decoder->table.entries[token & INDEX_MASK];
         if (entry->kind == TOKEN_GFX9_MISC && bits(token, 15, 13) == GFX9_MISC_TIME_RESET)
             return;
-        at += entry->nibbles / 2u;
+        at += entry->bits / 8u;
         if (entry->kind != TOKEN_GFX9_TIMESTAMP)
             continue;
 
@@ -299,29 +287,27 @@ static void reset_gfx9_time(struct sqtt_decoder *decoder)
     }
 }
 
-/* Any token that the loop in count_tokens() leaves. Its delta has been added. */
+/* The token has been passed, and its delta added. */
 static enum sqtt_record_kind read_token(struct sqtt_decoder *decoder, enum token_kind kind,
                                         uint64_t token, struct sqtt_record *record)
 {
     switch (kind) {
     case TOKEN_WAVE_START_EXTENDED:
-        decoder->entries = decoder->extension_entries;
+        skip_extensions(decoder);
         return start_wave(decoder, token, record);
-    case TOKEN_EXTENSION_END:
-        decoder->entries = decoder->token_entries;
-        return NO_RECORD;
-    case TOKEN_WAVE_START:
-        return start_wave(decoder, token, record);
-    case TOKEN_WAVE_END:
-        return end_wave(decoder, token, record);
     case TOKEN_HEADER: /* WGP, SIMD and shader array, ordered as in a wave's token */
         decoder->traced_unit =
             bits(token, 17, 15) << 3 | bits(token, 14, 13) << 1 | bits(token, 19, 19);
         return NO_RECORD;
     case TOKEN_TIMESTAMP:
         return read_timestamp(decoder, token);
-    case TOKEN_STATUS:
-        return SQTT_RECORD_LOSS;
+    case TOKEN_STATUS: /* the only delta that reaches past the index */
+        decoder->time += bits(token, 15, INDEX_BITS) << (INDEX_BITS - 7);
+        return bit_test_holds(decoder->layout->status_reports_loss, token) ? SQTT_RECORD_LOSS
+                                                                           : NO_RECORD;
+    case TOKEN_IMMEDIATE_MASK:
+        count_immediates(decoder, 0, bits(token, 23, 8), 1);
+        return NO_RECORD;
     case TOKEN_REGISTER: {
         uint32_t pipe = pipe_of(bits(token, 10, 9), bits(token, 8, 7));
         if (bits(token, 15, 15))
@@ -345,8 +331,6 @@ static enum sqtt_record_kind read_token(struct sqtt_decoder *decoder, enum token
         if (bits(token, 15, 13) == GFX9_MISC_TIME_RESET)
             reset_gfx9_time(decoder);
         return bits(token, 15, 13) == GFX9_MISC_PACKET_LOST ? SQTT_RECORD_LOSS : NO_RECORD;
-    case TOKEN_GFX9_TIMESTAMP:
-        return NO_RECORD;
     case TOKEN_GFX9_REGISTER:
         return write_register(decoder, token, pipe_of(bits(token, 8, 7), bits(token, 6, 5)),
                               record);
@@ -369,66 +353,49 @@ static enum sqtt_record_kind read_token(struct sqtt_decoder *decoder, enum token
     }
 }
 
-/* The hot loop: passes the tokens that are only counted, which are most of a stream. Returns the
- * entry of the first other token, having passed that too, or NULL at the end of the window. */
-static inline const struct token_entry *count_tokens(struct sqtt_decoder *decoder)
+/* Kept out of line, which leaves the registers to the hot loop. */
+__attribute__((noinline)) static enum sqtt_record_kind
+read_rare_token(struct sqtt_decoder *decoder, const struct token_entry *entry,
+                struct sqtt_record *record)
 {
-    const struct token_layout *layout = decoder->layout;
-    const struct token_entry *entries = decoder->entries, *found = NULL;
+    size_t start = decoder->position - entry->bits;
+    enum sqtt_record_kind kind =
+        read_token(decoder, entry->kind, load_long(decoder->window, start), record);
+    if (kind == SQTT_RECORD_CORRUPT)
+        decoder->position = start;
+    return kind;
+}
+
+/* The hot loop: passes the tokens that are only counted, which are most of a stream, with few
+ * branches that depend on their type. Returns the entry of the first other token, having passed
+ * that too, or NULL at the end of the window. */
+static inline const struct token_entry *count_tokens(struct sqtt_decoder *decoder, uint64_t *last)
+{
+    const struct token_entry *found = NULL;
     const uint8_t *window = decoder->window;
     size_t position = decoder->position, limit = decoder->limit;
     uint64_t time = decoder->time;
 
     while (position < limit) {
         uint64_t token = load_short(window, position);
-        const struct token_entry *entry = &entries[(uint8_t)token];
-        position += entry->nibbles;
-        time += (uint32_t)token >> entry->delta_shift & entry->delta_mask;
+        const struct token_entry *entry = &decoder->table.entries[token & INDEX_MASK];
+        position += entry->bits;
+        time += entry->delta;
+        decoder->counters[entry->counter]++;
+        if (LIKELY(!(token & entry->attention)))
+            continue;
 
-        switch (entry->kind) {
-        case TOKEN_IGNORED:
-            continue;
-        case TOKEN_PADDING: /* comes in runs */
-            position += (size_t)__builtin_ctzll(token | UINT64_C(1) << 60) / 4 - 1;
-            continue;
-        case TOKEN_SHORT_TIME:
-            time += 4;
-            continue;
-        case TOKEN_VALU:
-            decoder->tallies[bits(token, 11, 7)][SQTT_CATEGORY_VALU]++;
-            continue;
-        case TOKEN_IMMEDIATE:
-            decoder->tallies[bits(token, 11, 7)][SQTT_CATEGORY_IMMED]++;
-            continue;
-        case TOKEN_IMMEDIATE_MASK:
-            count_immediates(decoder, 0, bits(token, 23, 8), 1);
-            continue;
-        case TOKEN_GFX9_ISSUE: /* two bits for each of a SIMD's ten waves; 3 is an immediate */
+        if (entry->kind == TOKEN_INSTRUCTION) {
+            count_instruction(decoder, token);
+        } else if (entry->kind == TOKEN_GFX9_ISSUE) {
+            /* Two bits for each of a SIMD's ten waves, of which 3 is an immediate. */
             count_immediates(decoder, bits(token, 6, 5) * 16,
                              bits(token & token >> 1, 27, 8) & 0x55555, 2);
-            continue;
-        case TOKEN_INSTRUCTION: {
-            uint32_t slot = bit_field_get(layout->instruction_slot, token);
-            uint32_t class = decoder->classes[bit_field_get(layout->instruction_opcode, token)];
-            if (LIKELY(class <= CLASS_UNCOUNTED))
-                decoder->tallies[slot][class]++;
-            else
-                count_trap(decoder, slot, class);
-            continue;
-        }
-        case TOKEN_STATUS:
-            if (!bit_test_holds(layout->status_reports_loss, token))
-                continue;
-            break;
-        case TOKEN_GFX9_MISC:
-            if (bits(token, 15, 13) == 0)
-                continue;
-            break;
-        default:
+        } else {
+            found = entry;
+            *last = token;
             break;
         }
-        found = entry;
-        break;
     }
     decoder->position = position;
     decoder->time = time;
@@ -439,15 +406,18 @@ enum sqtt_record_kind sqtt_decoder_next(struct sqtt_decoder *decoder, struct sqt
 {
     enum sqtt_record_kind kind;
     for (;;) {
-        const struct token_entry *entry = count_tokens(decoder);
+        uint64_t token;
+        const struct token_entry *entry = count_tokens(decoder, &token);
         if (!entry) {
             kind = move_window(decoder);
             break;
         }
-        size_t start = decoder->position - entry->nibbles;
-        kind = read_token(decoder, entry->kind, load_long(decoder->window, start), record);
-        if (UNLIKELY(kind == SQTT_RECORD_CORRUPT))
-            decoder->position = start;
+        if (entry->kind == TOKEN_WAVE_START)
+            kind = start_wave(decoder, token, record);
+        else if (entry->kind == TOKEN_WAVE_END)
+            kind = end_wave(decoder, token, record);
+        else
+            kind = read_rare_token(decoder, entry, record);
         if (kind != NO_RECORD)
             break;
     }
@@ -458,10 +428,10 @@ enum sqtt_record_kind sqtt_decoder_next(struct sqtt_decoder *decoder, struct sqt
 void sqtt_decoder_take_instructions(struct sqtt_decoder *decoder, uint32_t traced_slot,
                                     uint64_t counts[SQTT_CATEGORY_COUNT])
 {
-    uint64_t *row = decoder->rows[traced_slot];
+    uint64_t *row = row_of(decoder, traced_slot);
+    leave_trap(decoder, traced_slot);
     memcpy(counts, row, SQTT_CATEGORY_COUNT * sizeof(*row));
     memset(row, 0, SQTT_CATEGORY_COUNT * sizeof(*row));
-    decoder->tallies[traced_slot] = row;
 }
 
 uint64_t sqtt_decoder_compute_program(const struct sqtt_decoder *decoder, uint32_t pipe)
@@ -472,7 +442,7 @@ uint64_t sqtt_decoder_compute_program(const struct sqtt_decoder *decoder, uint32
 size_t sqtt_decoder_offset(const struct sqtt_decoder *decoder)
 {
     /* A run of padding can reach into the zeros after the last byte. */
-    size_t offset = decoder->window_offset + decoder->position / 2;
+    size_t offset = decoder->window_offset + decoder->position / 8;
     return offset < decoder->size ? offset : decoder->size;
 }
 

@@ -12,6 +12,7 @@ sqtt_sources = files(
   'stream.c',
   'token_detect.c',
   'token_layout.c',
+  'token_table.c',
   'trace.c',
   'trace_registers.c',
 )

@@ -4,73 +4,74 @@
 #include "token_layout.h"
 
 // clang-format off
+#define BITS(high, low) {(low), (2u << ((high) - (low))) - 1}
 #define NEVER {0, 1}
 
 /*   kind                        pattern, bits  length  delta */
 static const struct token_type gfx9_types[] = {
-    {TOKEN_GFX9_MISC,                0x0, 4,    16,     {4, 8}},
-    {TOKEN_GFX9_TIMESTAMP,           0x1, 4,    64,     {4, 0}},
-    {TOKEN_GFX9_REGISTER,            0x2, 4,    64,     {4, 1}},
-    {TOKEN_WAVE_START,               0x3, 4,    32,     {4, 1}},
-    {TOKEN_IGNORED,                  0x4, 4,    16,     {4, 1}}, /* wave allocation */
-    {TOKEN_GFX9_COMPUTE_REGISTER,    0x5, 4,    48,     {4, 1}},
-    {TOKEN_WAVE_END,                 0x6, 4,    16,     {4, 1}},
-    {TOKEN_GFX9_GRAPHICS_EVENT,      0x7, 4,    16,     {4, 1}},
-    {TOKEN_GFX9_COMPUTE_EVENT,       0x8, 4,    16,     {4, 1}},
-    {TOKEN_GFX9_GRAPHICS_EVENT,      0x9, 4,    16,     {4, 1}},
-    {TOKEN_INSTRUCTION,              0xA, 4,    16,     {4, 1}},
-    {TOKEN_IGNORED,                  0xB, 4,    64,     {4, 1}}, /* jump target */
-    {TOKEN_IGNORED,                  0xC, 4,    48,     {4, 1}}, /* a shader's own data */
-    {TOKEN_GFX9_ISSUE,               0xD, 4,    32,     {4, 1}},
-    {TOKEN_IGNORED,                  0xE, 4,    64,     {4, 1}}, /* counters */
-    {TOKEN_GFX9_COMPUTE_REGISTER,    0xF, 4,    48,     {4, 1}},
+    {TOKEN_GFX9_MISC,                0x0, 4,    16,     BITS(11, 4)},
+    {TOKEN_GFX9_TIMESTAMP,           0x1, 4,    64,     {0}},
+    {TOKEN_GFX9_REGISTER,            0x2, 4,    64,     BITS(4, 4)},
+    {TOKEN_WAVE_START,               0x3, 4,    32,     BITS(4, 4)},
+    {TOKEN_IGNORED,                  0x4, 4,    16,     BITS(4, 4)}, /* wave allocation */
+    {TOKEN_GFX9_COMPUTE_REGISTER,    0x5, 4,    48,     BITS(4, 4)},
+    {TOKEN_WAVE_END,                 0x6, 4,    16,     BITS(4, 4)},
+    {TOKEN_GFX9_GRAPHICS_EVENT,      0x7, 4,    16,     BITS(4, 4)},
+    {TOKEN_GFX9_COMPUTE_EVENT,       0x8, 4,    16,     BITS(4, 4)},
+    {TOKEN_GFX9_GRAPHICS_EVENT,      0x9, 4,    16,     BITS(4, 4)},
+    {TOKEN_INSTRUCTION,              0xA, 4,    16,     BITS(4, 4)},
+    {TOKEN_IGNORED,                  0xB, 4,    64,     BITS(4, 4)}, /* jump target */
+    {TOKEN_IGNORED,                  0xC, 4,    48,     BITS(4, 4)}, /* a shader's own data */
+    {TOKEN_GFX9_ISSUE,               0xD, 4,    32,     BITS(4, 4)},
+    {TOKEN_IGNORED,                  0xE, 4,    64,     BITS(4, 4)}, /* counters */
+    {TOKEN_GFX9_COMPUTE_REGISTER,    0xF, 4,    48,     BITS(4, 4)},
     {0},
 };
 
 static const struct token_type gfx10_types[] = {
-    {TOKEN_INSTRUCTION,             0x02, 3,    20,     {4, 3}},
-    {TOKEN_VALU,                    0x03, 3,    12,     {3, 3}},
-    {TOKEN_PADDING,                 0x00, 4,     4,     {0, 0}},
-    {TOKEN_SHORT_TIME,              0x08, 4,     8,     {4, 4}},
-    {TOKEN_REGISTER,                0x09, 4,    64,     {4, 3}},
-    {TOKEN_IMMEDIATE,               0x0D, 4,    12,     {4, 3}},
-    {TOKEN_IGNORED,                 0x0E, 4,     8,     {4, 2}}, /* ALU execution */
-    {TOKEN_IGNORED,                 0x0F, 4,     8,     {4, 2}}, /* memory execution */
-    {TOKEN_IMMEDIATE_MASK,          0x04, 5,    24,     {5, 3}},
-    {TOKEN_IGNORED,                 0x14, 5,    24,     {5, 3}}, /* waves ready */
-    {TOKEN_IGNORED,                 0x05, 5,    20,     {5, 3}}, /* wave allocation */
-    {TOKEN_WAVE_END,                0x15, 5,    20,     {5, 3}},
-    {TOKEN_IGNORED,                 0x06, 5,    52,     {5, 3}}, /* a shader's own data */
-    {TOKEN_IGNORED,                 0x16, 5,    28,     {5, 3}}, /* the same, short */
-    {TOKEN_WAVE_START,              0x0C, 5,    32,     {5, 2}},
-    {TOKEN_WAVE_START,              0x1C, 5,    48,     {5, 2}},
-    {TOKEN_TIMESTAMP,               0x01, 7,    64,     {0, 0}},
-    {TOKEN_HEADER,                  0x11, 7,    64,     {0, 0}},
-    {TOKEN_IGNORED,                 0x21, 7,    64,     {8, 3}}, /* jump target */
-    {TOKEN_IGNORED,                 0x31, 7,    64,     {7, 2}}, /* utilisation counters */
-    {TOKEN_STATUS,                  0x51, 7,    24,     {7, 9}},
-    {TOKEN_INITIATOR,               0x71, 7,    64,     {7, 3}},
-    {TOKEN_EVENT,                   0x61, 8,    24,     {8, 3}},
-    {TOKEN_EVENT,                   0xE1, 8,    32,     {8, 3}},
+    {TOKEN_INSTRUCTION,             0x02, 3,    20,     BITS(6, 4)},
+    {TOKEN_VALU,                    0x03, 3,    12,     BITS(5, 3)},
+    {TOKEN_PADDING,                 0x00, 4,     4,     {0}},
+    {TOKEN_SHORT_TIME,              0x08, 4,     8,     BITS(7, 4)},
+    {TOKEN_REGISTER,                0x09, 4,    64,     BITS(6, 4)},
+    {TOKEN_IMMEDIATE,               0x0D, 4,    12,     BITS(6, 4)},
+    {TOKEN_IGNORED,                 0x0E, 4,     8,     BITS(5, 4)}, /* ALU execution */
+    {TOKEN_IGNORED,                 0x0F, 4,     8,     BITS(5, 4)}, /* memory execution */
+    {TOKEN_IMMEDIATE_MASK,          0x04, 5,    24,     BITS(7, 5)},
+    {TOKEN_IGNORED,                 0x14, 5,    24,     BITS(7, 5)}, /* waves ready */
+    {TOKEN_IGNORED,                 0x05, 5,    20,     BITS(7, 5)}, /* wave allocation */
+    {TOKEN_WAVE_END,                0x15, 5,    20,     BITS(7, 5)},
+    {TOKEN_IGNORED,                 0x06, 5,    52,     BITS(7, 5)}, /* a shader's own data */
+    {TOKEN_IGNORED,                 0x16, 5,    28,     BITS(7, 5)}, /* the same, short */
+    {TOKEN_WAVE_START,              0x0C, 5,    32,     BITS(6, 5)},
+    {TOKEN_WAVE_START,              0x1C, 5,    48,     BITS(6, 5)},
+    {TOKEN_TIMESTAMP,               0x01, 7,    64,     {0}},
+    {TOKEN_HEADER,                  0x11, 7,    64,     {0}},
+    {TOKEN_IGNORED,                 0x21, 7,    64,     BITS(10, 8)}, /* jump target */
+    {TOKEN_IGNORED,                 0x31, 7,    64,     BITS(8, 7)}, /* utilisation counters */
+    {TOKEN_STATUS,                  0x51, 7,    24,     BITS(15, 7)},
+    {TOKEN_INITIATOR,               0x71, 7,    64,     BITS(9, 7)},
+    {TOKEN_EVENT,                   0x61, 8,    24,     BITS(10, 8)},
+    {TOKEN_EVENT,                   0xE1, 8,    32,     BITS(10, 8)},
     {0},
 };
 
 static const struct token_type gfx11_types[] = {
-    {TOKEN_TIMESTAMP,               0x01, 7,    48,     {0, 0}},
-    {TOKEN_IGNORED,                 0x31, 7,    48,     {7, 2}}, /* utilisation counters */
+    {TOKEN_TIMESTAMP,               0x01, 7,    48,     {0}},
+    {TOKEN_IGNORED,                 0x31, 7,    48,     BITS(8, 7)}, /* utilisation counters */
     {0},
 };
 
 static const struct token_type gfx12_types[] = {
-    {TOKEN_INSTRUCTION,             0x02, 3,    20,     {3, 3}},
-    {TOKEN_IGNORED,                 0x05, 5,    24,     {5, 3}}, /* wave allocation */
-    {TOKEN_WAVE_START_EXTENDED,     0x1C, 5,    40,     {5, 2}},
-    {TOKEN_IGNORED,                 0x16, 6,    48,     {6, 3}}, /* three lane counts */
-    {TOKEN_TIMESTAMP,               0x01, 7,    64,     {0, 0}},
-    {TOKEN_IGNORED,                 0x06, 7,    56,     {7, 3}}, /* a shader's own data */
-    {TOKEN_IGNORED,                 0x46, 7,    32,     {7, 3}}, /* the same, short */
-    {TOKEN_IGNORED,                 0x66, 7,    24,     {7, 3}}, /* one lane count */
-    {TOKEN_IGNORED,                 0x21, 7,    72,     {8, 3}}, /* jump target */
+    {TOKEN_INSTRUCTION,             0x02, 3,    20,     BITS(5, 3)},
+    {TOKEN_IGNORED,                 0x05, 5,    24,     BITS(7, 5)}, /* wave allocation */
+    {TOKEN_WAVE_START_EXTENDED,     0x1C, 5,    40,     BITS(6, 5)},
+    {TOKEN_IGNORED,                 0x16, 6,    48,     BITS(8, 6)}, /* three lane counts */
+    {TOKEN_TIMESTAMP,               0x01, 7,    64,     {0}},
+    {TOKEN_IGNORED,                 0x06, 7,    56,     BITS(9, 7)}, /* a shader's own data */
+    {TOKEN_IGNORED,                 0x46, 7,    32,     BITS(9, 7)}, /* the same, short */
+    {TOKEN_IGNORED,                 0x66, 7,    24,     BITS(9, 7)}, /* one lane count */
+    {TOKEN_IGNORED,                 0x21, 7,    72,     BITS(10, 8)}, /* jump target */
     {0},
 };
 
@@ -154,25 +155,25 @@ static const struct token_layout gfx9 = {
     .types = {gfx9_types},
     .opcodes = {gfx9_opcodes},
     .delta_scale_log2 = 2,
-    .wave_start = {.unit = {5, 5}, .slot = {10, 6}},
-    .wave_end = {.unit = {5, 5}, .slot = {10, 6}},
-    .wave_pipe = {16, 2},
-    .wave_lanes = {22, 7},
+    .wave_start = {.unit = BITS(9, 5), .slot = BITS(15, 10)},
+    .wave_end = {.unit = BITS(9, 5), .slot = BITS(15, 10)},
+    .wave_pipe = BITS(17, 16),
+    .wave_lanes = BITS(28, 22),
     .wave_is_compute = {3u << 19, 0},
-    .instruction_slot = {5, 6},
-    .instruction_opcode = {11, 5},
+    .instruction_slot = BITS(10, 5),
+    .instruction_opcode = BITS(15, 11),
 };
 
 static const struct token_layout gfx10 = {
     .types = {gfx10_types},
     .opcodes = {gfx10_opcodes},
-    .wave_start = {.unit = {7, 6}, .slot = {13, 5}},
-    .wave_end = {.unit = {8, 6}, .slot = {15, 5}},
-    .wave_pipe = {21, 2},
-    .wave_lanes = {25, 7},
+    .wave_start = {.unit = BITS(12, 7), .slot = BITS(17, 13)},
+    .wave_end = {.unit = BITS(13, 8), .slot = BITS(19, 15)},
+    .wave_pipe = BITS(22, 21),
+    .wave_lanes = BITS(31, 25),
     .wave_is_compute = {1u << 23, 1u << 23},
-    .instruction_slot = {8, 5},
-    .instruction_opcode = {13, 7},
+    .instruction_slot = BITS(12, 8),
+    .instruction_opcode = BITS(19, 13),
     .timestamp_is_delta = {3u << 14, 1u << 14},
     .timestamp_reports_loss = NEVER,
     .status_reports_loss = {1u << 16, 1u << 16},
@@ -183,13 +184,13 @@ static const struct token_layout gfx10 = {
 static const struct token_layout gfx11 = {
     .types = {gfx10_types, gfx11_types},
     .opcodes = {gfx10_opcodes, gfx11_opcodes},
-    .wave_start = {.unit = {7, 6}, .slot = {13, 5}},
-    .wave_end = {.unit = {8, 6}, .slot = {15, 5}},
-    .wave_pipe = {21, 2},
-    .wave_lanes = {25, 7},
+    .wave_start = {.unit = BITS(12, 7), .slot = BITS(17, 13)},
+    .wave_end = {.unit = BITS(13, 8), .slot = BITS(19, 15)},
+    .wave_pipe = BITS(22, 21),
+    .wave_lanes = BITS(31, 25),
     .wave_is_compute = {1u << 23, 1u << 23},
-    .instruction_slot = {8, 5},
-    .instruction_opcode = {13, 7},
+    .instruction_slot = BITS(12, 8),
+    .instruction_opcode = BITS(19, 13),
     .timestamp_is_delta = {1u << 9, 0},
     .timestamp_reports_loss = {3u << 8, 1u << 8},
     .status_reports_loss = NEVER,
@@ -200,13 +201,13 @@ static const struct token_layout gfx11 = {
 static const struct token_layout gfx12 = {
     .types = {gfx10_types, gfx11_types, gfx12_types},
     .opcodes = {gfx10_opcodes, gfx11_opcodes, gfx12_opcodes},
-    .wave_start = {.unit = {7, 7}, .slot = {15, 5}},
-    .wave_end = {.unit = {8, 7}, .slot = {15, 5}},
-    .wave_pipe = {20, 2},
-    .wave_lanes = {25, 7},
+    .wave_start = {.unit = BITS(13, 7), .slot = BITS(19, 15)},
+    .wave_end = {.unit = BITS(14, 8), .slot = BITS(19, 15)},
+    .wave_pipe = BITS(21, 20),
+    .wave_lanes = BITS(31, 25),
     .wave_is_compute = {1u << 22, 1u << 22},
-    .instruction_slot = {7, 5},
-    .instruction_opcode = {12, 8},
+    .instruction_slot = BITS(11, 7),
+    .instruction_opcode = BITS(19, 12),
     .timestamp_is_delta = {1u << 7, 0},
     .timestamp_reports_loss = {3u << 7, 1u << 8},
     .status_reports_loss = NEVER,

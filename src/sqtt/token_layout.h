@@ -26,7 +26,6 @@ enum token_kind {
     TOKEN_INITIATOR,
     TOKEN_EVENT,
     TOKEN_WAVE_START_EXTENDED, /* GFX12: bytes with bit 0 set follow it */
-    TOKEN_EXTENSION_END,       /* no bits: the first token after those bytes is next */
 
     TOKEN_GFX9_MISC,
     TOKEN_GFX9_TIMESTAMP,
@@ -51,12 +50,17 @@ enum {
 };
 
 struct bit_field {
-    uint8_t shift, width;
+    uint32_t shift, mask;
 };
+
+static inline uint32_t bits(uint64_t token, unsigned high, unsigned low)
+{
+    return (uint32_t)(token >> low & ((UINT64_C(2) << (high - low)) - 1));
+}
 
 static inline uint32_t bit_field_get(struct bit_field field, uint64_t token)
 {
-    return (uint32_t)(token >> field.shift) & ((1u << field.width) - 1);
+    return (uint32_t)(token >> field.shift) & field.mask;
 }
 
 /* Holds for a token if (token & mask) == value. */

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* A generation's layout, unfolded so that one look-up decodes most tokens. */
+#pragma once
+
+#include "token_layout.h"
+
+/* A token's first bits hold its type and length, and all that there is to most tokens. */
+#define INDEX_BITS 12
+#define INDEX_MASK ((1u << INDEX_BITS) - 1)
+
+/* The counters are a row of classes for each traced slot. */
+#define ROW_SIZE 16u
+#define SPARE_COUNTER CLASS_UNCOUNTED
+
+struct token_entry {
+    uint8_t kind, bits;
+    uint16_t delta;
+    uint16_t counter;   /* the one that the token adds to */
+    uint16_t attention; /* if it has any of these bits, there is more to do */
+};
+
+struct token_table {
+    uint8_t classes[256]; /* by opcode */
+    struct token_entry entries[INDEX_MASK + 1];
+};
+
+void token_table_init(struct token_table *table, const struct token_layout *layout);
