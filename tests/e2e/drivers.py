@@ -67,7 +67,7 @@ def prepare(gpu: Gpu, command: Sequence[str]) -> tuple[list[str], dict[str, str]
 
     # Debian 12 has no shim for amdgpu; that of RADV 25 serves both.
     root = tree(f"radv-{max(gpu.release, 25)}")
-    preload += [str(path) for path in (VGPU, root / LIBRARIES / SHIM) if path.exists()]
+    preload += [str(VGPU), str(root / LIBRARIES / SHIM)]
     drivers = system_drivers if gpu.release == 22 else root / "usr/share/vulkan/icd.d"
     variables = {
         "VK_ICD_FILENAMES": str(next(drivers.glob("radeon_icd*json"))),

@@ -25,6 +25,7 @@ from typing import TypedDict, Unpack
 
 import drivers
 from drivers import BUILD, LAVAPIPE, RELEASES, ROOT, Gpu, radv
+from vgpu_log import Log
 
 __all__ = ["BUILD", "LAVAPIPE", "RELEASES", "ROOT", "TOOL", "Case", "Gpu", "Result", "radv"]
 
@@ -37,7 +38,7 @@ Command = Sequence[str | Path | int]
 class Options(TypedDict, total=False):
     layer: bool  # SQTT_CAPTURE=1. Default: on, unless there is a wrapper.
     settings: Mapping[str, object]  # {"buffer_size": "1M"} sets SQTT_CAPTURE_BUFFER_SIZE.
-    vgpu: Mapping[str, object]  # {"faults": "vmid"} sets VGPU_FAULTS; see tests/vgpu/options.h.
+    vgpu: Mapping[str, object]  # {"pstate": "busy"} sets VGPU_PSTATE; see tests/vgpu/options.h.
     env: Mapping[str, object]  # Any other variables.
     wrapper: Command  # What launches the program, such as [TOOL, "run", "--"].
     validation: bool  # The validation layer, with synchronization checks, below ours.
@@ -130,6 +131,10 @@ class Result:
         """What the virtual GPU, the validation layer and the sanitizers found."""
         pattern = r"^.*(?:vgpu: violation|Validation Error|SUMMARY: \w+Sanitizer).*$"
         return re.findall(pattern, self.stdout + self.stderr, re.MULTILINE)
+
+    @property
+    def vgpu(self) -> Log:
+        return Log(self.folder / "vgpu.jsonl")
 
     def files(self, pattern: str = "*") -> list[Path]:
         return sorted(self.output.glob(pattern))

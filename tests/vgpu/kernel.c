@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: MIT */
+#include "kernel.h"
+
+#include "chip.h"
+#include "context.h"
+#include "job.h"
+#include "log.h"
+#include "memory.h"
+#include "options.h"
+#include "submit.h"
+#include "syncobj.h"
+#include "tracer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/sync_file.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static pid_t user; /* The process that opened the GPU, if any. */
+
+void kernel_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void kernel_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+bool kernel_sleep(uint64_t deadline_ns)
+{
+    uint64_t now = now_ns();
+    if (now >= deadline_ns)
+        return false;
+
+    /* ThreadSanitizer does not know pthread_cond_clockwait. */
+    struct timespec wall;
+    clock_gettime(CLOCK_REALTIME, &wall);
+    struct timespec step =
+        to_timespec((uint64_t)wall.tv_nsec + smaller(deadline_ns - now, 1 << 30));
+    step.tv_sec += wall.tv_sec;
+    pthread_cond_timedwait(&changed, &lock, &step);
+    return true;
+}
+
+void kernel_wake(void)
+{
+    pthread_cond_broadcast(&changed);
+}
+
+static void start(ioctl_function *shim, int fd)
+{
+    user = getpid();
+    options_read();
+    log_open();
+    memory_start();
+    pthread_atfork(kernel_lock, kernel_unlock, kernel_unlock);
+
+    /* The shim writes its own, larger version of the structure, whatever size is asked for. */
+    union {
+        struct drm_amdgpu_info_device device;
+        char room[4096];
+    } answer = {0};
+    struct drm_amdgpu_info query = {(uintptr_t)&answer, sizeof(answer), AMDGPU_INFO_DEV_INFO};
+    shim(fd, DRM_IOCTL_AMDGPU_INFO, &query);
+    chip_alter(&answer.device);
+    chip_identify(&answer.device);
+}
+
+/* The kernel lets queued jobs run when a process ends, and never stops a trace. */
+__attribute__((destructor)) static void finish(void)
+{
+    if (user != getpid())
+        return;
+    kernel_lock();
+    job_drain();
+    if (tracer_is_on())
+        violation("the process ended with the trace on");
+    log_record("exit", "'pstate':%u,'vmid':%d", context_pstate(), context_has_vmid());
+    kernel_unlock();
+}
+
+/* There is one address space, so one open file may use it at a time. The file is marked with
+ * F_SETSIG, which all its duplicates share. */
+static void check_file(int fd)
+{
+    if (syscall(SYS_fcntl, fd, F_GETSIG) == SIGURG)
+        return;
+    if (context_any_exists())
+        violation("a second open file of the GPU is in use, which has another address space");
+    syscall(SYS_fcntl, fd, F_SETSIG, SIGURG);
+}
+
+static int ask_shim(ioctl_function *shim, int fd, unsigned long request, void *argument)
+{
+    return shim(fd, request, argument) ? -EINVAL : 0;
+}
+
+static int info_ioctl(ioctl_function *shim, int fd, const struct drm_amdgpu_info *query)
+{
+    union {
+        struct drm_amdgpu_info_device device;
+        uint64_t timestamp;
+        uint32_t mhz;
+        char room[4096];
+    } answer;
+    memset(&answer, 0, sizeof(answer));
+
+    if (query->query == AMDGPU_INFO_TIMESTAMP) {
+        answer.timestamp = chip_timestamp(now_ns());
+    } else if (query->query == AMDGPU_INFO_SENSOR) {
+        bool memory = query->sensor_info.type == AMDGPU_INFO_SENSOR_GFX_MCLK ||
+                      query->sensor_info.type == AMDGPU_INFO_SENSOR_STABLE_PSTATE_GFX_MCLK;
+        answer.mhz = memory ? chip.memory_mhz : chip.shader_mhz;
+    } else {
+        struct drm_amdgpu_info roomy = *query;
+        roomy.return_pointer = (uintptr_t)&answer;
+        if (ask_shim(shim, fd, DRM_IOCTL_AMDGPU_INFO, &roomy))
+            return -EINVAL;
+        if (query->query == AMDGPU_INFO_DEV_INFO)
+            chip_alter(&answer.device);
+    }
+    memcpy(user_pointer(query->return_pointer), &answer,
+           (size_t)smaller(query->return_size, sizeof(answer)));
+    return 0;
+}
+
+static int serve(ioctl_function *shim, int fd, unsigned long request, void *argument)
+{
+    if (request == SYNC_IOC_MERGE)
+        return sync_file_merge_ioctl(fd, argument);
+    if (!user)
+        start(shim, fd);
+
+    /* Structures grow, so only the number identifies a request. */
+    switch (_IOC_NR(request)) {
+    case _IOC_NR(DRM_IOCTL_VERSION): {
+        int result = ask_shim(shim, fd, request, argument);
+        ((struct drm_version *)argument)->version_minor = (int)options.drm_minor;
+        return result;
+    }
+    case _IOC_NR(DRM_IOCTL_GET_CAP):
+        if (((struct drm_get_cap *)argument)->capability == DRM_CAP_ADDFB2_MODIFIERS)
+            return -EOPNOTSUPP;
+        return ask_shim(shim, fd, request, argument);
+    case _IOC_NR(DRM_IOCTL_AMDGPU_GEM_METADATA):
+    case _IOC_NR(DRM_IOCTL_AMDGPU_GEM_OP):
+        return 0;
+    case _IOC_NR(DRM_IOCTL_AMDGPU_INFO):
+        return info_ioctl(shim, fd, argument);
+    default:
+        break;
+    }
+
+    check_file(fd);
+    switch (_IOC_NR(request)) {
+    case _IOC_NR(DRM_IOCTL_AMDGPU_GEM_CREATE):
+        return memory_create_ioctl(argument);
+    case _IOC_NR(DRM_IOCTL_AMDGPU_GEM_USERPTR):
+        return memory_userptr_ioctl(argument);
+    case _IOC_NR(DRM_IOCTL_AMDGPU_GEM_MMAP):
+        return memory_offset_ioctl(argument);
+    case _IOC_NR(DRM_IOCTL_AMDGPU_GEM_VA):
+        return memory_va_ioctl(argument);
+    case _IOC_NR(DRM_IOCTL_GEM_CLOSE):
+        return memory_close_ioctl(argument);
+    case _IOC_NR(DRM_IOCTL_AMDGPU_CTX):
+        return context_ioctl(argument);
+    case _IOC_NR(DRM_IOCTL_AMDGPU_VM):
+        return context_vmid_ioctl(argument);
+    case _IOC_NR(DRM_IOCTL_AMDGPU_CS):
+        return submit_ioctl(argument);
+    case _IOC_NR(DRM_IOCTL_AMDGPU_WAIT_CS):
+        return submit_wait_ioctl(argument);
+    default: {
+        int result = syncobj_ioctl(_IOC_NR(request), argument);
+        if (result == -ENOTTY)
+            fprintf(stderr, "vgpu: ioctl %#lx is not modelled\n", request);
+        return result;
+    }
+    }
+}
+
+int kernel_serve(ioctl_function *shim, int fd, unsigned long request, void *argument)
+{
+    kernel_lock();
+    int result = serve(shim, fd, request, argument);
+    kernel_unlock();
+    memory_reclaim();
+    return result;
+}

@@ -1,0 +1,21 @@
+# It shares nothing with src/, so that a mistake there cannot hide itself here.
+shared_library(
+  'vgpu',
+  'chip.c',
+  'context.c',
+  'job.c',
+  'kernel.c',
+  'log.c',
+  'memory.c',
+  'options.c',
+  'packets.c',
+  'preload.c',
+  'processor.c',
+  'submit.c',
+  'syncobj.c',
+  'tokens.c',
+  'trace_registers.c',
+  'tracer.c',
+  'work.c',
+  dependencies: [libdrm_dep.partial_dependency(compile_args: true), threads_dep],
+)

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: MIT */
+#include "options.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+struct options options;
+
+static uint64_t read_number(const char *name, uint64_t fallback)
+{
+    const char *text = getenv(name);
+    if (!text)
+        return fallback;
+
+    static const char units[] = "KMG";
+    char *end;
+    uint64_t value = strtoull(text, &end, 0);
+    const char *unit = *end && !end[1] ? strchr(units, *end) : NULL;
+    if (end == text || (*end && !unit)) {
+        fprintf(stderr, "vgpu: cannot read %s=%s\n", name, text);
+        abort();
+    }
+    return unit ? value << (10 * (unit - units + 1)) : value;
+}
+
+/* The variable's place among `words`, from 1, or 0. */
+static int read_word(const char *name, const char *const *words)
+{
+    const char *text = getenv(name);
+    for (int i = 0; text && words[i]; i++) {
+        if (!strcmp(text, words[i]))
+            return i + 1;
+    }
+    return 0;
+}
+
+static int64_t read_submission(const char *name)
+{
+    int word = read_word(name, (const char *[]){"start", "traced", "stop", NULL});
+    return word ? -word : (int64_t)read_number(name, SUBMISSION_NONE);
+}
+
+static enum pstate_fault read_pstate_fault(const char *name)
+{
+    int word = read_word(name, (const char *[]){"held", "busy", "ineffective", "refused", NULL});
+    return (enum pstate_fault)(word ? (uint64_t)word : read_number(name, PSTATE_WORKS));
+}
+
+void options_read(void)
+{
+    options = (struct options){
+        .log = getenv("VGPU_LOG"),
+        .log_work = read_number("VGPU_LOG_WORK", 0),
+        .log_packets = read_number("VGPU_LOG_PACKETS", 0),
+        .log_payload = read_number("VGPU_LOG_PAYLOAD", 0),
+        .radv_folder = getenv("VGPU_RADV_FOLDER"),
+        .execute = read_number("VGPU_EXECUTE", 1),
+        .latency_us = read_number("VGPU_LATENCY_US", 200),
+        .compute_latency_us = read_number("VGPU_COMPUTE_LATENCY_US", 0),
+        .work_bytes = read_number("VGPU_WORK_BYTES", 24),
+        .pad_bytes = read_number("VGPU_PAD_BYTES", 0),
+        .waves_only = read_number("VGPU_WAVES_ONLY", 0),
+        .fail_alloc_bytes = read_number("VGPU_FAIL_ALLOC_BYTES", UINT64_MAX),
+        .fail_alloc = read_number("VGPU_FAIL_ALLOC", 0),
+        .fail_submit = read_submission("VGPU_FAIL_SUBMIT"),
+        .submit_errno = read_number("VGPU_SUBMIT_ERRNO", EINVAL),
+        .lose_device = read_submission("VGPU_LOSE_DEVICE"),
+        .interrupt = read_number("VGPU_INTERRUPT", 0),
+        .pstate = read_pstate_fault("VGPU_PSTATE"),
+        .fail_vmid = read_number("VGPU_FAIL_VMID", 0),
+        .drm_minor = read_number("VGPU_DRM_MINOR", 54),
+        .harvest_rb = read_number("VGPU_HARVEST_RB", 0),
+        .write_error = read_number("VGPU_WRITE_ERROR", 0),
+    };
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* Each field is set by VGPU_<its name>. Switches take 0 or 1; numbers may end in K, M or G. */
+#pragma once
+
+#include "base.h"
+
+/* Picks a submission: "start" and "stop" are the first that start and finish a trace, "traced" is
+ * the first between those, and a number counts all submissions from 1. */
+enum submission {
+    SUBMISSION_NONE = 0,
+    SUBMISSION_START = -1,
+    SUBMISSION_TRACED = -2,
+    SUBMISSION_STOP = -3,
+};
+
+enum pstate_fault {
+    PSTATE_WORKS,
+    PSTATE_HELD,        /* "held": another process holds PEAK, so setting gives EBUSY. */
+    PSTATE_BUSY,        /* "busy": another process owns the pstate, at no profiling level. */
+    PSTATE_INEFFECTIVE, /* "ineffective": setting succeeds and changes nothing. */
+    PSTATE_REFUSED,     /* "refused": setting gives EINVAL. */
+};
+
+struct options {
+    const char *log;         /* The file that log.h appends to. */
+    bool log_work;           /* Also log user data, work and shaders while tracing. */
+    bool log_packets;        /* Also log every executed packet. */
+    bool log_payload;        /* Also log the bytes of each trace. */
+    const char *radv_folder; /* Takes the .rgp files that RADV would write to /tmp. */
+
+    bool execute;                /* Default 1. With 0, jobs finish at once and do nothing. */
+    uint64_t latency_us;         /* From submission to execution. Default 200. */
+    uint64_t compute_latency_us; /* Added on compute rings. */
+
+    uint64_t work_bytes; /* Instruction tokens per engine for each draw or dispatch. Default 24. */
+    uint64_t pad_bytes;  /* No-op tokens that end each engine's trace. They take no time. */
+    bool waves_only;     /* Leave out register and event tokens. */
+
+    uint64_t fail_alloc_bytes; /* Buffers of this size or more give ENOMEM. */
+    uint64_t fail_alloc;       /* The buffer with this number in the log gives ENOMEM. */
+    int64_t fail_submit;       /* An enum submission that gives `submit_errno`, once. */
+    uint64_t submit_errno;     /* Default EINVAL. */
+    int64_t lose_device;       /* An enum submission that hangs, so that the GPU is reset. */
+    bool interrupt;            /* Every other submission gives EINTR. */
+    enum pstate_fault pstate;
+    bool fail_vmid;     /* Reserving gives EINVAL. */
+    uint64_t drm_minor; /* The kernel's version. Before 45 it has no pstate calls. */
+    bool harvest_rb;    /* Disables a render back end, which breaks FINISH_DONE on some chips. */
+    bool write_error;   /* The trace's status reports a memory error. */
+};
+
+extern struct options options;
+
+/* Aborts on a value that it does not know. */
+void options_read(void);

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: MIT */
+/* The libc functions that the virtual GPU takes over. Mesa's shim, preloaded after it, still
+ * supplies the device node and the chip's description. */
+#include "kernel.h"
+#include "memory.h"
+#include "options.h"
+
+#include <dlfcn.h>
+#include <drm.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <linux/sync_file.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* Assembler names keep the headers' large-file redirections out of the way. */
+#define REPLACES(name) __asm__(name) __attribute__((visibility("default")))
+
+int replace_ioctl(int fd, unsigned long request, ...) REPLACES("ioctl");
+void *replace_mmap(void *at, size_t size, int access, int flags, int fd, long offset)
+    REPLACES("mmap");
+void *replace_mmap64(void *at, size_t size, int access, int flags, int fd, off64_t offset)
+    REPLACES("mmap64");
+int replace_munmap(void *at, size_t size) REPLACES("munmap");
+FILE *replace_fopen64(const char *path, const char *mode) REPLACES("fopen64");
+
+/* Declares `next`, the function that `replacement` hides. */
+#define FIND_NEXT(replacement, name)                                                               \
+    static void *_Atomic found;                                                                    \
+    if (!found)                                                                                    \
+        found = dlsym(RTLD_NEXT, name);                                                            \
+    __typeof__(replacement) *next = __extension__(__typeof__(replacement) *) found
+
+int replace_ioctl(int fd, unsigned long request, ...)
+{
+    FIND_NEXT(replace_ioctl, "ioctl");
+    va_list arguments;
+    va_start(arguments, request);
+    void *argument = va_arg(arguments, void *);
+    va_end(arguments);
+
+    request = (uint32_t)request; /* Callers that hold it in an int extend its sign. */
+    if (_IOC_TYPE(request) != DRM_IOCTL_BASE && request != SYNC_IOC_MERGE)
+        return next(fd, request, argument);
+
+    int result = kernel_serve(next, fd, request, argument);
+    if (result)
+        errno = -result;
+    return result ? -1 : 0;
+}
+
+void *replace_mmap64(void *at, size_t size, int access, int flags, int fd, off64_t offset)
+{
+    FIND_NEXT(replace_mmap64, "mmap64");
+    if (offset < MEMORY_FIRST_OFFSET)
+        return next(at, size, access, flags, fd, offset);
+
+    void *mapped = next(at, size, access, flags, memory_file(), offset);
+    if (mapped != MAP_FAILED && !memory_note_mmap(mapped, size, (uint64_t)offset)) {
+        munmap(mapped, size);
+        errno = EINVAL;
+        return MAP_FAILED;
+    }
+    return mapped;
+}
+
+void *replace_mmap(void *at, size_t size, int access, int flags, int fd, long offset)
+{
+    return replace_mmap64(at, size, access, flags, fd, offset);
+}
+
+int replace_munmap(void *at, size_t size)
+{
+    FIND_NEXT(replace_munmap, "munmap");
+    memory_note_munmap(at);
+    return next(at, size);
+}
+
+/* RADV names its captures by the second, in /tmp, where parallel tests would collide. */
+FILE *replace_fopen64(const char *path, const char *mode)
+{
+    FIND_NEXT(replace_fopen64, "fopen64");
+    char moved[PATH_MAX];
+    if (options.radv_folder && !strcmp(mode, "w+") && !fnmatch("/tmp/*.rgp", path, FNM_PATHNAME)) {
+        snprintf(moved, sizeof(moved), "%s%s", options.radv_folder, strrchr(path, '/'));
+        path = moved;
+    }
+    return next(path, mode);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* The command processor. One lock guards the hardware: ring threads hold it while they execute,
+ * and may take the kernel's lock under it. */
+#pragma once
+
+#include "job.h"
+#include "options.h"
+
+/* Registers go by their byte address. */
+#define REGISTER_SPACE 0x40000
+
+/* One ring's state. */
+struct processor {
+    const struct job *job;
+    const struct view *view;
+    bool is_compute;
+    uint64_t clock_ns; /* The job's start, plus the invented time of its work so far. */
+    uint32_t instances;
+    bool skips_predicated;
+    uint32_t registers[REGISTER_SPACE / 4];
+};
+
+/* These three are called without any lock. */
+void processor_run(const struct job *job);
+void processor_reset(void);
+
+/* Whether the job starts or finishes a trace, without running it. */
+enum submission processor_find_role(const struct job *job, const struct view *view);
+
+/* Lets the other rings run for a moment. */
+void processor_yield(struct processor *processor);

@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: MIT */
+#include "tokens.h"
+
+#include "chip.h"
+
+#define COMPUTE_REGISTERS 0xb800
+#define COMPUTE_REGISTER_COUNT 128
+#define USERDATA_REGISTERS 0x30d00
+#define USERDATA_REGISTER_COUNT 8
+
+/* GFX8 and 9: the type in bits 3:0, and a delta of 4 cycles in bit 4. */
+enum {
+    GCN_MISC = 0,
+    GCN_TIMESTAMP = 1,
+    GCN_REGISTER = 2,
+    GCN_WAVE_START = 3,
+    GCN_COMPUTE_REGISTER = 5,
+    GCN_WAVE_END = 6,
+    GCN_EVENT = 7,
+    GCN_COMPUTE_EVENT = 8,
+    GCN_INSTRUCTION = 10,
+    GCN_ISSUE = 13,
+    GCN_STEP = 1 << 4,
+};
+
+/* GFX10 to 12: a prefix code in the low bits. */
+enum {
+    RDNA_TIMESTAMP = 0x01,
+    RDNA_INSTRUCTION = 0x02,
+    RDNA_VECTOR = 0x03,
+    RDNA_REGISTER = 0x09,
+    RDNA_WAVE_START = 0x0c,
+    RDNA_HEADER = 0x11,
+    RDNA_WAVE_END = 0x15,
+    RDNA_EVENT = 0x61,
+};
+
+static uint64_t at(uint64_t value, unsigned bit)
+{
+    return value << bit;
+}
+
+static bool is_gcn(void)
+{
+    return chip.generation < GFX10;
+}
+
+static void put(struct tokens *tokens, uint64_t token, unsigned length_bits)
+{
+    if (tokens->nibbles / 2 + 16 > tokens->capacity_bytes) {
+        tokens->capacity_bytes = 2 * tokens->capacity_bytes + 4096;
+        tokens->bytes = checked(realloc(tokens->bytes, tokens->capacity_bytes));
+    }
+    for (unsigned i = 0; i < length_bits; i += 4, token >>= 4) {
+        uint8_t *byte = &tokens->bytes[tokens->nibbles / 2];
+        *byte = (uint8_t)(tokens->nibbles++ % 2 ? *byte | (token & 15) << 4 : token & 15);
+    }
+}
+
+void tokens_header(struct tokens *tokens, const struct wave *detailed)
+{
+    static const unsigned versions[] = {
+        [GFX10] = 1, [GFX10_3] = 2, [GFX11] = 3, [GFX11_5] = 3, [GFX12] = 4};
+    if (is_gcn())
+        put(tokens, GCN_TIMESTAMP, 64);
+    else
+        put(tokens,
+            RDNA_HEADER | at(versions[chip.generation], 7) | at(detailed->simd, 13) |
+                at(detailed->unit & 7, 15),
+            64);
+}
+
+void tokens_wait(struct tokens *tokens, uint64_t cycles)
+{
+    if (is_gcn()) {
+        for (uint64_t left = cycles / 4; left; left -= smaller(left, 255))
+            put(tokens, GCN_MISC | at(smaller(left, 255), 4), 16);
+    } else if (chip.generation < GFX11) {
+        put(tokens, RDNA_TIMESTAMP | at(1, 14) | at(cycles, 16), 64);
+    } else {
+        put(tokens, RDNA_TIMESTAMP | at(cycles, 12), chip.generation == GFX12 ? 64 : 48);
+    }
+}
+
+void tokens_register(struct tokens *tokens, struct source source, uint32_t address, uint32_t value)
+{
+    uint32_t compute_index = (address - COMPUTE_REGISTERS) / 4;
+    bool is_compute = compute_index < COMPUTE_REGISTER_COUNT;
+    uint64_t index = is_compute ? compute_index : address / 4;
+
+    if (is_gcn()) {
+        uint64_t common = GCN_STEP | at(source.pipe, 5) | at(source.me, 7);
+        if (is_compute)
+            put(tokens, GCN_COMPUTE_REGISTER | common | at(index, 9) | at(value, 16), 48);
+        else
+            put(tokens, GCN_REGISTER | common | at(1, 15) | at(index, 16) | at(value, 32), 64);
+        return;
+    }
+
+    bool is_user_data = (address - USERDATA_REGISTERS) / 4 < USERDATA_REGISTER_COUNT;
+    bool flagged = is_compute || (is_user_data && chip.generation < GFX11);
+    put(tokens,
+        RDNA_REGISTER | at(4, 4) | at(source.pipe, 7) | at(source.me, 9) | at(flagged, 15) |
+            at(index, 16) | at(value, 32),
+        64);
+}
+
+void tokens_event(struct tokens *tokens, struct source source, uint32_t event)
+{
+    if (is_gcn())
+        put(tokens, (source.me ? GCN_COMPUTE_EVENT : GCN_EVENT) | GCN_STEP | at(event, 10), 16);
+    else
+        put(tokens, RDNA_EVENT | at(4, 8) | at(source.pipe, 14) | at(source.me, 16) | at(event, 18),
+            24);
+}
+
+static uint64_t gcn_location(const struct wave *wave)
+{
+    return GCN_STEP | at(wave->unit & 15, 6) | at(wave->slot, 10) | at(wave->simd, 14);
+}
+
+void tokens_wave_start(struct tokens *tokens, const struct wave *wave)
+{
+    if (is_gcn())
+        put(tokens, GCN_WAVE_START | gcn_location(wave), 32);
+    else if (chip.generation == GFX12)
+        put(tokens,
+            RDNA_WAVE_START | at(1, 5) | at(wave->simd, 8) | at(wave->unit & 15, 10) |
+                at(wave->slot, 15),
+            32);
+    else
+        put(tokens,
+            RDNA_WAVE_START | at(1, 5) | at(wave->simd, 8) | at(wave->unit & 7, 10) |
+                at(wave->slot, 13),
+            32);
+}
+
+void tokens_wave_end(struct tokens *tokens, const struct wave *wave)
+{
+    unsigned unit = wave->unit & (chip.generation == GFX12 ? 15 : 7);
+    if (is_gcn())
+        put(tokens, GCN_WAVE_END | gcn_location(wave), 16);
+    else
+        put(tokens,
+            RDNA_WAVE_END | at(4, 5) | at(wave->simd, 9) | at(unit, 11) | at(wave->slot, 15), 20);
+}
+
+void tokens_instruction(struct tokens *tokens, const struct wave *wave, uint64_t index)
+{
+    enum {
+        GCN_ISSUED = 2,
+        GCN_SCALAR = 1,
+        GCN_VECTOR = 5
+    };
+    bool is_scalar = index % 4 == 0;
+    if (is_gcn()) {
+        put(tokens, GCN_ISSUE | GCN_STEP | at(wave->simd, 5) | at(GCN_ISSUED, 8 + 2 * wave->slot),
+            32);
+        put(tokens,
+            GCN_INSTRUCTION | at(wave->slot, 5) | at(wave->simd, 9) |
+                at(is_scalar ? GCN_SCALAR : GCN_VECTOR, 11),
+            16);
+    } else if (!is_scalar) {
+        put(tokens, RDNA_VECTOR | at(1, 3) | at(wave->slot, 7), 12);
+    } else if (chip.generation == GFX12) {
+        put(tokens, RDNA_INSTRUCTION | at(1, 3) | at(wave->slot, 7), 20);
+    } else {
+        put(tokens, RDNA_INSTRUCTION | at(1, 4) | at(wave->slot, 8), 20);
+    }
+}
+
+void tokens_align(struct tokens *tokens)
+{
+    put(tokens, 0, tokens->nibbles % 2 ? 4 : 0);
+}
+
+void tokens_take(struct tokens *tokens)
+{
+    if (tokens->nibbles % 2)
+        tokens->bytes[0] = tokens->bytes[tokens->nibbles / 2];
+    tokens->nibbles %= 2;
+}

@@ -1,0 +1,430 @@
+/* SPDX-License-Identifier: MIT */
+#include "tracer.h"
+
+#include "context.h"
+#include "kernel.h"
+#include "log.h"
+#include "tokens.h"
+#include "trace_registers.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+#define USERDATA_2 0x30d08
+#define USERDATA_3 0x30d0c
+#define UNPRIVILEGED_REGISTERS 0xb000
+#define ALL_ENGINES (1u << 31)
+#define BROADCAST 0xe0000000u
+#define LINE_BYTES 32
+#define FLUSH_BYTES ((size_t)256 * 1024)
+
+struct engine {
+    uint32_t registers[ENGINE_REGISTER_COUNT];
+    bool is_on, is_finished;
+    uint64_t address, size;
+    uint64_t produced; /* Bytes, with those that did not fit. */
+    struct tokens tokens;
+};
+
+enum token_class {
+    REGISTER_TOKENS,
+    EVENT_TOKENS,
+    WAVE_TOKENS,
+    INSTRUCTION_TOKENS
+};
+
+static struct engine engines[MAX_ENGINES];
+static uint32_t engine_index = BROADCAST, clock_control, sqg_events;
+static atomic_uint engines_on;
+static bool is_started;
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define FOR_EACH_ENGINE(it)                                                                        \
+    for (struct engine *it = engines; it < engines + chip.engine_count; it++)
+
+bool tracer_is_on(void)
+{
+    return engines_on;
+}
+
+bool tracer_owns(uint32_t address)
+{
+    return trace_register_find(address) < ENGINE_REGISTER_COUNT;
+}
+
+static bool is_gcn(void)
+{
+    return chip.generation < GFX10;
+}
+
+static int number(const struct engine *engine)
+{
+    return (int)(engine - engines);
+}
+
+/* From GFX10 on, the last line of a buffer stays empty. */
+static uint64_t stored_bytes(const struct engine *engine)
+{
+    return smaller(engine->produced, is_gcn() ? engine->size : engine->size - LINE_BYTES);
+}
+
+static bool records(const struct engine *engine, enum token_class class)
+{
+    /* GFX8 and 9 have a bit that includes each token type; later ones have bits that exclude. */
+    static const uint32_t included[] = {1 << 2, 1 << 7, 1 << 3, 1 << 10};
+    static const uint32_t excluded[] = {1 << 6, 1 << 7, 0, 1 << 8 | 1 << 2};
+    if (!is_started || !engine->is_on || (options.waves_only && class < WAVE_TOKENS))
+        return false;
+    uint32_t mask = engine->registers[TOKEN_MASK];
+    return is_gcn() ? mask & included[class] : !(mask & excluded[class]);
+}
+
+static struct source source_of(const struct processor *processor)
+{
+    return processor->is_compute ? (struct source){1, processor->job->ring - 1}
+                                 : (struct source){0};
+}
+
+static struct wave detailed_wave(const struct engine *engine)
+{
+    uint32_t mask = engine->registers[MASK];
+    return is_gcn() ? (struct wave){bits(mask, 0, 5)}
+                    : (struct wave){bits(mask, 4, 4), bits(mask, 0, 2)};
+}
+
+/* Stores `size` bytes, or zeros without `data`, as far as they fit. */
+static bool append(const struct processor *processor, struct engine *engine, const void *data,
+                   uint64_t size)
+{
+    uint64_t before = stored_bytes(engine);
+    engine->produced += size;
+    size = stored_bytes(engine) - before;
+    return data ? memory_write(processor->view, "trace", engine->address + before, data,
+                               (size_t)size)
+                : memory_fill(processor->view, "trace", engine->address + before, 0, size);
+}
+
+static bool flush(const struct processor *processor, struct engine *engine, size_t threshold_bytes)
+{
+    size_t size = engine->tokens.nibbles / 2;
+    if (size <= threshold_bytes)
+        return true;
+    bool ok = append(processor, engine, engine->tokens.bytes, size);
+    tokens_take(&engine->tokens);
+    return ok;
+}
+
+static bool check_preconditions(void)
+{
+    kernel_lock();
+    bool has_pstate = context_pstate() != AMDGPU_CTX_STABLE_PSTATE_NONE;
+    bool has_vmid = context_has_vmid();
+    kernel_unlock();
+
+    if (!has_pstate)
+        return violation("tracing outside a profiling pstate");
+    if (!has_vmid)
+        return violation("tracing without a reserved VMID");
+    if (chip.generation < GFX11 && !(clock_control & 1))
+        return violation("tracing with clock gating on");
+    if (bits(sqg_events, chip.generation == GFX12 ? 0 : 24, 2) != 3)
+        return violation("tracing without SQG events");
+    return true;
+}
+
+static bool turn_on(const struct processor *processor, struct engine *engine)
+{
+    const uint32_t *registers = engine->registers;
+    bool size_holds_base = !is_gcn() && chip.generation < GFX12;
+    uint64_t high = bits(registers[size_holds_base ? SIZE : BASE_HI], 0, 4);
+    engine->address = (high << 32 | registers[BASE]) << 12;
+    engine->size = (uint64_t)bits(registers[SIZE], size_holds_base ? 8 : 0, 22) << 12;
+    if (!engine->size)
+        return violation("engine %d has no trace buffer", number(engine));
+    if (chip.generation == GFX12 && registers[WPTR])
+        return violation("engine %d starts with a stale write pointer", number(engine));
+    FOR_EACH_ENGINE (other) {
+        if (other->is_on && other->address < engine->address + engine->size &&
+            engine->address < other->address + other->size)
+            return violation("the buffers of engines %d and %d overlap", number(other),
+                             number(engine));
+    }
+    if (!check_preconditions() ||
+        !memory_check(processor->view, "trace", engine->address, engine->size, true))
+        return false;
+
+    engine->is_on = true;
+    engine->is_finished = false;
+    engine->produced = engine->tokens.nibbles = 0;
+    engines_on++;
+    struct wave detailed = detailed_wave(engine);
+    tokens_header(&engine->tokens, &detailed);
+    return true;
+}
+
+static void log_trace(const struct processor *processor, const struct engine *engine)
+{
+    size_t size = options.log_payload ? (size_t)stored_bytes(engine) : 0;
+    char *payload = allocate(size, 1);
+    memory_read(processor->view, "trace", engine->address, payload, size);
+    char *hex = to_hex(payload, size);
+    log_record("trace",
+               "'engine':%d,'address':%" PRIu64 ",'size':%" PRIu64 ",'produced':%" PRIu64
+               ",'stored':%" PRIu64 ",'bytes':'%s'",
+               number(engine), engine->address, engine->size, engine->produced,
+               stored_bytes(engine), hex);
+    free(hex);
+    free(payload);
+}
+
+static bool turn_off(const struct processor *processor, struct engine *engine)
+{
+    if (!engine->is_finished)
+        return violation("engine %d was turned off before the FINISH event", number(engine));
+    log_trace(processor, engine);
+    engine->is_on = false;
+    engines_on--;
+    return true;
+}
+
+static bool finish(const struct processor *processor, struct engine *engine)
+{
+    tokens_align(&engine->tokens);
+    bool ok = flush(processor, engine, 0) && append(processor, engine, NULL, options.pad_bytes) &&
+              append(processor, engine, NULL, -engine->produced % LINE_BYTES);
+    engine->is_finished = true;
+
+    /* Navi3x and Phoenix count from the buffer's address. */
+    uint64_t start = chip.generation == GFX11 ? engine->address : 0;
+    engine->registers[WPTR] =
+        bits((uint32_t)((start + stored_bytes(engine)) / LINE_BYTES), 0, is_gcn() ? 30 : 29);
+    return ok;
+}
+
+static struct engine *selected_engine(enum trace_register name)
+{
+    uint32_t index = bits(engine_index, 16, 8);
+    if (engine_index & ALL_ENGINES)
+        violation("%s is used with no single engine selected", trace_register_name(name));
+    else if (index >= chip.engine_count || !bits(chip.working_engines, index, 1))
+        violation("%s is used on engine %u, which is fused off or absent",
+                  trace_register_name(name), index);
+    else
+        return &engines[index];
+    return NULL;
+}
+
+static bool write_engine(const struct processor *processor, enum trace_register name,
+                         uint32_t value)
+{
+    struct engine *engine = selected_engine(name);
+    if (!engine)
+        return false;
+    engine->registers[name] = value;
+    if (name != (is_gcn() ? MODE : CTRL))
+        return !engine->is_on || violation("%s is written while engine %d traces",
+                                           trace_register_name(name), number(engine));
+
+    bool turns_on = bits(value, is_gcn() ? 21 : 0, 2);
+    if (turns_on == engine->is_on)
+        return true;
+    return turns_on ? turn_on(processor, engine) : turn_off(processor, engine);
+}
+
+static void log_access(const char *type, const struct processor *processor,
+                       enum trace_register name, uint32_t value, const char *more)
+{
+    int engine = engine_index & ALL_ENGINES ? -1 : (int)bits(engine_index, 16, 8);
+    log_record(type, "'ring':%u,'engine':%d,'register':'%s','value':%u%s", processor->job->ring,
+               engine, trace_register_name(name), value, more);
+}
+
+static bool record_register(const struct processor *processor, uint32_t address, uint32_t value)
+{
+    if (options.log_work && is_started && (address == USERDATA_2 || address == USERDATA_3))
+        log_record("user_data", "'ring':%u,'value':%u", processor->job->ring, value);
+    bool ok = true;
+    FOR_EACH_ENGINE (engine) {
+        if (records(engine, REGISTER_TOKENS) && bits(engine->registers[TOKEN_MASK], 16, 8)) {
+            tokens_register(&engine->tokens, source_of(processor), address, value);
+            ok = ok && flush(processor, engine, FLUSH_BYTES);
+        }
+    }
+    return ok;
+}
+
+bool tracer_write(struct processor *processor, uint32_t address, uint32_t value, bool privileged)
+{
+    enum trace_register name = trace_register_find(address);
+    if (name == NOT_A_TRACE_REGISTER)
+        return !is_started || record_register(processor, address, value);
+
+    log_access("write", processor, name, value, "");
+    if (address < UNPRIVILEGED_REGISTERS && !privileged)
+        return violation("%s needs a privileged write", trace_register_name(name));
+    switch (name) {
+    case GRBM_GFX_INDEX:
+        engine_index = value;
+        return true;
+    case RLC_PERFMON_CLK_CNTL:
+        clock_control = value;
+        return !tracer_is_on() || check_preconditions();
+    case SQG_EVENTS:
+        sqg_events = value;
+        return !tracer_is_on() || check_preconditions();
+    case COMPUTE_ENABLE:
+        if (processor->is_compute && value & 1)
+            is_started = tracer_is_on();
+        return true;
+    default:
+        return write_engine(processor, name, value);
+    }
+}
+
+static uint32_t read_status(const struct engine *engine)
+{
+    bool is_done = engine->is_finished && !chip.finish_done_is_broken;
+    bool is_full = engine->produced > stored_bytes(engine);
+    if (is_gcn())
+        return (uint32_t)is_done << 16 |
+               (uint32_t)(options.write_error && chip.generation == GFX9) << 28 |
+               (uint32_t)engine->is_on << 30 | (uint32_t)is_full << 31;
+    return (uint32_t)is_done << 12 | (uint32_t)options.write_error << 24 |
+           (uint32_t)engine->is_on << 25;
+}
+
+static bool read_engine(enum trace_register name, uint32_t *value)
+{
+    const struct engine *engine = selected_engine(name);
+    if (!engine)
+        return false;
+    if (name == STATUS)
+        *value = read_status(engine);
+    else if (name == STATUS2)
+        *value = engine->produced > stored_bytes(engine);
+    else if (name == CNTR)
+        *value = (uint32_t)(engine->produced / LINE_BYTES);
+    else if (name == DROPPED_CNTR)
+        *value = 3; /* Hardware reports drops when there were none. */
+    else
+        *value = engine->registers[name];
+    return true;
+}
+
+bool tracer_read(struct processor *processor, uint32_t address, uint32_t *value)
+{
+    enum trace_register name = trace_register_find(address);
+    if (!read_engine(name, value))
+        return false;
+    log_access("read", processor, name, *value, "");
+    return true;
+}
+
+bool tracer_poll(struct processor *processor, uint32_t address, uint32_t function,
+                 uint32_t reference, uint32_t mask, uint32_t *value)
+{
+    enum trace_register name = trace_register_find(address);
+    char condition[64];
+    snprintf(condition, sizeof(condition), ",'function':%u,'mask':%u", function, mask);
+    log_access("poll", processor, name, reference, condition);
+    return read_engine(name, value);
+}
+
+bool tracer_event(struct processor *processor, uint32_t event)
+{
+    bool steers =
+        event == EVENT_TRACE_START || event == EVENT_TRACE_STOP || event == EVENT_TRACE_FINISH;
+    if (steers || (event == EVENT_TRACE_MARKER && options.log_work && is_started))
+        log_record("event", "'ring':%u,'event':%u", processor->job->ring, event);
+    if (event == EVENT_TRACE_START)
+        is_started = tracer_is_on();
+
+    bool ok = true;
+    FOR_EACH_ENGINE (engine) {
+        if (records(engine, EVENT_TOKENS))
+            tokens_event(&engine->tokens, source_of(processor), event);
+        if (event == EVENT_TRACE_FINISH && engine->is_on && !engine->is_finished)
+            ok = ok && finish(processor, engine);
+    }
+    if (event == EVENT_TRACE_STOP || event == EVENT_TRACE_FINISH)
+        is_started = false;
+    return ok;
+}
+
+static bool run_instructions(const struct processor *processor, struct engine *engine,
+                             const struct wave *wave, uint64_t bytes)
+{
+    uint64_t end = engine->produced + engine->tokens.nibbles / 2 + bytes;
+    for (uint64_t i = 0; engine->produced + engine->tokens.nibbles / 2 < end; i++) {
+        if (engine->produced >= engine->size) {
+            engine->produced = end - engine->tokens.nibbles / 2;
+            break;
+        }
+        tokens_instruction(&engine->tokens, wave, i);
+        if (!flush(processor, engine, FLUSH_BYTES))
+            return false;
+    }
+    return true;
+}
+
+static bool run_stage(const struct processor *processor, struct engine *engine, unsigned stage,
+                      uint64_t cycles, uint64_t instruction_bytes)
+{
+    if (is_gcn() ? !bits(engine->registers[MODE], 3 * stage, 3)
+                 : !bits(engine->registers[MASK], 10 + stage, 1))
+        return true;
+
+    struct wave detailed = detailed_wave(engine);
+    detailed.slot = stage;
+    struct wave other = {detailed.unit ^ 1, 1, stage};
+    tokens_wave_start(&engine->tokens, &detailed);
+    tokens_wave_start(&engine->tokens, &other);
+    if (records(engine, INSTRUCTION_TOKENS) &&
+        !run_instructions(processor, engine, &detailed, instruction_bytes))
+        return false;
+    tokens_wait(&engine->tokens, cycles);
+    tokens_wave_end(&engine->tokens, &detailed);
+    tokens_wave_end(&engine->tokens, &other);
+    return flush(processor, engine, FLUSH_BYTES);
+}
+
+bool tracer_waves(struct processor *processor, unsigned stages, uint64_t cycles)
+{
+    unsigned count = (unsigned)__builtin_popcount(stages);
+    bool ok = true;
+    FOR_EACH_ENGINE (engine) {
+        /* The pixel shader, bit 0, runs last. */
+        for (unsigned stage = 7; ok && stage-- && records(engine, WAVE_TOKENS);) {
+            if (bits(stages, stage, 1))
+                ok =
+                    run_stage(processor, engine, stage, cycles / count, options.work_bytes / count);
+        }
+    }
+    return ok;
+}
+
+bool tracer_end_job(struct processor *processor)
+{
+    if (engine_index != BROADCAST)
+        return violation("a job ended with register writes not broadcast");
+    FOR_EACH_ENGINE (engine) {
+        if (engine->is_on &&
+            !(memory_check(processor->view, "trace", engine->address, engine->size, true) &&
+              flush(processor, engine, 0)))
+            return false;
+    }
+    return true;
+}
+
+void tracer_reset(void)
+{
+    FOR_EACH_ENGINE (engine) {
+        free(engine->tokens.bytes);
+        memset(engine, 0, sizeof(*engine));
+    }
+    engine_index = BROADCAST;
+    engines_on = 0;
+    is_started = false;
+}

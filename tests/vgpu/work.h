@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+/* Draws and dispatches: finds their shaders and invents their time. No shader is executed. */
+#pragma once
+
+#include "processor.h"
+
+/* False after a violation. */
+bool work_draw(struct processor *processor, const char *packet_name, uint64_t items);
+bool work_dispatch(struct processor *processor, const char *packet_name, uint64_t items);
+
+/* Forgets which shaders were logged: their memory may hold others by the next job. */
+void work_end_job(void);
