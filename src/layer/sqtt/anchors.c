@@ -34,11 +34,11 @@ struct anchors {
 int anchors_create(struct device *device, struct anchors **created, struct error *error)
 {
     struct anchors *anchors = calloc(1, sizeof(*anchors));
-    if (!anchors || !ARRAY_PUSH(&anchors->entries)) {
+    if (!anchors || !ARRAY_RESERVE(&anchors->entries, 1)) {
         free(anchors);
         return error_set(error, -ENOMEM, "out of memory");
     }
-    anchors->entries.items[0] = (struct entry){0};
+    anchors->entries.items[anchors->entries.count++] = (struct entry){0};
     anchors->device = device;
     pthread_mutex_init(&anchors->lock, NULL);
 
@@ -110,8 +110,9 @@ static bool take_number(struct anchors *anchors, struct probes *probes)
     uint32_t number = anchors->first_free;
     if (number)
         anchors->first_free = anchors->entries.items[number].next_free;
-    else if (anchors->entries.count <= SCRIPT_MAX_NUMBER && ARRAY_PUSH(&anchors->entries))
-        number = (uint32_t)anchors->entries.count - 1;
+    else if (anchors->entries.count <= SCRIPT_MAX_NUMBER &&
+             ARRAY_RESERVE(&anchors->entries, anchors->entries.count + 1))
+        number = (uint32_t)anchors->entries.count++;
     if (number)
         anchors->entries.items[number].probes = probes;
     probes->script.number = number;

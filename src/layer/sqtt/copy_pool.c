@@ -80,8 +80,10 @@ static void add_fence(struct copy_buffer *buffer, const struct winsys_fence *fen
     while (i < buffer->fences.count &&
            !winsys_ring_equal(&buffer->fences.items[i].ring, &fence->ring))
         i++;
-    if (i < buffer->fences.count || ARRAY_PUSH(&buffer->fences))
-        buffer->fences.items[i] = *fence;
+    struct winsys_fence *slot =
+        i < buffer->fences.count ? &buffer->fences.items[i] : ARRAY_PUSH(&buffer->fences);
+    if (slot)
+        *slot = *fence;
     else
         buffer->fence_lost = true;
 }
