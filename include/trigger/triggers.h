@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: MIT */
+/* When one device's captures begin and end. Plain logic: the caller reports what the program does,
+ * and after each report makes its capture follow `is_open` and `window`. Not thread-safe. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "settings/settings.h"
+
+/* Programs record ahead of what they submit: by up to this many frames, or submits. */
+#define TRIGGER_LEAD_FRAMES 4
+#define TRIGGER_LEAD_SUBMITS 16
+
+/* Things that may end a frame. */
+enum boundary {
+    BOUNDARY_PRESENT,
+    BOUNDARY_AMD_BEGIN,
+    BOUNDARY_AMD_END,
+    BOUNDARY_EXTENSION,
+    BOUNDARY_VR_MARKER,
+    BOUNDARY_LABEL,
+};
+
+enum trigger_cause {
+    TRIGGER_LIST,    /* --frame or --submit */
+    TRIGGER_REQUEST, /* triggers_request() */
+    TRIGGER_LABEL,   /* begin_capture */
+    TRIGGER_SLOW_FRAME,
+};
+
+struct trigger_window {
+    enum trigger_cause cause;
+    bool by_frame;        /* else by submit */
+    uint64_t first, last; /* `last` is final once the window has closed */
+    /* The frame is measured in case it turns out slow. Still set once closed: it was not. */
+    bool tentative;
+};
+
+struct triggers {
+    const struct settings *settings;
+    bool keeps_past_frames;
+
+    uint64_t frame;           /* the one under way */
+    uint64_t submit;          /* the next one, or the one under way */
+    enum frame_source source; /* FRAME_SOURCE_AUTO until the first boundary */
+    bool frame_has_work, saw_amd_end;
+
+    bool is_open;
+    struct trigger_window window;
+
+    size_t next_frame_range, next_submit_range;
+    /* Listed frames and submits that went by while another capture ran. */
+    uint64_t missed;
+
+    /* A live trigger, waiting for the program's work to be probed. */
+    struct {
+        bool is_pending, is_ready, by_frame, saw_unprobed_work;
+        enum trigger_cause cause;
+        uint64_t count, waited;
+    } live;
+
+    bool inside_labels, saw_labels;
+
+    struct {
+        uint64_t watch_from_ns; /* UINT64_MAX: not watching, or it has fired */
+        uint64_t frame_start_ns;
+        bool frame_was_captured;
+        uint64_t frame, duration_ns; /* the one that fired */
+    } slow;
+};
+
+/* `start_ns` is when the process loaded the layer. `settings` must outlive it. */
+void triggers_init(struct triggers *triggers, const struct settings *settings,
+                   bool keeps_past_frames, uint64_t start_ns);
+
+/* Whether a capture runs or is near, so that every recording should be probed. */
+bool triggers_are_armed(const struct triggers *triggers);
+
+/* These two may open a window. `is_probed` matters only while `live.is_pending`. */
+void triggers_before_submit(struct triggers *triggers, bool is_probed);
+void triggers_before_present(struct triggers *triggers);
+
+/* The others may close one. */
+void triggers_after_submit(struct triggers *triggers);
+/* True if a frame ended. `now_ns` matters only with --slow-frame. */
+bool triggers_boundary(struct triggers *triggers, enum boundary boundary, uint64_t now_ns);
+void triggers_begin_label(struct triggers *triggers);
+void triggers_end_label(struct triggers *triggers);
+/* The program is ending, or a tentative window must give way. */
+void triggers_close(struct triggers *triggers);
+
+/* Asks for `count` frames or submits, as soon as their work is probed. Only while not
+ * `live.is_pending`, and by frame only right at a boundary. */
+void triggers_request(struct triggers *triggers, bool by_frame, uint64_t count);
