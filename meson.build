@@ -48,6 +48,8 @@ subdir('src/control')
 subdir('src/sqtt')
 subdir('src/winsys')
 subdir('src/rgp')
+subdir('src/trigger')
+subdir('src/layer')
 
 subdir('manifest')
 

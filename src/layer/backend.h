@@ -48,6 +48,10 @@ struct backend {
     int (*capture_start)(struct capture *capture, struct queue *queue);
     /* Passes the submission down exactly once, whatever else fails, and returns that result. */
     VkResult (*submit)(struct capture *capture, struct submission *submission);
+    /* Optional. The same for a submission outside a capture, while any probed recording exists. A
+     * back end that has it also gets, opened late, each primary that executes a probed secondary.
+     */
+    VkResult (*submit_uncaptured)(struct submission *submission);
     /* Optional. Just before a present is passed down. */
     void (*present)(struct capture *capture, struct queue *queue, const VkPresentInfoKHR *info);
     /* After the window's last submit or present. True hands the capture over to the back end's job

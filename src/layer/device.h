@@ -51,6 +51,8 @@ struct device {
     struct pipelines *pipelines;
     struct command_pools *command_pools;
     struct handle_map render_passes;
+    atomic_bool has_multiview_passes;
+    atomic_size_t recording_count;
     struct session *session;
 };
 
@@ -75,7 +77,7 @@ struct host_buffer {
     void *data;
 };
 
-/* It is a transfer destination, for all of the device's queues. */
+/* It is a transfer source and destination, for all of the device's queues. */
 VkResult host_buffer_create(struct device *device, VkDeviceSize size, struct host_buffer *buffer);
 void host_buffer_destroy(struct device *device, struct host_buffer *buffer);
 

@@ -7,7 +7,6 @@
 
 /* clang-format off */
 #define INSTANCE_FUNCTIONS(X) \
-    X(CreateDevice) \
     X(DestroyInstance) \
     X(EnumerateDeviceExtensionProperties) \
     X(GetPhysicalDeviceCalibrateableTimeDomainsEXT) \
@@ -37,6 +36,7 @@
     X(CreateRenderPass2) \
     X(CreateRenderPass2KHR) \
     X(CreateShaderModule) \
+    X(CreateSwapchainKHR) \
     X(DebugMarkerSetObjectNameEXT) \
     X(DestroyBuffer) \
     X(DestroyCommandPool) \

@@ -66,7 +66,8 @@ struct recording {
     uint32_t family;
     VkCommandBufferUsageFlags usage;
     bool is_secondary;
-    /* It began at a begin_capture label, so the command buffer has earlier, unlogged commands. */
+    /* It began at a begin_capture label or a probed secondary, perhaps inside a pass, so the
+     * command buffer may have earlier, unlogged commands. */
     bool opened_late;
     /* Memory ran out, here or in the back end, which may set it: nothing more is logged or probed,
      * and submissions show the command buffer as unprobed. */

@@ -34,6 +34,7 @@ struct submission {
 
 const void *submission_batch_chain(const struct submission *submission, uint32_t batch);
 uint32_t submission_batch_size(const struct submission *submission, uint32_t batch);
+bool submission_batch_takes_insertions(const struct submission *submission, uint32_t batch);
 VkCommandBuffer submission_command_buffer(const struct submission *submission, uint32_t batch,
                                           uint32_t index);
 

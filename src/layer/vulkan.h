@@ -4,6 +4,9 @@
  */
 #pragma once
 
+#include <stdbool.h>
+#include <string.h>
+
 #define VK_NO_PROTOTYPES
 #include <vulkan/vk_layer.h>
 #include <vulkan/vulkan.h>
@@ -67,6 +70,14 @@ static inline const void *chain_find(const void *chain, VkStructureType type)
     while (item && item->sType != type)
         item = item->pNext;
     return item;
+}
+
+static inline bool extensions_include(const VkExtensionProperties *extensions, uint32_t count,
+                                      const char *name)
+{
+    while (count > 0 && strcmp(extensions[count - 1].extensionName, name) != 0)
+        count--;
+    return count > 0;
 }
 
 /* Non-dispatchable handles are pointers in 64-bit builds and integers in 32-bit ones. */

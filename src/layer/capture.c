@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: MIT */
+/* Names a capture's file, and tells the user how it went. */
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "backend.h"
+#include "capture_order.h"
+#include "process.h"
+#include "settings/program.h"
+
+struct capture_order *capture_order_create(struct device *device, struct capture_history *history,
+                                           const struct trigger_window *window)
+{
+    struct capture_order *order = calloc(1, sizeof(*order));
+    if (!order)
+        return NULL;
+    order->history = history;
+    order->window = *window;
+    order->capture.device = device;
+    order->capture.by_frame = window->by_frame;
+    order->capture.first = window->first;
+    order->capture.tentative = window->tentative;
+    order->capture.buffer_size_bytes = history->buffer_size_bytes;
+    order->capture.output.fd = -1;
+    return order;
+}
+
+static int check(struct capture *capture, int result)
+{
+    if (result < 0)
+        capture->outcome = CAPTURE_FAILED;
+    return result;
+}
+
+int capture_open_output(struct capture *capture)
+{
+    const char *folder = capture->device->settings->output;
+    int result = output_check_folder(folder, &capture->error);
+    if (result == 0)
+        result = output_open(&capture->output, folder, &capture->error);
+    return check(capture, result);
+}
+
+int capture_write_failed(struct capture *capture, int code)
+{
+    return check(capture, output_write_failed(&capture->output, code, &capture->error));
+}
+
+static const char *unit_of(const struct capture *capture)
+{
+    return capture->by_frame ? "frame" : "submit";
+}
+
+/* Nothing that a shell or a terminal would act on, and no hidden file or option. */
+static void name_program_for_file(char *name, size_t size)
+{
+    const char *program = program_name();
+    size_t length = strnlen(program, size - 1);
+    while (length > 0 && (program[length] & 0xc0) == 0x80)
+        length--;
+    memcpy(name, program, length);
+    name[length] = '\0';
+    text_make_printable(name);
+    for (char *c = name; *c; c++) {
+        if (strchr(" !\"#$%&'()*:;<>?[]^`{|}~", *c) || (c == name && (*c == '.' || *c == '-')))
+            *c = '_';
+    }
+}
+
+int capture_publish(struct capture *capture)
+{
+    char program[128], stem[NAME_MAX];
+    name_program_for_file(program, sizeof(program));
+    snprintf(stem, sizeof(stem), "%s_%d_%s%" PRIu64 "%s", program, (int)getpid(), unit_of(capture),
+             capture->first, capture->outcome == CAPTURE_CUT ? "_truncated" : "");
+    return check(capture,
+                 output_publish(&capture->output, stem, capture->device->backend->file_extension,
+                                &capture->error));
+}
+
+void capture_note(struct capture *capture, const char *format, ...)
+{
+    char clause[sizeof(capture->notes)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(clause, sizeof(clause), format, arguments);
+    va_end(arguments);
+    size_t used = strlen(capture->notes);
+    snprintf(capture->notes + used, sizeof(capture->notes) - used, "; %.*s",
+             (int)sizeof(clause) - 3, clause);
+}
+
+struct extent {
+    char text[64];
+};
+
+/* "frame 5" or "submits 0-7". */
+static struct extent extent_of(const struct capture_order *order)
+{
+    const struct trigger_window *window = &order->window;
+    const char *unit = unit_of(&order->capture);
+    struct extent extent;
+    if (window->last == window->first || window->last == UINT64_MAX) {
+        snprintf(extent.text, sizeof(extent.text), "%s %" PRIu64, unit, window->first);
+    } else {
+        snprintf(extent.text, sizeof(extent.text), "%ss %" PRIu64 "-%" PRIu64, unit, window->first,
+                 window->last);
+    }
+    return extent;
+}
+
+static void note_circumstances(struct capture_order *order)
+{
+    static const char *const frame_ends[] = {
+        [FRAME_SOURCE_AMD_LABEL] = "AmdFrameBegin and AmdFrameEnd labels",
+        [FRAME_SOURCE_EXTENSION] = FRAME_BOUNDARY_EXTENSION,
+        [FRAME_SOURCE_VR_MARKER] = "the VR frame marker",
+        [FRAME_SOURCE_LABEL] = "--frame-label",
+    };
+    struct capture *capture = &order->capture;
+    if (capture->by_frame && frame_ends[order->frame_source])
+        capture_note(capture, "frames counted by %s", frame_ends[order->frame_source]);
+    if (order->window.cause == TRIGGER_SLOW_FRAME) {
+        capture_note(capture, "frame %" PRIu64 " took %" PRIu64 " ms%s", order->slow_frame,
+                     order->slow_frame_ns / 1000000,
+                     order->slow_frame == capture->first
+                         ? ""
+                         : ", and this is a later one (--mode timing keeps the slow frame itself)");
+    }
+    if (order->ended_early)
+        capture_note(capture, "the program ended during the capture");
+}
+
+static void close_output(struct capture *capture)
+{
+    struct output *output = &capture->output;
+    if (capture->outcome != CAPTURE_FAILED && output->fd < 0)
+        check(capture, error_set(&capture->error, -1, "nothing was measured"));
+    if (capture->outcome != CAPTURE_FAILED)
+        check(capture, output_close(output, &capture->error));
+    if (capture->outcome != CAPTURE_FAILED && !output->published)
+        capture_publish(capture);
+    output_abandon(output);
+}
+
+/* Frame 0 holds the start-up, and what is counted in submits need not repeat. */
+static bool try_again(struct capture_order *order)
+{
+    const struct capture *capture = &order->capture;
+    if (!capture->next_buffer_size_bytes || !capture->by_frame || capture->first == 0 ||
+        order->history->is_ending || !(order->request.cut_path = strdup(capture->output.path)))
+        return false;
+    message("%s overflowed the trace buffer of %s for each shader engine; trying again with %s",
+            extent_of(order).text, size_as_text(capture->buffer_size_bytes).text,
+            size_as_text(capture->next_buffer_size_bytes).text);
+    order->request.device = capture->device;
+    order->request.buffer_size_bytes = capture->next_buffer_size_bytes;
+    order->request.control.count = order->window.last - order->window.first + 1;
+    requests_post(&order->request);
+    return true;
+}
+
+static void note_overflow(struct capture *capture)
+{
+    struct size_text size = size_as_text(capture->buffer_size_bytes);
+    if (capture->next_buffer_size_bytes) {
+        capture_note(capture,
+                     "TRUNCATED, as the trace buffer of %s for each shader engine overflowed: pass "
+                     "--buffer-size %s next time",
+                     size.text, size_as_text(capture->next_buffer_size_bytes).text);
+    } else {
+        capture_note(capture,
+                     "TRUNCATED, as the trace buffer overflowed and a larger one would make the "
+                     "file reach 2 GiB: next time pass --buffer-size %s with --instruction-timing "
+                     "off, or capture less",
+                     size.text);
+    }
+}
+
+static void report(struct capture_order *order)
+{
+    struct capture *capture = &order->capture;
+    close_output(capture);
+    if (capture->outcome == CAPTURE_FAILED && !capture->output.published) {
+        process_message_once("no capture: %s", capture->error.text);
+        request_fail(&order->request, capture->error.text);
+        return;
+    }
+
+    request_drop_cut_trace(&order->request);
+    if (capture->outcome == CAPTURE_CUT) {
+        if (capture->next_buffer_size_bytes > order->history->buffer_size_bytes)
+            order->history->buffer_size_bytes = capture->next_buffer_size_bytes;
+        if (try_again(order))
+            return;
+        note_overflow(capture);
+    } else if (capture->outcome == CAPTURE_FAILED) {
+        capture_note(capture, "INCOMPLETE: %s", capture->error.text);
+    }
+    note_circumstances(order);
+    message("wrote %s (%s%s)", capture->output.path, extent_of(order).text, capture->notes);
+    request_succeed(&order->request, capture->output.path);
+}
+
+void capture_finish(struct capture *capture)
+{
+    struct capture_order *order = CONTAINER_OF(capture, struct capture_order, capture);
+    if (!capture->tentative || capture->outcome == CAPTURE_FAILED)
+        report(order);
+    free(order);
+}

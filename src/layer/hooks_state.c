@@ -1,0 +1,246 @@
+/* SPDX-License-Identifier: MIT */
+/* Hooks of the commands that change a command buffer's state: passes, binds, labels, secondaries.
+ */
+#include "hooks.h"
+#include "pipelines.h"
+#include "render_pass.h"
+#include "session.h"
+#include "settings/settings.h"
+#include "step.h"
+#include "trigger/marks.h"
+
+/* A pass that resumes forbids commands before it, even when it is the command buffer's first. */
+static void note_pass(struct command_buffer *buffer, bool resumes)
+{
+    if (!buffer->has_passes)
+        buffer->starts_resumed = resumes;
+    buffer->has_passes = true;
+    buffer->pass.suspended = resumes;
+}
+
+static void enter_subpass(struct step *step, VkSubpassContents contents)
+{
+    const struct command_buffer *buffer = step->buffer;
+    step->pass_after = (struct pass_state){
+        .inside = true,
+        .secondaries_only = contents == VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS,
+        .views = subpass_views(step->device, buffer->render_pass, buffer->subpass),
+    };
+}
+
+static void begin_render_pass(struct step *step, const VkRenderPassBeginInfo *info,
+                              VkSubpassContents contents)
+{
+    note_pass(step->buffer, false);
+    step->buffer->render_pass = info->renderPass;
+    step->buffer->subpass = 0;
+    enter_subpass(step, contents);
+}
+
+static void next_subpass(struct step *step, VkSubpassContents contents)
+{
+    step->buffer->subpass++;
+    enter_subpass(step, contents);
+}
+
+static void begin_rendering(struct step *step, const VkRenderingInfo *info)
+{
+    const VkRenderingFlags secondaries = VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT;
+    bool resumes = info->flags & VK_RENDERING_RESUMING_BIT;
+    note_pass(step->buffer, resumes);
+    step->pass_after = (struct pass_state){
+        .inside = true,
+        .secondaries_only =
+            (info->flags & (secondaries | RENDERING_CONTENTS_INLINE)) == secondaries,
+        .will_suspend = info->flags & VK_RENDERING_SUSPENDING_BIT,
+        .views = views_of_mask(info->viewMask),
+    };
+    if (step->command) {
+        step->command->pass.resumes = resumes;
+        step->command->pass.suspends = step->pass_after.will_suspend;
+    }
+}
+
+static void end_pass(struct step *step)
+{
+    bool suspends = step->buffer->pass.will_suspend;
+    step->pass_after = (struct pass_state){.suspended = suspends, .views = 1};
+    if (step->command)
+        step->command->pass.suspends = suspends;
+}
+
+/* Takes over the reference to `pipeline`. A bind emits nothing that a probe has to enclose. */
+static void log_bind(struct command_buffer *buffer, enum command_id id, enum bind_point point,
+                     struct pipeline *pipeline)
+{
+    struct step step = step_begin(buffer->handle, id);
+    if (!step.command) {
+        pipeline_unref(pipeline);
+        return;
+    }
+    step.command->bind.pipeline = pipeline;
+    step.command->bind.point = point;
+    step_before(&step);
+    step_after(&step);
+}
+
+static void log_bound_pipeline(struct command_buffer *buffer, enum bind_point point)
+{
+    log_bind(buffer, COMMAND_BindPipeline, point,
+             pipelines_get(buffer->device, buffer->pipelines[point]));
+}
+
+static void start_logging_late(struct step *step)
+{
+    struct command_buffer *buffer = step->buffer;
+    if (buffer->logging)
+        return;
+    command_buffer_start_logging(buffer, true);
+    for (enum bind_point point = 0; point < BIND_POINT_COUNT; point++) {
+        if (buffer->pipelines[point])
+            log_bound_pipeline(buffer, point);
+    }
+    step_log(step);
+}
+
+static void label(struct step *step, const char *text)
+{
+    text = text ? text : "";
+    unsigned marks = label_marks(text, step->device->settings->frame_label);
+    if (marks) {
+        step->buffer->marks = label_marks_append(step->buffer->marks, marks);
+        session_note_recorded_marks(step->device->session, marks);
+    }
+    if (marks & MARK_BEGIN_CAPTURE)
+        start_logging_late(step);
+    if (step->command)
+        recording_set_label(step->buffer->logging, step->command, text);
+}
+
+static void end_label(const struct step *step)
+{
+    (void)step;
+}
+
+#define X(name, kind, type, call, event, details, ...)                                             \
+    static VKAPI_ATTR void VKAPI_CALL hook_Cmd##name(PARAMETERS(__VA_ARGS__))                      \
+    {                                                                                              \
+        struct step state = step_begin(handle, COMMAND_##name), *step = &state;                    \
+        if (step->buffer)                                                                          \
+            (details);                                                                             \
+        step_before(step);                                                                         \
+        step->device->vk.Cmd##name(ARGUMENTS(__VA_ARGS__));                                        \
+        step_after(step);                                                                          \
+    }
+STATE_COMMANDS(X)
+NEWER_STATE_COMMANDS(X)
+#undef X
+
+static __attribute__((noinline)) void
+log_bind_pipeline(VkCommandBuffer handle, VkPipelineBindPoint vulkan_point, VkPipeline pipeline)
+{
+    struct command_buffer *buffer = command_buffer_of(handle);
+    enum bind_point point = vulkan_point == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR
+                                ? BIND_POINT_RAY_TRACING
+                                : (enum bind_point)vulkan_point;
+    if (buffer && point < BIND_POINT_COUNT) {
+        buffer->pipelines[point] = pipeline;
+        if (point == BIND_POINT_GRAPHICS)
+            memset(buffer->shader_objects, 0, sizeof(buffer->shader_objects));
+        if (buffer->logging)
+            log_bound_pipeline(buffer, point);
+    }
+    (buffer ? buffer->device : device_of(handle))
+        ->vk.CmdBindPipeline(handle, vulkan_point, pipeline);
+}
+
+static VKAPI_ATTR void VKAPI_CALL hook_CmdBindPipeline(VkCommandBuffer handle,
+                                                       VkPipelineBindPoint point,
+                                                       VkPipeline pipeline)
+{
+    struct command_buffer *buffer = command_buffer_if_idle(handle);
+    if (LIKELY(buffer && point <= VK_PIPELINE_BIND_POINT_COMPUTE)) {
+        buffer->pipelines[point] = pipeline;
+        buffer->device->vk.CmdBindPipeline(handle, point, pipeline);
+    } else {
+        log_bind_pipeline(handle, point, pipeline);
+    }
+}
+
+static void log_bind_shaders(struct command_buffer *buffer, uint32_t count,
+                             const VkShaderStageFlagBits *stages, const uint64_t *shaders)
+{
+    bool graphics_changed = false;
+    for (uint32_t i = 0; i < count; i++) {
+        enum shader_stage stage = shader_stage_of(stages[i]);
+        uint64_t shader = shaders ? shaders[i] : 0;
+        if (stage == SHADER_STAGE_COMPUTE) {
+            log_bind(buffer, COMMAND_BindShadersEXT, BIND_POINT_COMPUTE,
+                     pipelines_combine_shaders(buffer->device, &shader, 1));
+        } else if (stage < SHADER_STAGE_COUNT) {
+            buffer->shader_objects[stage] = shader;
+            graphics_changed = true;
+        }
+    }
+    if (graphics_changed) {
+        log_bind(
+            buffer, COMMAND_BindShadersEXT, BIND_POINT_GRAPHICS,
+            pipelines_combine_shaders(buffer->device, buffer->shader_objects, SHADER_STAGE_COUNT));
+    }
+}
+
+static VKAPI_ATTR void VKAPI_CALL hook_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count,
+                                                         const VkShaderStageFlagBits *stages,
+                                                         const uint64_t *shaders)
+{
+    struct command_buffer *buffer = command_buffer_of(handle);
+    if (buffer && buffer->logging)
+        log_bind_shaders(buffer, count, stages, shaders);
+    else if (buffer)
+        memset(buffer->pipelines, 0, sizeof(buffer->pipelines));
+    device_of(handle)->vk.CmdBindShadersEXT(handle, count, stages, shaders);
+}
+
+static void execute(struct step *step, const struct command_buffer *secondary)
+{
+    struct command_buffer *buffer = step->buffer;
+    buffer->marks = label_marks_append(buffer->marks, secondary->marks);
+    buffer->lacks_probes |= secondary->lacks_probes;
+    if (secondary->has_passes) {
+        note_pass(buffer, secondary->starts_resumed);
+        step->pass_after.suspended = secondary->pass.suspended;
+    }
+    struct recording *recording = command_buffer_recording(secondary);
+    if (recording && step->device->backend->submit_uncaptured)
+        start_logging_late(step);
+    if (step->command && recording)
+        step->command->secondary = recording_ref(recording);
+}
+
+static VKAPI_ATTR void VKAPI_CALL hook_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count,
+                                                          const VkCommandBuffer *secondaries)
+{
+    PFN_vkCmdExecuteCommands next = device_of(handle)->vk.CmdExecuteCommands;
+    uint32_t passed_down = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        struct step step = step_begin(handle, COMMAND_ExecuteCommands);
+        const struct command_buffer *secondary = command_buffer_of(secondaries[i]);
+        if (step.buffer && secondary)
+            execute(&step, secondary);
+        if (step.command) {
+            if (passed_down < i)
+                next(handle, i - passed_down, secondaries + passed_down);
+            step_before(&step);
+            next(handle, 1, secondaries + i);
+            passed_down = i + 1;
+        }
+        step_after(&step);
+    }
+    if (passed_down < count)
+        next(handle, count - passed_down, secondaries + passed_down);
+}
+
+#define X(name, ...) HOOK(Cmd##name),
+const struct hook state_hooks[] = {STATE_COMMANDS(X) NEWER_STATE_COMMANDS(X)
+                                       SPECIAL_COMMANDS(X){0}};
+#undef X

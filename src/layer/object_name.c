@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+#include "object_name.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+static pthread_mutex_t names_lock = PTHREAD_MUTEX_INITIALIZER;
+
+unsigned name_length(const char *text)
+{
+    unsigned length = (unsigned)strnlen(text, NAME_MAX_SIZE - 1);
+    for (int i = 0; i < 3 && (text[length] & 0xc0) == 0x80; i++)
+        length--;
+    return length;
+}
+
+void object_name_set(struct object_name *name, const char *text)
+{
+    char *copy = text && *text ? strndup(text, name_length(text)) : NULL;
+    pthread_mutex_lock(&names_lock);
+    free(name->text);
+    name->text = copy;
+    pthread_mutex_unlock(&names_lock);
+}
+
+bool object_name_get(const struct object_name *name, char text[NAME_MAX_SIZE])
+{
+    pthread_mutex_lock(&names_lock);
+    memccpy(text, name->text ? name->text : "", '\0', NAME_MAX_SIZE);
+    pthread_mutex_unlock(&names_lock);
+    return text[0] != '\0';
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* A device's shader modules, pipelines and shader objects, by handle. */
+#pragma once
+
+#include "device.h"
+#include "pipeline.h"
+
+/* False when out of memory. */
+bool pipelines_create(struct device *device);
+void pipelines_destroy(struct device *device);
+
+/* SHADER_STAGE_COUNT for a stage that has no column. */
+enum shader_stage shader_stage_of(VkShaderStageFlagBits stage);
+
+/* Both give a reference, or NULL if nothing is known. Null shader handles are skipped. */
+struct pipeline *pipelines_get(struct device *device, VkPipeline handle);
+struct pipeline *pipelines_combine_shaders(struct device *device, const uint64_t *shaders,
+                                           unsigned count);
+
+/* Ignores objects other than pipelines and shader objects. */
+void pipelines_set_name(struct device *device, VkObjectType type, uint64_t handle,
+                        const char *name);

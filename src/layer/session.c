@@ -1,0 +1,463 @@
+/* SPDX-License-Identifier: MIT */
+#include "session.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "backend.h"
+#include "capture_order.h"
+#include "command_buffer.h"
+#include "ending.h"
+#include "process.h"
+#include "trigger/marks.h"
+#include "trigger/swapchains.h"
+#include "util/clock.h"
+
+/* How long a request waits for the first frame of a program that looks as if it will have some,
+ * before it is served by submits. */
+#define FIRST_FRAME_PATIENCE_NS (2 * NS_PER_SECOND)
+
+enum phase {
+    PHASE_IDLE,
+    PHASE_STARTING, /* the window is open, but no queue could start it yet */
+    PHASE_RUNNING,
+    PHASE_STOPPING, /* the window has closed, but no queue could stop it yet */
+};
+
+struct session {
+    /* Read by recording threads, and seldom written. */
+    _Alignas(64) _Atomic uint64_t tick;
+    atomic_bool is_armed;
+    atomic_uint recorded_marks;
+
+    _Alignas(64) pthread_mutex_t lock; /* the device's lock, for all below */
+    struct device *device;
+    struct triggers triggers;
+    struct swapchain_lead swapchains;
+    struct request request; /* behind the triggers' live request, if that is TRIGGER_REQUEST */
+    enum phase phase;
+    struct capture_order *order; /* unless idle */
+    bool window_is_served;       /* the open window has had its capture, or its refusal */
+    bool expects_frames, has_frames, is_closed;
+    ARRAY_OF(struct execution) executions;
+
+    struct capture_history history;
+    atomic_bool is_listening;
+    struct ending ending;
+};
+
+/* Among the process's open sessions. One that has frames, or will, is the one that a user means. */
+static atomic_uint sessions_expecting_frames, sessions_with_frames;
+
+static void refuse(struct session *session)
+{
+    session->order->capture.outcome = CAPTURE_FAILED;
+    capture_finish(&session->order->capture);
+    session->order = NULL;
+    session->phase = PHASE_IDLE;
+}
+
+static void order_capture(struct session *session)
+{
+    struct device *device = session->device;
+    const struct trigger_window *window = &session->triggers.window;
+    session->window_is_served = true;
+    session->order = capture_order_create(device, &session->history, window);
+    if (!session->order) {
+        process_message_once("no capture: out of memory");
+        if (window->cause == TRIGGER_REQUEST)
+            request_fail(&session->request, "out of memory");
+        return;
+    }
+    if (window->cause == TRIGGER_REQUEST)
+        session->order->request = session->request;
+    session->phase = PHASE_STARTING;
+
+    struct error *error = &session->order->capture.error;
+    int result = writer_start(&device->writer);
+    if (result < 0)
+        error_set(error, result, "cannot start a thread: %s", strerror(-result));
+    else if (!window->tentative)
+        result = output_check_folder(device->settings->output, error);
+    if (!window->tentative)
+        ending_note_capture();
+    if (result < 0)
+        refuse(session);
+}
+
+static void try_to_start(struct session *session, struct queue *queue)
+{
+    int result = session->device->backend->capture_start(&session->order->capture, queue);
+    if (result == 0)
+        session->phase = PHASE_RUNNING;
+    else if (result != -EAGAIN)
+        refuse(session);
+}
+
+static void try_to_stop(struct session *session, struct queue *queue, bool at_exit)
+{
+    const struct backend *backend = session->device->backend;
+    if (at_exit)
+        backend->capture_stop_at_exit(&session->order->capture);
+    else if (!backend->capture_stop(&session->order->capture, queue))
+        return;
+    session->order = NULL;
+    session->phase = PHASE_IDLE;
+}
+
+/* Brings the running capture's order up to date with the triggers. */
+static void update_order(struct session *session)
+{
+    const struct triggers *triggers = &session->triggers;
+    struct capture_order *order = session->order;
+    if (order->capture.tentative && !triggers->window.tentative) {
+        order->capture.tentative = false;
+        ending_note_capture();
+    }
+    if (triggers->is_open)
+        return;
+    order->window = triggers->window;
+    order->frame_source = triggers->source;
+    order->slow_frame = triggers->slow.frame;
+    order->slow_frame_ns = triggers->slow.duration_ns;
+    if (session->phase == PHASE_RUNNING) {
+        session->phase = PHASE_STOPPING;
+    } else {
+        error_set(&order->capture.error, 0,
+                  "the chosen work was not on a graphics or compute queue; choose other work");
+        refuse(session);
+    }
+}
+
+/* After the triggers may have closed the window. */
+static void follow_closing(struct session *session, struct queue *queue, bool at_exit)
+{
+    struct triggers *triggers = &session->triggers;
+    if (session->phase == PHASE_STARTING || session->phase == PHASE_RUNNING)
+        update_order(session);
+    if (session->phase == PHASE_STOPPING)
+        try_to_stop(session, queue, at_exit);
+    if (!triggers->is_open && session->triggers.window.cause == TRIGGER_REQUEST &&
+        !session->window_is_served && !triggers->live.is_pending)
+        request_fail(&session->request, "the capture before it could not be stopped in time");
+    if (!triggers->is_open)
+        session->window_is_served = true;
+
+    bool is_armed = !session->is_closed && triggers_are_armed(triggers);
+    if (session->is_armed != is_armed)
+        session->is_armed = is_armed;
+}
+
+/* After the triggers may have opened one. */
+static void follow_opening(struct session *session, struct queue *queue, bool was_open)
+{
+    struct triggers *triggers = &session->triggers;
+    if (triggers->is_open && !was_open)
+        session->window_is_served = false;
+    if (session->phase == PHASE_STOPPING)
+        try_to_stop(session, queue, false);
+    if (session->phase == PHASE_IDLE && !session->window_is_served)
+        order_capture(session);
+    if (session->phase == PHASE_STARTING)
+        try_to_start(session, queue);
+    if (triggers->missed) {
+        message("%" PRIu64 " listed frames or submits went by during another capture, and get no "
+                "file of their own",
+                triggers->missed);
+        triggers->missed = 0;
+    }
+}
+
+static void take_request(struct session *session, bool by_frame)
+{
+    if (!requests_are_waiting() || session->triggers.live.is_pending ||
+        !session->window_is_served || (!by_frame && sessions_with_frames > 0))
+        return;
+    uint64_t due_by_ns = monotonic_ns();
+    if (!by_frame && sessions_expecting_frames > 0)
+        due_by_ns -= FIRST_FRAME_PATIENCE_NS;
+    if (requests_take(session->device, due_by_ns, &session->request))
+        triggers_request(&session->triggers, by_frame, session->request.control.count);
+}
+
+static void end_frame(struct session *session, struct queue *queue, enum boundary boundary)
+{
+    uint64_t now_ns = session->device->settings->slow_frame_ns ? monotonic_ns() : 0;
+    if (!triggers_boundary(&session->triggers, boundary, now_ns))
+        return;
+    if (!session->has_frames)
+        sessions_with_frames++;
+    session->has_frames = true;
+    session->tick += CHURN_TICKS_PER_FRAME;
+    follow_closing(session, queue, false);
+    take_request(session, true);
+    session->is_armed = triggers_are_armed(&session->triggers);
+}
+
+static bool chain_ends_frame(const void *chain)
+{
+    const struct frame_boundary *boundary = chain_find(chain, STRUCTURE_TYPE_FRAME_BOUNDARY);
+    return boundary && (boundary->flags & FRAME_BOUNDARY_FRAME_END);
+}
+
+/* Marks that stand before the work of their submission. */
+static void apply_leading_marks(struct session *session, struct queue *queue, unsigned marks)
+{
+    if (marks & MARK_FRAME_LABEL)
+        end_frame(session, queue, BOUNDARY_LABEL);
+    if (marks & MARK_AMD_FRAME_BEGIN)
+        end_frame(session, queue, BOUNDARY_AMD_BEGIN);
+    if (marks & MARK_BEGIN_CAPTURE) {
+        triggers_begin_label(&session->triggers);
+        follow_closing(session, queue, false);
+    }
+}
+
+static void apply_trailing_marks(struct session *session, struct queue *queue, unsigned marks)
+{
+    if (marks & MARK_END_CAPTURE)
+        triggers_end_label(&session->triggers);
+    follow_closing(session, queue, false);
+    if (marks & MARK_AMD_FRAME_END)
+        end_frame(session, queue, BOUNDARY_AMD_END);
+    if (marks & MARK_VR_FRAME_END)
+        end_frame(session, queue, BOUNDARY_VR_MARKER);
+}
+
+/* Locks the session, unless it has been closed. Only a device that is used listens for requests. */
+static bool enter(struct session *session)
+{
+    if (!session->is_listening && !atomic_exchange(&session->is_listening, true))
+        requests_listen(session->device->settings);
+    requests_note_progress();
+    pthread_mutex_lock(&session->lock);
+    if (!session->is_closed)
+        return true;
+    pthread_mutex_unlock(&session->lock);
+    return false;
+}
+
+struct survey {
+    unsigned marks;
+    bool is_probed;
+};
+
+/* Looks at each command buffer, and lists the executions. Without memory it lists none. */
+static struct survey survey_submission(struct session *session, struct submission *submission)
+{
+    struct survey survey = {.is_probed = true};
+    bool has_memory = true;
+    session->executions.count = 0;
+    submission->takes_insertions = true;
+    for (uint32_t batch = 0; batch < submission->batch_count; batch++) {
+        submission->takes_insertions &= submission_batch_takes_insertions(submission, batch);
+        for (uint32_t i = 0; i < submission_batch_size(submission, batch); i++) {
+            VkCommandBuffer handle = submission_command_buffer(submission, batch, i);
+            const struct command_buffer *buffer = command_buffer_of(handle);
+            struct execution execution = {handle, command_buffer_recording(buffer), batch};
+            if (buffer) {
+                execution.starts_resumed = buffer->starts_resumed;
+                execution.ends_suspended = buffer->pass.suspended;
+                survey.marks = label_marks_append(survey.marks, buffer->marks);
+                survey.is_probed &= !buffer->lacks_probes;
+            }
+            has_memory =
+                has_memory && ARRAY_RESERVE(&session->executions, session->executions.count + 1);
+            if (has_memory)
+                session->executions.items[session->executions.count++] = execution;
+        }
+    }
+    submission->executions = session->executions.items;
+    submission->execution_count = has_memory ? session->executions.count : 0;
+    submission->takes_insertions &= has_memory;
+    return survey;
+}
+
+VkResult session_submit(struct session *session, struct submission *submission)
+{
+    if (!enter(session))
+        return submission_forward(submission);
+    struct triggers *triggers = &session->triggers;
+    const struct backend *backend = session->device->backend;
+    struct queue *queue = submission->queue;
+
+    take_request(session, false);
+    struct survey survey = {0};
+    bool has_probes = backend->submit_uncaptured && session->device->recording_count > 0;
+    if (has_probes || session->recorded_marks || triggers_are_armed(triggers))
+        survey = survey_submission(session, submission);
+    apply_leading_marks(session, queue, survey.marks);
+    bool was_open = triggers->is_open;
+    triggers_before_submit(triggers, survey.is_probed);
+    follow_opening(session, queue, was_open);
+
+    /* Captured submits keep the lock, which gives the back end one order for all queues. Vulkan
+     * lets no submit wait for a later one. */
+    VkResult result = VK_SUCCESS;
+    bool is_captured = session->phase == PHASE_RUNNING;
+    submission->number = triggers->submit;
+    submission->frame = triggers->frame;
+    if (is_captured)
+        result = backend->submit(&session->order->capture, submission);
+    else if (has_probes)
+        result = backend->submit_uncaptured(submission);
+
+    triggers_after_submit(triggers);
+    if (!session->has_frames)
+        session->tick++;
+    apply_trailing_marks(session, queue, survey.marks);
+    for (uint32_t batch = 0; batch < submission->batch_count; batch++) {
+        if (chain_ends_frame(submission_batch_chain(submission, batch)))
+            end_frame(session, queue, BOUNDARY_EXTENSION);
+    }
+    pthread_mutex_unlock(&session->lock);
+    return is_captured || has_probes ? result : submission_forward(submission);
+}
+
+VkResult session_present(struct session *session, struct queue *queue, const VkPresentInfoKHR *info)
+{
+    const struct device *device = session->device;
+    if (enter(session)) {
+        bool was_open = session->triggers.is_open;
+        triggers_before_present(&session->triggers);
+        follow_opening(session, queue, was_open);
+        if (session->phase == PHASE_RUNNING && device->backend->present)
+            device->backend->present(&session->order->capture, queue, info);
+        pthread_mutex_unlock(&session->lock);
+    }
+
+    /* The frame ends afterwards, so that the swapchain's own blit stays in it. */
+    VkResult result = device->vk.QueuePresentKHR(queue->handle, info);
+    if (enter(session)) {
+        bool leads = false;
+        for (uint32_t i = 0; i < info->swapchainCount; i++)
+            leads |= swapchain_lead_present(&session->swapchains, HANDLE_KEY(info->pSwapchains[i]));
+        if (chain_ends_frame(info->pNext))
+            end_frame(session, queue, BOUNDARY_EXTENSION);
+        if (leads)
+            end_frame(session, queue, BOUNDARY_PRESENT);
+        pthread_mutex_unlock(&session->lock);
+    }
+    return result;
+}
+
+void session_queue_marks(struct session *session, struct queue *queue, unsigned marks)
+{
+    if (enter(session)) {
+        apply_leading_marks(session, queue, marks);
+        apply_trailing_marks(session, queue, marks);
+        pthread_mutex_unlock(&session->lock);
+    }
+}
+
+void session_check_frame_boundary(struct session *session, struct queue *queue, const void *chain)
+{
+    if (chain_ends_frame(chain) && enter(session)) {
+        end_frame(session, queue, BOUNDARY_EXTENSION);
+        pthread_mutex_unlock(&session->lock);
+    }
+}
+
+void session_retire_swapchain(struct session *session, VkSwapchainKHR swapchain,
+                              VkSwapchainKHR successor)
+{
+    if (session_is_inherited(session))
+        return;
+    pthread_mutex_lock(&session->lock);
+    swapchain_lead_retire(&session->swapchains, HANDLE_KEY(swapchain), HANDLE_KEY(successor));
+    pthread_mutex_unlock(&session->lock);
+}
+
+bool session_is_armed(const struct session *session)
+{
+    return session->is_armed || (session->recorded_marks & MARK_BEGIN_CAPTURE);
+}
+
+uint64_t session_tick(const struct session *session)
+{
+    return session->tick;
+}
+
+void session_note_recorded_marks(struct session *session, unsigned marks)
+{
+    if ((session->recorded_marks & marks) != marks)
+        session->recorded_marks |= marks;
+}
+
+bool session_is_inherited(const struct session *session)
+{
+    return session->ending.pid != getpid();
+}
+
+/* A request that this device took and never served goes back for another. */
+static void return_request(struct session *session)
+{
+    const struct triggers *triggers = &session->triggers;
+    if (triggers->live.is_pending && triggers->live.cause == TRIGGER_REQUEST)
+        requests_post(&session->request);
+}
+
+static const struct triggers *close_session(struct ending *ending, bool at_exit)
+{
+    struct session *session = CONTAINER_OF(ending, struct session, ending);
+    struct device *device = session->device;
+    session->history.is_ending = true;
+    if (at_exit && device->backend->process_exiting)
+        device->backend->process_exiting(device);
+    if (!at_exit)
+        pthread_mutex_lock(&session->lock);
+    else if (!lock_at_exit(&session->lock))
+        return NULL;
+
+    const struct trigger_window *window = &session->triggers.window;
+    if (session->phase == PHASE_RUNNING)
+        session->order->ended_early = window->last != UINT64_MAX || window->cause == TRIGGER_LABEL;
+    session->is_closed = true;
+    triggers_close(&session->triggers);
+    follow_closing(session, NULL, at_exit);
+    return_request(session);
+    sessions_expecting_frames -= session->expects_frames;
+    sessions_with_frames -= session->has_frames;
+    pthread_mutex_unlock(&session->lock);
+
+    writer_stop(&device->writer);
+    requests_cancel_retries(device);
+    return &session->triggers;
+}
+
+bool session_create(struct device *device, const VkDeviceCreateInfo *info)
+{
+    const struct settings *settings = device->settings;
+    struct session *session = aligned_alloc(_Alignof(struct session), sizeof(*session));
+    if (!session)
+        return false;
+    *session = (struct session){
+        .device = device,
+        .window_is_served = true,
+        .expects_frames = settings->frame_source != FRAME_SOURCE_AUTO ||
+                          device_info_enables_extension(info, VK_KHR_SWAPCHAIN_EXTENSION_NAME) ||
+                          device_info_enables_extension(info, FRAME_BOUNDARY_EXTENSION),
+        .history.buffer_size_bytes = settings->buffer_size,
+        .ending.close = close_session,
+    };
+    pthread_mutex_init(&session->lock, NULL);
+    triggers_init(&session->triggers, settings, device->backend->keeps_past_frames,
+                  process_start_ns());
+    session->is_armed = triggers_are_armed(&session->triggers);
+    sessions_expecting_frames += session->expects_frames;
+    device->session = session;
+    ending_register(&session->ending);
+    return true;
+}
+
+void session_destroy(struct session *session)
+{
+    ending_run(&session->ending);
+    if (session->is_listening)
+        requests_stop_listening();
+    session->device->session = NULL;
+    free(session->executions.items);
+    free(session);
+}

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: MIT */
+#include "submission.h"
+
+#include <stdlib.h>
+
+const void *submission_batch_chain(const struct submission *submission, uint32_t batch)
+{
+    return submission->submit2 ? submission->batches2[batch].pNext
+                               : submission->batches[batch].pNext;
+}
+
+uint32_t submission_batch_size(const struct submission *submission, uint32_t batch)
+{
+    return submission->submit2 ? submission->batches2[batch].commandBufferInfoCount
+                               : submission->batches[batch].commandBufferCount;
+}
+
+VkCommandBuffer submission_command_buffer(const struct submission *submission, uint32_t batch,
+                                          uint32_t index)
+{
+    return submission->submit2
+               ? submission->batches2[batch].pCommandBufferInfos[index].commandBuffer
+               : submission->batches[batch].pCommandBuffers[index];
+}
+
+bool submission_batch_takes_insertions(const struct submission *submission, uint32_t batch)
+{
+    if (submission->submit2)
+        return !(submission->batches2[batch].flags & VK_SUBMIT_PROTECTED_BIT);
+    const void *chain = submission->batches[batch].pNext;
+    const VkProtectedSubmitInfo *protection =
+        chain_find(chain, VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO);
+    return !(protection && protection->protectedSubmit) &&
+           !chain_find(chain, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO);
+}
+
+VkResult submission_forward(const struct submission *submission)
+{
+    const struct queue *queue = submission->queue;
+    if (submission->submit2) {
+        return submission->submit2(queue->handle, submission->batch_count, submission->batches2,
+                                   submission->fence);
+    }
+    return queue->device->vk.QueueSubmit(queue->handle, submission->batch_count,
+                                         submission->batches, submission->fence);
+}
+
+static void copy_batches(const struct submission *submission, VkSubmitInfo *batches,
+                         VkCommandBuffer *next)
+{
+    const struct execution *execution = submission->executions;
+    for (uint32_t i = 0; i < submission->batch_count; i++) {
+        batches[i] = submission->batches[i];
+        batches[i].pCommandBuffers = next;
+        for (uint32_t n = 0; n < batches[i].commandBufferCount; n++, execution++) {
+            if (execution->insert_before)
+                *next++ = execution->insert_before;
+            *next++ = execution->handle;
+            if (execution->insert_after)
+                *next++ = execution->insert_after;
+        }
+        batches[i].commandBufferCount = (uint32_t)(next - batches[i].pCommandBuffers);
+    }
+}
+
+static void copy_batches2(const struct submission *submission, VkSubmitInfo2 *batches,
+                          VkCommandBufferSubmitInfo *next)
+{
+    const struct execution *execution = submission->executions;
+    for (uint32_t i = 0; i < submission->batch_count; i++) {
+        batches[i] = submission->batches2[i];
+        batches[i].pCommandBufferInfos = next;
+        for (uint32_t n = 0; n < batches[i].commandBufferInfoCount; n++, execution++) {
+            const VkCommandBufferSubmitInfo *own = &submission->batches2[i].pCommandBufferInfos[n];
+            if (execution->insert_before) {
+                *next++ = (VkCommandBufferSubmitInfo){own->sType, NULL, execution->insert_before,
+                                                      own->deviceMask};
+            }
+            *next++ = *own;
+            if (execution->insert_after) {
+                *next++ = (VkCommandBufferSubmitInfo){own->sType, NULL, execution->insert_after,
+                                                      own->deviceMask};
+            }
+        }
+        batches[i].commandBufferInfoCount = (uint32_t)(next - batches[i].pCommandBufferInfos);
+    }
+}
+
+bool submission_forward_with_insertions(const struct submission *submission, VkResult *result)
+{
+    bool is_2 = submission->submit2 != NULL;
+    void *batches = reallocarray(NULL, submission->batch_count + 1,
+                                 is_2 ? sizeof(VkSubmitInfo2) : sizeof(VkSubmitInfo));
+    void *buffers =
+        reallocarray(NULL, 3 * submission->execution_count + 1,
+                     is_2 ? sizeof(VkCommandBufferSubmitInfo) : sizeof(VkCommandBuffer));
+    bool has_memory = batches && buffers;
+    if (has_memory) {
+        struct submission copy = *submission;
+        if (is_2)
+            copy_batches2(submission, batches, buffers);
+        else
+            copy_batches(submission, batches, buffers);
+        copy.batches = batches;
+        copy.batches2 = batches;
+        *result = submission_forward(&copy);
+    }
+    free(batches);
+    free(buffers);
+    return has_memory;
+}
