@@ -28,9 +28,11 @@ uint64_t trace_engine_offset(const struct trace_setup *setup, uint32_t engine);
 /* The size of all buffers together. */
 uint64_t trace_data_bytes(const struct trace_setup *setup);
 
-/* Each of these two is a whole IB, but for its padding. */
+/* Each of these three is a whole IB, but for its padding. */
 void trace_emit_start(struct pm4_builder *builder, const struct trace_setup *setup);
 void trace_emit_stop(struct pm4_builder *builder, const struct trace_setup *setup);
+/* Switches the trace off and waits for nothing, so it cannot hang if a GPU reset did that first. */
+void trace_emit_abort(struct pm4_builder *builder, const struct trace_setup *setup);
 
 /* Copies with CP DMA, and waits for it. Addresses and size are multiples of 32. */
 void trace_emit_copy(struct pm4_builder *builder, enum gfx_level level, uint64_t to, uint64_t from,

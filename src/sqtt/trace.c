@@ -182,10 +182,16 @@ static void stop_engine(struct pm4_builder *builder, const struct trace_setup *s
     save_register(builder, registers->counter, to + offsetof(struct trace_status, counter));
 }
 
+static void restore_chip(struct pm4_builder *builder, const struct trace_registers *registers)
+{
+    write_register(builder, 0, GRBM_GFX_INDEX, INDEX_BROADCAST);
+    write_register(builder, 0, registers->events.address, registers->events.off);
+    if (registers->clock.address)
+        write_register(builder, 0, registers->clock.address, registers->clock.off);
+}
+
 void trace_emit_stop(struct pm4_builder *builder, const struct trace_setup *setup)
 {
-    const struct trace_registers *registers = &trace_registers[setup->chip->level];
-
     begin_ib(builder, setup);
     if (setup->ring == PM4_RING_GRAPHICS)
         pm4_event(builder, PM4_EVENT_THREAD_TRACE_STOP);
@@ -199,11 +205,21 @@ void trace_emit_stop(struct pm4_builder *builder, const struct trace_setup *setu
         if (chip_engine_works(setup->chip, engine))
             stop_engine(builder, setup, engine);
     }
-    write_register(builder, 0, GRBM_GFX_INDEX, INDEX_BROADCAST);
+    restore_chip(builder, &trace_registers[setup->chip->level]);
+}
 
-    write_register(builder, 0, registers->events.address, registers->events.off);
-    if (registers->clock.address)
-        write_register(builder, 0, registers->clock.address, registers->clock.off);
+void trace_emit_abort(struct pm4_builder *builder, const struct trace_setup *setup)
+{
+    const struct trace_registers *registers = &trace_registers[setup->chip->level];
+
+    begin_ib(builder, setup);
+    for (uint32_t engine = 0; engine < setup->chip->engine_count; engine++) {
+        if (!chip_engine_works(setup->chip, engine))
+            continue;
+        write_register(builder, 0, GRBM_GFX_INDEX, INDEX_ENGINE(engine));
+        write_engine_register(builder, setup, registers->mode.address, registers->mode.off);
+    }
+    restore_chip(builder, registers);
 }
 
 void trace_emit_copy(struct pm4_builder *builder, enum gfx_level level, uint64_t to, uint64_t from,

@@ -7,6 +7,7 @@
 #include <sys/sysmacros.h>
 
 #include "internal.h"
+#include "util/io.h"
 
 #define KIB 1024u
 #define MIB (1024u * KIB)
@@ -178,15 +179,10 @@ static bool isolation_is_enforced(const struct winsys_device *device)
     if (fstat(device->fd, &node) != 0)
         return false;
 
-    char path[64];
+    char path[64], level[8];
     snprintf(path, sizeof(path), "/sys/dev/char/%u:%u/device/enforce_isolation",
              major(node.st_rdev), minor(node.st_rdev));
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return false;
-    int first = fgetc(file);
-    fclose(file);
-    return first >= '1' && first <= '9';
+    return read_text_file(path, level, sizeof(level)) == 0 && level[0] >= '1' && level[0] <= '9';
 }
 
 int winsys_device_identify(const struct winsys_device *device, struct chip *chip,

@@ -14,7 +14,8 @@ struct sqtt_device {
     struct anchors *anchors;
     struct sequencer *sequencer;
     struct cues *cues;
-    atomic_bool exiting; /* Vulkan may not be called any more. */
+    bool size_limit_was_told; /* under the device's lock */
+    atomic_bool exiting;      /* Vulkan may not be called any more. */
 };
 
 static inline struct sqtt_device *sqtt_device_of(const struct device *device)

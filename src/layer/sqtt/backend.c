@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: MIT */
+/* The thread-trace back end: which devices it takes, and what it keeps for each. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "anchors.h"
+#include "cue.h"
+#include "trace_capture.h"
+#include "winsys/rivals.h"
+
+#define AMD_VENDOR_ID 0x1002
+
+static int check_device(const struct device *device, const VkDeviceCreateInfo *info,
+                        struct error *error)
+{
+    if (!strstr(device->properties.deviceName, "RADV"))
+        return error_set(error, -ENOTSUP, "%s",
+                         device->properties.vendorID == AMD_VENDOR_ID
+                             ? "thread traces need Mesa's RADV driver; select it with "
+                               "AMD_VULKAN_ICD=RADV"
+                             : "thread traces need an AMD GPU");
+    if (!device_supports_extension(device, VK_AMD_BUFFER_MARKER_EXTENSION_NAME))
+        return error_set(error, -ENOTSUP, "the driver lacks %s; update Mesa",
+                         VK_AMD_BUFFER_MARKER_EXTENSION_NAME);
+
+    const VkPhysicalDevicePerformanceQueryFeaturesKHR *queries =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PERFORMANCE_QUERY_FEATURES_KHR);
+    if (queries && queries->performanceCounterQueryPools)
+        return error_set(error, -EBUSY,
+                         "the program enables performance queries, which switch off what a thread "
+                         "trace needs; run it without them");
+    return winsys_check_rivals(error);
+}
+
+static int device_prepare(struct device *device, struct device_request *request,
+                          struct error *error)
+{
+    int result = check_device(device, request->info, error);
+    if (result)
+        return result;
+
+    struct sqtt_device *sqtt = calloc(1, sizeof(*sqtt));
+    if (!sqtt)
+        return error_set(error, -ENOMEM, "out of memory");
+    result = winsys_watch_create(&sqtt->watch, error);
+    if (result) {
+        free(sqtt);
+        return result;
+    }
+    sqtt->device = device;
+    device->backend_data = sqtt;
+    request->extensions[request->extension_count++] = VK_AMD_BUFFER_MARKER_EXTENSION_NAME;
+    return 0;
+}
+
+static void device_unprepare(struct device *device)
+{
+    struct sqtt_device *sqtt = sqtt_device_of(device);
+    winsys_watch_destroy(sqtt->watch);
+    free(sqtt);
+    device->backend_data = NULL;
+}
+
+static void device_finish(struct device *device)
+{
+    struct sqtt_device *sqtt = sqtt_device_of(device);
+    if (sqtt->cues)
+        cues_destroy(sqtt->cues);
+    if (sqtt->sequencer)
+        sequencer_destroy(sqtt->sequencer);
+    anchors_destroy(sqtt->anchors);
+}
+
+static int device_init(struct device *device, struct error *error)
+{
+    struct sqtt_device *sqtt = sqtt_device_of(device);
+    int result = winsys_watch_attach(sqtt->watch, &sqtt->winsys, error);
+    if (!result)
+        result = winsys_device_identify(sqtt->winsys, &sqtt->chip, error);
+    if (!result)
+        result = anchors_create(device, &sqtt->anchors, error);
+    if (result)
+        return result;
+
+    sqtt->cues = cues_create(sqtt);
+    sqtt->sequencer = sequencer_create(sqtt);
+    if (!sqtt->cues || !sqtt->sequencer) {
+        device_finish(device);
+        return error_set(error, -ENOMEM, "out of memory");
+    }
+    return 0;
+}
+
+static bool recording_begin(struct recording *recording)
+{
+    return anchors_recording_begin(sqtt_device_of(recording->device)->anchors, recording);
+}
+
+static void process_exiting(struct device *device)
+{
+    sqtt_device_of(device)->exiting = true;
+}
+
+const struct backend sqtt_backend = {
+    .file_extension = ".rgp",
+    .device_prepare = device_prepare,
+    .device_unprepare = device_unprepare,
+    .device_init = device_init,
+    .device_finish = device_finish,
+    .recording_begin = recording_begin,
+    .probe_before = anchors_probe_before,
+    .probe_after = anchors_probe_after,
+    .recording_end = anchors_recording_end,
+    .recording_release = anchors_recording_release,
+    .capture_start = trace_capture_start,
+    .submit = trace_capture_submit,
+    .capture_stop = trace_capture_stop,
+    .capture_stop_at_exit = trace_capture_stop_at_exit,
+    .process_exiting = process_exiting,
+};

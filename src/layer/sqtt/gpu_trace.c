@@ -1,0 +1,193 @@
+/* SPDX-License-Identifier: MIT */
+#include "gpu_trace.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "util/clock.h"
+#include "winsys/job.h"
+
+/* Longer than the kernel lets a job run. */
+#define COPY_TIMEOUT_NS (70 * NS_PER_SECOND)
+
+typedef void ib_emitter(struct pm4_builder *builder, const struct trace_setup *setup);
+
+static struct gpu_trace_ib add_ib(struct gpu_trace *trace, struct pm4_builder *builder,
+                                  ib_emitter *emit)
+{
+    size_t first = builder->count;
+    emit(builder, &trace->setup);
+    pm4_pad(builder);
+    return (struct gpu_trace_ib){trace->commands.address + first * sizeof(uint32_t),
+                                 (uint32_t)(builder->count - first)};
+}
+
+/* Without a command buffer it only measures. Returns the size in bytes. */
+static size_t build_ibs(struct gpu_trace *trace)
+{
+    struct pm4_builder builder = {trace->commands.cpu, 0, (size_t)trace->commands.size / 4};
+    trace->start = add_ib(trace, &builder, trace_emit_start);
+    trace->stop = add_ib(trace, &builder, trace_emit_stop);
+    trace->abort = add_ib(trace, &builder, trace_emit_abort);
+    return builder.count * sizeof(uint32_t);
+}
+
+static int allocate(struct gpu_trace *trace, struct error *error)
+{
+    /* As RADV and PAL place it: no driver traces across the bus. */
+    enum winsys_memory memory =
+        trace->setup.chip->discrete ? WINSYS_MEMORY_VRAM : WINSYS_MEMORY_CACHED;
+    struct error cause;
+    int result = winsys_buffer_create(trace->device, memory, trace_data_bytes(&trace->setup),
+                                      &trace->data, &cause);
+    if (!result)
+        result = winsys_buffer_create(trace->device, WINSYS_MEMORY_CACHED,
+                                      CHIP_MAX_ENGINES * sizeof(struct trace_status),
+                                      &trace->status, &cause);
+    if (!result)
+        result = winsys_buffer_create(trace->device, WINSYS_MEMORY_COMMANDS, build_ibs(trace),
+                                      &trace->commands, &cause);
+    if (result)
+        return error_set(error, result, "%s; free some, or pass a smaller --buffer-size",
+                         cause.text);
+
+    trace->setup.data_address = trace->data.address;
+    trace->setup.status_address = trace->status.address;
+    build_ibs(trace);
+    return 0;
+}
+
+int gpu_trace_init(struct gpu_trace *trace, struct winsys_device *device, const void *owner,
+                   const struct trace_setup *setup, enum winsys_pstate pstate, struct error *error)
+{
+    *trace = (struct gpu_trace){.device = device, .setup = *setup};
+
+    int result = winsys_tracer_acquire(device, owner, error);
+    trace->holds_tracer = result == 0;
+    if (!result)
+        result = allocate(trace, error);
+    if (!result)
+        result = winsys_pstate_acquire(device, pstate, &trace->pstate, error);
+    if (result)
+        gpu_trace_finish(trace);
+    return result;
+}
+
+void gpu_trace_release_clocks(struct gpu_trace *trace)
+{
+    if (trace->pstate != WINSYS_PSTATE_NONE)
+        winsys_pstate_release(trace->device);
+    trace->pstate = WINSYS_PSTATE_NONE;
+}
+
+void gpu_trace_release_gpu(struct gpu_trace *trace)
+{
+    gpu_trace_release_clocks(trace);
+    if (trace->holds_tracer)
+        winsys_tracer_release(trace->device);
+    trace->holds_tracer = false;
+}
+
+void gpu_trace_finish(struct gpu_trace *trace)
+{
+    gpu_trace_release_gpu(trace);
+    winsys_buffer_destroy(&trace->commands);
+    winsys_buffer_destroy(&trace->status);
+    winsys_buffer_destroy(&trace->data);
+}
+
+/* Packs the engines' tokens one after the other at `to`. */
+static void emit_copies(const struct gpu_trace *trace, struct pm4_builder *builder, uint64_t to)
+{
+    for (size_t i = 0; i < trace->engine_count; i++) {
+        const struct rgp_trace *engine = &trace->engines[i];
+        uint64_t from = trace->data.address + trace_engine_offset(&trace->setup, engine->engine);
+        trace_emit_copy(builder, trace->setup.chip->level, to, from, engine->size);
+        to += engine->size;
+    }
+    pm4_pad(builder);
+}
+
+static int run_copies(struct gpu_trace *trace, uint64_t to, struct error *error)
+{
+    struct pm4_builder builder = {0};
+    emit_copies(trace, &builder, to);
+    winsys_buffer_destroy(&trace->commands);
+    int result = winsys_buffer_create(trace->device, WINSYS_MEMORY_COMMANDS,
+                                      builder.count * sizeof(uint32_t), &trace->commands, error);
+    if (result)
+        return result;
+    builder = (struct pm4_builder){trace->commands.cpu, 0, builder.count};
+    emit_copies(trace, &builder, to);
+
+    /* On the compute ring it does not hold up the program's next frame. */
+    enum pm4_ring ring =
+        trace->setup.chip->compute_ring_is_broken ? PM4_RING_GRAPHICS : PM4_RING_COMPUTE;
+    struct winsys_fence fence;
+    result = winsys_submit(trace->device, ring, trace->commands.address, (uint32_t)builder.count,
+                           NULL, 0, &fence);
+    if (!result)
+        result = winsys_fence_wait(trace->device, &fence, COPY_TIMEOUT_NS);
+    if (result)
+        return error_set(error, result, "cannot copy the trace out of VRAM (%s); see dmesg",
+                         strerror(-result));
+    return 0;
+}
+
+/* Replaces the buffer in VRAM with a cached one that holds only what was written. */
+static int leave_vram(struct gpu_trace *trace, uint64_t total_bytes, struct error *error)
+{
+    struct winsys_buffer cached;
+    struct error cause;
+    int result =
+        winsys_buffer_create(trace->device, WINSYS_MEMORY_CACHED, total_bytes, &cached, &cause);
+    if (result)
+        return error_set(error, result, "%s; free some, or capture less work", cause.text);
+
+    result = run_copies(trace, cached.address, error);
+    winsys_buffer_destroy(&trace->data);
+    trace->data = cached;
+
+    const char *next = cached.cpu;
+    for (size_t i = 0; i < trace->engine_count; i++) {
+        trace->engines[i].data = next;
+        next += trace->engines[i].size;
+    }
+    return result;
+}
+
+int gpu_trace_read(struct gpu_trace *trace, struct error *error)
+{
+    const struct chip *chip = trace->setup.chip;
+    const struct trace_status *status = trace->status.cpu;
+    const char *mapped = trace->data.cpu;
+    uint64_t total_bytes = 0;
+
+    for (uint32_t engine = 0; engine < chip->engine_count; engine++) {
+        if (!chip_engine_works(chip, engine))
+            continue;
+        struct trace_extent extent = trace_measure(&trace->setup, engine, &status[engine]);
+        if (extent.write_failed)
+            return error_set(error, -EFAULT,
+                             "shader engine %u could not write its trace (status 0x%08x); try "
+                             "again with more memory free, and see dmesg",
+                             engine, status[engine].status);
+
+        trace->engines[trace->engine_count++] = (struct rgp_trace){
+            .engine = engine,
+            .traced_unit = chip_traced_unit(chip, engine),
+            .data = mapped ? mapped + trace_engine_offset(&trace->setup, engine) : NULL,
+            .size = (size_t)extent.bytes,
+        };
+        trace->overflowed |= extent.overflowed;
+        if (extent.needed_bytes > trace->needed_bytes)
+            trace->needed_bytes = extent.needed_bytes;
+        total_bytes += extent.bytes;
+    }
+
+    if (total_bytes == 0)
+        return error_set(error, -ENODATA,
+                         "the GPU wrote no trace; close any other GPU profiler, and run "
+                         "`sqtt-capture doctor --self-test`");
+    return mapped ? 0 : leave_vram(trace, total_bytes, error);
+}

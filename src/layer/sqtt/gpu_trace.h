@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+/* All that one trace holds of the GPU: clocks, VMID, buffers and its prebuilt IBs. No Vulkan. */
+#pragma once
+
+#include "rgp/contents.h"
+#include "sqtt/trace.h"
+#include "winsys/buffer.h"
+#include "winsys/pstate.h"
+
+struct gpu_trace_ib {
+    uint64_t address;
+    uint32_t dwords;
+};
+
+struct gpu_trace {
+    struct winsys_device *device;
+    struct trace_setup setup;
+    struct gpu_trace_ib start, stop, abort;
+    enum winsys_pstate pstate; /* in force; NONE once the clocks are given back */
+    bool holds_tracer;
+    struct winsys_buffer commands, status, data;
+
+    /* From gpu_trace_read(). */
+    struct rgp_trace engines[CHIP_MAX_ENGINES];
+    size_t engine_count;
+    bool overflowed;
+    uint64_t needed_bytes; /* by the fullest engine, as far as is known */
+};
+
+/* `setup` lacks only its addresses. `owner` stands for the VkDevice. On failure nothing is held. */
+int gpu_trace_init(struct gpu_trace *trace, struct winsys_device *device, const void *owner,
+                   const struct trace_setup *setup, enum winsys_pstate pstate, struct error *error);
+
+void gpu_trace_release_clocks(struct gpu_trace *trace);
+
+/* Gives back the clocks and the VMID. The trace must not be running. */
+void gpu_trace_release_gpu(struct gpu_trace *trace);
+
+/* After the stop has run: measures the engines and brings their tokens within the CPU's reach. */
+int gpu_trace_read(struct gpu_trace *trace, struct error *error);
+
+/* Gives back everything. The trace must not be running. */
+void gpu_trace_finish(struct gpu_trace *trace);

@@ -1,0 +1,412 @@
+/* SPDX-License-Identifier: MIT */
+#include "sequencer.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <utlist.h>
+
+#include "cue.h"
+#include "rewrite.h"
+#include "util/array.h"
+#include "util/clock.h"
+
+/* RADV has 4 contexts of at most 1 graphics, 4 compute and 2 copy rings. */
+#define MAX_RINGS 32
+/* A cue's IB is its anchor, the driver's closing packets and padding. */
+#define MAX_CUE_DWORDS 1024
+
+struct ring_state {
+    bool owes_wait;     /* Its next job must wait for `boundary`. */
+    bool past_stop_cue; /* of the running window */
+};
+
+struct sequencer {
+    struct sqtt_device *sqtt;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+
+    /* The latest job of each ring that has run shaders. */
+    struct winsys_fence latest[MAX_RINGS];
+    struct ring_state rings[MAX_RINGS];
+    size_t ring_count;
+    struct winsys_fence boundary; /* the latest start or stop */
+
+    struct window *windows, *running;
+    uint32_t last_cue;
+    struct stream stream;           /* in which cues are looked for */
+    ARRAY_OF(struct winsys_ib) ibs; /* of the job being edited */
+};
+
+/* Rings */
+
+/* The index of the ring that signals the job's fence, or -1 if the job runs no shaders. */
+static int find_ring(struct sequencer *sequencer, const struct winsys_job *job)
+{
+    enum pm4_ring kind;
+    size_t first = 0;
+    while (first < job->ib_count && !winsys_ring_is_pm4(&job->ibs[first].ring, &kind))
+        first++;
+    if (first == job->ib_count)
+        return -1;
+
+    const struct winsys_ring *leader = &job->ibs[job->ib_count - 1].ring;
+    for (size_t i = 0; i < sequencer->ring_count; i++) {
+        if (winsys_ring_equal(&sequencer->latest[i].ring, leader))
+            return (int)i;
+    }
+    if (sequencer->ring_count == MAX_RINGS)
+        return -1;
+    sequencer->latest[sequencer->ring_count].ring = *leader;
+    sequencer->rings[sequencer->ring_count].owes_wait = sequencer->boundary.sequence != 0;
+    return (int)sequencer->ring_count++;
+}
+
+/* Sends the job with `ibs` in it, after the boundary if its ring has yet to wait for that. */
+static int send_job(struct sequencer *sequencer, const struct winsys_job *job, int ring,
+                    const struct winsys_ib *ibs)
+{
+    struct winsys_job_edit edit = {ibs, job->ib_count, &sequencer->boundary,
+                                   sequencer->rings[ring].owes_wait};
+    int result = winsys_job_send(job, &edit, &sequencer->latest[ring]);
+    if (result == 0)
+        sequencer->rings[ring].owes_wait = false;
+    return result;
+}
+
+/* Nothing that we add may cost the program its job. */
+static int send_unchanged(struct sequencer *sequencer, const struct winsys_job *job, int ring)
+{
+    if (sequencer->rings[ring].owes_wait && send_job(sequencer, job, ring, job->ibs) == 0)
+        return 0;
+    return winsys_job_send(job, NULL, &sequencer->latest[ring]);
+}
+
+static struct winsys_ib *copy_ibs(struct sequencer *sequencer, const struct winsys_job *job)
+{
+    if (!ARRAY_RESERVE(&sequencer->ibs, job->ib_count + 1))
+        return NULL;
+    return memcpy(sequencer->ibs.items, job->ibs, job->ib_count * sizeof(*job->ibs));
+}
+
+/* Boundaries */
+
+/* A cue's job on its way. Whoever sends it fills `result`. */
+struct carrier {
+    const struct winsys_job *job;
+    int ring, result;
+    bool sent;
+};
+
+static void send_carrier(struct sequencer *sequencer, struct carrier *carrier)
+{
+    if (carrier && !carrier->sent) {
+        carrier->result = send_unchanged(sequencer, carrier->job, carrier->ring);
+        carrier->sent = true;
+    }
+}
+
+static bool send_in_carrier(struct sequencer *sequencer, struct carrier *carrier,
+                            enum pm4_ring kind, const struct gpu_trace_ib *ib,
+                            const struct winsys_fence *waits, size_t wait_count)
+{
+    const struct winsys_job *job = carrier->job;
+    const struct winsys_ring *ring = &job->ibs[job->ib_count - 1].ring;
+    enum pm4_ring carrier_kind;
+    struct winsys_ib *ibs = copy_ibs(sequencer, job);
+    if (!ibs || !winsys_ring_is_pm4(ring, &carrier_kind) || carrier_kind != kind)
+        return false;
+
+    ibs[job->ib_count] = (struct winsys_ib){ib->address, ib->dwords, *ring};
+    struct winsys_job_edit edit = {ibs, job->ib_count + 1, waits, wait_count};
+    carrier->sent = winsys_job_send(job, &edit, &sequencer->latest[carrier->ring]) == 0;
+    return carrier->sent;
+}
+
+static size_t all_fences(const struct sequencer *sequencer, struct winsys_fence *fences)
+{
+    memcpy(fences, sequencer->latest, sequencer->ring_count * sizeof(*fences));
+    fences[sequencer->ring_count] = sequencer->boundary;
+    return sequencer->ring_count + 1;
+}
+
+/* Runs a start or stop after every job so far and before every later one: at the end of `carrier`
+ * if there is one and it can be, else as a job of our own. */
+static int send_boundary(struct sequencer *sequencer, struct carrier *carrier,
+                         const struct gpu_trace *trace, const struct gpu_trace_ib *ib)
+{
+    struct winsys_fence waits[MAX_RINGS + 1];
+    enum pm4_ring kind = trace->setup.ring;
+
+    if (carrier &&
+        send_in_carrier(sequencer, carrier, kind, ib, waits, all_fences(sequencer, waits))) {
+        sequencer->boundary = sequencer->latest[carrier->ring];
+    } else {
+        send_carrier(sequencer, carrier);
+        int result = winsys_submit(trace->device, kind, ib->address, ib->dwords, waits,
+                                   all_fences(sequencer, waits), &sequencer->boundary);
+        if (result)
+            return result;
+    }
+
+    for (size_t i = 0; i < sequencer->ring_count; i++) {
+        bool in_order = winsys_ring_equal(&sequencer->latest[i].ring, &sequencer->boundary.ring);
+        sequencer->rings[i] = (struct ring_state){.owes_wait = !in_order};
+    }
+    return 0;
+}
+
+static void stop_window(struct sequencer *sequencer, struct window *window, struct carrier *carrier)
+{
+    if (window->state == WINDOW_WAITING) {
+        window->state = WINDOW_NEVER_STARTED;
+    } else if (window == sequencer->running) {
+        window->failure = send_boundary(sequencer, carrier, window->trace, &window->trace->stop);
+        window->state = window->failure ? WINDOW_STILL_RUNNING : WINDOW_STOPPED;
+        window->stop_fence = sequencer->boundary;
+        if (!window->failure)
+            sequencer->running = NULL;
+    }
+    pthread_cond_broadcast(&sequencer->changed);
+}
+
+static void start_window(struct sequencer *sequencer, struct window *window,
+                         struct carrier *carrier)
+{
+    if (window->state != WINDOW_WAITING)
+        return;
+    /* The last window's stop cue may be held up on another queue. */
+    if (sequencer->running)
+        stop_window(sequencer, sequencer->running, NULL);
+
+    window->failure = sequencer->running
+                          ? -EBUSY
+                          : send_boundary(sequencer, carrier, window->trace, &window->trace->start);
+    window->state = window->failure ? WINDOW_NEVER_STARTED : WINDOW_RUNNING;
+    if (!window->failure)
+        sequencer->running = window;
+    pthread_cond_broadcast(&sequencer->changed);
+}
+
+/* Jobs */
+
+/* The value of the job's anchor if it is a cue, else 0. */
+static uint32_t find_cue(struct sequencer *sequencer, const struct winsys_job *job)
+{
+    struct stream *stream = &sequencer->stream;
+    for (size_t i = job->ib_count; i-- > 0;) {
+        const struct winsys_ib *ib = &job->ibs[i];
+        enum pm4_ring kind;
+        stream_reset(stream);
+        if (ib->dwords > MAX_CUE_DWORDS || !winsys_ib_is_plain(ib, &kind) ||
+            stream_append(stream, ib->address, ib->dwords, 0) != STREAM_OK)
+            continue;
+
+        for (size_t j = 0; j < stream->steps.count; j++) {
+            const struct stream_step *step = &stream->steps.items[j];
+            if (step->kind == STREAM_ANCHOR)
+                return step->anchor <= CUE_MAX_VALUE ? step->anchor : 0;
+        }
+    }
+    return 0;
+}
+
+static bool awaits_cue(const struct sequencer *sequencer)
+{
+    const struct window *window;
+    LL_FOREACH (sequencer->windows, window) {
+        if (window->state == WINDOW_WAITING || window->stop_cues_awaited)
+            return true;
+    }
+    return false;
+}
+
+static int send_cue(struct sequencer *sequencer, const struct winsys_job *job, int ring,
+                    uint32_t cue)
+{
+    struct carrier carrier = {job, ring};
+    struct window *window;
+    LL_FOREACH (sequencer->windows, window) {
+        if (cue == window->start_cue) {
+            start_window(sequencer, window, &carrier);
+        } else if (cue == window->stop_cue && window->stop_cues_awaited) {
+            sequencer->rings[ring].past_stop_cue |= window == sequencer->running;
+            if (--window->stop_cues_awaited == 0)
+                stop_window(sequencer, window, &carrier);
+        }
+    }
+    send_carrier(sequencer, &carrier);
+    return carrier.result;
+}
+
+static int send_traced(struct sequencer *sequencer, const struct winsys_job *job, int ring)
+{
+    struct window *window = sequencer->running;
+    window->late_jobs += sequencer->rings[ring].past_stop_cue;
+
+    struct winsys_ib *ibs = copy_ibs(sequencer, job);
+    if (ibs) {
+        rewriter_job(window->rewriter, job, ibs);
+        if (send_job(sequencer, job, ring, ibs) == 0) {
+            rewriter_job_sent(window->rewriter, &sequencer->latest[ring]);
+            return 0;
+        }
+    }
+    int result = send_unchanged(sequencer, job, ring);
+    window->unmarked_jobs += result == 0;
+    return result;
+}
+
+/* The kernel may make a submission wait, so outside a capture other queues must stay free. */
+static int send_unlocked(struct sequencer *sequencer, const struct winsys_job *job, int ring)
+{
+    struct winsys_fence fence;
+    pthread_mutex_unlock(&sequencer->lock);
+    int result = winsys_job_send(job, NULL, &fence);
+    pthread_mutex_lock(&sequencer->lock);
+    if (result == 0 && ring >= 0 && fence.sequence > sequencer->latest[ring].sequence)
+        sequencer->latest[ring] = fence;
+    return result;
+}
+
+static int route_job(struct sequencer *sequencer, const struct winsys_job *job)
+{
+    int ring = find_ring(sequencer, job);
+    if (ring < 0)
+        return send_unlocked(sequencer, job, ring);
+
+    uint32_t cue = awaits_cue(sequencer) ? find_cue(sequencer, job) : 0;
+    if (cue)
+        return send_cue(sequencer, job, ring, cue);
+    if (sequencer->running && sequencer->running->state == WINDOW_RUNNING)
+        return send_traced(sequencer, job, ring);
+    if (sequencer->rings[ring].owes_wait)
+        return send_unchanged(sequencer, job, ring);
+    return send_unlocked(sequencer, job, ring);
+}
+
+static int listen(void *user, const struct winsys_job *job)
+{
+    struct sequencer *sequencer = user;
+    pthread_mutex_lock(&sequencer->lock);
+    int result = route_job(sequencer, job);
+    pthread_mutex_unlock(&sequencer->lock);
+    return result;
+}
+
+/* The back end's side */
+
+struct sequencer *sequencer_create(struct sqtt_device *sqtt)
+{
+    struct sequencer *sequencer = calloc(1, sizeof(*sequencer));
+    if (!sequencer || !rewriter_stream_init(sqtt, &sequencer->stream)) {
+        free(sequencer);
+        return NULL;
+    }
+    sequencer->sqtt = sqtt;
+    pthread_mutex_init(&sequencer->lock, NULL);
+
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&sequencer->changed, &attributes);
+    pthread_condattr_destroy(&attributes);
+
+    winsys_watch_listen(sqtt->watch, listen, sequencer);
+    return sequencer;
+}
+
+void sequencer_destroy(struct sequencer *sequencer)
+{
+    winsys_watch_listen(sequencer->sqtt->watch, NULL, NULL);
+    /* The driver's thread may still be on its way out of the last job. */
+    pthread_mutex_lock(&sequencer->lock);
+    pthread_mutex_unlock(&sequencer->lock);
+    pthread_cond_destroy(&sequencer->changed);
+    pthread_mutex_destroy(&sequencer->lock);
+    stream_finish(&sequencer->stream);
+    free(sequencer->ibs.items);
+    free(sequencer);
+}
+
+static uint32_t next_cue(struct sequencer *sequencer)
+{
+    return sequencer->last_cue = sequencer->last_cue % CUE_MAX_VALUE + 1;
+}
+
+void sequencer_open(struct sequencer *sequencer, struct window *window)
+{
+    pthread_mutex_lock(&sequencer->lock);
+    window->start_cue = next_cue(sequencer);
+    window->stop_cue = next_cue(sequencer);
+    LL_APPEND(sequencer->windows, window);
+    pthread_mutex_unlock(&sequencer->lock);
+}
+
+/* Waits until the window has left the states up to `state`. */
+static bool wait_past(struct sequencer *sequencer, const struct window *window,
+                      enum window_state state, uint64_t timeout_ns)
+{
+    uint64_t end = monotonic_ns() + timeout_ns;
+    struct timespec deadline = {(time_t)(end / NS_PER_SECOND), (long)(end % NS_PER_SECOND)};
+    while (window->state <= state &&
+           pthread_cond_timedwait(&sequencer->changed, &sequencer->lock, &deadline) == 0)
+        continue;
+    return window->state > state;
+}
+
+void sequencer_ensure_started(struct sequencer *sequencer, struct window *window,
+                              uint64_t timeout_ns)
+{
+    pthread_mutex_lock(&sequencer->lock);
+    if (!wait_past(sequencer, window, WINDOW_WAITING, timeout_ns))
+        start_window(sequencer, window, NULL);
+    pthread_mutex_unlock(&sequencer->lock);
+}
+
+void sequencer_await_stop_cues(struct sequencer *sequencer, struct window *window, unsigned count)
+{
+    pthread_mutex_lock(&sequencer->lock);
+    window->stop_cues_awaited = count;
+    pthread_mutex_unlock(&sequencer->lock);
+}
+
+void sequencer_drop_stop_cue(struct sequencer *sequencer, struct window *window)
+{
+    pthread_mutex_lock(&sequencer->lock);
+    if (window->stop_cues_awaited && --window->stop_cues_awaited == 0)
+        stop_window(sequencer, window, NULL);
+    pthread_mutex_unlock(&sequencer->lock);
+}
+
+bool sequencer_wait_for_stop(struct sequencer *sequencer, struct window *window,
+                             uint64_t timeout_ns)
+{
+    pthread_mutex_lock(&sequencer->lock);
+    bool ended = wait_past(sequencer, window, WINDOW_RUNNING, timeout_ns);
+    pthread_mutex_unlock(&sequencer->lock);
+    return ended;
+}
+
+void sequencer_close(struct sequencer *sequencer, struct window *window)
+{
+    pthread_mutex_lock(&sequencer->lock);
+    stop_window(sequencer, window, NULL);
+    if (sequencer->running == window)
+        sequencer->running = NULL;
+    if (sequencer->windows)
+        LL_DELETE(sequencer->windows, window);
+    pthread_mutex_unlock(&sequencer->lock);
+}
+
+int sequencer_abort(struct sequencer *sequencer, struct window *window)
+{
+    pthread_mutex_lock(&sequencer->lock);
+    /* A later start has pointed the hardware elsewhere. */
+    int result = sequencer->running
+                     ? 0
+                     : send_boundary(sequencer, NULL, window->trace, &window->trace->abort);
+    window->stop_fence = sequencer->boundary;
+    pthread_mutex_unlock(&sequencer->lock);
+    return result;
+}

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: MIT */
+/* Sees each of a device's jobs on its way to the kernel. It starts and stops traces where it finds
+ * their cues, orders the rings around those two moments, and has the jobs between them rewritten.
+ * It calls no Vulkan, and its lock is the last to be taken. */
+#pragma once
+
+#include "gpu_trace.h"
+#include "state.h"
+
+enum window_state {
+    WINDOW_WAITING,
+    WINDOW_RUNNING,
+    WINDOW_STOPPED,       /* `stop_fence` tells when. */
+    WINDOW_NEVER_STARTED, /* `failure` may tell why. */
+    WINDOW_STILL_RUNNING, /* The kernel refused the stop with `failure`. */
+};
+
+/* One trace's stretch of the jobs. The caller fills the first two fields, and may read the others
+ * once sequencer_close() has returned. */
+struct window {
+    const struct gpu_trace *trace;
+    struct rewriter *rewriter;
+
+    uint32_t start_cue, stop_cue; /* These two can be read from sequencer_open() on. */
+    enum window_state state;
+    int failure;
+    struct winsys_fence stop_fence;
+    unsigned unmarked_jobs; /* The kernel refused their copies and took the originals. */
+    unsigned late_jobs;     /* They came after their own queue's stop cue. */
+
+    unsigned stop_cues_awaited;
+    struct window *next;
+};
+
+/* NULL when out of memory. It listens to the device's watch while it exists. */
+struct sequencer *sequencer_create(struct sqtt_device *sqtt);
+void sequencer_destroy(struct sequencer *sequencer);
+
+/* From now on, the window's start cue starts its trace. */
+void sequencer_open(struct sequencer *sequencer, struct window *window);
+
+/* Returns when the start has been given to the kernel: by its cue or, after the timeout, at once.
+ */
+void sequencer_ensure_started(struct sequencer *sequencer, struct window *window,
+                              uint64_t timeout_ns);
+
+/* The trace stops when no stop cue is awaited any more. Count them all before sending any, and take
+ * back one that could not be sent. */
+void sequencer_await_stop_cues(struct sequencer *sequencer, struct window *window, unsigned count);
+void sequencer_drop_stop_cue(struct sequencer *sequencer, struct window *window);
+
+/* Whether the trace's end was given to the kernel in time. */
+bool sequencer_wait_for_stop(struct sequencer *sequencer, struct window *window,
+                             uint64_t timeout_ns);
+
+/* Stops the trace without its cues, unless that is done, and forgets the window. It can be
+ * repeated. */
+void sequencer_close(struct sequencer *sequencer, struct window *window);
+
+/* For a closed window whose stop did not run: sends its trace's abort, and updates `stop_fence`. */
+int sequencer_abort(struct sequencer *sequencer, struct window *window);

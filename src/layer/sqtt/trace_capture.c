@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: MIT */
+#include "trace_capture.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "cue.h"
+#include "pstate_setting.h"
+#include "rewrite.h"
+#include "util/clock.h"
+
+/* A cue that takes longer to reach the kernel stands behind work that waits for a semaphore. */
+#define CUE_TIMEOUT_NS (50 * NS_PER_MS)
+
+void trace_capture_destroy(struct trace_capture *trace_capture)
+{
+    rewriter_destroy(trace_capture->window.rewriter);
+    gpu_trace_finish(&trace_capture->trace);
+    winsys_watch_trim(trace_capture->sqtt->watch);
+    free(trace_capture);
+}
+
+static uint64_t choose_engine_bytes(struct sqtt_device *sqtt, uint64_t wanted)
+{
+    uint64_t most = trace_max_engine_bytes(&sqtt->chip);
+    if (wanted <= most)
+        return align_up(wanted, TRACE_PAGE_BYTES);
+
+    if (!sqtt->size_limit_was_told)
+        message("--buffer-size is lowered to %" PRIu64 "M, since %u shader engines must fit in an "
+                ".rgp file of less than 2 GiB",
+                most >> 20, chip_working_engine_count(&sqtt->chip));
+    sqtt->size_limit_was_told = true;
+    return most;
+}
+
+static int acquire(struct trace_capture *trace_capture, struct error *error)
+{
+    struct sqtt_device *sqtt = trace_capture->sqtt;
+    struct capture *capture = trace_capture->capture;
+    const struct settings *settings = sqtt->device->settings;
+
+    capture->buffer_size_bytes = choose_engine_bytes(sqtt, capture->buffer_size_bytes);
+    struct trace_setup setup = {
+        .chip = &sqtt->chip,
+        .ring = trace_capture->start_queue->flags & VK_QUEUE_GRAPHICS_BIT ? PM4_RING_GRAPHICS
+                                                                          : PM4_RING_COMPUTE,
+        .instruction_timing = settings->instruction_timing,
+        .engine_bytes = capture->buffer_size_bytes,
+    };
+    int result = gpu_trace_init(&trace_capture->trace, sqtt->winsys, sqtt, &setup,
+                                pstate_of_setting(settings->pstate), error);
+    if (result)
+        return result;
+    trace_capture->window.trace = &trace_capture->trace;
+    return rewriter_create(sqtt, &trace_capture->window.rewriter, error);
+}
+
+/* The caller holds the queue's lock. */
+static int start_on(struct capture *capture, struct queue *queue)
+{
+    struct sqtt_device *sqtt = sqtt_device_of(capture->device);
+    struct trace_capture *trace_capture =
+        calloc(1, sizeof(*trace_capture) + sqtt->device->queue_count * sizeof(bool));
+    if (!trace_capture)
+        return error_set(&capture->error, -ENOMEM, "out of memory");
+    trace_capture->sqtt = sqtt;
+    trace_capture->capture = capture;
+    trace_capture->job.run = trace_file_write;
+    trace_capture->start_queue = queue;
+    trace_capture->used_queues[queue - sqtt->device->queues] = true;
+
+    int result = acquire(trace_capture, &capture->error);
+    if (result) {
+        trace_capture_destroy(trace_capture);
+        return result == -EAGAIN ? -EIO : result;
+    }
+
+    /* Without its cue the trace still starts; only work that the driver holds back may slip in. */
+    struct window *window = &trace_capture->window;
+    sequencer_open(sqtt->sequencer, window);
+    if (cues_send(sqtt->cues, queue, window->start_cue) != VK_SUCCESS)
+        sequencer_ensure_started(sqtt->sequencer, window, 0);
+    capture->backend_data = trace_capture;
+    return 0;
+}
+
+int trace_capture_start(struct capture *capture, struct queue *queue)
+{
+    if (queue_takes_cues(queue))
+        return start_on(capture, queue);
+
+    struct device *device = capture->device;
+    for (struct queue *other = device->queues; other < device->queues + device->queue_count;
+         other++) {
+        if (queue_takes_cues(other) && queue_try_borrow(other)) {
+            int result = start_on(capture, other);
+            queue_give_back(other);
+            return result;
+        }
+    }
+    return -EAGAIN;
+}
+
+VkResult trace_capture_submit(struct capture *capture, struct submission *submission)
+{
+    struct trace_capture *trace_capture = capture->backend_data;
+    struct queue *queue = submission->queue;
+    bool *used = &trace_capture->used_queues[queue - capture->device->queues];
+
+    /* Only its own queue is sure to stay behind the start cue. */
+    if (!*used && queue_takes_cues(queue)) {
+        sequencer_ensure_started(trace_capture->sqtt->sequencer, &trace_capture->window,
+                                 CUE_TIMEOUT_NS);
+        *used = true;
+    }
+    return submission_forward(submission);
+}
+
+/* The caller has counted the cue, and holds `held`. */
+static void send_stop_cue(struct trace_capture *trace_capture, struct queue *queue,
+                          const struct queue *held)
+{
+    struct sqtt_device *sqtt = trace_capture->sqtt;
+    bool sent = false;
+    if (queue == held || queue_try_borrow(queue)) {
+        sent = cues_send(sqtt->cues, queue, trace_capture->window.stop_cue) == VK_SUCCESS;
+        if (queue != held)
+            queue_give_back(queue);
+    }
+    if (!sent)
+        sequencer_drop_stop_cue(sqtt->sequencer, &trace_capture->window);
+}
+
+bool trace_capture_stop(struct capture *capture, struct queue *queue)
+{
+    struct trace_capture *trace_capture = capture->backend_data;
+    struct sequencer *sequencer = trace_capture->sqtt->sequencer;
+    struct device *device = capture->device;
+
+    unsigned cue_count = 0;
+    for (uint32_t i = 0; i < device->queue_count; i++)
+        cue_count += trace_capture->used_queues[i];
+    sequencer_await_stop_cues(sequencer, &trace_capture->window, cue_count);
+
+    /* The last cue carries the stop, which belongs on the ring of the start. */
+    for (uint32_t i = 0; i < device->queue_count; i++) {
+        if (trace_capture->used_queues[i] && &device->queues[i] != trace_capture->start_queue)
+            send_stop_cue(trace_capture, &device->queues[i], queue);
+    }
+    send_stop_cue(trace_capture, trace_capture->start_queue, queue);
+
+    /* Keep the next frame's work on other queues from overtaking the stop. */
+    if (device->queue_count > 1)
+        sequencer_wait_for_stop(sequencer, &trace_capture->window, CUE_TIMEOUT_NS);
+    writer_post(&device->writer, &trace_capture->job);
+    return true;
+}
+
+void trace_capture_stop_at_exit(struct capture *capture)
+{
+    struct trace_capture *trace_capture = capture->backend_data;
+    sequencer_close(trace_capture->sqtt->sequencer, &trace_capture->window);
+    writer_post(&capture->device->writer, &trace_capture->job);
+}

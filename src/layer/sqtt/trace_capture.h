@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* One capture in sqtt mode. trace_capture.c runs it on the program's threads, up to its stop;
+ * trace_file.c takes it from there on the writer thread. */
+#pragma once
+
+#include "sequencer.h"
+
+/* A capture's `backend_data`. */
+struct trace_capture {
+    struct sqtt_device *sqtt;
+    struct capture *capture;
+    struct gpu_trace trace;
+    struct window window;
+    struct writer_job job;
+
+    struct queue *start_queue;
+    bool used_queues[]; /* by their place in the device */
+};
+
+/* The capture calls of struct backend. */
+int trace_capture_start(struct capture *capture, struct queue *queue);
+VkResult trace_capture_submit(struct capture *capture, struct submission *submission);
+bool trace_capture_stop(struct capture *capture, struct queue *queue);
+void trace_capture_stop_at_exit(struct capture *capture);
+
+/* No job that uses its buffers may be running. */
+void trace_capture_destroy(struct trace_capture *trace_capture);
+
+/* The capture's writer job. */
+void trace_file_write(struct writer_job *job);

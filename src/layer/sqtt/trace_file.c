@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: MIT */
+/* The end of a capture, on the writer thread: from the stop to the .rgp file. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cue.h"
+#include "pstate_setting.h"
+#include "rewrite.h"
+#include "rgp/writer.h"
+#include "trace_capture.h"
+#include "util/clock.h"
+
+/* How often a wait looks whether the process is exiting, and how long it then goes on. */
+#define POLL_NS (20 * NS_PER_MS)
+#define EXIT_PATIENCE_NS (10 * NS_PER_SECOND)
+
+/* A stop cue can stay in the driver for as long as the program likes. One that has run without
+ * being seen, or that the program leaves behind, is not waited for. */
+static void close_window(struct trace_capture *trace_capture)
+{
+    struct sqtt_device *sqtt = trace_capture->sqtt;
+    struct window *window = &trace_capture->window;
+    while (!sequencer_wait_for_stop(sqtt->sequencer, window, POLL_NS) && !sqtt->exiting &&
+           cues_reap(sqtt->cues, window->stop_cue))
+        continue;
+    sequencer_close(sqtt->sequencer, window);
+}
+
+static int wait_for_fence(struct sqtt_device *sqtt, const struct winsys_fence *fence)
+{
+    int result;
+    while ((result = winsys_fence_wait(sqtt->winsys, fence, POLL_NS)) == -ETIME) {
+        if (sqtt->exiting)
+            return winsys_fence_wait(sqtt->winsys, fence, EXIT_PATIENCE_NS);
+    }
+    return result;
+}
+
+/* The kernel cancels a context's jobs and refuses its new ones after a reset. */
+static bool means_lost_device(int code)
+{
+    return code == -ECANCELED || code == -ENODEV;
+}
+
+/* Switches off a trace whose stop did not run. Returns whether its buffers are out of use. */
+static bool abort_trace(struct trace_capture *trace_capture)
+{
+    struct sqtt_device *sqtt = trace_capture->sqtt;
+    int result = sequencer_abort(sqtt->sequencer, &trace_capture->window);
+    if (!result)
+        result = wait_for_fence(sqtt, &trace_capture->window.stop_fence);
+    return !result || means_lost_device(result);
+}
+
+/* Waits until the GPU has ended the trace. On failure `in_use` tells whether it may still run. */
+static int await_end(struct trace_capture *trace_capture, bool *in_use, struct error *error)
+{
+    const struct window *window = &trace_capture->window;
+    int result = window->failure;
+
+    if (window->state == WINDOW_STOPPED)
+        result = wait_for_fence(trace_capture->sqtt, &window->stop_fence);
+    if (result == -ETIME) {
+        *in_use = true;
+        return error_set(error, result,
+                         "the GPU was still busy when the program exited; see dmesg for a hang");
+    }
+    if (result && window->state != WINDOW_NEVER_STARTED)
+        *in_use = !abort_trace(trace_capture);
+
+    if (means_lost_device(result))
+        return error_set(error, result,
+                         "the device was lost (GPU reset); see dmesg, and whether the program "
+                         "also loses it without a capture");
+    if (result)
+        return error_set(
+            error, result, "the kernel refused the trace's %s (%s)%s; see dmesg",
+            window->state == WINDOW_NEVER_STARTED ? "start" : "stop", strerror(-result),
+            *in_use ? ", so its memory and VMID stay held until the program ends" : "");
+    if (window->state == WINDOW_NEVER_STARTED)
+        return error_set(error, -ENODATA,
+                         "the trace never started, as its queue still waited for a semaphore; "
+                         "capture work that gets to run");
+    return 0;
+}
+
+static void add_notes(const struct trace_capture *trace_capture)
+{
+    struct capture *capture = trace_capture->capture;
+    const struct window *window = &trace_capture->window;
+
+    rewriter_report(window->rewriter, capture);
+    if (window->unmarked_jobs)
+        capture_note(capture, "%u of its jobs without markers, as the kernel refused their copies",
+                     window->unmarked_jobs);
+    if (window->late_jobs)
+        capture_note(capture, "with %u later jobs, which ran while a queue waited for a semaphore",
+                     window->late_jobs);
+    if (trace_capture->trace.pstate != pstate_of_setting(capture->device->settings->pstate))
+        capture_note(capture, "at the %s clocks that another owner had set",
+                     winsys_pstate_name(trace_capture->trace.pstate));
+}
+
+static int write_file(struct trace_capture *trace_capture, struct winsys_clocks clocks)
+{
+    struct capture *capture = trace_capture->capture;
+    struct rgp_capture file = {
+        .chip = &trace_capture->sqtt->chip,
+        .shader_clock_mhz = clocks.shader_mhz,
+        .memory_clock_mhz = clocks.memory_mhz,
+        .traces = trace_capture->trace.engines,
+        .trace_count = trace_capture->trace.engine_count,
+    };
+    if (rgp_file_size(&file) > RGP_MAX_FILE_SIZE)
+        return error_set(&capture->error, -EFBIG,
+                         "trace and shaders together exceed the 2 GiB of an .rgp file; capture "
+                         "less work, or pass --instruction-timing off");
+
+    int result = capture_open_output(capture);
+    if (result)
+        return result;
+    result = rgp_write(capture->output.fd, &file, &capture->error);
+    return result ? capture_write_failed(capture, result) : 0;
+}
+
+static void report_overflow(const struct trace_capture *trace_capture)
+{
+    struct capture *capture = trace_capture->capture;
+    const struct gpu_trace *trace = &trace_capture->trace;
+    uint64_t size = trace->setup.engine_bytes;
+    uint64_t grown = trace_grown_bytes(trace->setup.chip, size, trace->needed_bytes,
+                                       (uint32_t)capture->device->settings->grow_percent);
+    capture->outcome = CAPTURE_CUT;
+    capture->next_buffer_size_bytes = grown > size ? grown : 0;
+}
+
+void trace_file_write(struct writer_job *job)
+{
+    struct trace_capture *trace_capture = CONTAINER_OF(job, struct trace_capture, job);
+    struct sqtt_device *sqtt = trace_capture->sqtt;
+    struct capture *capture = trace_capture->capture;
+    struct gpu_trace *trace = &trace_capture->trace;
+
+    /* By now the clocks have settled at the pstate. */
+    struct winsys_clocks clocks = winsys_device_clocks(sqtt->winsys, &sqtt->chip);
+    close_window(trace_capture);
+    bool in_use = false;
+    int result = await_end(trace_capture, &in_use, &capture->error);
+
+    if (!result) {
+        add_notes(trace_capture);
+        gpu_trace_release_gpu(trace);
+        result = gpu_trace_read(trace, &capture->error);
+    }
+    if (!result)
+        result = write_file(trace_capture, clocks);
+
+    if (result)
+        capture->outcome = CAPTURE_FAILED;
+    else if (trace->overflowed)
+        report_overflow(trace_capture);
+
+    /* A trace that may still write must keep its buffers and its VMID. */
+    if (in_use)
+        gpu_trace_release_clocks(trace);
+    else
+        trace_capture_destroy(trace_capture);
+    if (!sqtt->exiting)
+        cues_reap(sqtt->cues, 0);
+    capture_finish(capture);
+}
