@@ -1,6 +1,31 @@
+winsys_internals_dep = declare_dependency(
+  dependencies: winsys_dep,
+  include_directories: include_directories('../../src'),
+)
+
+ioctl_callers = []
+foreach name, flags : {
+  'vulkan_radeon_lazy': [[], ['-Wl,-z,lazy']],
+  'vulkan_radeon_relro': [[], ['-Wl,-z,now,-z,relro']],
+  'vulkan_radeon_no_plt': [['-fno-plt'], ['-Wl,-z,relro']],
+  'bystander': [[], []],
+}
+  ioctl_callers += shared_library(
+    name,
+    'ioctl_caller.c',
+    c_args: ['-DCALLER=' + name, flags[0]],
+    link_args: flags[1],
+    override_options: ['b_lundef=false'],
+  )
+endforeach
+ioctl_callers_dep = declare_dependency(link_with: ioctl_callers)
+
 # Each entry builds test_<name>.c against the libraries that it names.
 unit_tests = {
+  'address_map': [winsys_internals_dep],
+  'ioctl_hook': [winsys_internals_dep, ioctl_callers_dep],
   'message': [util_dep],
+  'trace': [sqtt_dep],
 }
 
 if get_option('tool')
