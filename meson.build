@@ -60,4 +60,5 @@ endif
 
 if get_option('tests')
   subdir('tests')
+  subdir('bench')
 endif

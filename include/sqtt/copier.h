@@ -29,8 +29,9 @@ struct copier_client {
     uint64_t (*name_shaders)(void *user, const struct shader_set *shaders, void *pipeline);
 
     /* Where to write the GPU's clock at the start and then at the end of a primary command buffer,
-     * as two 64-bit values, or 0. `script` is NULL for work that has none. */
-    uint64_t (*place_timestamps)(void *user, const struct script *script);
+     * as two 64-bit values, or 0. `script` is NULL for work that has none; `id` is that of the
+     * markers. */
+    uint64_t (*place_timestamps)(void *user, const struct script *script, uint32_t id);
 };
 
 struct copier_counts {

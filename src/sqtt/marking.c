@@ -235,9 +235,10 @@ void marking_start_commands(struct marking *marking, struct marked_commands *com
 
     marking_end_barrier(marking);
     /* An id's lowest bit would say that it counts within a frame. */
+    uint32_t id = marker_put(MARKER_EVENT_COMMANDS_ID, ++marking->commands_count << 1);
     *commands = (struct marked_commands){
-        .id = marker_put(MARKER_EVENT_COMMANDS_ID, ++marking->commands_count << 1),
-        .timestamps = primary ? client->place_timestamps(client->user, script) : 0,
+        .id = id,
+        .timestamps = primary ? client->place_timestamps(client->user, script, id) : 0,
     };
     switch_commands(marking, commands);
     if (commands->timestamps)

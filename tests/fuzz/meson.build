@@ -1,6 +1,7 @@
 # Each entry builds fuzz_<name>.c against its libraries; the test is a short run from a fixed seed.
 # For a long one, run the program itself: build/tests/fuzz/fuzz_<name> -max_total_time=600
 fuzz_targets = {
+  'stream': {'dependencies': [stream_model_dep], 'runs': 5000},
 }
 
 foreach name, target : fuzz_targets

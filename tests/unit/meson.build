@@ -20,12 +20,19 @@ foreach name, flags : {
 endforeach
 ioctl_callers_dep = declare_dependency(link_with: ioctl_callers)
 
+stream_model_dep = declare_dependency(
+  dependencies: sqtt_dep,
+  include_directories: '.',
+  link_with: static_library('stream_model', 'stream_model.c', 'stream_samples.c', dependencies: sqtt_dep),
+)
+
 # Each entry builds test_<name>.c against the libraries that it names.
 unit_tests = {
   'address_map': [winsys_internals_dep],
   'ioctl_hook': [winsys_internals_dep, ioctl_callers_dep],
   'message': [util_dep],
   'trace': [sqtt_dep],
+  'stream': [stream_model_dep],
 }
 
 if get_option('tool')

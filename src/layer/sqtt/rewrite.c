@@ -58,9 +58,9 @@ static uint64_t name_shaders(void *user, const struct shader_set *shaders, void 
     return pipeline ? ((struct pipeline *)pipeline)->unique_hash : 0;
 }
 
-static uint64_t place_timestamps(void *user, const struct script *script)
+static uint64_t place_timestamps(void *user, const struct script *script, uint32_t id)
 {
-    (void)user, (void)script;
+    (void)user, (void)script, (void)id;
     return 0;
 }
 

@@ -1,0 +1,1 @@
+benchmark('copier', executable('bench_copier', 'copier.c', dependencies: sqtt_dep))
