@@ -30,6 +30,8 @@ layer_sources = files(
   'writer.c',
 )
 
+subdir('sqtt')
+
 # libdrm can outlive the instance with our hook in it, so the layer is never unloaded.
 layer_library = shared_library(
   'VkLayer_sqtt_capture',
