@@ -8,6 +8,9 @@ activations = {
 }
 manifest_name = 'VkLayer_sqtt_capture.@0@.json'.format(host_machine.cpu_family())
 
+# Takes a folder and a target, and prints the way from one to the other.
+relative_path = ['realpath', '--canonicalize-missing', '--no-symlinks', '--relative-to']
+
 # The build folder has a share/ of its own, to put on XDG_DATA_DIRS.
 trees = {
   'build': {
@@ -24,7 +27,9 @@ foreach kind, activation : activations
   folder = 'vulkan/@0@_layer.d'.format(kind)
   foreach tree, paths : trees
     library_folder = run_command(
-      ['realpath', '-ms', '--relative-to', paths['data'] / folder, paths['library']],
+      relative_path,
+      paths['data'] / folder,
+      paths['library'],
       check: true,
     ).stdout().strip()
     manifest = configure_file(

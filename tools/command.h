@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "settings/parse.h"
 #include "util/message.h"
@@ -44,6 +45,12 @@ extern const struct command *const commands[];
 
 /* The option at `index`, or NULL just past the last. */
 const struct option_text *command_option(const struct command *command, size_t index);
+
+/* Whether it is also -o. */
+static inline bool option_has_letter(const struct option_text *option)
+{
+    return strcmp(option->name, "output") == 0;
+}
 
 /* `argv` starts at the command's name. Returns 0, or EXIT_USAGE after a message. */
 int arguments_parse(struct arguments *arguments, const struct command *command, int argc,

@@ -32,7 +32,7 @@ static size_t print_wrapped(const char *text, size_t indent, size_t column)
 
 static void print_option(const struct option_text *option)
 {
-    printf("  %s--%s", strcmp(option->name, "output") == 0 ? "-o, " : "", option->name);
+    printf("  %s--%s", option_has_letter(option) ? "-o, " : "", option->name);
     if (option->argument)
         printf(" %s", option->argument);
     putchar('\n');

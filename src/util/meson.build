@@ -7,6 +7,7 @@ util_dep = declare_dependency(
     'handle_map.c',
     'io.c',
     'message.c',
+    'path.c',
     'thread.c',
     'output.c',
     include_directories: project_include,

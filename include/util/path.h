@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+
+#include "util/macros.h"
+
+/* False, and an empty path that names no file, if the result is too long. */
+bool path_format(char path[PATH_MAX], const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: MIT */
+#include "launch/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "util/io.h"
+
+/* All but job control, which stops the wrapper together with the program. */
+static void relayed_signals(sigset_t *signals)
+{
+    sigfillset(signals);
+    sigdelset(signals, SIGTSTP);
+    sigdelset(signals, SIGTTIN);
+    sigdelset(signals, SIGTTOU);
+    sigdelset(signals, SIGCONT);
+}
+
+static bool needs_relay(const siginfo_t *signal, pid_t child)
+{
+    /* A terminal signals the whole process group, but tells only the session's leader of a hang-up.
+     */
+    if (signal->si_code == SI_KERNEL)
+        return signal->si_signo == SIGALRM || (signal->si_signo == SIGHUP && getsid(0) == getpid());
+    return signal->si_signo != SIGCHLD && signal->si_pid != child;
+}
+
+static int relay_until_exit(pid_t child, const sigset_t *signals)
+{
+    int status;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        siginfo_t signal;
+        if (sigwaitinfo(signals, &signal) > 0 && needs_relay(&signal, child))
+            kill(child, signal.si_signo);
+    }
+    return status;
+}
+
+int child_run(char *const *argv, int *wait_status)
+{
+    /* Carries errno if the program cannot be executed, and closes if it can. */
+    int failure_pipe[2];
+    if (pipe2(failure_pipe, O_CLOEXEC) < 0)
+        return -errno;
+
+    sigset_t signals, inherited_mask;
+    relayed_signals(&signals);
+    sigprocmask(SIG_BLOCK, &signals, &inherited_mask);
+    /* If it is ignored, no status is kept. */
+    sighandler_t inherited_child_action = signal(SIGCHLD, SIG_DFL);
+
+    pid_t child = fork();
+    if (child == 0) {
+        signal(SIGCHLD, inherited_child_action);
+        sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
+        execvp(argv[0], argv);
+        write_all(failure_pipe[1], &(int){errno}, sizeof(int));
+        _exit(1);
+    }
+
+    int failure = child < 0 ? errno : 0;
+    close(failure_pipe[1]);
+    if (child > 0) {
+        if (read(failure_pipe[0], &failure, sizeof(failure)) <= 0)
+            failure = 0;
+        *wait_status = relay_until_exit(child, &signals);
+    }
+    close(failure_pipe[0]);
+    return -failure;
+}
+
+int child_pass_status_on(int wait_status)
+{
+    if (!WIFSIGNALED(wait_status))
+        return WEXITSTATUS(wait_status);
+
+    int number = WTERMSIG(wait_status);
+    /* The wrapper's core file would replace the program's. */
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(number, SIG_DFL);
+    sigset_t fatal;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, number);
+    sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+    raise(number);
+    return 128 + number;
+}

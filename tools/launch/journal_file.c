@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: MIT */
+#include "launch/journal_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "control/journal.h"
+#include "launch/environment.h"
+#include "launch/variables.h"
+
+int journal_file_create(struct journal_file *journal, struct error *error)
+{
+    *journal = (struct journal_file){0};
+    temporary_name(journal->path, "journal");
+    int fd = mkostemp(journal->path, O_CLOEXEC);
+    journal->file = fd < 0 ? NULL : fdopen(fd, "r");
+    if (!journal->file) {
+        int code = errno;
+        if (fd >= 0) {
+            close(fd);
+            unlink(journal->path);
+        }
+        return error_set(error, -code, "cannot create a file in %s (%s); set TMPDIR",
+                         variable_or("TMPDIR", P_tmpdir), strerror(code));
+    }
+    variable_set(JOURNAL_VARIABLE, "%s", journal->path);
+    environment_share_folder_of(journal->path);
+    return 0;
+}
+
+static void add_text(text_list *list, const char *text)
+{
+    char *copy = strdup(text);
+    char **item = copy ? ARRAY_PUSH(list) : NULL;
+    if (item)
+        *item = copy;
+    else
+        free(copy);
+}
+
+static void add_name(text_list *names, const char *name)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        if (strcmp(names->items[i], name) == 0)
+            return;
+    }
+    add_text(names, name);
+}
+
+void journal_file_read(struct journal_file *journal)
+{
+    char *record = NULL;
+    size_t capacity = 0;
+    clearerr(journal->file);
+    while (journal_read(journal->file, &record, &capacity)) {
+        if (record[0] == JOURNAL_LOADED)
+            add_name(&journal->loaded, record + 1);
+        else if (record[0] == JOURNAL_SKIPPED)
+            add_name(&journal->skipped, record + 1);
+        else if (record[0] == JOURNAL_FILE)
+            add_text(&journal->captures, record + 1);
+    }
+    free(record);
+}
+
+static void free_texts(text_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
+}
+
+void journal_file_remove(struct journal_file *journal)
+{
+    fclose(journal->file);
+    unlink(journal->path);
+    free_texts(&journal->loaded);
+    free_texts(&journal->skipped);
+    free_texts(&journal->captures);
+}

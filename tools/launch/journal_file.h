@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* The wrapper's end of the journal: a temporary file, and what the processes wrote into it. */
+#pragma once
+
+#include <limits.h>
+#include <stdio.h>
+
+#include "util/array.h"
+#include "util/message.h"
+
+typedef ARRAY_OF(char *) text_list;
+
+struct journal_file {
+    char path[PATH_MAX];
+    FILE *file;
+    text_list loaded, skipped; /* program names, each once */
+    text_list captures;
+};
+
+/* Creates the file and names it in the environment. Returns 0 or -errno. */
+int journal_file_create(struct journal_file *journal, struct error *error);
+/* Adds the records written since the last call to the lists. */
+void journal_file_read(struct journal_file *journal);
+void journal_file_remove(struct journal_file *journal);
