@@ -33,6 +33,8 @@ unit_tests = {
   'message': [util_dep],
   'trace': [sqtt_dep],
   'stream': [stream_model_dep],
+  'settings': [settings_dep],
+  'control': [control_dep],
 }
 
 if get_option('tool')
