@@ -32,7 +32,7 @@ __all__ = ["BUILD", "LAVAPIPE", "RELEASES", "ROOT", "TOOL", "Case", "Gpu", "Resu
 TOOL = BUILD / "tools/sqtt-capture"
 TIMEOUT_SECONDS = 180  # Only a hang should reach it, however busy the machine is.
 
-Command = Sequence[str | Path | int]
+Command = Sequence[object]  # Each word goes through str().
 
 
 class Options(TypedDict, total=False):

@@ -1,6 +1,7 @@
 # It shares nothing with src/, so that a mistake there cannot hide itself here.
 shared_library(
   'vgpu',
+  'builtins.c',
   'chip.c',
   'context.c',
   'job.c',
@@ -19,3 +20,5 @@ shared_library(
   'work.c',
   dependencies: [libdrm_dep.partial_dependency(compile_args: true), threads_dep],
 )
+
+executable('send_packets', 'send_packets.c', dependencies: libdrm_amdgpu_dep)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "packets.h"
 
+#include "builtins.h"
 #include "chip.h"
 #include "log.h"
 #include "tracer.h"
@@ -11,6 +12,8 @@
 #define CONFIG_REGISTERS 0x8000
 #define CONTEXT_REGISTERS 0x28000
 #define UCONFIG_REGISTERS 0x30000
+
+#define COMPUTE_NUM_THREAD_X 0xb81c
 
 #define HANG_NS UINT64_C(60000000000)
 #define QUERY_VALID (UINT64_C(1) << 63)
@@ -56,6 +59,8 @@ static bool write_register(struct processor *processor, uint32_t address, uint32
     if (address >= REGISTER_SPACE)
         return violation("there is no register %#x", address);
     processor->registers[address / 4] = value;
+    if ((address - COMPUTE_ARGUMENTS) / 4 < COMPUTE_ARGUMENT_COUNT)
+        processor->fresh_arguments |= 1u << (address - COMPUTE_ARGUMENTS) / 4;
     return tracer_write(processor, address, value, privileged);
 }
 
@@ -337,7 +342,13 @@ static bool draw(struct processor *processor, const struct packet *packet)
 
 static bool dispatch(struct processor *processor, const struct packet *packet)
 {
+    enum {
+        PARTIAL_TG_EN = 1 << 1
+    };
     const uint32_t *groups = packet->dwords + 1;
+    uint32_t sizes = processor->registers[COMPUTE_NUM_THREAD_X / 4];
+    if (groups[3] & PARTIAL_TG_EN && groups[0] && groups[1] == 1 && groups[2] == 1)
+        builtins_run(processor, (groups[0] - 1) * bits(sizes, 0, 13) + (sizes >> 16));
     return work_dispatch(processor, packet->name, (uint64_t)groups[0] * groups[1] * groups[2]);
 }
 

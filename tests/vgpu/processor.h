@@ -8,6 +8,8 @@
 
 /* Registers go by their byte address. */
 #define REGISTER_SPACE 0x40000
+#define COMPUTE_ARGUMENTS 0xb900 /* COMPUTE_USER_DATA_0 */
+#define COMPUTE_ARGUMENT_COUNT 16
 
 /* One ring's state. */
 struct processor {
@@ -16,6 +18,7 @@ struct processor {
     bool is_compute;
     uint64_t clock_ns; /* The job's start, plus the invented time of its work so far. */
     uint32_t instances;
+    uint32_t fresh_arguments; /* A bit for each written since the last dispatch. */
     bool skips_predicated;
     uint32_t registers[REGISTER_SPACE / 4];
 };

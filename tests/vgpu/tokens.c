@@ -20,6 +20,8 @@ enum {
     GCN_COMPUTE_EVENT = 8,
     GCN_INSTRUCTION = 10,
     GCN_ISSUE = 13,
+    GCN_PRIVATE_REGISTER = 15,
+    GCN_TIME_RESET = 0x2ff0,
     GCN_STEP = 1 << 4,
 };
 
@@ -33,6 +35,7 @@ enum {
     RDNA_HEADER = 0x11,
     RDNA_WAVE_END = 0x15,
     RDNA_EVENT = 0x61,
+    RDNA_REGISTER_INIT = 0x71,
 };
 
 static uint64_t at(uint64_t value, unsigned bit)
@@ -61,13 +64,15 @@ void tokens_header(struct tokens *tokens, const struct wave *detailed)
 {
     static const unsigned versions[] = {
         [GFX10] = 1, [GFX10_3] = 2, [GFX11] = 3, [GFX11_5] = 3, [GFX12] = 4};
-    if (is_gcn())
+    if (is_gcn()) {
+        put(tokens, GCN_TIME_RESET, 16);
         put(tokens, GCN_TIMESTAMP, 64);
-    else
+    } else {
         put(tokens,
             RDNA_HEADER | at(versions[chip.generation], 7) | at(detailed->simd, 13) |
                 at(detailed->unit & 7, 15),
             64);
+    }
 }
 
 void tokens_wait(struct tokens *tokens, uint64_t cycles)
@@ -82,6 +87,16 @@ void tokens_wait(struct tokens *tokens, uint64_t cycles)
     }
 }
 
+static uint64_t gcn_source(struct source source)
+{
+    return GCN_STEP | at(source.pipe, 5) | at(source.me, 7);
+}
+
+static uint64_t rdna_source(struct source source)
+{
+    return at(source.pipe, 14) | at(source.me, 16);
+}
+
 void tokens_register(struct tokens *tokens, struct source source, uint32_t address, uint32_t value)
 {
     uint32_t compute_index = (address - COMPUTE_REGISTERS) / 4;
@@ -89,7 +104,7 @@ void tokens_register(struct tokens *tokens, struct source source, uint32_t addre
     uint64_t index = is_compute ? compute_index : address / 4;
 
     if (is_gcn()) {
-        uint64_t common = GCN_STEP | at(source.pipe, 5) | at(source.me, 7);
+        uint64_t common = gcn_source(source);
         if (is_compute)
             put(tokens, GCN_COMPUTE_REGISTER | common | at(index, 9) | at(value, 16), 48);
         else
@@ -105,12 +120,23 @@ void tokens_register(struct tokens *tokens, struct source source, uint32_t addre
         64);
 }
 
+/* A write of COMPUTE_DISPATCH_INITIATOR with COMPUTE_SHADER_EN. */
+void tokens_dispatch(struct tokens *tokens, struct source source)
+{
+    if (is_gcn())
+        put(tokens, GCN_PRIVATE_REGISTER | gcn_source(source) | at(1, 16), 48);
+    else
+        put(tokens, RDNA_REGISTER_INIT | at(4, 7) | rdna_source(source) | at(2, 18) | at(1, 20),
+            64);
+}
+
 void tokens_event(struct tokens *tokens, struct source source, uint32_t event)
 {
     if (is_gcn())
         put(tokens, (source.me ? GCN_COMPUTE_EVENT : GCN_EVENT) | GCN_STEP | at(event, 10), 16);
     else
-        put(tokens, RDNA_EVENT | at(4, 8) | at(source.pipe, 14) | at(source.me, 16) | at(event, 18),
+        put(tokens,
+            RDNA_EVENT | at(4, 8) | at(source.me ? 2 : 0, 12) | rdna_source(source) | at(event, 18),
             24);
 }
 
@@ -121,18 +147,21 @@ static uint64_t gcn_location(const struct wave *wave)
 
 void tokens_wave_start(struct tokens *tokens, const struct wave *wave)
 {
+    enum {
+        GCN_GRAPHICS_DISPATCHER = 8
+    };
+    struct source source = wave->source;
+    uint64_t common = RDNA_WAVE_START | at(1, 5) | at(wave->simd, 8);
+    uint64_t ring = source.pipe | at(source.me, 2);
     if (is_gcn())
-        put(tokens, GCN_WAVE_START | gcn_location(wave), 32);
+        put(tokens,
+            GCN_WAVE_START | gcn_location(wave) |
+                at(source.me ? source.pipe : GCN_GRAPHICS_DISPATCHER, 16),
+            32);
     else if (chip.generation == GFX12)
-        put(tokens,
-            RDNA_WAVE_START | at(1, 5) | at(wave->simd, 8) | at(wave->unit & 15, 10) |
-                at(wave->slot, 15),
-            32);
+        put(tokens, common | at(wave->unit & 15, 10) | at(wave->slot, 15) | at(ring, 20), 32);
     else
-        put(tokens,
-            RDNA_WAVE_START | at(1, 5) | at(wave->simd, 8) | at(wave->unit & 7, 10) |
-                at(wave->slot, 13),
-            32);
+        put(tokens, common | at(wave->unit & 7, 10) | at(wave->slot, 13) | at(ring, 21), 32);
 }
 
 void tokens_wave_end(struct tokens *tokens, const struct wave *wave)

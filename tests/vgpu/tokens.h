@@ -17,11 +17,13 @@ struct source {
 
 struct wave {
     unsigned unit, simd, slot; /* The unit is a CU on GFX8 and 9, and a WGP later. */
+    struct source source;
 };
 
 void tokens_header(struct tokens *tokens, const struct wave *detailed);
 void tokens_wait(struct tokens *tokens, uint64_t cycles);
 void tokens_register(struct tokens *tokens, struct source source, uint32_t address, uint32_t value);
+void tokens_dispatch(struct tokens *tokens, struct source source);
 void tokens_event(struct tokens *tokens, struct source source, uint32_t event);
 void tokens_wave_start(struct tokens *tokens, const struct wave *wave);
 void tokens_wave_end(struct tokens *tokens, const struct wave *wave);

@@ -353,6 +353,14 @@ bool tracer_event(struct processor *processor, uint32_t event)
     return ok;
 }
 
+void tracer_dispatch(const struct processor *processor)
+{
+    FOR_EACH_ENGINE (engine) {
+        if (records(engine, REGISTER_TOKENS))
+            tokens_dispatch(&engine->tokens, source_of(processor));
+    }
+}
+
 static bool run_instructions(const struct processor *processor, struct engine *engine,
                              const struct wave *wave, uint64_t bytes)
 {
@@ -378,7 +386,8 @@ static bool run_stage(const struct processor *processor, struct engine *engine, 
 
     struct wave detailed = detailed_wave(engine);
     detailed.slot = stage;
-    struct wave other = {detailed.unit ^ 1, 1, stage};
+    detailed.source = source_of(processor);
+    struct wave other = {detailed.unit ^ 1, 1, stage, detailed.source};
     tokens_wave_start(&engine->tokens, &detailed);
     tokens_wave_start(&engine->tokens, &other);
     if (records(engine, INSTRUCTION_TOKENS) &&

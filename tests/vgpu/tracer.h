@@ -27,6 +27,7 @@ bool tracer_read(struct processor *processor, uint32_t address, uint32_t *value)
 bool tracer_poll(struct processor *processor, uint32_t address, uint32_t function,
                  uint32_t reference, uint32_t mask, uint32_t *value);
 bool tracer_event(struct processor *processor, uint32_t event);
+void tracer_dispatch(const struct processor *processor);
 
 /* Runs two waves per engine for each bit of `stages`, one of them on the detailed unit. */
 bool tracer_waves(struct processor *processor, unsigned stages, uint64_t cycles);

@@ -144,5 +144,7 @@ bool work_draw(struct processor *processor, const char *packet_name, uint64_t it
 
 bool work_dispatch(struct processor *processor, const char *packet_name, uint64_t items)
 {
+    processor->fresh_arguments = 0;
+    tracer_dispatch(processor);
     return run(processor, packet_name, 1u << CS, items);
 }
