@@ -42,8 +42,10 @@ void winsys_watch_listen(struct winsys_watch *watch, winsys_listener *listener, 
 /* It must have no listener. */
 void winsys_watch_destroy(struct winsys_watch *watch);
 
-/* The GPU address of the buffer that the driver mapped last on this thread. */
-uint64_t winsys_watch_last_mapping(void);
+/* Call these two around a vkAllocateMemory of ours. Every job may then use the memory, even if the
+ * driver does not list it, and the second gives its GPU address. */
+void winsys_watch_begin_allocation(void);
+uint64_t winsys_watch_end_allocation(void);
 
 /* Only the driver's read-only buffers and those in its 32-bit window are known, which covers IBs
  * and shaders. Addresses may be sign-extended or not. */

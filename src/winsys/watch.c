@@ -54,6 +54,7 @@ static struct winsys_watch *watches;
 static struct space *spaces;
 
 static _Thread_local struct winsys_watch *creating;
+static _Thread_local bool allocating;
 static _Thread_local uint64_t last_mapping;
 
 /* Spaces */
@@ -182,6 +183,11 @@ static int observe(ioctl_function *next, int fd, unsigned long number, void *arg
         return observe_context(next, fd, number, argument);
     if (command == USER_QUEUE_COMMAND && size && creating_on(fd))
         creating->user_queues = true;
+    if (command == DRM_AMDGPU_GEM_CREATE && size >= sizeof(union drm_amdgpu_gem_create) &&
+        allocating) {
+        union drm_amdgpu_gem_create *buffer = argument;
+        buffer->in.domain_flags |= AMDGPU_GEM_CREATE_VM_ALWAYS_VALID;
+    }
 
     int result = next(fd, number, argument);
     if (command == DRM_AMDGPU_GEM_VA && size >= offsetof(struct drm_amdgpu_gem_va, map_size) + 8 &&
@@ -298,8 +304,14 @@ void winsys_watch_destroy(struct winsys_watch *watch)
 
 /* The driver's memory */
 
-uint64_t winsys_watch_last_mapping(void)
+void winsys_watch_begin_allocation(void)
 {
+    allocating = true;
+}
+
+uint64_t winsys_watch_end_allocation(void)
+{
+    allocating = false;
     return last_mapping;
 }
 

@@ -42,9 +42,11 @@ int anchors_create(struct device *device, struct anchors **created, struct error
     anchors->device = device;
     pthread_mutex_init(&anchors->lock, NULL);
 
+    /* RADV 22 leaves a marker's buffer out of its jobs' lists. And asking Vulkan for the address
+     * would take bufferDeviceAddress, which changes how RADV submits. */
+    winsys_watch_begin_allocation();
     VkResult result = host_buffer_create(device, BUFFER_BYTES, &anchors->buffer);
-    /* Asking Vulkan would take bufferDeviceAddress, which changes how RADV submits. */
-    anchors->address = winsys_watch_last_mapping();
+    anchors->address = winsys_watch_end_allocation();
     if (result != VK_SUCCESS) {
         anchors_destroy(anchors);
         return error_set(error, -ENOMEM,
