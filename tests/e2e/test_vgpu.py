@@ -48,6 +48,8 @@ class RadvCapture(harness.Case):
                     self.assertGreater(len(code[address]), 100)
                     self.assertIn(bytes.fromhex(code[address]), path.read_bytes())
 
+                if gpu.chip in ("polaris10", "stoney"):
+                    continue  # The tool does not decode GFX8.
                 waves = 2 * sum(len(work["shaders"]) for work in result.vgpu.of("work"))
                 info = self.run_on(harness.LAVAPIPE, [TOOL, "info", "--format", "json", path])
                 decoded = [engine["wave_ends"] for engine in json.loads(info.stdout)["engines"]]
