@@ -67,11 +67,13 @@ static void create_instance(struct gpu *gpu)
 static const struct {
     const char *extension;
     VkStructureType type;
+    bool second_too;
 } extension_features[] = {
     {"VK_EXT_conditional_rendering",
      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_CONDITIONAL_RENDERING_FEATURES_EXT},
     {"VK_EXT_graphics_pipeline_library",
      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT},
+    {"VK_EXT_mesh_shader", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT, true},
     {"VK_EXT_multi_draw", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MULTI_DRAW_FEATURES_EXT},
     {"VK_EXT_transform_feedback",
      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TRANSFORM_FEEDBACK_FEATURES_EXT},
@@ -120,7 +122,8 @@ static void create_device(struct gpu *gpu)
     struct any_features optional[ARRAY_LENGTH(extension_features)];
     for (size_t i = 0; i < ARRAY_LENGTH(extension_features); i++) {
         if (wants(gpu, extension_features[i].extension)) {
-            optional[i] = (struct any_features){extension_features[i].type, chain, {true}};
+            optional[i] = (struct any_features){
+                extension_features[i].type, chain, {true, extension_features[i].second_too}};
             chain = &optional[i];
         }
     }

@@ -68,6 +68,7 @@ enum pipeline_kind {
     PIPELINE_RENDERING,
     PIPELINE_RENDERING_MULTIVIEW,
     PIPELINE_COMPUTE,
+    PIPELINE_MESH,
     PIPELINE_KINDS,
 };
 
@@ -117,6 +118,7 @@ void image_discard(VkCommandBuffer commands, VkImage image, VkImageLayout layout
 
 /* Made on first use. Each variant has its own fragment or compute shader. */
 VkPipeline pipeline_get(struct gpu *gpu, enum pipeline_kind kind, uint32_t variant);
+VkPipeline pipeline_get_mesh(struct gpu *gpu, enum pipeline_kind pass, bool has_task);
 void pipelines_destroy(struct gpu *gpu);
 
 /* Acquires an image, submits one command buffer that holds only a barrier, and presents. */

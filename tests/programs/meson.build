@@ -16,6 +16,8 @@ spirv_header = generator(
 # shaders/a.b becomes the array a_b in a.b.h.
 vkscript_shaders = []
 foreach shader : [
+  'triangle.mesh',
+  'triangle.task',
   'triangle.vert',
   'work.comp',
   'work.frag',
@@ -34,6 +36,7 @@ vkscript = executable(
   'script.c',
   'window.c',
   'words_buffers.c',
+  'words_mesh.c',
   'words_process.c',
   'words_queues.c',
   'words_work.c',

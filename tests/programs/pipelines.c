@@ -4,6 +4,8 @@
 
 #include "gpu.h"
 
+#include "triangle.mesh.h"
+#include "triangle.task.h"
 #include "triangle.vert.h"
 #include "work.comp.h"
 #include "work.frag.h"
@@ -45,16 +47,14 @@ static VkPipeline create_compute(struct gpu *gpu, uint32_t variant)
     return pipeline;
 }
 
-static VkPipeline create_graphics(struct gpu *gpu, enum pipeline_kind kind, uint32_t variant)
+/* Takes over the stages' modules. */
+static VkPipeline link_graphics(struct gpu *gpu, enum pipeline_kind kind,
+                                const VkPipelineShaderStageCreateInfo *stages, uint32_t stage_count)
 {
     bool dynamic = kind == PIPELINE_RENDERING || kind == PIPELINE_RENDERING_MULTIVIEW;
     bool multiview = kind == PIPELINE_PASS_MULTIVIEW || kind == PIPELINE_RENDERING_MULTIVIEW;
     uint32_t size = gpu->options.target_size;
 
-    VkPipelineShaderStageCreateInfo stages[] = {
-        create_stage(gpu, VK_SHADER_STAGE_VERTEX_BIT, triangle_vert, sizeof(triangle_vert), 0),
-        create_stage(gpu, VK_SHADER_STAGE_FRAGMENT_BIT, work_frag, sizeof(work_frag), variant),
-    };
     VkPipelineRenderingCreateInfo rendering = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
         .viewMask = multiview ? TARGET_VIEW_MASK : 0,
@@ -88,7 +88,7 @@ static VkPipeline create_graphics(struct gpu *gpu, enum pipeline_kind kind, uint
     VkGraphicsPipelineCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
         .pNext = dynamic ? &rendering : NULL,
-        .stageCount = ARRAY_LENGTH(stages),
+        .stageCount = stage_count,
         .pStages = stages,
         .pVertexInputState = &input,
         .pInputAssemblyState = &assembly,
@@ -101,9 +101,31 @@ static VkPipeline create_graphics(struct gpu *gpu, enum pipeline_kind kind, uint
     };
     VkPipeline pipeline;
     CHECK(vkCreateGraphicsPipelines(gpu->device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
-    for (size_t i = 0; i < ARRAY_LENGTH(stages); i++)
+    for (size_t i = 0; i < stage_count; i++)
         vkDestroyShaderModule(gpu->device, stages[i].module, NULL);
     return pipeline;
+}
+
+static VkPipeline create_graphics(struct gpu *gpu, enum pipeline_kind kind, uint32_t variant)
+{
+    VkPipelineShaderStageCreateInfo stages[] = {
+        create_stage(gpu, VK_SHADER_STAGE_VERTEX_BIT, triangle_vert, sizeof(triangle_vert), 0),
+        create_stage(gpu, VK_SHADER_STAGE_FRAGMENT_BIT, work_frag, sizeof(work_frag), variant),
+    };
+    return link_graphics(gpu, kind, stages, ARRAY_LENGTH(stages));
+}
+
+/* The variant of a mesh pipeline is twice its pass's kind, plus 1 if it has a task shader. */
+static VkPipeline create_mesh(struct gpu *gpu, uint32_t variant)
+{
+    VkPipelineShaderStageCreateInfo stages[3] = {
+        create_stage(gpu, VK_SHADER_STAGE_MESH_BIT_EXT, triangle_mesh, sizeof(triangle_mesh), 0),
+        create_stage(gpu, VK_SHADER_STAGE_FRAGMENT_BIT, work_frag, sizeof(work_frag), 0),
+    };
+    if (variant % 2)
+        stages[2] = create_stage(gpu, VK_SHADER_STAGE_TASK_BIT_EXT, triangle_task,
+                                 sizeof(triangle_task), 0);
+    return link_graphics(gpu, variant / 2, stages, 2 + variant % 2);
 }
 
 VkPipeline pipeline_get(struct gpu *gpu, enum pipeline_kind kind, uint32_t variant)
@@ -114,11 +136,17 @@ VkPipeline pipeline_get(struct gpu *gpu, enum pipeline_kind kind, uint32_t varia
     VkPipeline *slot = &gpu->pipelines[kind].items[variant];
     if (!*slot) {
         *slot = kind == PIPELINE_COMPUTE ? create_compute(gpu, variant)
+                : kind == PIPELINE_MESH  ? create_mesh(gpu, variant)
                                          : create_graphics(gpu, kind, variant);
     }
     VkPipeline pipeline = *slot;
     pthread_mutex_unlock(&gpu->lock);
     return pipeline;
+}
+
+VkPipeline pipeline_get_mesh(struct gpu *gpu, enum pipeline_kind pass, bool has_task)
+{
+    return pipeline_get(gpu, PIPELINE_MESH, 2 * pass + has_task);
 }
 
 void pipelines_destroy(struct gpu *gpu)

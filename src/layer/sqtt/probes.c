@@ -8,6 +8,14 @@ static bool is_launch(const struct command *command)
     return command->kind <= COMMAND_KIND_TRACE_RAYS;
 }
 
+/* How many packets RADV emits for each view. It drops a multi-draw whose first draw is empty. */
+static uint32_t launch_packets(const struct command *command)
+{
+    bool is_multi =
+        command->id == COMMAND_DrawMultiEXT || command->id == COMMAND_DrawMultiIndexedEXT;
+    return is_multi && !command->work.size[2] ? 0 : command->work.draws;
+}
+
 /* These always end in a draw or a dispatch. */
 static bool is_image_copy(enum marker_event event)
 {
@@ -20,7 +28,7 @@ static bool is_image_copy(enum marker_event event)
 bool probes_follow(const struct command *command)
 {
     if (is_launch(command))
-        return command->work.draws;
+        return launch_packets(command);
     enum marker_event event = command_infos[command->id].event;
     return is_image_copy(event) || event == MARKER_EVENT_COPY_BUFFER ||
            event == MARKER_EVENT_UPDATE_BUFFER || event == MARKER_EVENT_FILL_BUFFER;
@@ -39,7 +47,7 @@ static void describe_launch(struct script_call *call, const struct command *comm
     bool rays = command->kind == COMMAND_KIND_TRACE_RAYS;
     call->role = SCRIPT_LAUNCH;
     call->is_compute = !draws;
-    call->packets = command->work.draws * (draws ? command->views : 1);
+    call->packets = launch_packets(command) * (draws ? command->views : 1);
     call->launch.pipeline = bound[draws  ? BIND_POINT_GRAPHICS
                                   : rays ? BIND_POINT_RAY_TRACING
                                          : BIND_POINT_COMPUTE];
@@ -76,7 +84,7 @@ static void describe(struct script_call *call, const struct recording *recording
         break;
     case COMMAND_KIND_BARRIER:
         call->role = SCRIPT_BARRIER;
-        call->may_add_work = true;
+        call->may_add_work = command->work.count; /* Image barriers change layouts. */
         call->barrier = info->event == MARKER_EVENT_WAIT_EVENTS ? MARKER_BARRIER_WAIT_EVENTS
                                                                 : MARKER_BARRIER_PIPELINE;
         break;
