@@ -7,6 +7,8 @@
 #include "command.h"
 #include "info_lists.h"
 #include "output/document.h"
+#include "present/view.h"
+#include "profile/open.h"
 #include "rgp/reader.h"
 
 #define PIPELINES_IN_TEXT 20
@@ -203,11 +205,31 @@ static int describe_trace(const char *path, enum format format, struct error *er
     return result;
 }
 
+static int print_timing(const char *path, const struct profile *profile, enum format format,
+                        struct error *error)
+{
+    const struct view view = {
+        .path = path, .kinds = 1u << DIMENSION_TYPE | 1u << DIMENSION_QUEUE, .top = SIZE_MAX};
+    return view_print(view, profile, stdout, format, error);
+}
+
+static int describe(const char *path, enum format format, struct error *error)
+{
+    struct profile profile;
+    int result = profile_open_timing(&profile, path, NULL, error);
+    if (result == PROFILE_NOT_TEXT)
+        result = describe_trace(path, format, error);
+    else if (result == 0)
+        result = print_timing(path, &profile, format, error);
+    profile_finish(&profile);
+    return result;
+}
+
 static int run_info(const struct arguments *arguments)
 {
     const char *path = arguments->operands[0];
     struct error error;
-    if (describe_trace(path, argument_choice(arguments, "format"), &error) == 0)
+    if (describe(path, argument_choice(arguments, "format"), &error) == 0)
         return EXIT_SUCCESS;
     message("%s: %s", path, error.text);
     return EXIT_FAILURE;

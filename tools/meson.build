@@ -1,4 +1,6 @@
 subdir('output')
+subdir('profile')
+subdir('present')
 
 configure_file(
   input: 'layout.h.in',
@@ -32,6 +34,7 @@ tool_dependencies = [
   analysis_dep,
   control_dep,
   output_dep,
+  profile_dep,
   settings_dep,
 ]
 
@@ -39,7 +42,7 @@ tool_dependencies = [
 tool_dep = declare_dependency(
   include_directories: '.',
   dependencies: tool_dependencies,
-  link_with: static_library('tool', tool_sources, dependencies: tool_dependencies),
+  link_with: static_library('tool', tool_sources, present_sources, dependencies: tool_dependencies),
 )
 
 tool = executable('sqtt-capture', 'main.c', dependencies: tool_dep, install: true)

@@ -8,25 +8,11 @@
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
-#include <strings.h>
 
 #include "output/text.h"
 
 #define MAX_COLUMN_WIDTH 60
 #define NUMBER_SIZE (DBL_MAX_10_EXP + 32)
-
-int format_parse(const char *name, enum format *format, struct error *error)
-{
-    static const char *const names[] = {
-        [FORMAT_TEXT] = "text", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"};
-    for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
-        if (strcasecmp(name, names[i]) == 0) {
-            *format = (enum format)i;
-            return 0;
-        }
-    }
-    return error_set(error, -EINVAL, "--format: '%s' is not text, csv or json", name);
-}
 
 struct cell cell_none(void)
 {
@@ -248,24 +234,47 @@ static void write_csv_table(struct document *document, const struct table *table
     }
 }
 
-static void write_json_table(struct document *document, const struct table *table)
+static void write_json_rows(struct document *document, const struct table *table)
 {
     FILE *file = document->file;
-    begin_part(document, table->key, NULL);
     fputc('[', file);
     struct cell cells[TABLE_MAX_COLUMNS];
     for (size_t row = 0; row < table->row_count && !ferror(file); row++) {
         fill_row(table, row, cells);
-        fputs_unlocked(row ? ",\n    {" : "\n    {", file);
+        fputs_unlocked(row ? ",\n" : "\n", file);
+        fputs_unlocked(table->compact ? "[" : "    {", file);
         for (size_t i = 0; i < table->column_count; i++) {
-            fputs_unlocked(i ? ", \"" : "\"", file);
-            fputs_unlocked(table->columns[i].key, file);
-            fputs_unlocked("\": ", file);
+            if (i > 0)
+                fputs_unlocked(table->compact ? "," : ", ", file);
+            if (!table->compact) {
+                fputc_unlocked('"', file);
+                fputs_unlocked(table->columns[i].key, file);
+                fputs_unlocked("\": ", file);
+            }
             write_cell(document, &cells[i]);
         }
-        fputc_unlocked('}', file);
+        fputc_unlocked(table->compact ? ']' : '}', file);
     }
     fputs(table->row_count ? "\n  ]" : "]", file);
+}
+
+static void write_json_table(struct document *document, const struct table *table)
+{
+    begin_part(document, table->key, NULL);
+    if (!table->compact) {
+        write_json_rows(document, table);
+        return;
+    }
+    fputs("{\"columns\": [", document->file);
+    for (size_t i = 0; i < table->column_count; i++) {
+        struct cell heading = cell_text(table->columns[i].heading);
+        fprintf(document->file, "%s[\"%s\", ", i ? ", " : "", table->columns[i].key);
+        write_cell(document, &heading);
+        fputc(']', document->file);
+    }
+    fputs("], \"rows\": ", document->file);
+    write_json_rows(document, table);
+    fputc('}', document->file);
 }
 
 void document_table(struct document *document, const struct table *table)

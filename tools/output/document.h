@@ -15,9 +15,6 @@ enum format {
     FORMAT_JSON,
 };
 
-/* Reads the value of --format. Returns 0 or -EINVAL. */
-int format_parse(const char *name, enum format *format, struct error *error);
-
 enum cell_type {
     CELL_NONE, /* "-" in text, empty in CSV, null in JSON */
     CELL_TEXT,
@@ -66,7 +63,8 @@ struct table {
     /* `cells` start without values. Borrowed text must last until the next call. */
     void (*fill_row)(const void *context, size_t row, struct cell *cells);
     const void *context;
-    bool in_csv; /* CSV holds one table and nothing else: this one */
+    bool in_csv;  /* CSV holds one table and nothing else: this one */
+    bool compact; /* in JSON, {"columns": [[key, heading]...], "rows": [[value...]...]} */
 };
 
 struct field {

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* A profile's times and names as cells. */
+#pragma once
+
+#include "output/document.h"
+#include "profile/profile.h"
+
+/* Names the unit: BY_UNIT(profile, "time_") is "time_us" or "time_cycles". */
+#define BY_UNIT(profile, stem) ((profile)->ticks_per_us > 0 ? stem "us" : stem "cycles")
+
+#define INFERRED_MARK "~"
+#define INCOMPLETE_MARK "!"
+#define INFERRED_NOTE                                                                              \
+    INFERRED_MARK " marks inferred figures: the tokens do not say which draw a graphics wave "     \
+                  "belongs to, so its place between the markers decides"
+#define INCOMPLETE_NOTE                                                                            \
+    INCOMPLETE_MARK " marks rows with work that was not measured, or only in part"
+
+/* `time` comes from profile_time(). */
+struct cell cell_time(const struct profile *profile, double time);
+struct cell cell_ticks(const struct profile *profile, int64_t ticks);
+struct cell cell_percent(double part, double whole);
+/* A label's whole path, valid until the next label; a frame's number; else the name. */
+struct cell cell_name(const struct profile *profile, enum dimension dimension, uint32_t name);
+/* The same as the subject of a row, where text needs words for the events without one. */
+struct cell cell_group_name(const struct profile *profile, enum dimension dimension, uint32_t name,
+                            enum format format);
+struct cell cell_marks(bool inferred, bool incomplete);
+
+struct cell cell_waves_in_flight(const struct analysis_work *work, int64_t time);
+struct cell cell_occupancy(const struct profile *profile, const struct analysis_work *work,
+                           int64_t time);
+/* The three most frequent categories, with their shares. */
+struct cell cell_instruction_mix(const struct analysis_work *work);

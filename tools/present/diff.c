@@ -1,0 +1,309 @@
+/* SPDX-License-Identifier: MIT */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "present/cells.h"
+#include "present/input.h"
+#include "present/view.h"
+#include "profile/compare.h"
+#include "profile/decimal.h"
+
+#define DEFAULT_THRESHOLD 5
+
+struct diff {
+    char *const *paths;
+    struct profile profiles[2];
+    struct comparison comparison;
+    struct comparison_limits limits;
+    bool is_gate;
+    size_t top;
+    enum format format;
+    struct notes notes;
+};
+
+struct part {
+    const struct diff *diff;
+    const struct comparison_row *rows;
+};
+
+enum {
+    KIND,
+    MEDIAN_A,
+    SPREAD_A,
+    FRAMES_A,
+    MEDIAN_B,
+    SPREAD_B,
+    FRAMES_B,
+    CHANGE,
+    CHANGE_PERCENT,
+    VERDICT,
+    INFERRED,
+    NAME,
+};
+
+static void fill_row(const void *context, size_t index, struct cell *cells)
+{
+    static const char *const verdicts[] = {
+        [VERDICT_SLOWER] = "slower", [VERDICT_FASTER] = "faster", [VERDICT_UNCLEAR] = "unclear",
+        [VERDICT_SAME] = "same",     [VERDICT_NEW] = "new",       [VERDICT_GONE] = "gone",
+    };
+    const struct part *part = context;
+    const struct diff *diff = part->diff;
+    const struct comparison_row *row = &part->rows[index];
+    const struct statistic *a = &row->statistic[0], *b = &row->statistic[1];
+    bool in_text = diff->format == FORMAT_TEXT, whole = row->dimension == DIMENSION_FRAME;
+    bool one_frame_each = diff->comparison.rows.items[0].statistic[0].frames == 1 &&
+                          diff->comparison.rows.items[0].statistic[1].frames == 1;
+
+    cells[KIND] = cell_text(whole ? "total" : view_kinds[row->dimension].word);
+    for (size_t side = 0; side < 2; side++) {
+        const struct statistic *statistic = &row->statistic[side];
+        if (statistic->frames > 0)
+            cells[side ? MEDIAN_B : MEDIAN_A] = cell_time(diff->profiles, statistic->median);
+        if (statistic->frames > 1)
+            cells[side ? SPREAD_B : SPREAD_A] = cell_time(diff->profiles, statistic->spread);
+        if (!in_text || !one_frame_each)
+            cells[side ? FRAMES_B : FRAMES_A] = cell_count(statistic->frames);
+    }
+    cells[CHANGE] = cell_time(diff->profiles, b->median - a->median);
+    if (b->frames > 0)
+        cells[CHANGE_PERCENT] = cell_percent(b->median - a->median, a->median);
+    cells[VERDICT] = cell_text(verdicts[row->verdict]);
+    bool inferred = a->inferred || b->inferred;
+    cells[INFERRED] = in_text ? cell_marks(inferred, false) : cell_flag(inferred);
+    size_t side = a->frames == 0;
+    if (!whole)
+        cells[NAME] =
+            cell_group_name(&diff->profiles[side], row->dimension, row->name[side], diff->format);
+}
+
+static void print_table(struct document *document, const struct diff *diff, const char *key,
+                        const char *title, const struct comparison_row *rows, size_t count)
+{
+    const struct profile *p = diff->profiles;
+    const struct column columns[] = {
+        [KIND] = {"kind"},
+        [MEDIAN_A] = {BY_UNIT(p, "a_time_"), BY_UNIT(p, "A ")},
+        [SPREAD_A] = {BY_UNIT(p, "a_spread_"), "spread"},
+        [FRAMES_A] = {"a_frames", "frames"},
+        [MEDIAN_B] = {BY_UNIT(p, "b_time_"), BY_UNIT(p, "B ")},
+        [SPREAD_B] = {BY_UNIT(p, "b_spread_"), "spread"},
+        [FRAMES_B] = {"b_frames", "frames"},
+        [CHANGE] = {BY_UNIT(p, "change_"), "change"},
+        [CHANGE_PERCENT] = {"change_percent", "%"},
+        [VERDICT] = {"verdict", "verdict"},
+        [INFERRED] = {"inferred", "note"},
+        [NAME] = {"name", "name"},
+    };
+    document_table(document, &(struct table){key, title, columns, ARRAY_LENGTH(columns), count,
+                                             fill_row, &(struct part){diff, rows}, .in_csv = true});
+}
+
+static size_t count_verdict(const struct comparison *comparison, enum verdict verdict)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < comparison->rows.count; i++)
+        count += comparison->rows.items[i].verdict == verdict;
+    return count;
+}
+
+/* Keeps the top rows of each dimension and all slower ones, and prints them. */
+static void print_tables(struct document *document, struct diff *diff)
+{
+    struct comparison_row *rows = diff->comparison.rows.items;
+    size_t kept = 0;
+    for (size_t first = 0, end; first < diff->comparison.rows.count; first = end) {
+        enum dimension dimension = rows[first].dimension;
+        size_t first_kept = kept;
+        for (end = first; end < diff->comparison.rows.count && rows[end].dimension == dimension;
+             end++) {
+            if (end - first < diff->top || rows[end].verdict == VERDICT_SLOWER)
+                rows[kept++] = rows[end];
+        }
+
+        bool whole = dimension == DIMENSION_FRAME;
+        size_t count = kept - first_kept;
+        char title[VIEW_TITLE_SIZE];
+        view_title(title, whole ? "Whole frame" : view_kinds[dimension].title, count, end - first);
+        bool repeats_whole =
+            !whole && end - first == 1 && !rows[first_kept].name[0] && !rows[first_kept].name[1];
+        if (diff->format == FORMAT_JSON || (diff->format == FORMAT_TEXT && !repeats_whole))
+            print_table(document, diff, whole ? "total" : view_kinds[dimension].key, title,
+                        &rows[first_kept], count);
+    }
+    if (diff->format == FORMAT_CSV)
+        print_table(document, diff, NULL, NULL, rows, kept);
+    if (kept < diff->comparison.rows.count)
+        view_warn_of_top(document, diff->top);
+    diff->comparison.rows.count = kept;
+}
+
+static bool measured_alike(const struct diff *diff)
+{
+    return strcmp(diff->profiles[0].source, diff->profiles[1].source) == 0;
+}
+
+static int add_notes(struct diff *diff, struct error *error)
+{
+    int result = 0;
+    for (size_t side = 0; side < 2; side++) {
+        const struct profile *profile = &diff->profiles[side];
+        char letter = side ? 'B' : 'A';
+        for (size_t i = 0; result == 0 && i < profile->notes.count; i++)
+            result = notes_add(&diff->notes, error, "%c: %s", letter, profile->notes.items[i]);
+        if (result == 0 && diff->comparison.frames_left_out[side] > 0)
+            result = notes_add(&diff->notes, error,
+                               "%c: frames left out for their unmeasured work: %" PRIu32, letter,
+                               diff->comparison.frames_left_out[side]);
+    }
+    if (result == 0 && !measured_alike(diff))
+        result = notes_add(&diff->notes, error, "A (%s) and B (%s) were not measured alike",
+                           diff->profiles[0].source, diff->profiles[1].source);
+    if (result == 0 && count_verdict(&diff->comparison, VERDICT_UNCLEAR) > 0)
+        result = notes_add(&diff->notes, error,
+                           "an unclear change is beyond the threshold but within the noise "
+                           "between frames; capture more frames to settle it");
+    const struct statistic *whole = diff->comparison.rows.items[0].statistic;
+    if (result == 0 && diff->format == FORMAT_TEXT && (whole[0].inferred || whole[1].inferred))
+        result = notes_add(&diff->notes, error, "%s", INFERRED_NOTE);
+    return result;
+}
+
+static int print(struct diff *diff, struct error *error)
+{
+    int result = add_notes(diff, error);
+    if (result != 0)
+        return result;
+    const struct field fields[] = {
+        {"a", "A", cell_text(diff->paths[0])},
+        {"b", "B", cell_text(diff->paths[1])},
+        {"threshold_percent", "Threshold, %", cell_real(diff->limits.threshold, 2)},
+        {"slower_count", "Slower rows",
+         cell_count(count_verdict(&diff->comparison, VERDICT_SLOWER))},
+    };
+    struct document document = document_begin(stdout, diff->format);
+    document_fields(&document, fields, ARRAY_LENGTH(fields));
+    print_tables(&document, diff);
+    document_notes(&document, "notes", "Notes", (const char *const *)diff->notes.items,
+                   diff->notes.count);
+    return document_end(&document, error);
+}
+
+/* Missing work looks like a gain, so a gate must not pass on it. */
+static int pass_or_fail(const struct diff *diff)
+{
+    size_t slower = count_verdict(&diff->comparison, VERDICT_SLOWER);
+    if (slower > 0)
+        message("%zu %s slower by more than %g%%", slower, slower == 1 ? "row is" : "rows are",
+                diff->limits.threshold);
+    else if (!measured_alike(diff))
+        message("--threshold cannot judge captures that were not measured alike");
+    else if (diff->comparison.incomplete[0] || diff->comparison.incomplete[1])
+        message("--threshold cannot judge %s, as work is missing from it; capture it again",
+                diff->paths[diff->comparison.incomplete[1]]);
+    else
+        return EXIT_SUCCESS;
+    return EXIT_FAILURE;
+}
+
+static int open_side(const struct arguments *arguments, size_t side, struct profile *profile)
+{
+    int status = input_open(arguments, side, profile);
+    if (status == EXIT_SUCCESS)
+        status = input_require_figures(arguments->operands[side], profile);
+    if (status != EXIT_SUCCESS)
+        return status;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        if (profile->events.items[i].timed)
+            return EXIT_SUCCESS;
+    }
+    message("%s: no event has a time to compare; `sqtt-capture info` says why",
+            arguments->operands[side]);
+    return EXIT_FAILURE;
+}
+
+static int compare(const struct arguments *arguments, struct diff *diff)
+{
+    for (size_t side = 0; side < 2; side++) {
+        int status = open_side(arguments, side, &diff->profiles[side]);
+        if (status != EXIT_SUCCESS)
+            return status;
+    }
+    if ((diff->profiles[0].ticks_per_us == 0) != (diff->profiles[1].ticks_per_us == 0)) {
+        message("%s gives no clock, so its cycles cannot be set against microseconds",
+                diff->paths[diff->profiles[1].ticks_per_us == 0]);
+        return EXIT_FAILURE;
+    }
+
+    struct error error;
+    int result = comparison_init(&diff->comparison, diff->profiles, &diff->limits, &error);
+    int status = exit_status(result != 0 ? result : print(diff, &error), &error);
+    return status == EXIT_SUCCESS && diff->is_gate ? pass_or_fail(diff) : status;
+}
+
+static int read_percent(const struct arguments *arguments, const char *name, double *percent)
+{
+    const char *text = argument_text(arguments, name);
+    if (!text)
+        return EXIT_SUCCESS;
+    char number[32];
+    size_t length = strcspn(text, "%");
+    snprintf(number, sizeof(number), "%.*s", (int)length, text);
+    struct decimal decimal;
+    uint64_t millionths;
+    if (length >= sizeof(number) || text[length + strspn(text + length, "% ")] != '\0' ||
+        !decimal_parse(number, &decimal) || !decimal_scale(&decimal, 6, &millionths))
+        return usage_error(arguments->command, "--%s \"%s\" is not a percentage such as 2.5", name,
+                           text);
+    *percent = (double)millionths / 1e6;
+    return EXIT_SUCCESS;
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct diff diff = {
+        .paths = arguments->operands,
+        .limits.threshold = DEFAULT_THRESHOLD,
+        .is_gate = argument_text(arguments, "threshold") != NULL,
+        .format = argument_choice(arguments, "format"),
+    };
+    if (input_top(arguments, &diff.top) ||
+        read_percent(arguments, "threshold", &diff.limits.threshold) ||
+        read_percent(arguments, "min-share", &diff.limits.min_share))
+        return EXIT_USAGE;
+
+    int status = compare(arguments, &diff);
+    free(diff.comparison.rows.items);
+    profile_finish(&diff.profiles[0]);
+    profile_finish(&diff.profiles[1]);
+    notes_finish(&diff.notes);
+    return status;
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .operands = "A B",
+    .min_operands = 2,
+    .max_operands = 2,
+    .summary = "Compare two captures by label and pipeline",
+    .description =
+        "Shows how the GPU time of the whole frame, each label and each pipeline changed from "
+        "capture A to capture B. For timing files of several frames it compares medians, and gives "
+        "their spread.\n"
+        "With --threshold the exit status is 1 if any row is slower, or if the captures cannot be "
+        "judged.",
+    .options =
+        (const struct option_text[]){
+            {"threshold", "PERCENT",
+             "Fail if a row grew by more than this. Without it, rows are judged at 5 percent and "
+             "nothing fails."},
+            {"min-share", "PERCENT",
+             "Ignore changes of no more than this share of A's whole frame.", "0"},
+            FRAME_OPTION,
+            FORMAT_OPTION,
+            TOP_OPTION,
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: MIT */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "output/destination.h"
+#include "present/input.h"
+#include "present/perfetto.h"
+#include "present/view.h"
+#include "rgp/reader.h"
+#include "util/output.h"
+
+struct job {
+    const struct arguments *arguments;
+    struct profile profile;
+    struct destination destination; /* all but the path */
+    bool only_check;                /* that no file is in the way, before any is written */
+};
+
+struct bytes {
+    const void *data;
+    size_t size;
+};
+
+static int write_bytes(FILE *file, const void *context, struct error *error)
+{
+    (void)error;
+    const struct bytes *bytes = context;
+    fwrite(bytes->data, 1, bytes->size, file);
+    return 0;
+}
+
+static int write_events(FILE *file, const void *context, struct error *error)
+{
+    const struct job *job = context;
+    const char *format_name = argument_text(job->arguments, "format");
+    const char *path = argument_text(job->arguments, "events");
+    const char *extension = path ? strrchr(path, '.') : NULL;
+    enum format format = format_name ? argument_choice(job->arguments, "format")
+                         : extension && strcasecmp(extension, ".json") == 0 ? FORMAT_JSON
+                                                                            : FORMAT_CSV;
+    const struct view view = {
+        .path = job->destination.input,
+        .kinds = 1u << ROWS_EVENT,
+        .top = SIZE_MAX,
+        .in_file_order = true,
+    };
+    return view_print(view, &job->profile, file, format, error);
+}
+
+static int write_perfetto(FILE *file, const void *context, struct error *error)
+{
+    const struct job *job = context;
+    const struct profile *profile = &job->profile;
+    for (size_t i = 0; i < profile->notes.count; i++)
+        message("%s", profile->notes.items[i]);
+    if (profile->ticks_per_us == 0)
+        message("the file gives no clock, so each nanosecond in Perfetto stands for one cycle");
+    return perfetto_write(file, profile, error);
+}
+
+static int export_file(const struct job *job, const char *path,
+                       int (*write)(FILE *, const void *, struct error *), const void *context,
+                       struct error *error)
+{
+    struct destination destination = job->destination;
+    destination.path = path;
+    return job->only_check ? destination_check(&destination, error)
+                           : destination_write(&destination, write, context, error);
+}
+
+/* Writes <folder>/<the capture's name without its extension>.<suffix>, and prints that path. */
+static int export_part(const struct job *job, const char *folder, const char *suffix,
+                       struct bytes bytes, struct error *error)
+{
+    const char *name = basename(job->destination.input), *dot = strrchr(name, '.');
+    char path[PATH_MAX];
+    if (snprintf(path, sizeof(path), "%s/%.*s.%s", folder,
+                 (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name)), name,
+                 suffix) >= (int)sizeof(path))
+        return error_set(error, -ENAMETOOLONG, "the folder's path is too long");
+
+    int result = job->only_check ? 0 : output_check_folder(folder, error);
+    if (result == 0)
+        result = export_file(job, path, write_bytes, &bytes, error);
+    if (result == 0 && !job->only_check) {
+        text_make_printable(path);
+        puts(path);
+    }
+    return result;
+}
+
+static int nothing_to_export(const struct job *job, const char *what, struct error *error)
+{
+    return error_set(
+        error, -ENODATA, "%s holds no %s%s", job->destination.input, what,
+        job->profile.trace && job->profile.trace->container ? "" : "; only an .rgp file does");
+}
+
+static int export_streams(const struct job *job, const char *folder, struct error *error)
+{
+    const struct analysis *trace = job->profile.trace;
+    if (!trace || !trace->container || trace->engines.count == 0)
+        return nothing_to_export(job, "streams to extract", error);
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < trace->engines.count; i++) {
+        const struct analysis_engine *engine = &trace->engines.items[i];
+        char suffix[32];
+        snprintf(suffix, sizeof(suffix), "se%" PRIu32 ".sqtt", engine->index);
+        result =
+            export_part(job, folder, suffix, (struct bytes){engine->data, engine->size}, error);
+    }
+    return result;
+}
+
+static int compare_correlations(const void *left, const void *right)
+{
+    const struct rgp_correlation *a = left, *b = right;
+    return memcmp(&a->code_object, &b->code_object, sizeof(a->code_object));
+}
+
+/* The number keeps names apart, and the hash is the pipeline's, as `report` prints it. */
+static void name_code_object(char *suffix, size_t size, const struct rgp_file *file, size_t number,
+                             const struct rgp_correlation *sorted)
+{
+    struct rgp_code_object object;
+    const struct rgp_correlation *found = NULL;
+    if (rgp_code_object_parse(&object, &file->code_objects.items[number], &(struct error){0}) == 0)
+        found = bsearch(&(struct rgp_correlation){.code_object = object.hash}, sorted,
+                        file->correlations.count, sizeof(*sorted), compare_correlations);
+    if (found)
+        snprintf(suffix, size, "%zu.0x%016" PRIx64 ".elf", number, found->api_hash);
+    else
+        snprintf(suffix, size, "%zu.elf", number);
+}
+
+static int export_code_objects(const struct job *job, const char *folder, struct error *error)
+{
+    const struct rgp_file *file = job->profile.trace ? job->profile.trace->container : NULL;
+    if (!file || file->code_objects.count == 0)
+        return nothing_to_export(job, "code objects", error);
+    struct rgp_correlation *sorted = calloc(file->correlations.count + 1, sizeof(*sorted));
+    if (!sorted)
+        return profile_out_of_memory(error);
+    for (size_t i = 0; i < file->correlations.count; i++)
+        sorted[i] = file->correlations.items[i];
+    qsort(sorted, file->correlations.count, sizeof(*sorted), compare_correlations);
+
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < file->code_objects.count; i++) {
+        const struct rgp_elf *elf = &file->code_objects.items[i];
+        char suffix[64];
+        name_code_object(suffix, sizeof(suffix), file, i, sorted);
+        result = export_part(job, folder, suffix, (struct bytes){elf->data, elf->size}, error);
+    }
+    free(sorted);
+    return result;
+}
+
+/* NULL if no event rows are wanted. */
+static const char *events_path(const struct arguments *arguments)
+{
+    const char *path = argument_text(arguments, "events");
+    bool other = argument_text(arguments, "perfetto") || argument_text(arguments, "streams") ||
+                 argument_text(arguments, "code-objects");
+    return path || other ? path : "-";
+}
+
+static int export_all(const struct job *job, struct error *error)
+{
+    const char *events = events_path(job->arguments);
+    const char *perfetto = argument_text(job->arguments, "perfetto");
+    const char *streams = argument_text(job->arguments, "streams");
+    const char *code_objects = argument_text(job->arguments, "code-objects");
+    int result = events ? export_file(job, events, write_events, job, error) : 0;
+    if (result == 0 && perfetto)
+        result = export_file(job, perfetto, write_perfetto, job, error);
+    if (result == 0 && streams)
+        result = export_streams(job, streams, error);
+    if (result == 0 && code_objects)
+        result = export_code_objects(job, code_objects, error);
+    return result;
+}
+
+static int run(const struct arguments *arguments)
+{
+    const char *events = events_path(arguments), *perfetto = argument_text(arguments, "perfetto");
+    if (events && perfetto && strcmp(events, perfetto) == 0)
+        return usage_error(arguments->command, "--events and --perfetto need a file each");
+    if (!events && argument_text(arguments, "format"))
+        return usage_error(arguments->command, "--format is for event rows; add --events");
+
+    struct job job = {
+        .arguments = arguments,
+        .destination.input = arguments->operands[0],
+        .destination.force = argument_text(arguments, "force") != NULL,
+        .only_check = true,
+    };
+    int status = input_open(arguments, 0, &job.profile);
+    if (status == EXIT_SUCCESS && (events || perfetto))
+        status = input_require_figures(job.destination.input, &job.profile);
+    if (status == EXIT_SUCCESS) {
+        struct error error;
+        int result = export_all(&job, &error);
+        job.only_check = false;
+        status = exit_status(result != 0 ? result : export_all(&job, &error), &error);
+    }
+    profile_finish(&job.profile);
+    return status;
+}
+
+const struct command export_command = {
+    .name = "export",
+    .operands = "FILE",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "Convert a capture for Perfetto, scripts and other tools",
+    .description =
+        "Writes what the options ask for, or else prints every event as a row of CSV. A PATH of - "
+        "is the standard output. Nothing is written if any of the files exists.",
+    .options =
+        (const struct option_text[]){
+            {"events", "PATH", "Write every event as a row."},
+            {"format", "text|csv|json",
+             "The format of the event rows: csv, unless their file ends in .json."},
+            {"perfetto", "PATH", "Write a timeline as trace-event JSON, for ui.perfetto.dev."},
+            {"streams", "DIR", "Write each shader engine's raw tokens as an .sqtt file."},
+            {"code-objects", "DIR", "Write each code object as an ELF file."},
+            FRAME_OPTION,
+            FORCE_OPTION,
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+/* The HTML report: the files in page/, then a view's figures as JSON. */
+#pragma once
+
+#include "output/destination.h"
+#include "profile/profile.h"
+
+/* Refuses a profile that no browser could hold. Returns 0 or -errno. */
+int page_write(const struct destination *destination, const struct profile *profile,
+               struct error *error);
