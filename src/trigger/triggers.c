@@ -75,6 +75,12 @@ static bool has_submits_to_come(const struct triggers *triggers)
     return triggers->next_submit_range < triggers->settings->submits.count;
 }
 
+static bool may_open_at_submit(const struct triggers *triggers)
+{
+    return triggers->inside_labels || has_submits_to_come(triggers) ||
+           (triggers->live.is_pending && !triggers->live.by_frame);
+}
+
 static void open_at_frame_start(struct triggers *triggers)
 {
     if (open_listed(triggers, true))
@@ -82,7 +88,7 @@ static void open_at_frame_start(struct triggers *triggers)
     if (triggers->live.is_pending && triggers->live.by_frame && triggers->live.is_ready) {
         open_live(triggers);
     } else if (triggers->keeps_past_frames && frame_may_be_slow(triggers) &&
-               !triggers->inside_labels && !has_submits_to_come(triggers)) {
+               !may_open_at_submit(triggers)) {
         open_window(triggers, TRIGGER_SLOW_FRAME, true, triggers->frame);
         triggers->window.tentative = true;
     }

@@ -26,11 +26,27 @@ stream_model_dep = declare_dependency(
   link_with: static_library('stream_model', 'stream_model.c', 'stream_samples.c', dependencies: sqtt_dep),
 )
 
+label_stack_dep = declare_dependency(
+  sources: files('../../src/layer/label_stack.c', '../../src/layer/object_name.c'),
+  include_directories: layer_include,
+  dependencies: util_dep,
+)
+spirv_dep = declare_dependency(
+  sources: files('../../src/layer/spirv.c'),
+  include_directories: layer_include,
+  dependencies: [util_dep, vulkan_headers_dep, xxhash_headers_dep],
+)
+
 # Each entry builds test_<name>.c against the libraries that it names.
 unit_tests = {
   'address_map': [winsys_internals_dep],
   'ioctl_hook': [winsys_internals_dep, ioctl_callers_dep],
+  'handle_map': [util_dep],
+  'label_stack': [label_stack_dep],
   'message': [util_dep],
+  'output': [util_dep],
+  'spirv': [spirv_dep],
+  'triggers': [trigger_dep],
   'trace': [sqtt_dep],
   'stream': [stream_model_dep],
   'settings': [settings_dep],

@@ -1,0 +1,233 @@
+/* SPDX-License-Identifier: MIT */
+#include "unit.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "trigger/churn.h"
+#include "trigger/marks.h"
+#include "trigger/swapchains.h"
+#include "trigger/triggers.h"
+#include "util/macros.h"
+
+struct run {
+    struct settings settings;
+    struct triggers triggers;
+    uint64_t now_ns;
+    char captures[512];
+};
+
+static void note_if_closed(struct run *run, bool was_open)
+{
+    const struct trigger_window *window = &run->triggers.window;
+    size_t used = strlen(run->captures);
+    if (was_open && !run->triggers.is_open && !window->tentative) {
+        snprintf(run->captures + used, sizeof(run->captures) - used, "%s%c%" PRIu64 "-%" PRIu64,
+                 used ? " " : "", window->by_frame ? 'f' : 's', window->first, window->last);
+    }
+}
+
+/* s, u: a probed or unprobed submit. p, P: a present, after 1 or 100 ns. B, E: AMD's labels.
+ * x, v, l: the other boundaries. (, ): capture labels. F, S: a request by frame or submit. */
+static void step(struct run *run, char event)
+{
+    struct triggers *triggers = &run->triggers;
+    if (event == 's' || event == 'u')
+        triggers_before_submit(triggers, event == 's');
+    if (event == 'p' || event == 'P')
+        triggers_before_present(triggers);
+    run->now_ns += event == 'P' ? 100 : 1;
+
+    static const char boundaries[] = "pBExvl";
+    const char *boundary = strchr(boundaries, event == 'P' ? 'p' : event);
+    bool was_open = triggers->is_open;
+    if (boundary)
+        triggers_boundary(triggers, (enum boundary)(boundary - boundaries), run->now_ns);
+    else if (event == 's' || event == 'u')
+        triggers_after_submit(triggers);
+    else if (event == '(')
+        triggers_begin_label(triggers);
+    else if (event == ')')
+        triggers_end_label(triggers);
+    else if (event == 'F' || event == 'S')
+        triggers_request(triggers, event == 'F', run->settings.count);
+    else if (event == '.')
+        triggers_close(triggers);
+    note_if_closed(run, was_open);
+}
+
+struct example {
+    const char *events, *captures;
+    const char *frames, *submits;
+    uint64_t count, slow_frame_ns, delay_ns, missed;
+    enum frame_source source;
+    enum probe_policy probe;
+    bool keeps_past_frames;
+};
+
+static void begin(struct run *run, const struct example *example)
+{
+    *run = (struct run){.settings = {.count = example->count ? example->count : 1,
+                                     .slow_frame_ns = example->slow_frame_ns,
+                                     .delay_ns = example->delay_ns,
+                                     .frame_source = example->source,
+                                     .probe = example->probe}};
+    assert_true(!example->frames || parse_ranges(example->frames, &run->settings.frames));
+    assert_true(!example->submits || parse_ranges(example->submits, &run->settings.submits));
+    triggers_init(&run->triggers, &run->settings, example->keeps_past_frames, 0);
+}
+
+static void examples_give_their_captures(void **state)
+{
+    (void)state;
+    static const struct example examples[] = {
+        {"spspsp", "f0-0", .frames = "0"},
+        {"spspspsp", "f1-2", .frames = "1-2"},
+        {"spspspsp", "f1-1 f2-2", .frames = "1,2"},
+        {"pppp", "f2-2", .frames = "2"},
+        {"spsp", "", .frames = "2"},
+        {"spsps", "f0-2", .frames = "all"},
+        {"spspsp", "f1-2", .frames = "1-5"},
+        {"spspspspspspsp", "f1-3", .frames = "1,2", .count = 3, .missed = 1},
+        {"ssss", "s0-0 s2-3", .submits = "0,2-3"},
+        {"sss", "s0-2", .submits = "all"},
+        {"sspssp", "s1-2", .frames = "1", .submits = "1-2"},
+        /* Frame sources. */
+        {"sBsEBsEBsE", "f2-2", .frames = "2"},
+        {"EBsEBsEBs", "f1-1", .frames = "1"},
+        {"BsEsBsEsE", "f2-2", .frames = "2"},
+        {"BsEsBsE", "", .frames = "2"},
+        {"sBsBsBs", "f3-3", .frames = "3"},
+        {"lsslssls", "f2-2", .frames = "2", .source = FRAME_SOURCE_LABEL},
+        {"svpsvp", "f1-1", .frames = "1,3"},
+        {"sxpsxp", "f1-1", .frames = "1,2", .source = FRAME_SOURCE_PRESENT},
+        /* Labels. */
+        {"s(ss)s(s)", "s1-2 s4-4"},
+        {")s()s", ""},
+        {"s((ss", "s1-2"},
+        /* Requests wait for probed work, but not for ever. */
+        {"spFspspsp", "f2-2"},
+        {"upFupspspsp", "f3-3"},
+        {"upFupupupupupup", "f5-5"},
+        {"spFspsp", "f1-1", .probe = PROBE_ALWAYS},
+        {"spFspspspsp", "f2-3", .count = 2},
+        {"uSuusss", "s3-4", .count = 2},
+        {"Suuuuuuuuuuuuuuuuuu", "s16-16"},
+        /* Slow frames: the first after frame 0, or after the delay. */
+        {"sPspsPspspsPspsp", "f4-4", .slow_frame_ns = 50},
+        {"sPspsPspsPsp", "f2-2", .slow_frame_ns = 50, .keeps_past_frames = true},
+        {"spsPspspsp", "f1-2", .slow_frame_ns = 50, .count = 2, .keeps_past_frames = true},
+        {"spsPspsPsp", "f3-3", .slow_frame_ns = 50, .delay_ns = 90, .keeps_past_frames = true},
+        {"spsPspsp", "f1-1", .frames = "1", .slow_frame_ns = 50},
+        {"sps(s)p", "s2-2", .slow_frame_ns = 50, .keeps_past_frames = true},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(examples); i++) {
+        struct run run;
+        begin(&run, &examples[i]);
+        for (const char *event = examples[i].events; *event; event++)
+            step(&run, *event);
+        step(&run, '.');
+        if (strcmp(run.captures, examples[i].captures) != 0)
+            fail_msg("%s gave \"%s\"", examples[i].events, run.captures);
+        assert_int_equal(run.triggers.missed, examples[i].missed);
+        settings_finish(&run.settings);
+    }
+}
+
+static void only_a_near_frame_arms(void **state)
+{
+    (void)state;
+    struct run run;
+    begin(&run, &(struct example){.frames = "10"});
+    for (int frame = 0; frame < 14; frame++) {
+        assert_int_equal(triggers_are_armed(&run.triggers), frame >= 6 && frame <= 10);
+        step(&run, 'p');
+    }
+    settings_finish(&run.settings);
+}
+
+/* Whatever happens: a window opens only when armed, a frame's only at its start, none ends before
+ * it begins, and a request is served within a bounded number of frames once the way is free. */
+static void random_programs_keep_the_rules(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 2000; seed++) {
+        uint64_t random = seed;
+        struct run run;
+        begin(&run, &(struct example){.frames = seed % 2 ? "1,3-4,9" : NULL,
+                                      .submits = seed % 3 ? NULL : "0,7-9,20",
+                                      .count = 1 + seed % 4,
+                                      .slow_frame_ns = seed % 5 ? 0 : 50,
+                                      .keeps_past_frames = seed % 7 < 3});
+        struct triggers *triggers = &run.triggers;
+        for (int i = 0; i < 80; i++) {
+            static const char events[] = "ssssuuppppP()vS";
+            char event = events[random_below(&random, sizeof(events) - 1)];
+            struct triggers before = *triggers;
+            if (event != 'S' || !before.live.is_pending)
+                step(&run, event);
+            const struct trigger_window *window = &triggers->window;
+            if (triggers->is_open && !before.is_open) {
+                assert_true(triggers_are_armed(&before));
+                assert_true(!window->by_frame || !before.frame_has_work);
+            }
+            assert_true(window->first <= window->last);
+        }
+        for (int i = 0; i < 40; i++) {
+            step(&run, ')');
+            step(&run, 'u');
+            step(&run, triggers->source == FRAME_SOURCE_VR_MARKER ? 'v' : 'p');
+        }
+        assert_false(triggers->live.is_pending);
+        settings_finish(&run.settings);
+    }
+}
+
+static void labels_are_recognised(void **state)
+{
+    (void)state;
+    assert_int_equal(label_marks("AmdFrameEnd", NULL), MARK_AMD_FRAME_END);
+    assert_int_equal(label_marks("AmdFrameEnd of pass", NULL), 0);
+    assert_int_equal(label_marks("x capture-marker,begin_capture y", NULL), MARK_BEGIN_CAPTURE);
+    assert_int_equal(label_marks("vr-marker,frame_end,type,application", NULL), MARK_VR_FRAME_END);
+    assert_int_equal(label_marks("Token", "token"), MARK_FRAME_LABEL);
+    assert_int_equal(label_marks_append(MARK_END_CAPTURE, MARK_BEGIN_CAPTURE), MARK_BEGIN_CAPTURE);
+}
+
+static void two_windows_make_one_frame(void **state)
+{
+    (void)state;
+    struct swapchain_lead lead = {0};
+    const uint64_t presents[] = {1, 2, 3, 1, 2, 3, 2, 3, 2};
+    const bool ends_frame[] = {true, false, false, true, false, false, true, false, true};
+    for (size_t i = 0; i < ARRAY_LENGTH(presents); i++)
+        assert_int_equal(swapchain_lead_present(&lead, presents[i]), ends_frame[i]);
+    swapchain_lead_retire(&lead, 2, 4);
+    assert_true(swapchain_lead_present(&lead, 4));
+}
+
+static void a_resize_is_no_churn(void **state)
+{
+    (void)state;
+    struct churn churn = {0};
+    for (uint64_t tick = 0; tick < 10000; tick += 1000) {
+        churn_note(&churn, tick);
+        churn_note(&churn, tick);
+        assert_false(churn_is_steady(&churn, tick));
+    }
+    churn_note(&churn, 9016);
+    assert_true(churn_is_steady(&churn, 9016));
+    assert_false(churn_is_steady(&churn, 20000));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(examples_give_their_captures),   cmocka_unit_test(only_a_near_frame_arms),
+        cmocka_unit_test(random_programs_keep_the_rules), cmocka_unit_test(labels_are_recognised),
+        cmocka_unit_test(two_windows_make_one_frame),     cmocka_unit_test(a_resize_is_no_churn),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
