@@ -1,5 +1,8 @@
 cmocka_dep = dependency('cmocka')
 
+if get_option('tool')
+  subdir('tokens')
+endif
 subdir('unit')
 subdir('fuzz')
 subdir('vgpu')

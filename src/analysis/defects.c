@@ -66,25 +66,24 @@ static bool find_gaps(const struct builder *builder, const struct engine *engine
     bool ok = true;
     if (output->truncated && engine->ending != SQTT_RECORD_CORRUPT)
         ok &= add_defect(analysis,
-                         "%s is truncated at offset %zu, with %" PRIu64 " waves unfinished: "
-                         "later work is missing. If its buffer was full, raise --buffer-size",
-                         subject.text, file_offset(builder, engine, output->size),
-                         engine->unfinished_waves);
+                         "%s is truncated at offset %zu: later work is missing. If its buffer was "
+                         "full, raise --buffer-size",
+                         subject.text, file_offset(builder, engine, output->size));
     if (output->figures.packet_losses > 0)
-        ok &=
-            add_defect(analysis,
-                       "%s lost packets %" PRIu64 " times, first near offset %zu: waves "
-                       "and events are missing there. --instruction-timing off makes fewer tokens",
-                       subject.text, output->figures.packet_losses,
-                       file_offset(builder, engine, engine->first_loss_offset));
+        ok &= add_defect(analysis,
+                         "%s lost packets (gaps: %" PRIu64
+                         ", the first near offset %zu): waves and events are missing there. "
+                         "--instruction-timing off makes fewer tokens",
+                         subject.text, output->figures.packet_losses,
+                         file_offset(builder, engine, engine->first_loss_offset));
     else if (engine->unfinished_waves > 0 && !output->truncated)
-        ok &= add_defect(analysis, "%s has %" PRIu64 " waves without an end token", subject.text,
+        ok &= add_defect(analysis, "waves of %s that have no end token: %" PRIu64, subject.text,
                          engine->unfinished_waves);
     if (engine->unstarted_waves > 0)
-        ok &= add_defect(analysis,
-                         "%s has %" PRIu64 " waves that end without a start token, as those "
-                         "running when a trace begins do: their time is not counted",
-                         subject.text, engine->unstarted_waves);
+        ok &= add_defect(
+            analysis,
+            "waves of %s whose start was not traced, so that their time is not counted: %" PRIu64,
+            subject.text, engine->unstarted_waves);
     return ok;
 }
 
@@ -121,17 +120,17 @@ static bool find_marker_faults(const struct builder *builder)
 
     bool ok = true;
     if (builder->reference->log.stray_dwords > 0)
-        ok &= add_defect(analysis, "%" PRIu64 " dwords of user data are of no known marker",
+        ok &= add_defect(analysis, "dwords of user data that are of no known marker: %" PRIu64,
                          builder->reference->log.stray_dwords);
     if (builder->unmatched_pops > 0)
-        ok &= add_defect(analysis,
-                         "%" PRIu64 " labels end that began before the trace, or never: the events "
-                         "in them lack their names",
-                         builder->unmatched_pops);
+        ok &= add_defect(
+            analysis,
+            "labels that end but began before the trace, so that their names are missing: %" PRIu64,
+            builder->unmatched_pops);
     if (unclosed > 0)
-        ok &= add_defect(analysis, "%zu labels are still open when the trace ends", unclosed);
+        ok &= add_defect(analysis, "labels that are still open when the trace ends: %zu", unclosed);
     if (analysis->events.count > 0 && analysis->unattributed.waves > 0)
-        ok &= add_defect(analysis, "%" PRIu64 " waves belong to no event",
+        ok &= add_defect(analysis, "waves that belong to no event: %" PRIu64,
                          analysis->unattributed.waves);
     return ok;
 }
@@ -152,8 +151,9 @@ bool find_defects(const struct builder *builder)
         ok &= find_gaps(builder, &builder->engines[i]);
     const struct sqtt_format *format = &builder->engines[0].format;
     if (!analysis->container && format->level == GFX9 && format->prefix_size == 0)
-        ok &= add_defect(analysis, "a raw GFX9 stream does not name its traced CU: the instruction "
-                                   "figures assume CU 0");
+        ok &= add_defect(
+            analysis,
+            "a raw GFX9 stream does not name its traced CU: the instruction figures assume CU 0");
     ok &= find_marker_faults(builder);
     return ok && (analysis->events.count > 0 || explain_no_events(builder));
 }

@@ -243,14 +243,8 @@ static void note_loss(struct reader *reader)
     if (reader->figures->packet_losses++ == 0)
         engine->first_loss_offset = sqtt_decoder_offset(reader->decoder);
     marker_log_lose_step(&engine->log);
-    for (size_t i = 0; i < SQTT_PIPE_COUNT; i++) {
-        struct pipe *pipe = &engine->pipes[i];
-        for (size_t share = pipe->settled; share < pipe->shares.count; share++)
-            pipe->shares.items[share].incomplete |= share >= pipe->target;
-        pipe_settle(pipe);
-        /* The next waves may be those of an event whose marker was lost. */
-        pipe->target = pipe->launched = ANALYSIS_NONE;
-    }
+    for (size_t i = 0; i < SQTT_PIPE_COUNT; i++)
+        pipe_lose_tokens(&engine->pipes[i]);
 }
 
 static void note_progress(struct reader *reader)
@@ -273,8 +267,9 @@ static enum sqtt_record_kind read_records(struct reader *reader)
     while (engine->result == 0) {
         enum sqtt_record_kind kind = sqtt_decoder_next(reader->decoder, &record);
         /* GFX9 corrects its time now and then, which can move it back a little. */
-        if (record.time > reader->time)
-            reader->time = record.time;
+        if (UNLIKELY(record.time < reader->time))
+            record.time = reader->time;
+        reader->time = record.time;
 
         switch (kind) {
         case SQTT_RECORD_WAVE_START:

@@ -31,12 +31,15 @@ static uint32_t fixed_length(uint32_t head)
 }
 
 /* Whether to trust a dword after a loss. An event's payload is often zero, which reads as a draw,
- * and text reads as anything; so wait for a call's bracket or the start of a command buffer. */
+ * and text reads as anything; so wait for a dispatch, a call or a command buffer. */
 static bool is_likely_head(const struct sqtt_record *userdata)
 {
     uint32_t head = userdata->userdata.value, id = marker_get(MARKER_ID, head);
     if (!userdata->userdata.may_begin_marker || head & MARKER_EXTRA_DWORDS)
         return false;
+    if (id == MARKER_EVENT)
+        return head & MARKER_EVENT_HAS_SIZE &&
+               marker_event_name(marker_get(MARKER_EVENT_TYPE, head));
     if (id == MARKER_CALL)
         return head >> 28 == 0 && marker_call_name(marker_get(MARKER_CALL_TYPE, head));
     return id == MARKER_COMMANDS_START && marker_get(MARKER_COMMANDS_FAMILY, head) < 2;

@@ -14,7 +14,7 @@ static void choose_target(struct pipe *pipe)
         pipe->target_is_inferred = false;
         return;
     }
-    if (count == 0)
+    if (count == 0 || pipe->markers_lost)
         return;
 
     /* Pixel waves still start after the first stage has passed their draw, so the last event stays
@@ -48,6 +48,7 @@ bool pipe_add_event(struct pipe *pipe, uint32_t marker, bool is_draw)
         /* A task shader is a draw's part that a compute pipe launches. */
         .is_draw = is_draw && pipe->is_graphics,
     };
+    pipe->markers_lost = false;
     choose_target(pipe);
     return true;
 }
@@ -82,4 +83,13 @@ void pipe_settle(struct pipe *pipe)
 {
     pipe->settled = pipe->front = (uint32_t)pipe->shares.count;
     choose_target(pipe);
+}
+
+void pipe_lose_tokens(struct pipe *pipe)
+{
+    for (size_t share = pipe->target; share < pipe->shares.count; share++)
+        pipe->shares.items[share].incomplete = true;
+    pipe->target = pipe->launched = ANALYSIS_NONE;
+    pipe->markers_lost = true;
+    pipe_settle(pipe);
 }

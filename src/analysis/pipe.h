@@ -29,6 +29,7 @@ struct pipe {
     bool target_is_inferred, target_is_dispatch;
 
     bool launches_seen, passes_seen;
+    bool markers_lost;    /* since the last event */
     uint32_t launched;    /* the last launch's share, or ANALYSIS_NONE */
     uint32_t next_launch; /* no share before it can launch any more */
     bool launch_overlaps_draw;
@@ -45,3 +46,5 @@ void pipe_launch(struct pipe *pipe);
 void pipe_pass(struct pipe *pipe, uint32_t stage);
 /* Takes all events so far as launched, so that one that never ran cannot shift the later ones. */
 void pipe_settle(struct pipe *pipe);
+/* Tokens were lost, so the next waves may be those of an event that we will never see. */
+void pipe_lose_tokens(struct pipe *pipe);

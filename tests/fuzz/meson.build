@@ -4,6 +4,10 @@ fuzz_targets = {
   'stream': {'dependencies': [stream_model_dep], 'runs': 5000},
 }
 
+if get_option('tool')
+  fuzz_targets += {'tokens': {'dependencies': [token_writer_dep], 'runs': 1500}}
+endif
+
 foreach name, target : fuzz_targets
   source = 'fuzz_@0@.c'.format(name)
   if get_option('fuzz')

@@ -55,6 +55,8 @@ unit_tests = {
 
 if get_option('tool')
   unit_tests += {
+    'analysis': [token_writer_dep],
+    'decoder': [token_writer_dep],
     'document': [output_dep],
   }
 endif

@@ -1,0 +1,5 @@
+token_writer_dep = declare_dependency(
+  include_directories: '.',
+  dependencies: analysis_dep,
+  link_with: static_library('token_writer', 'token_writer.c', dependencies: analysis_dep),
+)
