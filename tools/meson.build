@@ -38,6 +38,8 @@ tool_dependencies = [
   settings_dep,
 ]
 
+subdir('doctor')
+
 # Everything but main(), which the manual's generator and the tests link too.
 tool_dep = declare_dependency(
   include_directories: '.',

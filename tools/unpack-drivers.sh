@@ -15,6 +15,8 @@ declare -A trees=(
     [radv-25]="amd64 bookworm-backports alone
                mesa-vulkan-drivers mesa-drm-shim libdrm2 libdrm-amdgpu1"
     [radv-26]="amd64 trixie-backports with-dependencies mesa-vulkan-drivers mesa-drm-shim"
+    [i386]="i386 bookworm-backports with-dependencies
+            vulkan-tools mesa-vulkan-drivers mesa-drm-shim libdrm-dev"
 )
 
 fail() {

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "launch/variables.h"
@@ -27,7 +28,8 @@ static void find_own(char own[PATH_MAX])
 {
     static const char *const places[] = {DATA_FROM_INSTALLED_TOOL, DATA_FROM_BUILT_TOOL};
     char tool[PATH_MAX], share[PATH_MAX];
-    const char *folder = realpath("/proc/self/exe", tool) ? dirname(tool) : NULL;
+    /* /proc/self/exe names the dynamic linker where that was asked to run the command. */
+    const char *folder = realpath((const char *)getauxval(AT_EXECFN), tool) ? dirname(tool) : NULL;
     for (size_t i = 0; folder && i < ARRAY_LENGTH(places); i++) {
         if (path_format(share, "%s/%s", folder, places[i]) && has_manifest(share) &&
             realpath(share, own))

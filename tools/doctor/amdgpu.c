@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: MIT */
+/* Asks the kernel, not Vulkan: a driver hides a GPU that it may not open. */
+#include <errno.h>
+#include <string.h>
+#include <xf86drm.h>
+
+#include "doctor/checks.h"
+#include "util/io.h"
+#include "util/path.h"
+#include "winsys/pstate.h"
+#include "winsys/rivals.h"
+
+#define AMD_VENDOR_ID 0x1002
+#define FALLS_BACK ". Until then only timing mode works"
+
+/* False if taking the clocks would lose the user's level: the kernel always restores auto. */
+static bool check_level(struct findings *findings, const drmPciBusInfo *bus)
+{
+    char path[PATH_MAX], level[64];
+    path_format(path, "/sys/bus/pci/devices/%04x:%02x:%02x.%u/power_dpm_force_performance_level",
+                bus->domain, bus->bus, bus->dev, bus->func);
+    if (read_text_file(path, level, sizeof(level)) < 0 || strcmp(level, "auto") == 0 ||
+        strncmp(level, "profile", strlen("profile")) == 0)
+        return true;
+    finding(
+        findings, VERDICT_WARNING, "clocks",
+        "the performance level is %s, and a thread trace leaves it at auto; afterwards write %s "
+        "to %s as root (on a Steam Deck, turn the manual GPU clock off and on)",
+        level, level, path);
+    return false;
+}
+
+static void check_clocks(struct findings *findings, struct winsys_device *device)
+{
+    struct error error;
+    enum winsys_pstate held;
+    if (winsys_pstate_acquire(device, WINSYS_PSTATE_PEAK, &held, &error) < 0) {
+        finding(findings, VERDICT_FAILURE, "clocks", "%s" FALLS_BACK, error.text);
+        return;
+    }
+    winsys_pstate_release(device);
+    if (held == WINSYS_PSTATE_PEAK)
+        finding(findings, VERDICT_OK, "clocks", "can be held at the peak level");
+    else
+        finding(findings, VERDICT_NOTE, "clocks",
+                "something else holds them at the %s level, at which captures will run",
+                winsys_pstate_name(held));
+}
+
+static void check_vmid(struct findings *findings, struct winsys_device *device)
+{
+    struct error error;
+    if (winsys_tracer_acquire(device, findings, &error) < 0) {
+        finding(findings, VERDICT_FAILURE, "kernel", "%s" FALLS_BACK, error.text);
+        return;
+    }
+    winsys_tracer_release(device);
+    finding(findings, VERDICT_OK, "kernel", "amdgpu reserves a VMID for a trace");
+}
+
+static void check_gpu(struct findings *findings, const drmDevice *gpu)
+{
+    const char *node = gpu->nodes[DRM_NODE_RENDER];
+    struct error error;
+    struct winsys_device *device;
+    int result = winsys_device_open(node, &device, &error);
+    if (result < 0) {
+        finding(findings, VERDICT_FAILURE, result == -ENOTSUP ? "kernel" : "access", "%s",
+                error.text);
+        return;
+    }
+    finding(findings, VERDICT_OK, "access", "%s", node);
+    findings->amdgpu_count++;
+
+    struct chip chip;
+    if (winsys_device_identify(device, &chip, &error) < 0) {
+        finding(findings, VERDICT_FAILURE, "chip", "%s", error.text);
+    } else {
+        finding(findings, VERDICT_OK, "chip", "%s, %s, PCI %04x rev %02x, %u of %u shader engines",
+                chip.name, gfx_level_name(chip.level), chip.device_id, chip.revision_id,
+                chip_working_engine_count(&chip), chip.engine_count);
+        check_vmid(findings, device);
+        if (check_level(findings, gpu->businfo.pci))
+            check_clocks(findings, device);
+    }
+    winsys_device_destroy(device);
+}
+
+void check_amdgpu(struct findings *findings, unsigned gpu)
+{
+    (void)gpu;
+    drmDevice *gpus[MAX_GPUS];
+    int count = drmGetDevices2(0, gpus, MAX_GPUS);
+    bool found = false;
+    for (int i = 0; i < count; i++) {
+        if (gpus[i]->bustype == DRM_BUS_PCI && gpus[i]->available_nodes & 1 << DRM_NODE_RENDER &&
+            gpus[i]->deviceinfo.pci->vendor_id == AMD_VENDOR_ID) {
+            check_gpu(findings, gpus[i]);
+            found = true;
+        }
+    }
+    if (count > 0)
+        drmFreeDevices(gpus, count);
+
+    struct error error;
+    if (!found)
+        finding(findings, VERDICT_NOTE, "chip",
+                "no AMD GPU has a render node in /dev/dri (a container must be given it), so there "
+                "are no thread traces; timing mode works on any GPU");
+    else if (winsys_check_rivals(&error) < 0)
+        finding(findings, VERDICT_FAILURE, "driver", "%s", error.text);
+}
