@@ -1,7 +1,6 @@
 layer_include = include_directories('.')
 layer_deps = [control_dep, trigger_dep, sqtt_dep, vulkan_headers_dep, xxhash_headers_dep]
 layer_sources = files(
-  'absent_backends.c',
   'capture.c',
   'command_buffer.c',
   'commands.c',
@@ -31,6 +30,7 @@ layer_sources = files(
 )
 
 subdir('sqtt')
+subdir('timing')
 
 # libdrm can outlive the instance with our hook in it, so the layer is never unloaded.
 layer_library = shared_library(

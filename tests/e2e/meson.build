@@ -2,6 +2,7 @@
 e2e_tests = [
   'harness',
   'info',
+  'timing',
   'vgpu',
   'vkscript',
 ]

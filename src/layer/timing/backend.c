@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/* Timing mode: a timestamp query after each command, and a row of CSV for each. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "insertions.h"
+#include "timing_capture.h"
+#include "timing_device.h"
+
+static int device_init(struct device *device, struct error *error)
+{
+    struct timing_device *timing =
+        calloc(1, sizeof(*timing) + device->queue_count * sizeof(*timing->queues));
+    if (!timing)
+        return error_set(error, -ENOMEM, "out of memory");
+    query_cache_init(&timing->cache, device);
+    pthread_mutex_init(&timing->lock, NULL);
+    device->backend_data = timing;
+    return 0;
+}
+
+static void device_finish(struct device *device)
+{
+    struct timing_device *timing = timing_device_of(device);
+    /* The program has waited for its own work, but knows nothing of the layer's fences. */
+    if (timing->progress.data)
+        device->vk.DeviceWaitIdle(device->handle);
+    for (uint32_t i = 0; i < device->queue_count; i++)
+        scratch_ring_finish(&timing->queues[i].scratch, device);
+    if (timing->progress.data)
+        host_buffer_destroy(device, &timing->progress);
+    query_cache_finish(&timing->cache);
+    free(timing);
+}
+
+static bool capture_stop(struct capture *capture, struct queue *queue)
+{
+    (void)queue;
+    timing_capture_stop(capture);
+    return true;
+}
+
+const struct backend timing_backend = {
+    .file_extension = ".csv",
+    .keeps_past_frames = true,
+    .device_init = device_init,
+    .device_finish = device_finish,
+    .recording_begin = queries_begin,
+    .probe_before = queries_before,
+    .probe_after = queries_after,
+    .recording_end = queries_end,
+    .recording_release = queries_release,
+    .capture_start = timing_capture_start,
+    .submit = timing_capture_submit,
+    .submit_uncaptured = submit_uncollected,
+    .capture_stop = capture_stop,
+    .capture_stop_at_exit = timing_capture_stop,
+};

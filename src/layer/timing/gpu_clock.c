@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+#include "gpu_clock.h"
+
+void gpu_clock_init(struct gpu_clock *clock, double tick_ns, uint32_t valid_bits,
+                    uint64_t cpu_origin_ns)
+{
+    *clock = (struct gpu_clock){
+        .tick_ns = tick_ns,
+        .mask = valid_bits < 64 ? (UINT64_C(1) << valid_bits) - 1 : UINT64_MAX,
+        .cpu_origin_ns = cpu_origin_ns,
+    };
+}
+
+void gpu_clock_begin_submission(struct gpu_clock_track *track, uint64_t submitted_ns,
+                                uint64_t seen_ns)
+{
+    track->submitted_ns = submitted_ns;
+    track->seen_ns = seen_ns;
+    track->starts_submission = true;
+}
+
+/* Modulo 2^64, since `to_ns` may be the earlier. */
+static uint64_t ticks_between(const struct gpu_clock *clock, uint64_t from_ns, uint64_t to_ns)
+{
+    return (uint64_t)(int64_t)((double)(int64_t)(to_ns - from_ns) / clock->tick_ns);
+}
+
+/* The least that the track's next timestamp can be. */
+static uint64_t earliest_next(const struct gpu_clock *clock, const struct gpu_clock_track *track)
+{
+    if (!track->starts_submission)
+        return track->last;
+    uint64_t submitted =
+        clock->latest + ticks_between(clock, clock->latest_seen_ns, track->submitted_ns);
+    return track->has_last && (int64_t)(track->last - submitted) > 0 ? track->last : submitted;
+}
+
+int64_t gpu_clock_read(struct gpu_clock *clock, struct gpu_clock_track *track, uint64_t ticks)
+{
+    if (clock->has_origin) {
+        /* The slack covers drift between the clocks, and timestamps slightly out of order. */
+        uint64_t floor = earliest_next(clock, track) - clock->mask / 64;
+        ticks = floor + ((ticks - floor) & clock->mask);
+    } else {
+        clock->origin = ticks - ticks_between(clock, clock->cpu_origin_ns, track->seen_ns);
+        clock->has_origin = true;
+    }
+
+    track->last = clock->latest = ticks;
+    clock->latest_seen_ns = track->seen_ns;
+    track->has_last = true;
+    track->starts_submission = false;
+    return (int64_t)((double)(int64_t)(ticks - clock->origin) * clock->tick_ns);
+}

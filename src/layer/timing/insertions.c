@@ -1,0 +1,252 @@
+/* SPDX-License-Identifier: MIT */
+/* A chain is a run of executions that a suspended render pass joins; nothing can be inserted inside
+ * it. A segment is a run of chains in one batch that uses no query twice. Each segment gets one
+ * command buffer before it and one after, so the program's own still follow each other directly. */
+#include "insertions.h"
+
+#include <string.h>
+
+#include "timing_device.h"
+
+struct plan {
+    struct submission *submission;
+    struct device *device;
+    struct timing_device *timing;
+    uint32_t queue, serial;
+    struct scratch *scratch;
+    struct timed_execution *executions; /* NULL unless results are collected */
+    size_t first_stamp;                 /* in the scratch */
+    size_t last_stamped;                /* the last execution that has queries */
+    bool reports_end;
+};
+
+static uint32_t stamp_count(const struct execution *execution)
+{
+    return execution->recording ? queries_stamp_count(queries_of(execution->recording)) : 0;
+}
+
+/* The recordings whose queries a primary uses: itself at 0, and at `index` up to runs.count a
+ * secondary. NULL for one that is not for simultaneous use, or that came up before. */
+static struct queries *shared_queries(const struct recording *primary, size_t index)
+{
+    const struct recording *recording = primary;
+    if (index > 0) {
+        const struct secondary_run *run = &queries_of(primary)->runs.items[index - 1];
+        if (!run->is_first)
+            return NULL;
+        recording = run->recording;
+    }
+    struct queries *queries = queries_of(recording);
+    return recording_is_simultaneous(recording) && queries->own_stamps > 0 ? queries : NULL;
+}
+
+static void note_queue_use(struct plan *plan, struct queue_use *uses)
+{
+    for (uint32_t other = 0; other < plan->device->queue_count; other++) {
+        if (other != plan->queue && uses[other].last != 0 &&
+            serial_is_pending(plan->timing, other, uses[other].last)) {
+            atomic_store(&uses[other].last_contested, uses[other].last);
+            atomic_store(&uses[plan->queue].last_contested, plan->serial);
+        }
+    }
+    uses[plan->queue].last = plan->serial;
+    plan->reports_end = true;
+}
+
+bool results_are_contested(const struct recording *primary, uint32_t queue, uint32_t serial)
+{
+    for (size_t i = 0; i <= queries_of(primary)->runs.count; i++) {
+        const struct queries *queries = shared_queries(primary, i);
+        if (!queries || !queries->queue_uses)
+            continue;
+        uint32_t contested = atomic_load(&queries->queue_uses[queue].last_contested);
+        if (contested != 0 && !serial_is_after(serial, contested))
+            return true;
+    }
+    return false;
+}
+
+/* Marks the queries of executions [first, end) as used by a new chain. Returns the latest earlier
+ * chain that used any of them. */
+static uint64_t claim_queries(struct plan *plan, size_t first, size_t end)
+{
+    uint64_t chain = ++plan->timing->chain_count, previous = 0;
+    bool repeats = false;
+    for (size_t i = first; i < end; i++) {
+        const struct recording *primary = plan->submission->executions[i].recording;
+        for (size_t j = 0; primary && j <= queries_of(primary)->runs.count; j++) {
+            struct queries *queries = shared_queries(primary, j);
+            if (!queries)
+                continue;
+            if (queries->last_chain == chain)
+                repeats = true;
+            else if (queries->last_chain > previous)
+                previous = queries->last_chain;
+            queries->last_chain = chain;
+            if (queries->queue_uses)
+                note_queue_use(plan, queries->queue_uses);
+        }
+    }
+    for (size_t i = first; repeats && plan->executions && i < end; i++) {
+        if (!plan->executions[i].gap)
+            plan->executions[i].gap = GAP_SIMULTANEOUS;
+    }
+    return previous;
+}
+
+static bool insert_resets(struct plan *plan, size_t first, size_t end)
+{
+    struct execution *executions = plan->submission->executions;
+    VkCommandBuffer commands = scratch_begin_commands(plan->scratch, plan->device);
+    if (!commands)
+        return false;
+    for (size_t i = first; i < end; i++) {
+        if (executions[i].recording)
+            queries_reset(executions[i].recording, commands);
+    }
+    executions[first].insert_before = commands;
+    return plan->device->vk.EndCommandBuffer(commands) == VK_SUCCESS;
+}
+
+static bool insert_copies(struct plan *plan, size_t first, size_t end, bool reports_end)
+{
+    struct execution *executions = plan->submission->executions;
+    VkCommandBuffer commands = scratch_begin_commands(plan->scratch, plan->device);
+    if (!commands)
+        return false;
+    for (size_t i = first; plan->executions && i < end; i++) {
+        if (plan->executions[i].gap)
+            continue;
+        VkDeviceSize stamp = plan->first_stamp + plan->executions[i].first_stamp;
+        queries_collect(executions[i].recording, commands, plan->scratch->results.handle,
+                        stamp * sizeof(struct stamp));
+    }
+    queries_publish_transfers(plan->device, commands);
+    if (reports_end) {
+        plan->device->vk.CmdFillBuffer(commands, plan->timing->progress.handle,
+                                       plan->queue * sizeof(uint32_t), sizeof(uint32_t),
+                                       plan->serial);
+        queries_publish_transfers(plan->device, commands);
+    }
+    executions[end - 1].insert_after = commands;
+    return plan->device->vk.EndCommandBuffer(commands) == VK_SUCCESS;
+}
+
+static bool surround_segment(struct plan *plan, size_t first, size_t end)
+{
+    bool has_stamps = false;
+    for (size_t i = first; i < end; i++)
+        has_stamps |= stamp_count(&plan->submission->executions[i]) > 0;
+    if (!has_stamps)
+        return true;
+
+    bool reports_end = plan->reports_end && plan->last_stamped < end;
+    return insert_resets(plan, first, end) &&
+           (!(plan->executions || reports_end) || insert_copies(plan, first, end, reports_end));
+}
+
+static bool surround_segments(struct plan *plan)
+{
+    const struct execution *executions = plan->submission->executions;
+    size_t count = plan->submission->execution_count, segment = 0;
+    uint64_t segment_chain = plan->timing->chain_count + 1;
+
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count; end++) {
+            if (!executions[end - 1].ends_suspended && !executions[end].starts_resumed)
+                break;
+        }
+        if (claim_queries(plan, first, end) >= segment_chain ||
+            executions[first].batch != executions[segment].batch) {
+            if (!surround_segment(plan, segment, first))
+                return false;
+            segment = first;
+            segment_chain = plan->timing->chain_count;
+        }
+    }
+    return surround_segment(plan, segment, count);
+}
+
+static bool ensure_progress(struct plan *plan)
+{
+    if (plan->timing->progress.data)
+        return true;
+    size_t size = plan->device->queue_count * sizeof(uint32_t);
+    struct host_buffer progress;
+    if (host_buffer_create(plan->device, size, &progress) != VK_SUCCESS)
+        return false;
+    memset(progress.data, 0, size);
+    plan->timing->progress = progress;
+    return true;
+}
+
+/* Passes the submission down with its insertions, or says why it has not been. */
+static enum gap forward_with_insertions(struct plan *plan, size_t stamps, VkResult *result)
+{
+    if (!plan->submission->takes_insertions)
+        return GAP_SPECIAL_SUBMIT;
+
+    struct timing_queue *queue = &plan->timing->queues[plan->queue];
+    plan->serial = queue->last_serial + 1;
+    plan->scratch = scratch_ring_reserve(&queue->scratch, plan->submission->queue,
+                                         plan->executions ? stamps : 0, &plan->first_stamp);
+    if (!plan->scratch)
+        return GAP_NO_MEMORY;
+
+    pthread_mutex_lock(&plan->timing->lock);
+    bool planned = ensure_progress(plan) && surround_segments(plan);
+    pthread_mutex_unlock(&plan->timing->lock);
+    if (!planned || !submission_forward_with_insertions(plan->submission, result))
+        return GAP_NO_MEMORY;
+    queue->last_serial += plan->reports_end;
+    return GAP_NONE;
+}
+
+VkResult submit_and_collect(struct submission *submission, struct timed_execution *executions,
+                            struct collection *collection)
+{
+    struct device *device = submission->queue->device;
+    struct plan plan = {
+        .submission = submission,
+        .device = device,
+        .timing = timing_device_of(device),
+        .queue = queue_number(submission->queue),
+        .executions = executions,
+        .reports_end = executions != NULL,
+    };
+    size_t stamps = 0;
+    for (size_t i = 0; i < submission->execution_count; i++) {
+        const struct execution *execution = &submission->executions[i];
+        if (executions) {
+            executions[i].first_stamp = stamps;
+            executions[i].gap = execution->recording ? GAP_NONE : GAP_UNPROBED;
+        }
+        if (stamp_count(execution) > 0)
+            plan.last_stamped = i;
+        stamps += stamp_count(execution);
+    }
+    if (stamps == 0)
+        return submission_forward(submission);
+
+    VkResult result;
+    enum gap gap = forward_with_insertions(&plan, stamps, &result);
+    if (gap) {
+        for (size_t i = 0; executions && i < submission->execution_count; i++) {
+            if (!executions[i].gap)
+                executions[i].gap = gap;
+        }
+        return submission_forward(submission);
+    }
+    if (executions) {
+        atomic_fetch_add(&plan.scratch->readers, 1);
+        *collection = (struct collection){
+            plan.scratch, (const struct stamp *)plan.scratch->results.data + plan.first_stamp,
+            plan.serial};
+    }
+    return result;
+}
+
+VkResult submit_uncollected(struct submission *submission)
+{
+    return submit_and_collect(submission, NULL, NULL);
+}

@@ -1,0 +1,340 @@
+/* SPDX-License-Identifier: MIT */
+#include "queries.h"
+
+#include <stdlib.h>
+#include <uthash.h>
+#include <utlist.h>
+
+#include "settings/settings.h"
+#include "timing_device.h"
+
+/* The last run of a simultaneous-use secondary. No other kind can run twice. */
+struct latest_run {
+    const struct recording *recording;
+    size_t index;
+    UT_hash_handle hh;
+};
+
+bool family_has_timestamps(const VkQueueFamilyProperties *family)
+{
+    return family->timestampValidBits > 0 &&
+           family->queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT);
+}
+
+static struct query_cache *cache_of(const struct recording *recording)
+{
+    return &timing_device_of(recording->device)->cache;
+}
+
+bool queries_begin(struct recording *recording)
+{
+    const struct device *device = recording->device;
+    size_t uses =
+        recording_is_simultaneous(recording) && device->queue_count > 1 ? device->queue_count : 0;
+    struct queries *queries = calloc(1, sizeof(*queries) + uses * sizeof(struct queue_use));
+    if (!queries)
+        return false;
+    queries->has_timestamps = family_has_timestamps(&device->families[recording->family]);
+    queries->queue_uses = uses ? (struct queue_use *)(queries + 1) : NULL;
+    recording->backend_data = queries;
+    return true;
+}
+
+void queries_end(struct recording *recording)
+{
+    struct queries *queries = queries_of(recording);
+    struct latest_run *run = queries->latest_runs;
+    HASH_CLEAR(hh, queries->latest_runs);
+    while (run) {
+        struct latest_run *next = run->hh.next;
+        free(run);
+        run = next;
+    }
+}
+
+void queries_release(struct recording *recording)
+{
+    struct queries *queries = queries_of(recording);
+    queries_end(recording);
+    query_cache_give_back(cache_of(recording), queries->pools);
+    query_cache_give_back(cache_of(recording), queries->stashes);
+    free(queries->runs.items);
+    free(queries->stashed.items);
+    free(queries);
+}
+
+/* Gives the first block of `list`, after putting a new one there if it lacks room. */
+static struct block *block_with_room(const struct recording *recording, struct block **list,
+                                     enum block_kind kind, uint32_t count)
+{
+    if (*list && (*list)->capacity - (*list)->used >= count)
+        return *list;
+    struct block *block = query_cache_take(cache_of(recording), kind);
+    if (block)
+        LL_PREPEND(*list, block);
+    return block;
+}
+
+/* Every timestamp is at the bottom of the pipe. A start then marks the moment when all earlier
+ * work had finished, so that no command is charged with another's time, probed or not. */
+static bool write_timestamp(struct recording *recording, uint32_t views)
+{
+    struct queries *queries = queries_of(recording);
+    if (queries->own_stamps + views > PROBE_END_MASK)
+        return false;
+    enum block_kind kind = !queries->pools                            ? BLOCK_SMALL_POOL
+                           : queries->pools->kind == BLOCK_SMALL_POOL ? BLOCK_MEDIUM_POOL
+                                                                      : BLOCK_LARGE_POOL;
+    struct block *block = block_with_room(recording, &queries->pools, kind, views);
+    if (!block)
+        return false;
+
+    recording->device->vk.CmdWriteTimestamp(recording->handle, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+                                            block->pool, block->used);
+    queries->last_query = block->used;
+    block->used += views;
+    queries->own_stamps += views;
+    return true;
+}
+
+static void reset_own_queries(const struct recording *recording, VkCommandBuffer commands)
+{
+    const struct block *block;
+    LL_FOREACH (queries_of(recording)->pools, block)
+        recording->device->vk.CmdResetQueryPool(commands, block->pool, 0, block->used);
+}
+
+/* Copies one of the recording's pools, which must be taken in the list's order. Only the very last
+ * query is waited for: on RADV each wait is a round trip to memory. One that is late all the same
+ * shows as unavailable. */
+static void copy_pool(const struct recording *recording, const struct block *block,
+                      VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize offset)
+{
+    const struct device_dispatch *vk = &recording->device->vk;
+    const struct queries *queries = queries_of(recording);
+    const VkQueryResultFlags flags = VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WITH_AVAILABILITY_BIT;
+    const VkDeviceSize stride = sizeof(struct stamp);
+
+    uint32_t count = block->used;
+    if (block == queries->pools) {
+        count = queries->last_query;
+        vk->CmdCopyQueryPoolResults(commands, block->pool, count, 1, buffer,
+                                    offset + count * stride, stride,
+                                    flags | VK_QUERY_RESULT_WAIT_BIT);
+    }
+    if (count > 0)
+        vk->CmdCopyQueryPoolResults(commands, block->pool, 0, count, buffer, offset, stride, flags);
+}
+
+static void copy_own_results(const struct recording *recording, VkCommandBuffer commands,
+                             VkBuffer buffer, VkDeviceSize offset)
+{
+    offset += queries_of(recording)->own_stamps * (VkDeviceSize)sizeof(struct stamp);
+    const struct block *block;
+    LL_FOREACH (queries_of(recording)->pools, block) {
+        offset -= block->used * sizeof(struct stamp);
+        copy_pool(recording, block, commands, buffer, offset);
+    }
+}
+
+static bool stash_run(struct recording *primary, const struct secondary_run *run)
+{
+    struct queries *queries = queries_of(primary);
+    uint32_t first_stamp = run->first_stamp + queries_of(run->recording)->own_stamps;
+    const struct block *pool;
+    LL_FOREACH (queries_of(run->recording)->pools, pool) {
+        first_stamp -= pool->used;
+        struct block *stash = block_with_room(primary, &queries->stashes, BLOCK_STASH, pool->used);
+        struct stashed_range *range = stash ? ARRAY_PUSH(&queries->stashed) : NULL;
+        if (!range)
+            return false;
+        const VkDeviceSize stride = sizeof(struct stamp);
+        *range = (struct stashed_range){
+            stash->stash.handle, {stash->used * stride, first_stamp * stride, pool->used * stride}};
+        copy_pool(run->recording, pool, primary->handle, range->buffer, range->region.srcOffset);
+        stash->used += pool->used;
+    }
+    return true;
+}
+
+/* Frees the queries of the secondaries that have run so far for another run. */
+static void settle_runs(struct recording *primary)
+{
+    struct queries *queries = queries_of(primary);
+    if (primary->is_secondary || primary->pass.inside || primary->pass.suspended)
+        return;
+
+    for (; queries->settled_runs < queries->runs.count; queries->settled_runs++) {
+        struct secondary_run *run = &queries->runs.items[queries->settled_runs];
+        if (!recording_is_simultaneous(run->recording) || run->is_overwrite)
+            continue;
+        if (run->results == RUN_IN_QUERIES)
+            run->results = stash_run(primary, run) ? RUN_IN_STASH : RUN_OVERWRITTEN;
+        reset_own_queries(run->recording, primary->handle);
+    }
+    queries->has_unsettled_pass_run = false;
+}
+
+static struct latest_run *find_latest_run(const struct queries *queries,
+                                          const struct recording *secondary)
+{
+    struct latest_run *latest;
+    HASH_FIND_PTR(queries->latest_runs, &secondary, latest);
+    return latest;
+}
+
+static bool track_repeats(struct queries *queries, struct secondary_run *run)
+{
+    struct latest_run *latest = find_latest_run(queries, run->recording);
+    if (latest) {
+        run->is_first = false;
+        run->is_overwrite = latest->index >= queries->settled_runs;
+        if (run->is_overwrite)
+            queries->runs.items[latest->index].results = run->results = RUN_OVERWRITTEN;
+    } else {
+        latest = calloc(1, sizeof(*latest));
+        if (!latest)
+            return false;
+        latest->recording = run->recording;
+        HASH_ADD_PTR(queries->latest_runs, recording, latest);
+        if (!latest->hh.tbl) {
+            free(latest);
+            return false;
+        }
+    }
+    latest->index = (size_t)(run - queries->runs.items);
+    if (run->recording->usage & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT)
+        queries->has_unsettled_pass_run = true;
+    return true;
+}
+
+static bool add_run(struct queries *queries, const struct recording *secondary)
+{
+    uint32_t stamps = queries_of(secondary)->own_stamps;
+    struct secondary_run *run =
+        stamps <= PROBE_END_MASK - queries->secondary_stamps ? ARRAY_PUSH(&queries->runs) : NULL;
+    if (!run)
+        return false;
+    *run = (struct secondary_run){secondary, queries->secondary_stamps, .is_first = true};
+    queries->secondary_stamps += stamps;
+    return !recording_is_simultaneous(secondary) || track_repeats(queries, run);
+}
+
+static void before_secondary(struct recording *recording, const struct recording *secondary)
+{
+    struct queries *queries = queries_of(recording);
+    const struct latest_run *latest = find_latest_run(queries, secondary);
+    if (latest && latest->index >= queries->settled_runs)
+        settle_runs(recording);
+
+    const struct queries *nested = queries_of(secondary);
+    bool added = add_run(queries, secondary);
+    for (size_t i = 0; added && i < nested->runs.count; i++)
+        added = add_run(queries, nested->runs.items[i].recording);
+    if (!added)
+        recording->failed = true;
+}
+
+/* Makes later commands wait for all earlier ones, where Vulkan has a way to. */
+static bool isolate(const struct recording *recording)
+{
+    const struct device *device = recording->device;
+    if (device->settings->timing != TIMING_ISOLATED || recording->pass.inside ||
+        recording->pass.suspended)
+        return false;
+    device->vk.CmdPipelineBarrier(recording->handle, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                                  VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, NULL, 0, NULL, 0, NULL);
+    return true;
+}
+
+static void before_work(struct recording *recording, struct command *command)
+{
+    bool isolated = isolate(recording);
+    if (isolated)
+        command->probe |= PROBE_ISOLATED;
+    if (queries_of(recording)->follows_work && !isolated)
+        command->probe |= PROBE_TIMED;
+    else if (write_timestamp(recording, command->views))
+        command->probe |= PROBE_TIMED | PROBE_OWN_START;
+}
+
+void queries_before(struct recording *recording, struct command *command)
+{
+    const struct queries *queries = queries_of(recording);
+    if (command->kind == COMMAND_KIND_EXECUTE && command->secondary) {
+        before_secondary(recording, command->secondary);
+    } else if (!queries->has_timestamps || !recording_takes_probes(recording)) {
+        return;
+    } else if (command_is_work(command)) {
+        before_work(recording, command);
+    } else if (command->kind == COMMAND_KIND_PASS_BEGIN) {
+        /* It will be too late when this pass turns out to run one of them again. */
+        if (queries->has_unsettled_pass_run)
+            settle_runs(recording);
+        isolate(recording);
+    }
+}
+
+void queries_after(struct recording *recording, struct command *command)
+{
+    struct queries *queries = queries_of(recording);
+    switch (command->kind) {
+    case COMMAND_KIND_BIND:
+    case COMMAND_KIND_LABEL_BEGIN:
+    case COMMAND_KIND_LABEL_END:
+    case COMMAND_KIND_LABEL_INSERT:
+        return;
+    default:
+        break;
+    }
+
+    uint32_t end = queries->own_stamps;
+    queries->follows_work =
+        (command->probe & PROBE_TIMED) && write_timestamp(recording, command->views);
+    command->probe = queries->follows_work ? command->probe | end : command->probe & ~PROBE_TIMED;
+}
+
+void queries_reset(const struct recording *primary, VkCommandBuffer commands)
+{
+    const struct queries *queries = queries_of(primary);
+    reset_own_queries(primary, commands);
+    for (size_t i = 0; i < queries->runs.count; i++) {
+        if (queries->runs.items[i].is_first)
+            reset_own_queries(queries->runs.items[i].recording, commands);
+    }
+}
+
+void queries_publish_transfers(const struct device *device, VkCommandBuffer commands)
+{
+    VkMemoryBarrier barrier = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+        .srcAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
+        .dstAccessMask =
+            VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT | VK_ACCESS_HOST_READ_BIT,
+    };
+    device->vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                                  VK_PIPELINE_STAGE_TRANSFER_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1,
+                                  &barrier, 0, NULL, 0, NULL);
+}
+
+void queries_collect(const struct recording *primary, VkCommandBuffer commands, VkBuffer buffer,
+                     VkDeviceSize offset)
+{
+    const struct queries *queries = queries_of(primary);
+    const VkDeviceSize stride = sizeof(struct stamp);
+    copy_own_results(primary, commands, buffer, offset + queries->secondary_stamps * stride);
+    for (size_t i = 0; i < queries->runs.count; i++) {
+        const struct secondary_run *run = &queries->runs.items[i];
+        if (run->results == RUN_IN_QUERIES)
+            copy_own_results(run->recording, commands, buffer, offset + run->first_stamp * stride);
+    }
+
+    if (queries->stashed.count > 0)
+        queries_publish_transfers(primary->device, commands);
+    for (size_t i = 0; i < queries->stashed.count; i++) {
+        VkBufferCopy region = queries->stashed.items[i].region;
+        region.dstOffset += offset;
+        primary->device->vk.CmdCopyBuffer(commands, queries->stashed.items[i].buffer, buffer, 1,
+                                          &region);
+    }
+}

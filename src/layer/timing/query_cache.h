@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/* A device's timestamp query pools and the buffers that their results are set aside in. Each is
+ * made on demand, lent to one recording at a time, and destroyed with the device. Thread-safe. */
+#pragma once
+
+#include "device.h"
+
+/* One query's result, as vkCmdCopyQueryPoolResults writes it. */
+struct stamp {
+    uint64_t ticks;
+    uint64_t available;
+};
+
+enum block_kind {
+    BLOCK_SMALL_POOL,
+    BLOCK_MEDIUM_POOL,
+    BLOCK_LARGE_POOL,
+    BLOCK_STASH, /* a buffer with room for a large pool's results */
+    BLOCK_KINDS,
+};
+
+struct block {
+    struct block *next;
+    enum block_kind kind;
+    uint32_t capacity, used; /* in queries */
+    VkQueryPool pool;
+    struct host_buffer stash;
+};
+
+struct query_cache {
+    struct device *device;
+    pthread_mutex_t lock;
+    struct block *spare[BLOCK_KINDS];
+};
+
+void query_cache_init(struct query_cache *cache, struct device *device);
+/* Every block must have been given back. */
+void query_cache_finish(struct query_cache *cache);
+/* NULL when out of memory. Its queries are in no known state. */
+struct block *query_cache_take(struct query_cache *cache, enum block_kind kind);
+/* Takes a list. It makes no Vulkan call. */
+void query_cache_give_back(struct query_cache *cache, struct block *blocks);

@@ -1,0 +1,364 @@
+/* SPDX-License-Identifier: MIT */
+#include "replay.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "csv/columns.h"
+#include "label_path.h"
+
+const struct gap_text gap_texts[GAP_KINDS] = {
+    [GAP_UNPROBED] = {"unprobed", "recorded before the capture was armed; use --probe always"},
+    [GAP_NO_TIMESTAMPS] = {"no timestamps", "on a queue that cannot be timed"},
+    [GAP_SIMULTANEOUS] = {"simultaneous use",
+                          "run twice in one render pass, or on two queues at once"},
+    [GAP_SPECIAL_SUBMIT] = {"special submit", "in a protected or device-group submission"},
+    [GAP_NO_MEMORY] = {"no memory", "out of memory for queries or results"},
+    [GAP_BACKLOG] = {"backlog", "submitted while too many results awaited the GPU or the disk"},
+    [GAP_UNFINISHED] = {"unfinished", "not finished by the GPU when the program ended"},
+    [GAP_UNAVAILABLE] = {"unavailable", "the driver gave no timestamp"},
+};
+
+_Static_assert(2 * (size_t)LABEL_PATH_SIZE + sizeof(TIMING_LABEL_SEPARATOR) <= ROW_LABEL_SIZE,
+               "a row's label holds the queue's and the command buffers'");
+
+struct replay_queue {
+    struct gpu_clock_track track;
+    bool has_end;
+    int64_t end_ns; /* of the last timed command */
+    uint64_t pass;  /* the open or suspended render pass; 0 outside */
+    /* The command buffers' labels, which may stay open from one to the next. */
+    struct label_stack labels;
+    struct row_merger timed_rows, gap_rows;
+};
+
+struct bound_pipeline {
+    const struct pipeline *pipeline;
+    char name[NAME_MAX_SIZE];
+};
+
+/* The state while one submission is replayed. */
+struct walk {
+    struct replay *replay;
+    struct replay_queue *queue;
+    struct row row;
+
+    const struct stamp *stamps; /* the execution's */
+    enum gap gap;               /* likewise */
+    const struct secondary_run *next_run;
+    struct bound_pipeline bound[BIND_POINT_COUNT];
+
+    bool label_is_stale;
+    size_t queue_label_length;
+    char label[ROW_LABEL_SIZE];
+};
+
+bool replay_init(struct replay *replay, const struct settings *settings, uint32_t queue_count,
+                 const struct gpu_clock *clock, struct row_sink *sink)
+{
+    *replay = (struct replay){
+        .settings = settings,
+        .sink = sink,
+        .clock = *clock,
+        .queue_count = queue_count,
+        .queues = calloc(queue_count, sizeof(*replay->queues)),
+    };
+    return replay->queues != NULL;
+}
+
+void replay_finish(struct replay *replay)
+{
+    for (uint32_t i = 0; i < replay->queue_count; i++) {
+        struct replay_queue *queue = replay->queues[i];
+        if (!queue)
+            continue;
+        row_merger_flush(&queue->timed_rows);
+        row_merger_flush(&queue->gap_rows);
+        label_stack_finish(&queue->labels);
+        free(queue);
+    }
+    free(replay->queues);
+}
+
+static void refresh_label(struct walk *walk)
+{
+    char *end = walk->label + walk->queue_label_length;
+    if (walk->queue_label_length > 0 && walk->queue->labels.labels.count > 0)
+        end = stpcpy(end, TIMING_LABEL_SEPARATOR);
+    label_path_format(&walk->queue->labels, end);
+    walk->label_is_stale = false;
+}
+
+static void emit_row(struct walk *walk, enum gap gap)
+{
+    if (walk->label_is_stale)
+        refresh_label(walk);
+    walk->row.gap = gap_texts[gap].word;
+    walk->replay->gap_counts[gap]++;
+    row_merger_add(gap ? &walk->queue->gap_rows : &walk->queue->timed_rows, &walk->row);
+    walk->row.event_index += walk->row.event_count;
+}
+
+static void describe_pipeline(struct row *row, const struct bound_pipeline *bound)
+{
+    if (bound && bound->pipeline) {
+        memcpy(row->shaders, bound->pipeline->stage_hashes, sizeof(row->shaders));
+        row->pipeline = bound->name;
+    } else {
+        memset(row->shaders, 0, sizeof(row->shaders));
+        row->pipeline = "";
+    }
+}
+
+/* One row stands for commands that were not logged. */
+static void emit_unknown(struct walk *walk, enum gap gap)
+{
+    struct row *row = &walk->row;
+    row->type = "unknown";
+    row->event_count = row->count = 0;
+    row->pass = walk->queue->pass;
+    row->isolated = false;
+    describe_pipeline(row, NULL);
+    emit_row(walk, gap);
+}
+
+static void bind_pipeline(struct bound_pipeline *bound, const struct pipeline *pipeline)
+{
+    if (pipeline && pipeline != bound->pipeline && !object_name_get(&pipeline->name, bound->name))
+        snprintf(bound->name, sizeof(bound->name), "0x%016" PRIx64, pipeline->hash);
+    bound->pipeline = pipeline;
+}
+
+static void describe_work(struct walk *walk, const struct command *command)
+{
+    const struct command_info *info = &command_infos[command->id];
+    const struct bound_pipeline *bound = NULL;
+    struct row *row = &walk->row;
+    row->count = command->kind == COMMAND_KIND_DRIVER_WORK ? 0 : command->work.count;
+
+    if (command->kind == COMMAND_KIND_DRAW) {
+        bound = &walk->bound[BIND_POINT_GRAPHICS];
+        if (info->event == MARKER_EVENT_DRAW || info->event == MARKER_EVENT_DRAW_INDEXED)
+            row->count *= command->views;
+        if (walk->queue->pass == 0) /* it began in commands that were not logged */
+            walk->queue->pass = ++walk->replay->pass_count;
+    } else if (command->kind == COMMAND_KIND_DISPATCH) {
+        bound = &walk->bound[BIND_POINT_COMPUTE];
+        row->count *= bound->pipeline ? bound->pipeline->workgroup_invocations : 0;
+    } else if (command->kind == COMMAND_KIND_TRACE_RAYS) {
+        bound = &walk->bound[BIND_POINT_RAY_TRACING];
+    }
+
+    row->type = info->csv_type;
+    row->event_count = 1;
+    row->pass = walk->queue->pass;
+    row->isolated = command->probe & PROBE_ISOLATED;
+    describe_pipeline(row, bound);
+}
+
+static int64_t later(int64_t first, int64_t second)
+{
+    return first > second ? first : second;
+}
+
+/* A command is charged only for the time after the previous one's end, so totals never count an
+ * overlap twice. */
+static void time_work(struct walk *walk, const struct stamp *start, const struct stamp *end)
+{
+    struct replay_queue *queue = walk->queue;
+    int64_t start_ns = gpu_clock_read(&walk->replay->clock, &queue->track, start->ticks);
+    int64_t end_ns = gpu_clock_read(&walk->replay->clock, &queue->track, end->ticks);
+    int64_t previous_ns = queue->has_end ? queue->end_ns : start_ns;
+    start_ns = later(start_ns, previous_ns);
+    end_ns = later(end_ns, start_ns);
+
+    walk->row.start_ns = (uint64_t)later(start_ns, 0);
+    walk->row.end_ns = (uint64_t)later(end_ns, 0);
+    walk->row.idle_ns = (uint64_t)(start_ns - previous_ns);
+    walk->row.time_ns = (uint64_t)(end_ns - start_ns);
+    queue->end_ns = end_ns;
+    queue->has_end = true;
+}
+
+/* The part of an execution's results that one recording wrote. */
+struct results {
+    size_t first_stamp;
+    enum gap gap;
+    uint32_t previous_end;
+};
+
+static void replay_work(struct walk *walk, const struct command *command, struct results *results)
+{
+    describe_work(walk, command);
+    if (results->gap || !(command->probe & PROBE_TIMED)) {
+        emit_row(walk, results->gap ? results->gap : GAP_NO_MEMORY);
+        return;
+    }
+
+    const struct stamp *stamps = walk->stamps + results->first_stamp;
+    uint32_t end = command->probe & PROBE_END_MASK;
+    uint32_t start =
+        command->probe & PROBE_OWN_START ? end - command->views : results->previous_end;
+    results->previous_end = end;
+    bool available = stamps[start].available && stamps[end].available;
+    if (available)
+        time_work(walk, &stamps[start], &stamps[end]);
+    emit_row(walk, available ? GAP_NONE : GAP_UNAVAILABLE);
+}
+
+static void forget_pipelines(struct walk *walk)
+{
+    for (int point = 0; point < BIND_POINT_COUNT; point++)
+        walk->bound[point].pipeline = NULL;
+}
+
+/* A log that opens late, at a secondary, lacks what came before. One that opens at the label which
+ * begins the capture lacks nothing that belongs to it. */
+static bool hides_commands(const struct recording *recording)
+{
+    size_t first = 0;
+    if (!recording->opened_late)
+        return false;
+    while (first + 1 < recording->commands.count &&
+           recording->commands.items[first].kind == COMMAND_KIND_BIND)
+        first++;
+    return recording->commands.items[first].kind == COMMAND_KIND_EXECUTE;
+}
+
+static void replay_recording(struct walk *walk, const struct recording *recording,
+                             struct results results);
+
+static void replay_secondary(struct walk *walk, const struct recording *secondary)
+{
+    if (!secondary) {
+        emit_unknown(walk, GAP_UNPROBED);
+        return;
+    }
+    const struct secondary_run *run = walk->next_run++;
+    bool overwritten = !walk->gap && run->results == RUN_OVERWRITTEN;
+    replay_recording(
+        walk, secondary,
+        (struct results){run->first_stamp, overwritten ? GAP_SIMULTANEOUS : walk->gap});
+}
+
+static void replay_recording(struct walk *walk, const struct recording *recording,
+                             struct results results)
+{
+    struct replay_queue *queue = walk->queue;
+    if (!queries_of(recording)->has_timestamps)
+        results.gap = GAP_NO_TIMESTAMPS;
+    forget_pipelines(walk);
+    if (hides_commands(recording))
+        emit_unknown(walk, GAP_UNPROBED);
+
+    for (size_t i = 0; i < recording->commands.count; i++) {
+        const struct command *command = &recording->commands.items[i];
+        switch (command->kind) {
+        case COMMAND_KIND_PASS_BEGIN:
+            if (!command->pass.resumes || queue->pass == 0)
+                queue->pass = ++walk->replay->pass_count;
+            break;
+        case COMMAND_KIND_PASS_END:
+            if (!command->pass.suspends)
+                queue->pass = 0;
+            break;
+        case COMMAND_KIND_EXECUTE:
+            replay_secondary(walk, command->secondary);
+            break;
+        case COMMAND_KIND_BIND:
+            bind_pipeline(&walk->bound[command->bind.point], command->bind.pipeline);
+            break;
+        case COMMAND_KIND_LABEL_BEGIN:
+            label_stack_push(&queue->labels, recording_label(recording, command));
+            walk->label_is_stale = true;
+            break;
+        case COMMAND_KIND_LABEL_END:
+            label_stack_pop(&queue->labels);
+            walk->label_is_stale = true;
+            break;
+        default:
+            if (command_is_work(command))
+                replay_work(walk, command, &results);
+        }
+    }
+}
+
+static void replay_execution(struct walk *walk, const struct timed_submission *submission,
+                             const struct timed_execution *execution)
+{
+    struct replay_queue *queue = walk->queue;
+    walk->row.batch = walk->replay->batch_count++;
+    walk->row.event_index = 0;
+
+    /* Labels that a program never ends must not crowd out those that it opens later. */
+    if (queue->labels.labels.count > LABEL_STACK_MAX_DEPTH / 2) {
+        label_stack_finish(&queue->labels);
+        queue->labels = (struct label_stack){0};
+        walk->label_is_stale = true;
+    }
+
+    if (execution->recording) {
+        const struct queries *queries = queries_of(execution->recording);
+        walk->stamps = submission->stamps ? submission->stamps + execution->first_stamp : NULL;
+        walk->gap = execution->gap;
+        walk->next_run = queries->runs.items;
+        replay_recording(walk, execution->recording,
+                         (struct results){queries->secondary_stamps, execution->gap});
+    } else {
+        queue->pass = 0;
+        emit_unknown(walk, execution->gap);
+    }
+    row_merger_end_batch(&queue->timed_rows);
+    row_merger_end_batch(&queue->gap_rows);
+}
+
+static struct replay_queue *find_queue(struct replay *replay, uint32_t number)
+{
+    struct replay_queue **queue = &replay->queues[number];
+    if (!*queue && (*queue = calloc(1, sizeof(**queue)))) {
+        const struct settings *settings = replay->settings;
+        row_merger_init(&(*queue)->timed_rows, settings->granularity, settings->interval,
+                        replay->sink);
+        row_merger_init(&(*queue)->gap_rows, settings->granularity, settings->interval,
+                        replay->sink);
+    }
+    return *queue;
+}
+
+static void enter_frame(struct replay *replay, uint64_t frame)
+{
+    for (uint32_t i = 0; frame != replay->frame && i < replay->queue_count; i++) {
+        if (replay->queues[i]) {
+            row_merger_end_frame(&replay->queues[i]->timed_rows);
+            row_merger_end_frame(&replay->queues[i]->gap_rows);
+        }
+    }
+    replay->frame = frame;
+}
+
+bool replay_submission(struct replay *replay, const struct timed_submission *submission)
+{
+    enter_frame(replay, submission->frame);
+
+    /* No initialiser, which would clear its kilobytes of text at each submission. */
+    struct walk walk;
+    walk.replay = replay;
+    walk.queue = find_queue(replay, submission->queue);
+    if (!walk.queue)
+        return false;
+    walk.row = (struct row){
+        .frame = submission->frame,
+        .submit = submission->number,
+        .queue = submission->queue_name,
+        .label = walk.label,
+    };
+    walk.queue_label_length = (size_t)(stpcpy(walk.label, submission->queue_labels) - walk.label);
+    walk.label_is_stale = true;
+
+    gpu_clock_begin_submission(&walk.queue->track, submission->submitted_ns, submission->seen_ns);
+    for (size_t i = 0; i < submission->execution_count; i++)
+        replay_execution(&walk, submission, &submission->executions[i]);
+    return true;
+}

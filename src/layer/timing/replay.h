@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: MIT */
+/* Turns finished submissions, their command logs and their timestamps into rows. */
+#pragma once
+
+#include "gpu_clock.h"
+#include "queries.h"
+#include "row_merger.h"
+
+/* Why a row has no time. */
+enum gap {
+    GAP_NONE,
+    GAP_UNPROBED,
+    GAP_NO_TIMESTAMPS,
+    GAP_SIMULTANEOUS,
+    GAP_SPECIAL_SUBMIT,
+    GAP_NO_MEMORY,
+    GAP_BACKLOG,
+    GAP_UNFINISHED,
+    GAP_UNAVAILABLE,
+    GAP_KINDS,
+};
+
+struct gap_text {
+    const char *word;        /* for the CSV */
+    const char *explanation; /* for the result message */
+};
+
+extern const struct gap_text gap_texts[GAP_KINDS];
+
+struct timed_execution {
+    struct recording *recording; /* NULL if unprobed */
+    size_t first_stamp;
+    enum gap gap; /* for all of its commands */
+};
+
+struct timed_submission {
+    uint32_t queue;
+    const char *queue_name, *queue_labels;
+    uint64_t frame, number;
+    uint64_t submitted_ns, seen_ns; /* CPU times before and after it ran */
+    const struct stamp *stamps;
+    size_t execution_count;
+    struct timed_execution *executions;
+};
+
+struct replay {
+    const struct settings *settings;
+    struct row_sink *sink;
+    struct gpu_clock clock;
+    uint32_t queue_count;
+    struct replay_queue **queues; /* each made at its first submission */
+    uint64_t frame, batch_count, pass_count;
+    uint64_t gap_counts[GAP_KINDS]; /* commands, or command buffers that have no log */
+};
+
+/* These return false when out of memory. */
+bool replay_init(struct replay *replay, const struct settings *settings, uint32_t queue_count,
+                 const struct gpu_clock *clock, struct row_sink *sink);
+/* Takes submissions in the order in which they were made. */
+bool replay_submission(struct replay *replay, const struct timed_submission *submission);
+/* Gives the sink the rows that were still being merged. */
+void replay_finish(struct replay *replay);

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* The command buffers and result memory that the layer adds to one queue's submissions. They are
+ * recycled a few dozen submissions at a time, behind one fence, and nothing waits for that. */
+#pragma once
+
+#include "device.h"
+#include "query_cache.h"
+
+struct scratch {
+    struct scratch *prev, *next;
+    VkCommandPool pool;
+    VkFence fence;
+    ARRAY_OF(VkCommandBuffer) command_buffers;
+    size_t used_command_buffers;
+    struct host_buffer results;
+    size_t capacity, used; /* in stamps */
+    atomic_uint readers;   /* of `results`; any thread may decrease it */
+};
+
+/* Under its queue's lock. Zero-initialise it. */
+struct scratch_ring {
+    struct scratch *current;
+    struct scratch *retired; /* oldest first */
+};
+
+/* Gives the scratch for one submission, with `stamps` zeroed results at `*first_stamp`. NULL when
+ * out of memory. It may submit a fence to the queue. */
+struct scratch *scratch_ring_reserve(struct scratch_ring *ring, struct queue *queue, size_t stamps,
+                                     size_t *first_stamp);
+/* The queue must be idle. */
+void scratch_ring_finish(struct scratch_ring *ring, struct device *device);
+
+/* Gives a command buffer in the recording state, or null. */
+VkCommandBuffer scratch_begin_commands(struct scratch *scratch, struct device *device);

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* Holds an AMD GPU's clocks during a timing capture, for a user who gave --pstate. */
+#pragma once
+
+#include "device.h"
+#include "winsys/pstate.h"
+
+struct stable_clocks {
+    struct winsys_device *winsys; /* NULL unless they are held */
+    enum winsys_pstate pstate;
+};
+
+/* Returns 0 or -errno. */
+int stable_clocks_acquire(struct stable_clocks *clocks, const struct device *device,
+                          struct error *error);
+void stable_clocks_release(struct stable_clocks *clocks);

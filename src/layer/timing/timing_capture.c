@@ -1,0 +1,260 @@
+/* SPDX-License-Identifier: MIT */
+/* Each submission becomes a job that waits for the GPU and appends its rows to the file. */
+#include "timing_capture.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <utlist.h>
+
+#include "reading.h"
+#include "row_file.h"
+#include "stable_clocks.h"
+#include "timing_device.h"
+#include "util/clock.h"
+
+#define FIRST_POLL_NS 100000
+#define LAST_POLL_NS 4000000
+/* How long a program that is ending waits for one more submission to finish. */
+#define PATIENCE_NS (2 * NS_PER_SECOND)
+
+struct timing_capture {
+    struct capture *capture;
+    struct writer_job finish_job;
+    uint64_t start_ns;
+    struct stable_clocks clocks;
+    struct error clocks_error;
+    atomic_size_t posted_count; /* readings that the writer has yet to run */
+
+    /* Under the device's lock until the stop, and then the writer thread's. */
+    struct reading *held; /* while the capture is tentative */
+    bool is_skipping;
+    uint64_t skipped_count; /* submissions that have no rows of their own */
+
+    /* The writer thread's. */
+    struct row_file *file;
+    struct replay replay;
+    bool has_lost_patience;
+};
+
+static int out_of_memory(struct capture *capture)
+{
+    capture->outcome = CAPTURE_FAILED;
+    return error_set(&capture->error, -ENOMEM, "out of memory");
+}
+
+/* Queues share one time line, so all are cut to the fewest bits that any has. */
+static uint32_t valid_timestamp_bits(const struct device *device)
+{
+    uint32_t bits = 64;
+    for (uint32_t i = 0; i < device->queue_count; i++) {
+        const VkQueueFamilyProperties *family = &device->families[device->queues[i].family];
+        if (family_has_timestamps(family) && family->timestampValidBits < bits)
+            bits = family->timestampValidBits;
+    }
+    return bits;
+}
+
+/* The file gets its real name at once, so that a program which is killed leaves it behind. */
+static void open_file(struct timing_capture *timing)
+{
+    struct capture *capture = timing->capture;
+    const struct device *device = capture->device;
+    if (capture_open_output(capture) < 0)
+        return;
+
+    struct gpu_clock clock;
+    gpu_clock_init(&clock, device->properties.limits.timestampPeriod, valid_timestamp_bits(device),
+                   timing->start_ns);
+    struct row_file *file = malloc(sizeof(*file));
+    if (!file ||
+        !replay_init(&timing->replay, device->settings, device->queue_count, &clock, &file->sink)) {
+        free(file);
+        out_of_memory(capture);
+        return;
+    }
+    timing->file = file;
+    row_file_init(file, capture->output.fd);
+    if (row_file_flush(file) < 0)
+        capture_write_failed(capture, file->status);
+    else
+        capture_publish(capture);
+}
+
+static bool ensure_file(struct timing_capture *timing)
+{
+    if (!timing->file && timing->capture->outcome != CAPTURE_FAILED)
+        open_file(timing);
+    return timing->capture->outcome != CAPTURE_FAILED;
+}
+
+static void flush_file(struct timing_capture *timing)
+{
+    if (row_file_flush(timing->file) < 0 && timing->capture->outcome != CAPTURE_FAILED)
+        capture_write_failed(timing->capture, timing->file->status);
+}
+
+static bool program_is_ending(struct writer *writer)
+{
+    pthread_mutex_lock(&writer->lock);
+    bool is_ending = writer->stopping;
+    pthread_mutex_unlock(&writer->lock);
+    return is_ending;
+}
+
+/* While the program runs there is no limit: a submission may wait for a semaphore for any time. */
+static void await_reading(struct timing_capture *timing, const struct reading *reading)
+{
+    uint64_t deadline_ns = UINT64_MAX;
+    long poll_ns = FIRST_POLL_NS;
+    while (!timing->has_lost_patience && reading_is_pending(reading)) {
+        flush_file(timing);
+        nanosleep(&(struct timespec){.tv_nsec = poll_ns}, NULL);
+        poll_ns = poll_ns < LAST_POLL_NS / 2 ? poll_ns * 2 : LAST_POLL_NS;
+        if (deadline_ns == UINT64_MAX && program_is_ending(&timing->capture->device->writer))
+            deadline_ns = monotonic_ns() + PATIENCE_NS;
+        timing->has_lost_patience = monotonic_ns() > deadline_ns;
+    }
+}
+
+static void run_reading(struct writer_job *job)
+{
+    struct reading *reading = CONTAINER_OF(job, struct reading, job);
+    struct timing_capture *timing = reading->owner;
+    if (ensure_file(timing)) {
+        await_reading(timing, reading);
+        if (!replay_submission(&timing->replay, reading_conclude(reading)))
+            out_of_memory(timing->capture);
+    }
+    reading_destroy(reading);
+    if (atomic_fetch_sub(&timing->posted_count, 1) == 1 && timing->file)
+        flush_file(timing);
+}
+
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+/* These draw a whole pass tile by tile, so that a timestamp between two draws says little. */
+static bool is_tile_based(const struct device *device)
+{
+    static const uint32_t vendors[] = {
+        0x1010, /* Imagination */
+        0x106b, /* Apple */
+        0x13b5, /* Arm */
+        0x14e4, /* Broadcom */
+        0x5143, /* Qualcomm */
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(vendors); i++) {
+        if (device->properties.vendorID == vendors[i])
+            return true;
+    }
+    return false;
+}
+
+static void note_results(const struct timing_capture *timing)
+{
+    struct capture *capture = timing->capture;
+    const struct settings *settings = capture->device->settings;
+    uint64_t rows = timing->file->row_count;
+    capture_note(capture, "%" PRIu64 " row%s, timed %s", rows, plural(rows),
+                 settings->timing == TIMING_ISOLATED ? "in isolation" : "as submitted");
+
+    for (enum gap gap = GAP_NONE + 1; gap < GAP_KINDS; gap++) {
+        uint64_t count = timing->replay.gap_counts[gap];
+        if (count > 0)
+            capture_note(capture, "%" PRIu64 " gap%s: %s", count, plural(count),
+                         gap_texts[gap].explanation);
+    }
+    if (timing->skipped_count > 0)
+        capture_note(capture, "%" PRIu64 " submission%s not measured", timing->skipped_count,
+                     plural(timing->skipped_count));
+    if (is_tile_based(capture->device) && settings->granularity < GRANULARITY_PASS)
+        capture_note(capture, "on this tile-based GPU single draws' times mean little: use "
+                              "--granularity pass");
+    if (timing->clocks.winsys)
+        capture_note(capture, "at %s clocks", winsys_pstate_name(timing->clocks.pstate));
+    else if (settings->pstate_given)
+        capture_note(capture, "clocks NOT held: %s", timing->clocks_error.text);
+}
+
+static void run_finish(struct writer_job *job)
+{
+    struct timing_capture *timing = CONTAINER_OF(job, struct timing_capture, finish_job);
+    struct capture *capture = timing->capture;
+    struct reading *reading, *next;
+    DL_FOREACH_SAFE (timing->held, reading, next)
+        reading_destroy(reading);
+
+    if (!capture->tentative)
+        ensure_file(timing);
+    if (timing->file) {
+        replay_finish(&timing->replay);
+        flush_file(timing);
+        note_results(timing);
+    }
+    stable_clocks_release(&timing->clocks);
+    free(timing->file);
+    free(timing);
+    capture_finish(capture);
+}
+
+int timing_capture_start(struct capture *capture, struct queue *queue)
+{
+    (void)queue;
+    struct timing_capture *timing = calloc(1, sizeof(*timing));
+    if (!timing)
+        return out_of_memory(capture);
+    timing->capture = capture;
+    timing->finish_job.run = run_finish;
+    timing->start_ns = monotonic_ns();
+    if (capture->device->settings->pstate_given)
+        stable_clocks_acquire(&timing->clocks, capture->device, &timing->clocks_error);
+    capture->backend_data = timing;
+    return 0;
+}
+
+static void post_held_readings(struct timing_capture *timing)
+{
+    while (timing->held && !timing->capture->tentative) {
+        struct reading *reading = timing->held;
+        DL_DELETE(timing->held, reading);
+        reading->owner = timing;
+        reading->job.run = run_reading;
+        atomic_fetch_add(&timing->posted_count, 1);
+        writer_post(&timing->capture->device->writer, &reading->job);
+    }
+}
+
+VkResult timing_capture_submit(struct capture *capture, struct submission *submission)
+{
+    struct timing_capture *timing = capture->backend_data;
+    struct reading *reading = NULL;
+    VkResult result;
+
+    /* The program is never made to wait. One row marks each stretch that goes unmeasured. */
+    bool skips = readings_are_backlogged(capture->device);
+    if (skips) {
+        if (!timing->is_skipping)
+            reading = reading_create_gap(submission, GAP_BACKLOG);
+        result = submit_uncollected(submission);
+    } else {
+        result = reading_submit(submission, &reading);
+    }
+    timing->is_skipping = skips;
+    timing->skipped_count += skips || !reading;
+
+    if (reading)
+        DL_APPEND(timing->held, reading);
+    post_held_readings(timing);
+    return result;
+}
+
+void timing_capture_stop(struct capture *capture)
+{
+    struct timing_capture *timing = capture->backend_data;
+    post_held_readings(timing);
+    writer_post(&capture->device->writer, &timing->finish_job);
+}

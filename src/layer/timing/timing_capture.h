@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+/* The timing back end's capture functions: see backend.h. */
+#pragma once
+
+#include "backend.h"
+
+int timing_capture_start(struct capture *capture, struct queue *queue);
+VkResult timing_capture_submit(struct capture *capture, struct submission *submission);
+/* It makes no Vulkan call. */
+void timing_capture_stop(struct capture *capture);

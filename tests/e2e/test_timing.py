@@ -1,0 +1,365 @@
+# SPDX-License-Identifier: MIT
+"""Timing mode gives exact rows for known programs, and valid Vulkan."""
+
+import shlex
+import shutil
+import signal
+import unittest
+from collections import Counter
+
+import harness
+from harness import LAVAPIPE, RELEASES, Gpu, radv
+from timing_csv import Row, columns, read_rows
+
+NAVI21 = radv(25, "navi21")
+
+
+def vkscript(script: str) -> harness.Command:
+    return [harness.program("vkscript"), *shlex.split(script)]
+
+
+class TimingCase(harness.Case):
+    result: harness.Result
+
+    def capture(
+        self,
+        program: str | harness.Command,
+        gpu: Gpu = LAVAPIPE,
+        validation: bool = True,
+        **settings: object,
+    ) -> list[Row]:
+        """The rows of the one file; the whole run, unless `settings` name a trigger."""
+        if not settings.keys() & {"frame", "submit", "slow_frame"}:
+            settings["submit"] = "all"
+        self.result = self.run_on(
+            gpu,
+            vkscript(program) if isinstance(program, str) else program,
+            settings={"mode": "timing"} | settings,
+            validation=validation,
+        )
+        return self.only_file(self.result)
+
+    def only_file(self, result: harness.Result) -> list[Row]:
+        self.assertEqual([path.suffix for path in result.files()], [".csv"], result.stderr)
+        return read_rows(result.files()[0])
+
+    def assert_distinct_times(self, rows: list[Row]) -> None:
+        """A stale or borrowed timestamp would be cut to no time at all."""
+        self.assertEqual(set(columns(rows, "gap")), {""})
+        self.assertNotIn("0.000", columns(rows, "time_us"))
+
+
+class Rows(TimingCase):
+    def test_each_kind_of_command(self) -> None:
+        rows = self.capture(
+            """begin pass bind name=sky draw=6,2 indexed=9 indirect=2 indirect=3,indexed
+            indirect=2,count multi=4 bytecount clearattachment endpass
+            compute dispatch=2,3 dispatchindirect barrier copy barrier fill copyimage blit resolve
+            clear pass=multiview bind draw=3,2 draw endpass end submit"""
+        )
+        self.assertEqual(
+            columns(rows, "event_index renderpass type count gap"),
+            [
+                "0|1|draw|12|",
+                "1|1|draw indexed|9|",
+                "2|1|draw indirect|2|",
+                "3|1|draw indexed indirect|3|",
+                "4|1|draw indirect count|0|",
+                "5|1|draw multi|12|",
+                "6|1|draw indirect byte count|0|",
+                "7|1|clear|0|",
+                "8|0|compute|384|",
+                "9|0|compute indirect|0|",
+                "10|0|copy|0|",
+                "11|0|clear|0|",
+                "12|0|copy|0|",
+                "13|0|blit|0|",
+                "14|0|resolve|0|",
+                "15|0|clear|0|",
+                "16|2|draw|12|",
+                "17|2|draw|6|",
+            ],
+        )
+        self.assertEqual(
+            set(columns(rows, "frame batch batch_size event_count queue submit method")),
+            {"0|0||1|graphics0.0|0|submitted"},
+        )
+        stages = ("vs", "tcs", "tes", "gs", "fs", "cs", "ms", "ts")
+        used = [[stage for stage in stages if row[stage] != "0x0"] for row in rows]
+        self.assertEqual(used[6:11], [["vs", "fs"], [], ["cs"], ["cs"], []])
+        self.assertEqual(columns(rows, "pipeline")[6:8], ["sky", ""])
+        self.assertRegex(rows[8]["pipeline"], "^0x[0-9a-f]{16}$")
+        self.assertRegex(self.result.messages[-1], "18 rows, timed as submitted")
+
+    def test_hashes_follow_the_shaders_on_any_driver(self) -> None:
+        script = "begin pass bind draw bind=1 draw endpass end submit"
+        rows = self.capture(script)
+        self.assertEqual(rows[0]["vs"], rows[1]["vs"])
+        self.assertNotEqual(rows[0]["fs"], rows[1]["fs"])
+        self.assertNotEqual(rows[0]["pipeline"], rows[1]["pipeline"])
+        on_radv = self.capture(script, NAVI21)
+        self.assertEqual(columns(on_radv, "vs fs pipeline"), columns(rows, "vs fs pipeline"))
+
+    def test_times_lie_within_the_programs_own_and_belong_to_their_command(self) -> None:
+        rows = self.capture(
+            """begin resetqueries compute dispatch barrier timestamp dispatch barrier push=30000
+            dispatch=64 barrier push=0 dispatch timestamp pass bind occlusion draw endocclusion
+            endpass end submit wait timestamps result=occlusion"""
+        )
+        own, occlusion = self.result.stdout.splitlines()
+        self.assertEqual(occlusion, "result 256")
+        times = [float(row["time_us"]) * 1000 for row in rows[1:4]]
+        self.assertLessEqual(sum(times), int(own.split()[-1]))
+        self.assertGreater(times[1], sum(times) / 2)
+
+    # Not on Mesa 22, which corrupts its heap when a command buffer ends more labels than it began.
+    def test_labels_and_names_stay_text(self) -> None:
+        rows = self.capture(
+            """qname='a;b' qlabel=game begin compute name='=1+1' dispatch label='x,"y"\nz' dispatch
+            label=open end submit qendlabel
+            cb=1 begin compute dispatch endlabel dispatch endlabel label=@sum dispatch endlabel
+            dispatch end submit""",
+            NAVI21,
+        )
+        text = 'x,"y"\nz'
+        self.assertEqual(
+            columns(rows, "label"), ["game", f"game > {text}", f"{text} > open", text, "'@sum", ""]
+        )
+        self.assertEqual(set(columns(rows, "queue pipeline")), {"a;b|'=1+1"})
+
+    def test_unbalanced_labels_do_no_harm(self) -> None:
+        rows = self.capture(
+            """begin=simultaneous compute endlabel*3 repeat=900 label=a label=b done
+            label=last dispatch end submit*5""",
+            NAVI21,
+            validation=False,
+        )
+        for row in rows:
+            self.assertRegex(row["label"], r"^a > b > .* > a > b > last$")
+            self.assertLess(len(row["label"]), 4096)
+        self.assertEqual(len(rows), 5)
+
+    def test_granularity_and_interval(self) -> None:
+        script = """begin=simultaneous label=frame label=one pass bind draw*2 bind=1 draw endpass
+            endlabel pass draw endpass compute dispatch*2 endlabel end
+            repeat=3 boundary submit=0,0 done"""
+        batches = 6
+        for granularity, interval, expected in (
+            ("draw", 4, ["0|4|draw|0|frame", "4|2|compute|0|frame"] * batches),
+            (
+                "shader",
+                1,
+                ["0|2|draw|1|frame > one", "2|2|draw|0|frame", "4|2|compute|0|frame"] * batches,
+            ),
+            (
+                "pass",
+                1,
+                ["0|3|draw|1|frame > one", "3|1|draw|1|frame", "4|2|compute|0|frame"] * batches,
+            ),
+            ("batch", 1, ["0|6|mixed|0|frame"] * batches),
+            ("batch", 5, ["0|12|mixed|0|frame"] * 3),
+            ("frame", 1, ["0|12|mixed|0|frame"] * 3),
+            ("frame", 2, ["0|24|mixed|0|frame", "0|12|mixed|0|frame"]),
+        ):
+            with self.subTest(granularity=granularity, interval=interval):
+                rows = self.capture(
+                    script, validation=False, granularity=granularity, interval=interval
+                )
+                for row in rows:
+                    row["renderpass"] = str(min(int(row["renderpass"]), 1))
+                self.assertEqual(
+                    columns(rows, "event_index event_count type renderpass label"), expected
+                )
+
+    def test_70000_draws(self) -> None:
+        rows = self.capture("begin pass bind draw*70000 endpass end submit", NAVI21, False)
+        self.assertEqual(columns(rows, "event_index"), [str(i) for i in range(70000)])
+        self.assert_distinct_times(rows)
+
+
+class Executions(TimingCase):
+    def test_each_execution_of_a_pending_buffer_has_its_own_times(self) -> None:
+        rows = self.capture(
+            """begin=simultaneous compute push=200 dispatch barrier dispatch end
+            await=1 submit submit=0,0 submit2*40 hostsignal=1"""
+        )
+        submits = [0, 1, 1, *range(2, 42)]
+        self.assertEqual(
+            columns(rows, "batch submit"),
+            [f"{batch}|{submit}" for batch, submit in enumerate(submits) for _ in range(2)],
+        )
+        self.assert_distinct_times(rows)
+
+    def test_a_secondary_carries_the_pass_of_each_execution(self) -> None:
+        script = """cb=1 secondary=pass,simultaneous bind label=inner draw*70 endlabel end
+            cb=2 secondary=simultaneous compute dispatch end
+            cb=0 begin=simultaneous pass=secondaries execute=1 endpass execute=2,2
+            pass bind draw=6 endpass label=again pass=secondaries execute=1 endpass endlabel end
+            submit=0,0"""
+        for gpu in (LAVAPIPE, NAVI21):
+            with self.subTest(gpu=gpu):
+                rows = self.capture(script, gpu)
+                expected = []
+                for first in (1, 4):
+                    expected += [f"{first}|3|inner"] * 70 + ["0|64|"] * 2
+                    expected += [f"{first + 1}|6|"] + [f"{first + 2}|3|again > inner"] * 70
+                self.assertEqual(columns(rows, "renderpass count label"), expected)
+                self.assertEqual(set(columns(rows, "gap")), {""})
+        self.assert_distinct_times(rows)
+
+    def test_a_secondary_run_twice_in_one_pass_is_a_counted_gap(self) -> None:
+        rows = self.capture(
+            """cb=1 secondary=pass,simultaneous bind draw end cb=0 begin
+            pass=secondaries execute=1,1 endpass pass=secondaries execute=1 endpass end submit""",
+            validation=False,
+        )
+        self.assertEqual(
+            columns(rows, "renderpass gap"), ["1|simultaneous use", "1|simultaneous use", "2|"]
+        )
+        self.assertIn("2 gaps: run twice in one render pass", self.result.messages[-1])
+
+    def test_a_suspended_pass_is_one_pass(self) -> None:
+        script = """begin=simultaneous compute dispatch rendering=suspend bind draw endrendering end
+            cb=1 begin=simultaneous rendering=resume,suspend bind draw endrendering end
+            cb=2 begin=simultaneous rendering=resume bind draw endrendering compute dispatch end
+            submit=0,1,2,0,2"""
+        for timing in ("submitted", "isolated"):
+            with self.subTest(timing=timing):
+                rows = self.capture(script, NAVI21, timing=timing)
+                self.assertEqual(
+                    columns(rows, "batch renderpass"),
+                    ["0|0", "0|1", "1|1", "2|1", "2|0", "3|0", "3|2", "4|2", "4|0"],
+                )
+                self.assert_distinct_times(rows)
+
+    def test_buffers_recorded_before_the_capture(self) -> None:
+        script = """cb=1 secondary=pass bind draw end cb=2 begin compute dispatch end
+            repeat=40 cb=0 begin=once pass=secondaries execute=1 endpass end
+            submit=0,2 wait qinsert=AmdFrameEnd done"""
+        rows = self.capture(script, frame=35)
+        self.assertEqual(columns(rows, "frame type gap"), ["35|draw|", "35|compute|"])
+        rows = self.capture(script, frame=35, probe="armed")
+        self.assertEqual(columns(rows, "type event_count gap"), ["unknown|0|unprobed"] * 2)
+        self.assertIn("2 gaps: recorded before the capture was armed", self.result.messages[-1])
+
+    def test_one_buffer_on_two_queues_at_once_is_a_counted_gap(self) -> None:
+        rows = self.capture(
+            """queue=compute begin=simultaneous compute dispatch end await=1 submit
+            queue=compute,1 submit wait hostsignal=1 queue=compute wait""",
+            NAVI21,
+            validation=False,
+        )
+        self.assertEqual(
+            columns(rows, "queue gap"),
+            ["compute1.0|simultaneous use", "compute1.1|simultaneous use"],
+        )
+
+    def test_one_buffer_on_two_queues_in_turn(self) -> None:
+        rows = self.capture(
+            """queue=compute begin=simultaneous compute dispatch end
+            repeat=4 queue=compute,i submit wait done""",
+            NAVI21,
+        )
+        self.assertEqual(columns(rows, "queue"), [f"compute1.{i}" for i in range(4)])
+        self.assert_distinct_times(rows)
+
+    def test_threads(self) -> None:
+        rows = self.capture(
+            "threads=4 repeat=20 begin=once compute dispatch*3 end submit wait done done"
+        )
+        self.assertEqual(columns(rows, "submit"), [str(i // 3) for i in range(240)])
+        self.assert_distinct_times(rows)
+
+    def test_a_slow_frame_is_itself_kept(self) -> None:
+        rows = self.capture(
+            """begin compute dispatch end repeat=30 boundary submit wait done
+            submit wait sleep=1200 boundary submit wait boundary submit""",
+            validation=False,
+            slow_frame="1000ms",
+        )
+        self.assertEqual(columns(rows, "frame submit gap"), ["30|30|", "30|31|"])
+
+
+class Endings(TimingCase):
+    SETTINGS = {"mode": "timing", "submit": "all"}
+    WORK = "begin=simultaneous compute push=100 dispatch*2 end submit*50"
+
+    def test_exit_with_work_in_flight(self) -> None:
+        self.assertEqual(len(rows := self.capture(f"{self.WORK} exit", validation=False)), 100)
+        self.assert_distinct_times(rows)
+
+    def test_exit_with_work_that_will_never_run(self) -> None:
+        rows = self.capture(f"{self.WORK} await=1 submit exit", NAVI21, validation=False)
+        self.assertEqual(columns(rows, "gap"), [""] * 100 + ["unfinished"] * 2)
+
+    def test_rows_reach_the_file_while_the_program_runs(self) -> None:
+        process = self.launch(LAVAPIPE, vkscript(f"{self.WORK} read kill"), settings=self.SETTINGS)
+        process.wait_until(
+            lambda: any(path.read_text().count("\n") == 101 for path in process.files("*.csv"))
+        )
+        self.assertEqual(len(self.only_file(process.finish(-signal.SIGKILL))), 100)
+
+    def test_a_full_disk_leaves_whole_rows(self) -> None:
+        result = self.run_on(
+            LAVAPIPE,
+            vkscript(self.WORK),
+            settings=self.SETTINGS,
+            wrapper=["prlimit", "--fsize=5000"],
+            layer=True,
+        )
+        self.assertLess(len(self.only_file(result)), 100)
+        self.assertIn("INCOMPLETE", result.messages[-1])
+
+
+class Radv(TimingCase):
+    SCRIPT = """begin pass=multiview bind draw*2 endpass compute dispatch barrier copy end submit
+        queue=compute cb=1 begin compute dispatch end submit"""
+
+    def test_each_release(self) -> None:
+        for release in RELEASES:
+            with self.subTest(release=release):
+                rows = self.capture(self.SCRIPT, radv(release, "navi21"))
+                self.assertEqual(
+                    columns(rows, "queue type gap"),
+                    [f"graphics0.0|{kind}|" for kind in ("draw", "draw", "compute", "copy")]
+                    + ["compute1.0|compute|"],
+                )
+                self.assertEqual(self.result.vgpu.pstates, [])
+
+    def test_clocks_are_held_when_asked(self) -> None:
+        self.capture(self.SCRIPT, NAVI21, pstate="standard")
+        self.assertEqual(self.result.vgpu.pstates, [1, 0])
+        self.assertIn("at standard clocks", self.result.messages[-1])
+        self.capture("begin fill end submit", pstate="peak")
+        self.assertIn("clocks NOT held: --pstate works on AMD GPUs only", self.result.messages[-1])
+
+
+class RealPrograms(TimingCase):
+    def test_vkcube(self) -> None:
+        for gpu in (LAVAPIPE, NAVI21):
+            with self.subTest(gpu=gpu):
+                rows = self.capture(["vkcube", "--c", 12], gpu, frame="5-9")
+                self.assertEqual(
+                    columns(rows, "frame type count"), [f"{i}|draw|36" for i in range(5, 10)]
+                )
+                self.assert_distinct_times(rows)
+
+    @unittest.skipUnless(shutil.which("mpv"), "needs mpv")
+    def test_mpv(self) -> None:
+        command = """mpv --no-config --vo=gpu --gpu-api=vulkan --gpu-context=x11vk --gpu-sw
+            --profile=gpu-hq --frames=8 --untimed av://lavfi:testsrc2=s=320x240"""
+        rows = self.capture(command.split(), NAVI21, validation=False, frame=5)
+        self.assertEqual(set(columns(rows, "frame gap")), {"5|"})
+        self.assertLessEqual({"copy", "draw"}, set(columns(rows, "type")))
+
+    @unittest.skipUnless(shutil.which("glmark2"), "needs glmark2")
+    def test_zink(self) -> None:
+        result = self.run_on(
+            NAVI21,
+            ["glmark2", "-s", "64x64", "-b", "ideas:nframes=8"],
+            settings={"mode": "timing", "frame": 5},
+            env={"MESA_LOADER_DRIVER_OVERRIDE": "zink", "LIBGL_KOPPER_DRI2": 1},
+        )
+        rows = self.only_file(result)
+        self.assertEqual(set(columns(rows, "frame gap")), {"5|"})
+        self.assertGreater(Counter(row["type"][:4] for row in rows)["draw"], 20)
