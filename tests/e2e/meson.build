@@ -7,6 +7,11 @@ e2e_tests = [
   'vkscript',
 ]
 
+# These also run under ThreadSanitizer.
+threaded_e2e_tests = [
+  'vgpu',
+]
+
 python = find_program('python3')
 foreach name : e2e_tests
   test(
@@ -15,7 +20,7 @@ foreach name : e2e_tests
     args: [files('tap.py'), 'test_' + name],
     env: {'SQTT_TEST_BUILD': meson.project_build_root()},
     protocol: 'tap',
-    suite: 'e2e',
+    suite: name in threaded_e2e_tests ? ['e2e', 'threads'] : 'e2e',
     timeout: 600,
   )
 endforeach

@@ -61,10 +61,16 @@ if get_option('tool')
   }
 endif
 
+# These also run under ThreadSanitizer.
+threaded_unit_tests = [
+  'control',
+  'handle_map',
+]
+
 foreach name, dependencies : unit_tests
   test(
     name,
     executable('test_' + name, 'test_@0@.c'.format(name), dependencies: [cmocka_dep, dependencies]),
-    suite: 'unit',
+    suite: name in threaded_unit_tests ? ['unit', 'threads'] : 'unit',
   )
 endforeach

@@ -93,7 +93,7 @@ static void retire(struct job *job)
     } else if (job->user_fence.handle) {
         memory_write_fence(&job->user_fence, job->sequence);
     }
-    DL_DELETE(jobs, job);
+    DL_DELETE(jobs, job); /* NOLINT(clang-analyzer-core.NullDereference): it is in the list */
     free(job->view.handles);
     free(job);
     memory_forget_mappings(job_oldest_serial());
@@ -125,7 +125,7 @@ static void *serve_ring(void *argument)
         struct job *job = jobs;
         while (job && (job->ring != ring || !fence_is_signalled(&job->waits)))
             job = job->next;
-        if (kernel_sleep(job ? job->due_ns : UINT64_MAX))
+        if (kernel_sleep(job ? job->due_ns : UINT64_MAX) || !job)
             continue;
         run(job);
         while (!fence_is_signalled(&job->gang))

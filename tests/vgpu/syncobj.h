@@ -15,4 +15,4 @@ bool syncobj_exists(uint32_t handle);
 
 /* Point 0 is the binary payload. With DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT this may sleep. */
 int syncobj_find_fence(uint32_t handle, uint64_t point, uint32_t flags, struct fence *fence);
-int syncobj_set_fence(uint32_t handle, uint64_t point, const struct fence *fence);
+int syncobj_set_fence(uint32_t handle, uint64_t value, const struct fence *fence);

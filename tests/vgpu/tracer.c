@@ -40,9 +40,9 @@ static uint32_t engine_index = BROADCAST, clock_control, sqg_events;
 static atomic_uint engines_on;
 static bool is_started;
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define FOR_EACH_ENGINE(it)                                                                        \
-    for (struct engine *it = engines; it < engines + chip.engine_count; it++)
+    for (struct engine *it = engines; /* NOLINT(bugprone-macro-parentheses) */                     \
+         (it) < engines + chip.engine_count; (it)++)
 
 bool tracer_is_on(void)
 {

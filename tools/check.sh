@@ -1,0 +1,101 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Installs what is needed, and runs every test and check.
+#
+# usage: check.sh [STEP...]    default: format shell python gcc tidy address thread
+# The builds and their logs are under build-check.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/setup.sh
+
+all_steps=(format shell python gcc tidy address thread)
+passed=0 failed=0 skipped=0
+
+# sources PATTERN: the project's files of that name, each ended by a NUL.
+sources() {
+    find . -path './build*' -prune -o -path './.*' -prune -o -name "$1" -print0
+}
+
+# check COMMAND...: counts as one test.
+check() {
+    if quietly "$@"; then
+        passed=$((passed + 1))
+    else
+        echo "FAILED: $*"
+        failed=$((failed + 1))
+        return 1
+    fi
+}
+
+# on_sources PATTERN XARGS_ARGUMENT...
+on_sources() {
+    sources "$1" | xargs -0 "${@:2}"
+}
+
+build_strictly() {
+    CC=$2 build "build-check/$1" -Dtests=true -Dwerror=true "${@:3}"
+}
+
+# run_tests BUILD MESON_TEST_OPTION...
+run_tests() {
+    local log=build-check/$1/meson-logs/testlog.junit.xml status=0 launcher=() p f s
+    rm -f "$log"
+    # Debian 12's sanitizers crash under the wider address randomization of later kernels.
+    [[ $1 == gcc ]] || ! setarch -R true 2>/dev/null || launcher=(setarch -R)
+    UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 "${launcher[@]}" \
+        meson test -C "build-check/$1" --no-rebuild --print-errorlogs --quiet "${@:2}" || status=$?
+    read -r p f s < <(python3 tests/count_results.py "$log") || return
+    ((f || !status)) || f=1
+    passed=$((passed + p)) failed=$((failed + f)) skipped=$((skipped + s))
+    ((!f))
+}
+
+step_format() {
+    check on_sources '*.[ch]' clang-format --dry-run -Werror
+}
+
+step_shell() {
+    check on_sources '*.sh' shellcheck -x .ci/run
+}
+
+step_python() {
+    check on_sources '*.py' mypy --strict --cache-dir build-check/mypy
+}
+
+step_gcc() {
+    check build_strictly gcc gcc && run_tests gcc
+}
+
+step_tidy() {
+    quietly build_strictly gcc gcc &&
+        check on_sources '*.c' -n 4 -P "$(nproc)" clang-tidy --quiet -p build-check/gcc
+}
+
+step_address() {
+    check build_strictly address clang -Db_sanitize=address,undefined -Db_lundef=false \
+        -Doptimization=1 -Dfuzz=true && run_tests address --timeout-multiplier 4
+}
+
+step_thread() {
+    check build_strictly thread clang -Db_sanitize=thread -Db_lundef=false -Doptimization=1 &&
+        run_tests thread --timeout-multiplier 4 --suite threads
+}
+
+(($#)) || set -- "${all_steps[@]}"
+for step; do
+    if ! declare -F "step_$step" >/dev/null; then
+        echo "check.sh: no step is called '$step': choose from ${all_steps[*]}" >&2
+        exit 2
+    fi
+done
+
+install_packages check
+tools/unpack-drivers.sh
+for step; do
+    echo "== $step"
+    began=$SECONDS failed_before=$failed
+    "step_$step" || ((failed > failed_before)) || failed=$((failed + 1))
+    echo "   $((SECONDS - began)) s"
+done
+echo "$passed passed, $failed failed, $skipped skipped"
+((!failed))
