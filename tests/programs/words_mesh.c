@@ -31,7 +31,7 @@ static void draw_mesh_indirect(struct runner *runner, const struct step *step)
 }
 
 static const struct word mesh_words[] = {
-    {"bindmesh", bind_mesh, "[=task]: bind a mesh pipeline that suits the pass",
+    {"bindmesh", bind_mesh, "[=task]: bind a mesh pipeline that suits the pass; `push` follows",
      "VK_EXT_mesh_shader"},
     {"mesh", draw_mesh, "[=GROUPS]: a mesh draw"},
     {"meshindirect", draw_mesh_indirect, "[=count]: an indirect mesh draw of one group"},
