@@ -31,7 +31,7 @@ uint64_t trace_data_bytes(const struct trace_setup *setup);
 /* Each of these three is a whole IB, but for its padding. */
 void trace_emit_start(struct pm4_builder *builder, const struct trace_setup *setup);
 void trace_emit_stop(struct pm4_builder *builder, const struct trace_setup *setup);
-/* Switches the trace off and waits for nothing, so it cannot hang if a GPU reset did that first. */
+/* A stop that polls for no sign of a running trace, so it cannot hang after a GPU reset. */
 void trace_emit_abort(struct pm4_builder *builder, const struct trace_setup *setup);
 
 /* Copies with CP DMA, and waits for it. Addresses and size are multiples of 32. */

@@ -165,12 +165,12 @@ void trace_emit_start(struct pm4_builder *builder, const struct trace_setup *set
 }
 
 static void stop_engine(struct pm4_builder *builder, const struct trace_setup *setup,
-                        uint32_t engine)
+                        uint32_t engine, bool polls_finish)
 {
     const struct trace_registers *registers = &trace_registers[setup->chip->level];
 
     write_register(builder, 0, GRBM_GFX_INDEX, INDEX_ENGINE(engine));
-    if (registers->finish_done_mask && !setup->chip->finish_done_is_broken)
+    if (registers->finish_done_mask && polls_finish)
         poll_register(builder, registers->status, registers->finish_done_mask, NOT_EQUAL);
     write_engine_register(builder, setup, registers->mode.address, registers->mode.off);
     poll_register(builder, registers->status, registers->busy_mask, EQUAL);
@@ -182,9 +182,25 @@ static void stop_engine(struct pm4_builder *builder, const struct trace_setup *s
     save_register(builder, registers->counter, to + offsetof(struct trace_status, counter));
 }
 
-static void restore_chip(struct pm4_builder *builder, const struct trace_registers *registers)
+static void stop(struct pm4_builder *builder, const struct trace_setup *setup, bool polls_finish)
 {
+    const struct trace_registers *registers = &trace_registers[setup->chip->level];
+
+    begin_ib(builder, setup);
+    if (setup->ring == PM4_RING_GRAPHICS)
+        pm4_event(builder, PM4_EVENT_THREAD_TRACE_STOP);
+    else
+        write_register(builder, 0, COMPUTE_THREAD_TRACE_ENABLE, 0);
+    pm4_event(builder, PM4_EVENT_THREAD_TRACE_FINISH);
+    if (!polls_finish)
+        wait_for_idle(builder, setup);
+
+    for (uint32_t engine = 0; engine < setup->chip->engine_count; engine++) {
+        if (chip_engine_works(setup->chip, engine))
+            stop_engine(builder, setup, engine, polls_finish);
+    }
     write_register(builder, 0, GRBM_GFX_INDEX, INDEX_BROADCAST);
+
     write_register(builder, 0, registers->events.address, registers->events.off);
     if (registers->clock.address)
         write_register(builder, 0, registers->clock.address, registers->clock.off);
@@ -192,34 +208,12 @@ static void restore_chip(struct pm4_builder *builder, const struct trace_registe
 
 void trace_emit_stop(struct pm4_builder *builder, const struct trace_setup *setup)
 {
-    begin_ib(builder, setup);
-    if (setup->ring == PM4_RING_GRAPHICS)
-        pm4_event(builder, PM4_EVENT_THREAD_TRACE_STOP);
-    else
-        write_register(builder, 0, COMPUTE_THREAD_TRACE_ENABLE, 0);
-    pm4_event(builder, PM4_EVENT_THREAD_TRACE_FINISH);
-    if (setup->chip->finish_done_is_broken)
-        wait_for_idle(builder, setup);
-
-    for (uint32_t engine = 0; engine < setup->chip->engine_count; engine++) {
-        if (chip_engine_works(setup->chip, engine))
-            stop_engine(builder, setup, engine);
-    }
-    restore_chip(builder, &trace_registers[setup->chip->level]);
+    stop(builder, setup, !setup->chip->finish_done_is_broken);
 }
 
 void trace_emit_abort(struct pm4_builder *builder, const struct trace_setup *setup)
 {
-    const struct trace_registers *registers = &trace_registers[setup->chip->level];
-
-    begin_ib(builder, setup);
-    for (uint32_t engine = 0; engine < setup->chip->engine_count; engine++) {
-        if (!chip_engine_works(setup->chip, engine))
-            continue;
-        write_register(builder, 0, GRBM_GFX_INDEX, INDEX_ENGINE(engine));
-        write_engine_register(builder, setup, registers->mode.address, registers->mode.off);
-    }
-    restore_chip(builder, registers);
+    stop(builder, setup, false);
 }
 
 void trace_emit_copy(struct pm4_builder *builder, enum gfx_level level, uint64_t to, uint64_t from,

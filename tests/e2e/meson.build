@@ -3,6 +3,8 @@ e2e_tests = [
   'harness',
   'info',
   'timing',
+  'trace',
+  'trace_faults',
   'vgpu',
   'vkscript',
 ]

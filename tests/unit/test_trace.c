@@ -90,7 +90,7 @@ static void only_working_engines_are_touched(void **state)
 
         uint32_t polls_each = chip.level >= GFX10 && !chip.finish_done_is_broken ? 2 : 1;
         assert_int_equal(stop.polls, polls_each * (uint32_t)__builtin_popcount(working));
-        assert_int_equal(abort.polls, 0);
+        assert_int_equal(abort.polls, __builtin_popcount(working));
     }
 }
 

@@ -38,7 +38,8 @@ struct options {
 
     uint64_t fail_alloc_bytes; /* Buffers of this size or more give ENOMEM. */
     uint64_t fail_alloc;       /* The buffer with this number in the log gives ENOMEM. */
-    int64_t fail_submit;       /* An enum submission that gives `submit_errno`, once. */
+    int64_t fail_submit;       /* An enum submission that gives `submit_errno`. */
+    uint64_t submit_failures;  /* How often it does. Default 1. */
     uint64_t submit_errno;     /* Default EINVAL. */
     int64_t lose_device;       /* An enum submission that hangs, so that the GPU is reset. */
     bool interrupt;            /* Every other submission gives EINTR. */

@@ -174,7 +174,8 @@ static int inject_faults(struct parsed *parsed)
     }
 
     if (options.fail_submit == count || (role && options.fail_submit == role)) {
-        options.fail_submit = SUBMISSION_NONE;
+        if (--options.submit_failures == 0)
+            options.fail_submit = SUBMISSION_NONE;
         return -(int)options.submit_errno;
     }
     if (options.lose_device == count || (role && options.lose_device == role)) {

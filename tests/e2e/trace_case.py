@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: MIT
+"""What the tests of the thread trace and of its faults share."""
+
+import re
+from typing import Unpack
+
+import harness
+from harness import Gpu, Options, Result
+from vgpu_log import PEAK
+
+DISPATCH = "begin=once compute dispatch end"
+
+
+def submits(count: int) -> str:
+    return f"repeat={count} {DISPATCH} submit wait done"
+
+
+def script(words: str) -> harness.Command:
+    """In a word, a tilde stands for a space."""
+    return [harness.program("vkscript"), *(word.replace("~", " ") for word in words.split())]
+
+
+def traced_work(result: Result) -> list[int]:
+    """The ring of each draw or dispatch that ran while tracing. Needs log_work."""
+    return [record["ring"] for record in result.vgpu.of("work")]
+
+
+def names(result: Result) -> list[str]:
+    """Every file in the output folder, hidden ones too, without program and process."""
+    return [re.sub(r"^vk\w+?_\d+_", "", path.name) for path in result.files()]
+
+
+class TraceCase(harness.Case):
+    def run_script(self, gpu: Gpu, words: str, **options: Unpack[Options]) -> Result:
+        options["settings"] = {"mode": "sqtt", **options.get("settings", {})}
+        return self.run_on(gpu, script(words), **options)
+
+    def assert_gpu_given_back(self, result: Result, captures: int | None = None) -> None:
+        """By the layer, not by the kernel at the program's end."""
+        log = result.vgpu
+        self.assertEqual([(end["pstate"], end["vmid"]) for end in log.of("exit")], [(0, 0)])
+        if captures is not None:
+            self.assertEqual(log.pstates, [PEAK, 0] * captures)
+            self.assertEqual(log.vmids, [True, False] * captures)
