@@ -5,6 +5,7 @@ e2e_tests = [
   'timing',
   'trace',
   'trace_faults',
+  'same_report',
   'vgpu',
   'vkscript',
 ]
