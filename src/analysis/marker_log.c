@@ -82,6 +82,7 @@ int marker_log_add(struct marker_log *log, const struct sqtt_record *userdata)
     }
     pipe->open_command_buffers += id == MARKER_COMMANDS_START;
     pipe->open_command_buffers -= id == MARKER_COMMANDS_END && pipe->open_command_buffers > 0;
+    pipe->open_events = pipe->open_command_buffers > 0 && (pipe->open_events || id == MARKER_EVENT);
 
     struct logged_marker *marker = ARRAY_PUSH(&log->markers);
     if (!marker)
@@ -96,6 +97,7 @@ void marker_log_lose_step(struct marker_log *log)
     for (size_t i = 0; i < SQTT_PIPE_COUNT; i++) {
         log->pipes[i].dwords.count = log->pipes[i].finished;
         log->pipes[i].open_command_buffers = 0;
+        log->pipes[i].open_events = false;
         log->pipes[i].out_of_step = true;
     }
 }
@@ -103,8 +105,7 @@ void marker_log_lose_step(struct marker_log *log)
 bool marker_log_is_unfinished(const struct marker_log *log)
 {
     for (size_t i = 0; i < SQTT_PIPE_COUNT; i++)
-        if (log->pipes[i].dwords.count != log->pipes[i].finished ||
-            log->pipes[i].open_command_buffers > 0)
+        if (log->pipes[i].dwords.count != log->pipes[i].finished || log->pipes[i].open_events)
             return true;
     return false;
 }

@@ -17,6 +17,7 @@ struct marker_pipe {
     size_t finished; /* the dwords after these are of an unfinished marker */
     uint64_t began;  /* when that one began */
     uint64_t open_command_buffers;
+    bool open_events;      /* those hold an event */
     bool out_of_step;      /* the next dword may be from the middle of a marker */
     bool holds_no_markers; /* another tool uses the registers */
 };
@@ -32,7 +33,8 @@ struct marker_log {
 int marker_log_add(struct marker_log *log, const struct sqtt_record *userdata);
 /* Tokens were lost: drops unfinished markers, and waits for a likely beginning. */
 void marker_log_lose_step(struct marker_log *log);
-/* Whether a marker or a command buffer has begun and not ended. */
+/* Whether a marker, or a command buffer with events, has begun and not ended. RADV 26 stops its
+ * traces inside an empty one. */
 bool marker_log_is_unfinished(const struct marker_log *log);
 void marker_log_finish(struct marker_log *log);
 

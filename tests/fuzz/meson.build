@@ -18,7 +18,7 @@ foreach name, target : fuzz_targets
         source,
         'fuzz.c',
         dependencies: [util_dep, target['dependencies']],
-        link_args: '-fsanitize=fuzzer',
+        link_args: ['-fsanitize=fuzzer', '-static-libsan'],
       ),
       args: ['-seed=1', '-runs=@0@'.format(target['runs']), '-verbosity=0'],
       suite: 'fuzz',

@@ -230,6 +230,20 @@ static void engines_share_one_time_base_and_a_short_one_is_truncated(void **stat
     analysis_close(analysis);
 }
 
+static void ending_inside_a_command_buffer_is_truncation_unless_it_is_empty(void **state)
+{
+    (void)state;
+    for (int has_event = 0; has_event < 2; has_event++) {
+        struct tokens tokens = begin();
+        tokens_commands_start(&tokens);
+        if (has_event)
+            tokens_work(&tokens, MARKER_EVENT_DRAW, 1, 8);
+        struct analysis *analysis = analyse(&tokens, 1);
+        assert_int_equal(analysis->engines.items[0].truncated, has_event);
+        analysis_close(analysis);
+    }
+}
+
 static void waves_after_a_loss_get_no_guessed_event(void **state)
 {
     (void)state;
@@ -379,6 +393,7 @@ int main(void)
         cmocka_unit_test(draws_follow_the_first_stage_until_a_barrier_settles_them),
         cmocka_unit_test(a_dispatch_beside_a_running_draw_is_inferred),
         cmocka_unit_test(engines_share_one_time_base_and_a_short_one_is_truncated),
+        cmocka_unit_test(ending_inside_a_command_buffer_is_truncation_unless_it_is_empty),
         cmocka_unit_test(waves_after_a_loss_get_no_guessed_event),
         cmocka_unit_test(an_eventless_capture_is_explained),
         cmocka_unit_test(a_damaged_file_is_refused_but_can_be_salvaged),
