@@ -64,6 +64,7 @@ struct chip {
 
     bool finish_done_is_broken; /* A trace's stop must wait for idle instead of polling. */
     bool compute_ring_is_broken;
+    bool vmid_excludes_gangs; /* With a VMID reserved, the kernel refuses a job of several rings. */
 };
 
 /* "GFX10.3" */

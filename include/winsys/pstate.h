@@ -23,7 +23,7 @@ int winsys_pstate_acquire(struct winsys_device *device, enum winsys_pstate wante
 void winsys_pstate_release(struct winsys_device *device);
 
 /* Takes the GPU's one trace unit for `owner`, and keeps this process on one VMID, through which a
- * trace writes. One owner's calls nest; another owner gets -EALREADY. Release it only when the
- * trace's stop has run. */
+ * trace writes. One owner's calls nest; another owner or process gets -EALREADY. Release it only
+ * when the trace's stop has run. */
 int winsys_tracer_acquire(struct winsys_device *device, const void *owner, struct error *error);
 void winsys_tracer_release(struct winsys_device *device);

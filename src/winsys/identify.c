@@ -36,6 +36,7 @@ enum trait {
     NO_FINISH_DONE = 1 << 4,           /* PAL never trusts it on these, */
     NO_FINISH_DONE_HARVESTED = 1 << 5, /* and Mesa not on this one if it lacks a render backend. */
     NO_COMPUTE_RING = 1 << 6,
+    NO_CONCURRENT_FLUSH = 1 << 7, /* Nor has any GFX8; see amdgpu_vm_manager_init. */
 };
 
 struct model {
@@ -62,9 +63,9 @@ static const struct model models[] = {
     {"RAVEN", 0x8e, 0x01, 0x81, GFX9, 256},
     {"RAVEN2", 0x8e, 0x81, 0x90, GFX9, 64},
     {"RENOIR", 0x8e, 0x91, 0xff, GFX9, 256},
-    {"NAVI10", 0x8f, 0x01, 0x0a, GFX10, 256},
+    {"NAVI10", 0x8f, 0x01, 0x0a, GFX10, 256, NO_CONCURRENT_FLUSH},
     {"NAVI12", 0x8f, 0x0a, 0x14, GFX10, 256},
-    {"NAVI14", 0x8f, 0x14, 0x28, GFX10, 256},
+    {"NAVI14", 0x8f, 0x14, 0x28, GFX10, 256, NO_CONCURRENT_FLUSH},
     {"GFX1013", 0x8f, 0x82, 0x86, GFX10, 256, NO_COMPUTE_RING},
     {"NAVI21", 0x8f, 0x28, 0x32, GFX10_3, 256, DOUBLE_MALL},
     {"NAVI22", 0x8f, 0x32, 0x3c, GFX10_3, 256, DOUBLE_MALL},
@@ -226,6 +227,7 @@ int winsys_device_identify(const struct winsys_device *device, struct chip *chip
         .finish_done_is_broken = (model->traits & NO_FINISH_DONE) ||
                                  (model->traits & NO_FINISH_DONE_HARVESTED && harvested),
         .compute_ring_is_broken = model->traits & NO_COMPUTE_RING,
+        .vmid_excludes_gangs = model->level == GFX8 || (model->traits & NO_CONCURRENT_FLUSH),
     };
     if (!fill_engines(chip, info))
         return error_set(error, -ENOTSUP,

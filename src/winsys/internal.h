@@ -21,7 +21,7 @@ struct winsys_device {
 
     pthread_mutex_t lock;
     uint32_t job_context, pstate_context; /* 0 until needed */
-    unsigned pstate_holds, vmid_holds;
+    unsigned pstate_holds, tracer_holds;
     const void *tracer;
 };
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/file.h>
 
 #include "internal.h"
 
@@ -75,23 +76,40 @@ void winsys_pstate_release(struct winsys_device *device)
     pthread_mutex_unlock(&device->lock);
 }
 
+static int take_tracer(const struct winsys_device *device, struct error *error)
+{
+    /* The kernel lets two processes trace at once, and the second to stop would poll for ever. A
+     * lock on the device node reaches across users and containers, and dies with its holder. */
+    if (flock(device->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return error_set(error, -EALREADY,
+                         "another process is being traced, and a GPU runs one trace at a time; "
+                         "choose one with --process, or capture them at different moments");
+
+    int result = amdgpu_vm_reserve_vmid(device->handle, 0);
+    if (result == 0)
+        return 0;
+    flock(device->fd, LOCK_UN);
+    return error_set(error, result,
+                     "the kernel reserves no VMID for the trace (%s); close any other GPU profiler "
+                     "or debugger",
+                     strerror(-result));
+}
+
 /* For the kernel a reservation is a flag, not a count. */
 int winsys_tracer_acquire(struct winsys_device *device, const void *owner, struct error *error)
 {
     int result = 0;
     pthread_mutex_lock(&device->lock);
-    if (device->vmid_holds && device->tracer != owner) {
+    if (device->tracer_holds == 0) {
+        result = take_tracer(device, error);
+    } else if (device->tracer != owner) {
         result = error_set(error, -EALREADY,
                            "another device of this program is being traced, and a GPU runs one "
                            "trace at a time; capture them at different moments");
-    } else if (!device->vmid_holds && (result = amdgpu_vm_reserve_vmid(device->handle, 0))) {
-        error_set(error, result,
-                  "the kernel reserves no VMID for the trace (%s); close any other GPU profiler or "
-                  "debugger",
-                  strerror(-result));
-    } else {
+    }
+    if (result == 0) {
         device->tracer = owner;
-        device->vmid_holds++;
+        device->tracer_holds++;
     }
     pthread_mutex_unlock(&device->lock);
     return result;
@@ -100,7 +118,9 @@ int winsys_tracer_acquire(struct winsys_device *device, const void *owner, struc
 void winsys_tracer_release(struct winsys_device *device)
 {
     pthread_mutex_lock(&device->lock);
-    if (--device->vmid_holds == 0)
+    if (--device->tracer_holds == 0) {
         amdgpu_vm_unreserve_vmid(device->handle, 0);
+        flock(device->fd, LOCK_UN);
+    }
     pthread_mutex_unlock(&device->lock);
 }

@@ -12,6 +12,7 @@ e2e_tests = [
 
 # These also run under ThreadSanitizer.
 threaded_e2e_tests = [
+  'trace',
   'vgpu',
 ]
 

@@ -6,7 +6,7 @@ import subprocess
 
 from harness import RELEASES, TOOL, Result, radv
 from rgp_file import RgpFile
-from trace_case import DISPATCH, TraceCase, names, script, submits, traced_work
+from trace_case import DISPATCH, TraceCase, names, press_enter, script, submits, traced_work
 from vgpu_log import PEAK
 
 MIB = 1 << 20
@@ -277,9 +277,7 @@ class Lifetime(TraceCase):
                     self.assertEqual(
                         len(layered.vgpu.live_buffers), len(plain.vgpu.live_buffers) + 1
                     )
-                    for process in plain, layered:
-                        assert process.popen.stdin
-                        process.popen.stdin.write(b"\n")
-                        process.popen.stdin.flush()
+                    press_enter(plain)
+                    press_enter(layered)
                 layered.finish()
                 self.assertEqual(len(layered.vgpu.live_buffers), len(plain.finish().vgpu.live_buffers))

@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Mapping
 
 from harness import RELEASES, Gpu, Result, radv
-from trace_case import TraceCase, names, script, submits
+from trace_case import TraceCase, names, press_enter, script, submits
 
 RUN = f"{submits(3)} say=alive"
 ALWAYS_VALID = 1 << 6  # A flag of the layer's buffers.
@@ -53,6 +53,22 @@ class Refusals(FaultCase):
             with self.subTest(fault=fault):
                 result = self.check(radv(release), {"pstate": fault}, f"{cause}.*profile_peak")
                 self.assertEqual(result.vgpu.of("write"), [])
+
+    def test_another_process_being_traced(self) -> None:
+        one_gpu = {"node_lock": self.temporary_folder() / "node"}
+        first = self.launch(
+            radv(),
+            script(f"{submits(1)} say=tracing read {submits(1)} read"),
+            settings={"submit": "0-1"},
+            vgpu=one_gpu,
+        )
+        first.wait_until(lambda: "tracing" in first.stdout)
+        self.check(radv(), one_gpu, "another process is being traced")
+
+        press_enter(first)
+        first.wait_until(lambda: first.messages)
+        second = self.run_script(radv(), RUN, settings={"submit": 1}, vgpu=one_gpu)
+        self.assertEqual((names(first), names(second)), (["submit0.rgp"], ["submit1.rgp"]))
 
     def test_no_vmid(self) -> None:
         result = self.check(radv(), {"fail_vmid": 1}, "no VMID")

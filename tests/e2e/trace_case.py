@@ -20,6 +20,13 @@ def script(words: str) -> harness.Command:
     return [harness.program("vkscript"), *(word.replace("~", " ") for word in words.split())]
 
 
+def press_enter(process: harness.Process) -> None:
+    """Lets a script go on from `read`."""
+    assert process.popen.stdin
+    process.popen.stdin.write(b"\n")
+    process.popen.stdin.flush()
+
+
 def traced_work(result: Result) -> list[int]:
     """The ring of each draw or dispatch that ran while tracing. Needs log_work."""
     return [record["ring"] for record in result.vgpu.of("work")]

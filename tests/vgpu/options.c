@@ -64,6 +64,7 @@ void options_read(void)
         .fail_alloc_bytes = read_number("VGPU_FAIL_ALLOC_BYTES", UINT64_MAX),
         .fail_alloc = read_number("VGPU_FAIL_ALLOC", 0),
         .fail_submit = read_submission("VGPU_FAIL_SUBMIT"),
+        .node_lock = getenv("VGPU_NODE_LOCK"),
         .submit_failures = read_number("VGPU_SUBMIT_FAILURES", 1),
         .submit_errno = read_number("VGPU_SUBMIT_ERRNO", EINVAL),
         .lose_device = read_submission("VGPU_LOSE_DEVICE"),

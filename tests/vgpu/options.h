@@ -44,10 +44,11 @@ struct options {
     int64_t lose_device;       /* An enum submission that hangs, so that the GPU is reset. */
     bool interrupt;            /* Every other submission gives EINTR. */
     enum pstate_fault pstate;
-    bool fail_vmid;     /* Reserving gives EINVAL. */
-    uint64_t drm_minor; /* The kernel's version. Before 45 it has no pstate calls. */
-    bool harvest_rb;    /* Disables a render back end, which breaks FINISH_DONE on some chips. */
-    bool write_error;   /* The trace's status reports a memory error. */
+    const char *node_lock; /* Stands for the device node in flock(), so processes can share it. */
+    bool fail_vmid;        /* Reserving gives EINVAL. */
+    uint64_t drm_minor;    /* The kernel's version. Before 45 it has no pstate calls. */
+    bool harvest_rb;       /* Disables a render back end, which breaks FINISH_DONE on some chips. */
+    bool write_error;      /* The trace's status reports a memory error. */
 };
 
 extern struct options options;

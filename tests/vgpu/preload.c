@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <drm.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <linux/sync_file.h>
@@ -15,6 +16,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 /* Assembler names keep the headers' large-file redirections out of the way. */
 #define REPLACES(name) __asm__(name) __attribute__((visibility("default")))
@@ -25,6 +27,7 @@ void *replace_mmap(void *at, size_t size, int access, int flags, int fd, long of
 void *replace_mmap64(void *at, size_t size, int access, int flags, int fd, off64_t offset)
     REPLACES("mmap64");
 int replace_munmap(void *at, size_t size) REPLACES("munmap");
+int replace_flock(int fd, int operation) REPLACES("flock");
 FILE *replace_fopen64(const char *path, const char *mode) REPLACES("fopen64");
 
 /* Declares `next`, the function that `replacement` hides. */
@@ -77,6 +80,22 @@ int replace_munmap(void *at, size_t size)
     FIND_NEXT(replace_munmap, "munmap");
     memory_note_munmap(at);
     return next(at, size);
+}
+
+/* Each process has a GPU of its own, but the shim's device node is /dev/null for all. */
+int replace_flock(int fd, int operation)
+{
+    FIND_NEXT(replace_flock, "flock");
+    struct stat status;
+    if (fstat(fd, &status) || !S_ISCHR(status.st_mode))
+        return next(fd, operation);
+    if (!options.node_lock)
+        return 0;
+
+    static _Atomic int stand_in = -1;
+    if (stand_in < 0)
+        stand_in = open(options.node_lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    return next(stand_in, operation);
 }
 
 /* RADV names its captures by the second, in /tmp, where parallel tests would collide. */

@@ -72,12 +72,29 @@ static void device_finish(struct device *device)
     anchors_destroy(sqtt->anchors);
 }
 
+/* RADV 26 pairs a copy ring with a compute ring, and loses the device if that is refused. */
+static int check_queues(const struct sqtt_device *sqtt, struct error *error)
+{
+    const struct device *device = sqtt->device;
+    for (uint32_t i = 0; sqtt->chip.vmid_excludes_gangs && i < device->queue_count; i++) {
+        const struct queue *queue = &device->queues[i];
+        if (!queue_takes_cues(queue) && (queue->flags & VK_QUEUE_TRANSFER_BIT))
+            return error_set(error, -ENOTSUP,
+                             "on %s the kernel refuses some jobs of transfer queues during a "
+                             "trace; take transfer_queue out of RADV_EXPERIMENTAL or RADV_PERFTEST",
+                             sqtt->chip.name);
+    }
+    return 0;
+}
+
 static int device_init(struct device *device, struct error *error)
 {
     struct sqtt_device *sqtt = sqtt_device_of(device);
     int result = winsys_watch_attach(sqtt->watch, &sqtt->winsys, error);
     if (!result)
         result = winsys_device_identify(sqtt->winsys, &sqtt->chip, error);
+    if (!result)
+        result = check_queues(sqtt, error);
     if (!result)
         result = anchors_create(device, &sqtt->anchors, error);
     if (result)
