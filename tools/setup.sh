@@ -30,7 +30,7 @@ install_packages() {
 build() {
     local again=()
     [[ ! -f $1/build.ninja ]] || again=(--reconfigure)
-    meson setup "${again[@]}" "$@" && ninja -C "$1" -j "$(nproc)"
+    meson setup "${again[@]}" "$@" && ninja -C "$1" -j "$(nproc)" -k 0 --quiet
 }
 
 # quietly COMMAND...: shows the command's output only if it fails.
