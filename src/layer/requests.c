@@ -105,7 +105,8 @@ static uint64_t progress(void *context)
 {
     static _Atomic uint64_t steps;
     (void)context;
-    return steps += atomic_exchange(&has_progressed, false);
+    steps += atomic_exchange(&has_progressed, false);
+    return steps;
 }
 
 void requests_listen(const struct settings *settings)

@@ -35,7 +35,7 @@ static struct character next_character(const char **text)
     for (size_t i = 1; i < size; i++) {
         if ((start[i] & 0xc0) != 0x80)
             return invalid;
-        code = code << 6 | (start[i] & 0x3fu);
+        code = code << 6 | ((unsigned char)start[i] & 0x3fu);
     }
     if (code < smallest[size] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
         return invalid;
