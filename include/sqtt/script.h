@@ -55,6 +55,9 @@ struct script {
     uint32_t number;
     const struct script_call *calls;
     uint32_t call_count, anchor_count;
+    /* Primary command buffers meet only at a chain or between IBs. One that has no anchor at its
+     * start or its end reaches to the nearest such seam; its last call is then not anchored. */
+    bool starts_at_seam, ends_at_seam;
     uint32_t family, queue_flags;
     void *owner; /* For the copier's client. */
 };

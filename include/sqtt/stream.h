@@ -25,7 +25,8 @@ enum stream_step_kind {
     /* A draw or dispatch, with all that must stay next to it: the rest of its COND_EXEC range,
      * the draws that share its waves, and GFX12's workaround event. */
     STREAM_WORK,
-    STREAM_LINK,      /* A chain, call or return that was followed. */
+    STREAM_CHAIN,     /* It leads to the next command buffer, or to more room for the same one. */
+    STREAM_LINK,      /* A call, a return, or a chain between them. */
     STREAM_GENERATED, /* A call of commands that the GPU writes. */
     STREAM_END,       /* Of a submitted IB. Its packet, if any, chains to generated commands. */
 };

@@ -239,7 +239,7 @@ static void end_reading(struct copier *copier)
     marking_end_commands(&copier->marking, copier->depth ? &reading[-1].commands : NULL);
 }
 
-static bool is_over(const struct reading *reading)
+static bool awaits_no_anchor(const struct reading *reading)
 {
     if (reading->anchors_seen < reading->script->anchor_count)
         return false;
@@ -248,6 +248,24 @@ static bool is_over(const struct reading *reading)
             return false;
     }
     return true;
+}
+
+static bool is_seam(const struct stream_step *step)
+{
+    return step->kind == STREAM_CHAIN || step->kind == STREAM_END;
+}
+
+/* Ends the readings that reach no further than `step`, an anchor that was just read or a seam. */
+static void end_finished_readings(struct copier *copier, const struct stream_step *step)
+{
+    while (copier->depth) {
+        struct reading *reading = &copier->readings[copier->depth - 1];
+        if (!awaits_no_anchor(reading) || (reading->script->ends_at_seam && !is_seam(step)))
+            return;
+        if (reading->script->ends_at_seam && reading->call < reading->end)
+            mark_calls(&copier->marking, reading, reading->end - 1, step);
+        end_reading(copier);
+    }
 }
 
 static void give_up_readings(struct copier *copier, const struct stream_step *until)
@@ -264,10 +282,11 @@ static bool start_reading(struct copier *copier, const struct script *script,
     struct marking *marking = &copier->marking;
     struct reading reading = {script, script->calls, script->calls + script->call_count};
     const struct script_call *first = next_stop(&reading, 0);
-    /* A command buffer that resumes a render pass has no anchor at its very start. */
     const struct stream_step *start = first < reading.end ? claim(marking, first, anchor) : NULL;
     if (!start || copier->depth == MAX_DEPTH)
         return false;
+    while (script->starts_at_seam && start > marking->step && !is_seam(start - 1))
+        start--;
 
     for (; copier->depth; end_reading(copier)) {
         struct reading *outer = &copier->readings[copier->depth - 1];
@@ -316,8 +335,7 @@ static void mark_anchor(struct copier *copier, const struct stream_step *anchor)
     mark_calls(&copier->marking, reading, next_stop(reading, 0), anchor);
     marking_copy_step(&copier->marking);
     reading->anchors_seen++;
-    while (copier->depth && is_over(&copier->readings[copier->depth - 1]))
-        end_reading(copier);
+    end_finished_readings(copier, anchor);
 }
 
 static bool is_task(const struct stream *stream, const struct stream_step *step)
@@ -360,7 +378,10 @@ enum stream_result copier_copy(struct copier *copier, const struct stream *strea
         } else if (tasks_done < task_count && is_task(stream, step)) {
             struct task_event task = marking->tasks.items[tasks_done++];
             i += (size_t)(mark_task(copier, step, &task) - step);
-        } else if (step->loses_track || i + 1 == stream->steps.count) {
+        } else if (is_seam(step)) {
+            end_finished_readings(copier, step);
+        }
+        if (step->loses_track || i + 1 == stream->steps.count) {
             give_up_readings(copier, step);
             marking_copy_up_to(marking, step);
             marking_copy_step(marking);

@@ -217,9 +217,10 @@ static enum stream_result open_condition(struct walk *walk, uint32_t at, uint32_
 }
 
 /* Goes on in `next`, leaving out the packet from `at` to `end`. */
-static enum stream_result link_to(struct walk *walk, uint32_t at, uint32_t end, struct span next)
+static enum stream_result link_to(struct walk *walk, enum stream_step_kind kind, uint32_t at,
+                                  uint32_t end, struct span next)
 {
-    if (!add_step(walk, STREAM_LINK, at, end))
+    if (!add_step(walk, kind, at, end))
         return STREAM_OUT_OF_MEMORY;
     walk->span = next;
     walk->start = next.at;
@@ -253,7 +254,9 @@ static enum stream_result follow_chain(struct walk *walk, uint32_t at, uint64_t 
     if (result == STREAM_UNREADABLE && !walk->caller.end)
         return end_ib(walk, at, end);
     walk->stream->chain_flags |= control & PM4_IB_PREEMPTIBLE;
-    return result == STREAM_OK ? link_to(walk, at, end, next) : result;
+    if (result != STREAM_OK)
+        return result;
+    return link_to(walk, walk->caller.end ? STREAM_LINK : STREAM_CHAIN, at, end, next);
 }
 
 static enum stream_result follow_jump(struct walk *walk, uint32_t at, uint32_t end)
@@ -281,7 +284,7 @@ static enum stream_result follow_jump(struct walk *walk, uint32_t at, uint32_t e
     if (result != STREAM_OK || predicated)
         return predicated ? STREAM_MALFORMED : result;
     walk->caller = walk->span;
-    return link_to(walk, at, end, callee);
+    return link_to(walk, STREAM_LINK, at, end, callee);
 }
 
 static enum stream_result leave_span(struct walk *walk)
@@ -291,7 +294,7 @@ static enum stream_result leave_span(struct walk *walk)
     if (is_held_open(walk))
         return STREAM_MALFORMED;
     walk->caller.end = 0;
-    return caller.end ? link_to(walk, end, end, caller) : end_ib(walk, end, end);
+    return caller.end ? link_to(walk, STREAM_LINK, end, end, caller) : end_ib(walk, end, end);
 }
 
 static inline void track_registers(struct shader_tracker *tracker, const struct packet_kind *kind,

@@ -58,11 +58,16 @@ def written_address(packet: Packet) -> int | None:
     return (packet[at + 1] & 0xFFFF) << 32 | packet[at] if at and len(packet) > at + 1 else None
 
 
-def without_writes_to(job: Sequence[Packet], ranges: Sequence[range]) -> list[Packet]:
-    def goes_there(address: int | None) -> bool:
-        return address is not None and any(address in addresses for addresses in ranges)
+def without_new_writes(job: Sequence[Packet], original: Sequence[Packet]) -> list[Packet]:
+    """Drops anchors and timestamps: they write where the original does not."""
+    known = {None} | {written_address(packet) for packet in original}
+    return [packet for packet in job if written_address(packet) in known]
 
-    return [packet for packet in job if not goes_there(written_address(packet))]
+
+def anchors_in(job: Sequence[Packet], original: Sequence[Packet]) -> int:
+    """Counts the immediate writes that the original lacks."""
+    immediate = [each for each in job if opcode(each) == COPY_DATA and each[1] & 0xF0F == 0x505]
+    return len(immediate) - len(without_new_writes(immediate, original))
 
 
 def without_markers(job: Sequence[Packet]) -> list[Packet]:
@@ -94,7 +99,7 @@ def describe(marker: Sequence[int]) -> str:
     if kind == 3:
         return {1: "barrier", 2: "pass-barrier"}.get(marker[1], "other-barrier")
     if kind == 4:
-        return f"flushed={marker[0] >> 27:x},{marker[1]:x}"
+        return f"flushed={marker[1] << 32 | marker[0] >> 27 << 27:x}"
     return {1: "{", 2: "}", 6: "call", 12: "bind"}[kind]
 
 

@@ -1,6 +1,7 @@
 # Each entry runs test_<name>.py.
 e2e_tests = [
   'harness',
+  'markers',
   'info',
   'timing',
   'trace',

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Anchors and markers leave the driver's work as it was, and name it truly."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Unpack
@@ -9,7 +8,8 @@ from typing import Unpack
 import harness
 import marked_stream
 from harness import Gpu, Options, Result, radv
-from vgpu_log import Packet, opcode, split_packets
+from marked_stream import anchors_in
+from vgpu_log import Packet, opcode
 
 ONE_OF_EACH_RELEASE = [radv(22, "navi21"), radv(25, "navi31"), radv(26, "gfx1201")]
 OLDER_CHIPS = [radv(22, "polaris10"), radv(25, "vega10"), radv(26, "navi10"), radv(25, "vangogh")]
@@ -24,12 +24,18 @@ class Scenario:
 
 SCENARIOS = {
     "draws": Scenario(
-        """cb=0 begin label=frame pass=clear bind draw draw=0 indexed=6,2 indirect indirect=0
+        """cb=0 begin resetqueries label=frame pass=clear bind draw indexed=6,2 indirect
         indirect=2 indirect=indexed indirect=2,count indirect=indexed,count insert=half bind=1
         multi=3 multi=3,indexed bytecount occlusion draw endocclusion endpass endlabel end""",
         "submit=0",
         """{ label=frame draw indexed indirect indirect indexed-indirect count indexed-count
         insert=half draw indexed draw draw endlabel }""",
+    ),
+    "empty calls": Scenario(
+        """cb=21 begin pass bind draw=0 indexed=3,0 multi=0 indirect=0 indirect=0,indexed,count
+        endpass compute dispatch=0 end""",
+        "submit=21",
+        "{ indirect indexed-count dispatch=0,1,1 }",
     ),
     "dispatches and barriers": Scenario(
         """cb=1 begin barrier*4 compute dispatch=4,2 barrier2 dispatchbase=3 barrier
@@ -108,6 +114,8 @@ MESH = Scenario(
 # Whether the driver needs these depends on the chip and the release.
 DRIVERS_CHOICE = {"internal", "transition", "copy", "fill", "clear", "resolve", "reset-queries"}
 DETAILS = {"call", "bind", "pass-barrier", "other-barrier"}
+# The wait for the end of the pipe, and the write-back that goes with invalidating L2.
+FLUSHES_THAT_RADV_OMITS = 1 << 27 | 1 << 36
 
 
 def programs_words(job: Iterable[Packet]) -> str:
@@ -121,11 +129,174 @@ def programs_words(job: Iterable[Packet]) -> str:
 
 def jobs(result: Result) -> list[list[Packet]]:
     """Of all rings, in the order in which they ran."""
-    by_ring = {ring: iter(result.vgpu.jobs(ring)) for ring in range(8)}
-    return [next(by_ring[record["ring"]]) for record in result.vgpu.of("packets")]
+    log = result.vgpu
+    by_ring = {ring: iter(log.jobs(ring)) for ring in {job["ring"] for job in log.of("packets")}}
+    return [next(by_ring[job["ring"]]) for job in log.of("packets")]
 
 
-class Markers(harness.Case):
+def marked_jobs(result: Result) -> list[list[Packet]]:
+    return [job for job in jobs(result) if marked_stream.without_markers(job) != job]
+
+
+class Case(harness.Case):
     def script(self, gpu: Gpu, words: str, **options: Unpack[Options]) -> Result:
         options["vgpu"] = {"log_packets": 1}
         return self.run_on(gpu, [harness.program("vkscript"), *words.split()], **options)
+
+    def capture(self, gpu: Gpu, words: str, **options: Unpack[Options]) -> tuple[list[str], str]:
+        """The program's markers in each job, and the result message."""
+        options["settings"] = {"submit": "all", **options.get("settings", {})}
+        result = self.script(gpu, words, **options)
+        self.assertEqual(len(result.files("*.rgp")), 1, result.messages)
+        return [programs_words(job) for job in marked_jobs(result)], result.messages[-1]
+
+    def assert_same(self, job: list[Packet], original: list[Packet]) -> None:
+        def lines(packets: list[Packet]) -> str:
+            return "".join(" ".join(f"{dword:x}" for dword in packet) + "\n" for packet in packets)
+
+        if job != original:
+            self.assertEqual(lines(job)[:30000], lines(original)[:30000])
+            self.fail("the jobs differ near their ends")
+
+
+class UnchangedWork(Case):
+    def compare(self, gpu: Gpu, scenarios: dict[str, Scenario], rings: int = 1) -> None:
+        """Runs the scenarios unprobed; then probed, and the same command buffers captured."""
+        record = " ".join(scenario.record for scenario in scenarios.values())
+        submit = " ".join(f"{scenario.submit} wait" for scenario in scenarios.values())
+        count = len(scenarios)
+        # Where RADV 22 puts shaders depends on whether it finds its own in its cache.
+        env = {"XDG_CACHE_HOME": self.temporary_folder()}
+        if gpu == radv(22, gpu.chip):
+            self.script(gpu, "begin end", env=env)
+
+        plain = jobs(self.script(gpu, f"{record} {submit}", env=env, settings={"probe": "armed"}))
+        settings = {"probe": "always", "submit": f"{count}-{2 * count - 1}"}
+        result = self.script(gpu, f"{record} {submit} {submit}", env=env, settings=settings)
+        probed, marked = jobs(result)[: len(plain)], marked_jobs(result)
+        self.assertNotIn("unattributed", result.messages[0])
+        self.assertNotIn("without markers", result.messages[0])
+        self.assertEqual((len(plain), len(marked)), (count * rings, count * rings))
+        self.assertNotEqual(probed, plain)
+
+        for index, (name, scenario) in enumerate(scenarios.items()):
+            with self.subTest(gpu=str(gpu), scenario=name):
+                group = slice(index * rings, (index + 1) * rings)
+                for runs in zip(*(sorted(each[group], key=len) for each in (plain, probed, marked))):
+                    original, anchored, copy = runs
+                    self.assert_same(marked_stream.without_new_writes(anchored, original), original)
+                    bare = marked_stream.without_markers(copy)
+                    self.assert_same(marked_stream.without_new_writes(bare, original), original)
+                    self.assertEqual(anchors_in(copy, original), 0)
+                leader = max(marked[group], key=len)
+                self.assertEqual(programs_words(leader).split(), scenario.markers.split())
+
+    def test_each_release(self) -> None:
+        for gpu in ONE_OF_EACH_RELEASE:
+            self.compare(gpu, SCENARIOS)
+
+    def test_older_chips(self) -> None:
+        for gpu in OLDER_CHIPS:
+            self.compare(gpu, SCENARIOS)
+
+    def test_mesh_and_task_shaders(self) -> None:
+        for gpu in radv(25, "navi21"), radv(26, "navi31"), radv(26, "gfx1201"):
+            self.compare(gpu, {"mesh": MESH}, rings=2)
+
+
+class Attribution(Case):
+    def test_vkcube_records_before_the_capture(self) -> None:
+        for gpu in ONE_OF_EACH_RELEASE:
+            result = self.run_on(
+                gpu, ["vkcube", "--c", "8"], settings={"frame": 5}, vgpu={"log_packets": 1}
+            )
+            self.assertIn("{ draw }", [programs_words(job) for job in marked_jobs(result)])
+
+    def test_barriers_tell_the_flushes_that_radv_reports(self) -> None:
+        def flushes(result: Result) -> list[int]:
+            words = marked_stream.words(marked_jobs(result)[0])
+            ends = [word.removeprefix("flushed=") for word in words if "flushed" in word]
+            return [int(end, 16) & ~FLUSHES_THAT_RADV_OMITS for end in ends]
+
+        script = """begin barrier*2 compute dispatch barrier2 dispatch barrier dispatch barrier2
+            end submit wait"""
+        for gpu in radv(25, "vega10"), radv(26, "navi21"):
+            radvs = flushes(self.script(gpu, script, layer=False, radv_capture=9))
+            self.assertEqual(len(set(radvs)), 3)
+            self.assertEqual(flushes(self.script(gpu, script, settings={"submit": "all"})), radvs)
+
+    def test_unprobed_work_is_counted_and_borrows_no_name(self) -> None:
+        script = """cb=0 secondary compute dispatch end cb=1 begin compute dispatch=2 end present*8
+            cb=2 begin label=late compute dispatch=3 execute=0 endlabel end submit=2,1 present wait"""
+        for probe, markers, counted in (
+            ("armed", "{ label=late dispatch=3,1,1 unattributed endlabel } { unattributed }", True),
+            ("auto", "{ label=late dispatch=3,1,1 { dispatch=1,1,1 } endlabel } { dispatch=2,1,1 }", False),
+        ):
+            result = self.script(radv(25, "navi21"), script, settings={"probe": probe, "frame": 8})
+            self.assertEqual(programs_words(marked_jobs(result)[0]), markers)
+            self.assertEqual("2 unattributed" in result.messages[0], counted, result.messages)
+
+    def test_a_program_that_records_each_frame_is_probed_only_near_the_capture(self) -> None:
+        for usage, probe, early_anchors in (
+            ("once", "auto", 0),
+            ("simultaneous", "auto", 0),
+            ("once", "always", 2),
+        ):
+            result = self.script(
+                radv(25, "navi21"),
+                f"--size=8 repeat=32 begin={usage} compute dispatch=i end submit present wait done",
+                settings={"frame": 30, "probe": probe},
+            )
+            self.assertEqual(programs_words(marked_jobs(result)[0]), "{ dispatch=30,1,1 }")
+            by_size = {
+                packet[1]: job for job in jobs(result) for packet in job if opcode(packet) == 0x15
+            }
+            self.assertEqual(anchors_in(by_size[20], []), early_anchors)
+            self.assertEqual(anchors_in(by_size[29], []), 2)
+
+    def test_threads_record_side_by_side(self) -> None:
+        jobs_words, _ = self.capture(
+            radv(26, "navi31"), "threads=4 begin compute=i dispatch=7*50 end submit wait done"
+        )
+        self.assertEqual(jobs_words, ["{ " + "dispatch=7,1,1 " * 50 + "}"] * 4)
+
+    def test_a_submission_that_waits_reaches_the_kernel_from_radvs_thread(self) -> None:
+        for gpu in ONE_OF_EACH_RELEASE:
+            jobs_words, _ = self.capture(
+                gpu,
+                """begin compute dispatch end await=1 submit
+                queue=compute cb=1 begin compute dispatch=2 end signal=1 submit
+                wait queue=graphics wait""",
+            )
+            self.assertEqual(jobs_words, ["{ dispatch=2,1,1 }", "{ dispatch=1,1,1 }"])
+
+    def test_a_compute_queue_presents(self) -> None:
+        script = "queue=compute repeat=4 begin=once compute dispatch=i end submit present wait done"
+        result = self.script(radv(25, "navi31"), script, settings={"frame": 2})
+        self.assertEqual(programs_words(marked_jobs(result)[0]), "{ dispatch=2,1,1 }")
+
+    def test_a_command_buffer_split_over_unchained_ibs(self) -> None:
+        jobs_words, _ = self.capture(
+            radv(25, "navi21"),
+            "begin pass bind repeat=3000 push=i draw done endpass end submit wait",
+            env={"RADV_DEBUG": "noibs"},
+        )
+        self.assertEqual(jobs_words, ["{ " + "draw " * 3000 + "}"])
+
+
+class Validation(Case):
+    def test_anchors_are_valid_and_free_of_hazards(self) -> None:
+        words = " ".join(f"{each.record} {each.submit} wait" for each in SCENARIOS.values())
+        for gpu in ONE_OF_EACH_RELEASE:
+            self.capture(gpu, words, validation=True)
+        self.capture(radv(26, "navi31"), f"{MESH.record} {MESH.submit} wait", validation=True)
+
+    def test_the_programs_own_buffer_markers_are_written(self) -> None:
+        result = self.script(
+            radv(25, "navi21"),
+            "begin compute dispatch marker=4096 dispatch end submit wait result=marker",
+            settings={"submit": "all"},
+            validation=True,
+        )
+        self.assertEqual(result.stdout, "result 4096\n")
+        self.assertEqual(programs_words(marked_jobs(result)[0]), "{ dispatch=1,1,1 dispatch=1,1,1 }")

@@ -199,10 +199,13 @@ static uint32_t record(struct maker *maker, bool is_primary)
 
     model_emit(model, &(uint32_t){PM4_NOP_DWORD}, 1);
     /* One that resumes a render pass starts without an anchor. */
-    if (is_primary && !roll(maker, 6))
+    bool starts_at_seam = is_primary && !roll(maker, 4);
+    if (starts_at_seam) {
+        driver_call(maker, &recorder);
         launch(maker, &recorder);
-    else
+    } else {
         log_call(maker, &recorder, edge);
+    }
 
     for (uint32_t count = roll(maker, is_primary ? 20 : 6); count; count--) {
         uint32_t choice = roll(maker, 10);
@@ -221,12 +224,13 @@ static uint32_t record(struct maker *maker, bool is_primary)
     while (maker->label != outer_label)
         label(maker, &recorder, MARKER_LABEL_POP);
 
-    /* One that suspends a render pass ends without. */
-    if (is_primary && !roll(maker, 6))
-        launch(maker, &recorder);
-    else
-        log_call(maker, &recorder, edge);
-    return recorder.script ? recorder.script->number : 0;
+    log_call(maker, &recorder,
+             (struct script_call){.anchored = !is_primary, .api = MARKER_CALL_NONE});
+    if (!recorder.script)
+        return 0;
+    recorder.script->starts_at_seam = starts_at_seam;
+    recorder.script->ends_at_seam = is_primary;
+    return recorder.script->number;
 }
 
 void sample_make(struct sample *sample, struct model *model, uint64_t seed)

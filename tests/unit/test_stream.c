@@ -164,6 +164,30 @@ static void work_that_no_script_explains_is_unattributed(void **state)
     assert_int_equal(copier_counts(model.copier).unattributed, 4);
 }
 
+static void a_primary_without_anchors_at_its_ends_reaches_to_the_seams(void **state)
+{
+    (void)state;
+    BEGIN(GFX10, CLEAR, DRAW, BARRIER, {.api = MARKER_CALL_NONE});
+    script.starts_at_seam = script.ends_at_seam = true;
+    draw(1);
+    jump(MODEL_MEMORY + 28, 21 | PM4_IB_CHAIN);
+    struct copier_ib ib = model_ib(&model, 0);
+    draw(2);
+    draw(3);
+    anchor();
+    draw(4);
+    wait_for_compute();
+    jump(MODEL_MEMORY + 112, 3 | PM4_IB_CHAIN);
+    draw(5);
+
+    model_copy(&model, &ib, 1, false);
+    assert_copied(&ib, 1);
+    assert_string_equal(model.transcript.items,
+                        "{ <unattributed> work1 end } { <vkCmdClearColorImage> work2 end "
+                        "<vkCmdDraw> work3 end barrier:1 <vkCmdPipelineBarrier> work4 end "
+                        "flushed:8,0 } { <unattributed> work5 end }");
+}
+
 static void internal_pipelines_are_bound_and_the_programs_restored(void **state)
 {
     (void)state;
@@ -494,6 +518,7 @@ int main(void)
         cmocka_unit_test(markers_stand_in_radvs_order),
         cmocka_unit_test(the_drivers_work_is_named_only_when_certain),
         cmocka_unit_test(work_that_no_script_explains_is_unattributed),
+        cmocka_unit_test(a_primary_without_anchors_at_its_ends_reaches_to_the_seams),
         cmocka_unit_test(internal_pipelines_are_bound_and_the_programs_restored),
         cmocka_unit_test(predicates_conditions_and_sizes_are_kept),
         cmocka_unit_test(task_shaders_take_their_events_from_the_leader),

@@ -160,7 +160,10 @@ void anchors_probe_after(struct recording *recording, struct command *command)
 void anchors_recording_end(struct recording *recording)
 {
     struct probes *probes = recording->backend_data;
-    probes->at_end = plant(recording);
+    /* vkEndCommandBuffer adds to the pending flushes, which an anchor would split in two. So only
+     * a secondary gets one, which may be copied into its primary and leave no seam. */
+    if (recording->is_secondary || !probes->script.anchor_count)
+        probes->at_end = plant(recording);
     probes->ended = true;
 }
 

@@ -8,12 +8,22 @@ static bool is_launch(const struct command *command)
     return command->kind <= COMMAND_KIND_TRACE_RAYS;
 }
 
-/* How many packets RADV emits for each view. It drops a multi-draw whose first draw is empty. */
+/* How many packets RADV emits for each view. It drops empty direct and mesh draws, and a multi-draw
+ * whose first draw is empty, but keeps any other empty call. */
 static uint32_t launch_packets(const struct command *command)
 {
-    bool is_multi =
-        command->id == COMMAND_DrawMultiEXT || command->id == COMMAND_DrawMultiIndexedEXT;
-    return is_multi && !command->work.size[2] ? 0 : command->work.draws;
+    if (command->id == COMMAND_DrawMultiEXT || command->id == COMMAND_DrawMultiIndexedEXT)
+        return command->work.size[2] ? command->work.draws : 0;
+    switch (command_infos[command->id].event) {
+    case MARKER_EVENT_DRAW:
+    case MARKER_EVENT_DRAW_INDEXED:
+    case MARKER_EVENT_DRAW_MESH_TASKS:
+    case MARKER_EVENT_DRAW_MESH_TASKS_INDIRECT:
+    case MARKER_EVENT_DRAW_MESH_TASKS_INDIRECT_COUNT:
+        return command->work.draws;
+    default:
+        return 1;
+    }
 }
 
 /* These always end in a draw or a dispatch. */
@@ -120,9 +130,15 @@ static void describe(struct script_call *call, const struct recording *recording
     }
 }
 
+/* The start or the end of the command buffer. */
+static struct script_call edge(bool anchored)
+{
+    return (struct script_call){.anchored = anchored, .api = MARKER_CALL_NONE};
+}
+
 bool probes_write_script(struct probes *probes, const struct recording *recording)
 {
-    static const struct script_call edge = {.anchored = true, .api = MARKER_CALL_NONE};
+
     struct pipeline *bound[BIND_POINT_COUNT] = {0};
     struct script_call *call = reallocarray(NULL, recording->commands.count + 2, sizeof(*call));
     if (!call)
@@ -130,11 +146,14 @@ bool probes_write_script(struct probes *probes, const struct recording *recordin
     probes->script.calls = probes->calls = call;
 
     if (probes->at_start)
-        *call++ = edge;
+        *call++ = edge(true);
     for (size_t i = 0; i < recording->commands.count; i++)
         describe(call++, recording, &recording->commands.items[i], bound);
-    if (probes->at_end)
-        *call++ = edge;
+    *call++ = edge(probes->at_end);
+
+    bool is_primary = !recording->is_secondary;
+    probes->script.starts_at_seam = is_primary && !probes->at_start && !recording->opened_late;
+    probes->script.ends_at_seam = is_primary && !probes->at_end;
     probes->script.call_count = (uint32_t)(call - probes->calls);
     return true;
 }

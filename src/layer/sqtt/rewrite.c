@@ -186,7 +186,7 @@ void rewriter_report(const struct rewriter *rewriter, struct capture *capture)
     if (counts.unattributed)
         capture_note(capture,
                      "%" PRIu64
-                     " unattributed (recorded without probes; --probe always names them)",
+                     " unattributed (--probe always names work recorded before the trigger)",
                      counts.unattributed);
     if (counts.generated)
         capture_note(capture, "%" PRIu64 " run%s of device-generated commands without markers",
