@@ -35,7 +35,9 @@ static void select_queue(struct runner *runner, const struct step *step)
         runner->family = gpu_family(gpu, VK_QUEUE_GRAPHICS_BIT, 0);
 
     uint32_t index = step_number(runner, step, 0, 0);
-    if (runner->family >= gpu->family_count || index >= gpu->families[runner->family].queueCount)
+    if (runner->family >= gpu->family_count || index >= gpu->families[runner->family].queueCount ||
+        !(gpu->families[runner->family].queueFlags &
+          (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT)))
         die(EXIT_UNSUPPORTED, "the device has no queue %s", step->text);
     runner->queue = gpu->queues[runner->family][index];
 }
