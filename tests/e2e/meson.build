@@ -1,7 +1,10 @@
 # Each entry runs test_<name>.py.
 e2e_tests = [
+  'coexistence',
+  'command_list',
   'harness',
   'markers',
+  'triggers',
   'info',
   'timing',
   'trace',
@@ -12,7 +15,7 @@ e2e_tests = [
 ]
 
 # These also run under ThreadSanitizer.
-threaded_e2e_tests = [
+threaded_e2e_tests = ['coexistence', 'triggers', 
   'trace',
   'vgpu',
 ]

@@ -28,6 +28,7 @@ foreach shader : [
   )
 endforeach
 
+vkscript_dependencies = [util_dep, vulkan_dep, dependency('xcb')]
 vkscript = executable(
   'vkscript',
   'gpu.c',
@@ -41,5 +42,14 @@ vkscript = executable(
   'words_queues.c',
   'words_work.c',
   vkscript_shaders,
-  dependencies: [util_dep, vulkan_dep, dependency('xcb')],
+  c_args: ['-fPIC', '-fvisibility=default'],
+  dependencies: vkscript_dependencies,
 )
+
+# The same program as a module that `reload` can unload, along with the Vulkan loader.
+shared_module(
+  'vkscript',
+  objects: vkscript.extract_all_objects(recursive: false),
+  dependencies: vkscript_dependencies,
+)
+executable('reload', 'reload.c', dependencies: dependency('dl'))

@@ -62,7 +62,7 @@ if get_option('tool')
 endif
 
 # These also run under ThreadSanitizer.
-threaded_unit_tests = [
+threaded_unit_tests = ['handle_map', 
   'control',
   'handle_map',
 ]

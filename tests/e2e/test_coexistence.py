@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: MIT
+"""The layer inside programs that do unusual things, and beside other layers."""
+
+import re
+import subprocess
+
+import harness
+from captures import MODES, VKSCRIPT, captured, results, submits, work_in
+from drivers import sanitizer_runtimes
+from harness import BUILD, LAVAPIPE, program, radv
+
+LAYER = "VK_LAYER_sqtt_capture"
+LIBRARY = BUILD / "src/layer/libVkLayer_sqtt_capture.so"
+
+
+class Coexistence(harness.Case):
+    def test_the_library_exports_one_function_and_needs_little(self) -> None:
+        if sanitizer_runtimes():
+            self.skipTest("a sanitizer adds its own")
+        symbols = subprocess.check_output(["nm", "-Dj", "--defined-only", LIBRARY], text=True)
+        self.assertEqual(symbols.split(), ["vkNegotiateLoaderLayerInterfaceVersion"])
+        dynamic = subprocess.check_output(["readelf", "-d", LIBRARY], text=True)
+        self.assertEqual(
+            set(re.findall(r"NEEDED.*\[(lib\w+)", dynamic)), {"libc", "libdrm", "libdrm_amdgpu"}
+        )
+        imports = subprocess.check_output(["nm", "-Dj", "--undefined-only", LIBRARY], text=True)
+        forbidden = {"exit", "_exit", "abort", "signal", "sigaction", "stdout", "printf", "puts"}
+        self.assertEqual(forbidden & set(re.findall(r"^\w+", imports, re.MULTILINE)), set())
+
+    def test_ways_in_and_out(self) -> None:
+        ways: list[tuple[dict[str, str], int]] = [
+            ({"VK_INSTANCE_LAYERS": LAYER}, 1),
+            ({"SQTT_CAPTURE": "1"}, 1),
+            ({"VK_INSTANCE_LAYERS": LAYER, "SQTT_CAPTURE": "1"}, 1),
+            ({"VK_INSTANCE_LAYERS": LAYER, "SQTT_CAPTURE_DISABLE": "1"}, 0),
+            ({"SQTT_CAPTURE": "1", "SQTT_CAPTURE_PROCESS": "other"}, 0),
+        ]
+        for env, files in ways:
+            with self.subTest(env):
+                command = [VKSCRIPT, "qlabel=a", *submits(range(2)), "name=b"]
+                result = self.run_on(radv(), command, layer=False, env=env, settings={"submit": 1})
+                self.assertEqual((len(result.files()), len(result.messages)), (files, files))
+
+    def test_a_bad_setting_leaves_the_layer_passive(self) -> None:
+        settings = {"submit": 0, "buffer_size": "lots"}
+        result = self.run_on(radv(), [VKSCRIPT, *submits(range(2))], settings=settings)
+        (text,) = result.messages
+        self.assertIn("SQTT_CAPTURE_BUFFER_SIZE", text)
+        self.assertEqual((result.files(), result.vgpu.pstates), ([], []))
+
+    def test_an_unused_second_device_takes_nothing(self) -> None:
+        for gpu in MODES:
+            with self.subTest(str(gpu)):
+                words = [*submits(range(2), "present"), "device", "done"]
+                words += submits(range(2, 4), "present")
+                result = self.run_on(gpu, [VKSCRIPT, *words], settings={"frame": "0-2"})
+                self.assertEqual(captured(result), {"frame0": [0, 1, 2]})
+                self.assertEqual(len(results(result)), 1)
+
+    def test_a_fork_during_a_capture(self) -> None:
+        for gpu in MODES:
+            with self.subTest(str(gpu)):
+                words = [*submits(range(2)), "fork", *submits(range(2, 4))]
+                result = self.run_on(gpu, [VKSCRIPT, *words], settings={"submit": "1-2"})
+                self.assertEqual(captured(result), {"submit1": [1, 2]})
+                self.assertEqual(len(results(result)), 1)
+
+    def test_fifty_devices_in_a_row_leak_nothing(self) -> None:
+        # Anonymous mappings come and go with the allocators.
+        count = "shell=echo $(ls /proc/$PPID/fd /proc/$PPID/task | wc -l) $(grep -c / /proc/$PPID/maps)"
+        cycle = ["device", *submits(range(2)), "done"]
+        words = ["repeat=3", *cycle, "done", count, "repeat=47", *cycle, "done", count]
+        for gpu in MODES:
+            with self.subTest(str(gpu)):
+                result = self.run_on(gpu, [VKSCRIPT, *words], settings={"submit": 1})
+                early, late = result.stdout.splitlines()
+                self.assertEqual(early, late)
+                self.assertEqual(len(result.files()), 50)
+
+    def test_unloading_and_reloading_the_loader(self) -> None:
+        command = [program("reload"), "3", program("libvkscript.so"), *submits(range(2))]
+        for gpu in MODES:
+            with self.subTest(str(gpu)):
+                result = self.run_on(gpu, command, settings={"submit": 1})
+                self.assertEqual(
+                    captured(result), {"submit1": [1], "submit1-2": [1], "submit1-3": [1]}
+                )
+
+    def test_a_relative_output_folder_and_log_survive_chdir(self) -> None:
+        settings = {"submit": 1, "output": "new/folder", "log_file": "log.txt"}
+        result = self.run_on(radv(), [VKSCRIPT, "chdir=/", *submits(range(2))], settings=settings)
+        (path,) = result.files("new/folder/*")
+        self.assertEqual(work_in(path), [1])
+        self.assertIn(f"sqtt-capture: wrote {path}", (result.output / "log.txt").read_text())
+
+    def test_stacked_with_other_layers_in_either_order(self) -> None:
+        system = "/usr/share/vulkan"
+        manifests = {
+            LAYER: str(next(BUILD.glob("share/vulkan/explicit_layer.d/*.json"))),
+            "VK_LAYER_MANGOHUD_overlay": f"{system}/implicit_layer.d/MangoHud.json",
+            "VK_LAYER_VKBASALT_post_processing": f"{system}/implicit_layer.d/vkBasalt.json",
+            "VK_LAYER_KHRONOS_validation": f"{system}/explicit_layer.d/VkLayer_khronos_validation.json",
+        }
+        words = submits(range(4), "present")
+        for gpu in MODES:
+            for other in list(manifests)[1:]:
+                for order in [LAYER, other], [other, LAYER]:
+                    with self.subTest(f"{gpu}: {order}"):
+                        # Old loaders stack layers in the order found, new ones in the order named.
+                        env = {
+                            "XDG_DATA_DIRS": "/nonexistent",
+                            "VK_LAYER_PATH": ":".join(manifests[name] for name in order),
+                            "VK_INSTANCE_LAYERS": ":".join(order),
+                            "VK_LOADER_DEBUG": "layer",
+                        }
+                        result = self.run_on(
+                            gpu, [VKSCRIPT, *words], layer=False, env=env, settings={"frame": 2}
+                        )
+                        stack = result.stderr.split("vkCreateDevice layer callstack")[-1]
+                        self.assertLess(stack.index(order[0]), stack.index(order[1]))
+                        self.assertEqual(captured(result), {"frame2": [2]})
+
+    def test_it_reports_itself_as_a_tool_and_offers_frame_boundaries(self) -> None:
+        text = self.run_on(LAVAPIPE, ["vulkaninfo", "--show-tool-props"]).stdout
+        self.assertRegex(text, r"Tooling Info:\n-+\n\s*sqtt-capture:")
+        self.assertIn("VK_EXT_frame_boundary", text.split("Device Extensions")[-1])

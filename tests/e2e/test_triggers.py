@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: MIT
+"""Every trigger takes the work that it names, in both modes."""
+
+import functools
+import re
+from collections.abc import Callable, Mapping
+
+import harness
+from captures import MODES, VKSCRIPT, captured, record, results, submits
+from harness import Gpu, Result
+
+BEGIN = "capture-marker,begin_capture"
+END = "capture-marker,end_capture"
+# Past the first recordings of a device, which are always probed.
+WARM_UP = ["repeat=20", "begin=once", "end", "done"]
+
+
+def in_both_modes(test: Callable[["Triggers", Gpu], None]) -> Callable[["Triggers"], None]:
+    @functools.wraps(test)
+    def run(self: "Triggers") -> None:
+        for gpu in MODES:
+            with self.subTest(str(gpu)):
+                test(self, gpu)
+
+    return run
+
+
+class Triggers(harness.Case):
+    def script(self, gpu: Gpu, words: list[str], settings: Mapping[str, object]) -> Result:
+        result = self.run_on(gpu, [VKSCRIPT, *WARM_UP, *words], settings=settings)
+        for path in result.files():
+            self.assertRegex(path.name, rf"^vkscript_\d+_(frame|submit)\d+(-\d+)?{MODES[gpu]}$")
+        return result
+
+    @in_both_modes
+    def test_frame_lists(self, gpu: Gpu) -> None:
+        result = self.script(gpu, submits(range(12), "present"), {"frame": "0, 7-8,9"})
+        self.assertEqual(captured(result), {"frame0": [0], "frame7": [7, 8], "frame9": [9]})
+        self.assertIn("(frames 7-8", results(result)[1])
+
+    @in_both_modes
+    def test_submit_lists_and_count(self, gpu: Gpu) -> None:
+        result = self.script(gpu, submits(range(9)), {"submit": "0,5", "count": 2})
+        self.assertEqual(captured(result), {"submit0": [0, 1], "submit5": [5, 6]})
+
+    @in_both_modes
+    def test_the_whole_run_on_a_compute_queue(self, gpu: Gpu) -> None:
+        queue = ["queue=compute"] if gpu.release else []
+        result = self.script(gpu, queue + submits(range(3)), {"submit": "ALL"})
+        self.assertEqual(captured(result), {"submit0": [0, 1, 2]})
+
+    @in_both_modes
+    def test_frames_without_a_swapchain(self, gpu: Gpu) -> None:
+        vr = "insert=vr-marker,frame_end,type,application"
+        sources: dict[str, Callable[[int], list[str]]] = {
+            "AmdFrame": lambda n: submits(
+                range(n, n + 1), "qinsert=AmdFrameEnd", "qinsert=AmdFrameBegin"
+            ),
+            "frame_boundary": lambda n: [*record(n), "boundary", "submit2", "wait"],
+            "VR": lambda n: [*record(n, after=vr), "submit", "wait"],
+            "--frame-label": lambda n: ["qlabel=Token", *submits(range(n, n + 1))],
+        }
+        for source, frame in sources.items():
+            settings = {"frame": 6} | ({"frame_label": "token"} if "-" in source else {})
+            result = self.script(gpu, [word for n in range(8) for word in frame(n)], settings)
+            self.assertEqual(captured(result), {"frame6": [6]}, source)
+            self.assertRegex(results(result)[0], f"frames counted by .*{source}")
+
+    @in_both_modes
+    def test_one_frame_source_counts(self, gpu: Gpu) -> None:
+        words = submits(range(4), "qinsert=AmdFrameEnd", "present")
+        for source in "auto", "present":
+            result = self.script(gpu, words, {"frame": 2, "frame_source": source})
+            self.assertEqual(captured(result), {"frame2": [2]})
+
+    @in_both_modes
+    def test_capture_labels_on_a_queue_and_in_command_buffers(self, gpu: Gpu) -> None:
+        words = [*submits(range(2)), *record(2, before=f"insert={BEGIN}"), "submit", "wait"]
+        words += [*record(3, after=f"insert={END}"), "submit", "wait", *submits(range(4, 5))]
+        words += [f"qinsert={BEGIN}", *submits(range(5, 7)), f"qinsert={END}"]
+        result = self.script(gpu, words + submits(range(7, 8)), {})
+        self.assertEqual(captured(result), {"submit2": [2, 3], "submit5": [5, 6]})
+
+    @in_both_modes
+    def test_the_trigger_file_with_and_without_frames(self, gpu: Gpu) -> None:
+        for then, unit in (["present"], "frame"), ([], "submit"):
+            trigger = self.temporary_folder() / "go"
+            touch = f"shell=touch {trigger}; while [ -e {trigger} ]; do sleep 0.01; done; sleep 0.1"
+            words = [*submits(range(3), *then), touch, *submits(range(3, 12), "sleep=20", *then)]
+            result = self.script(gpu, words, {"trigger_file": trigger, "count": 2})
+            ((name, work),) = captured(result).items()
+            self.assertEqual((name, work), (f"{unit}{work[0]}", [work[0], work[0] + 1]))
+            self.assertGreaterEqual(work[0], 3)
+
+    @in_both_modes
+    def test_a_delay(self, gpu: Gpu) -> None:
+        words = ["sleep=300", *submits(range(5), "present")]
+        self.assertEqual(len(captured(self.script(gpu, words, {"delay": "0.2s"}))), 1)
+        self.assertEqual(captured(self.script(gpu, words[1:], {"delay": "10min"})), {})
+
+    @in_both_modes
+    def test_a_slow_frame(self, gpu: Gpu) -> None:
+        words = [*submits(range(3), "present"), "sleep=2100", *submits(range(3, 9), "present")]
+        result = self.script(gpu, words, {"slow_frame": "2s"})
+        self.assertEqual(captured(result), {"frame5": [5]} if gpu.release else {"frame3": [3]})
+        self.assertIn("frame 3 took", results(result)[0])
+        self.assertEqual("a later one" in results(result)[0], bool(gpu.release))
+
+    @in_both_modes
+    def test_a_run_without_a_capture_says_what_would_have_worked(self, gpu: Gpu) -> None:
+        (text,) = results(self.script(gpu, submits(range(4), "present"), {"frame": 100}))
+        self.assertRegex(text, "no trigger fired.* 4 frames and 8 submits; --frame 2 .* up to 3")
+        (text,) = results(self.script(gpu, [*submits(range(3)), "exit"], {"frame": 1}))
+        self.assertRegex(text, "0 frames and 3 submits; --submit all")
+
+    @in_both_modes
+    def test_an_exit_inside_a_capture_leaves_a_whole_file(self, gpu: Gpu) -> None:
+        for ending in [], ["exit"]:
+            result = self.script(gpu, submits(range(3)) + ending, {"submit": "1-9"})
+            self.assertEqual(captured(result), {"submit1": [1, 2]})
+            self.assertTrue(re.search(r"submits 1-2.*program ended", results(result)[0]))
