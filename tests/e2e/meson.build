@@ -15,7 +15,9 @@ e2e_tests = [
 ]
 
 # These also run under ThreadSanitizer.
-threaded_e2e_tests = ['coexistence', 'triggers', 
+threaded_e2e_tests = [
+  'coexistence',
+  'triggers',
   'trace',
   'vgpu',
 ]

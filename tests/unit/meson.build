@@ -62,7 +62,7 @@ if get_option('tool')
 endif
 
 # These also run under ThreadSanitizer.
-threaded_unit_tests = ['handle_map', 
+threaded_unit_tests = [
   'control',
   'handle_map',
 ]
