@@ -105,7 +105,10 @@ class Settings(TraceCase):
 
     def test_another_owners_profiling_level_will_do(self) -> None:
         result = self.run_script(
-            radv(), submits(1), settings={"submit": 0, "pstate": "standard"}, vgpu={"pstate": "held"}
+            radv(),
+            submits(1),
+            settings={"submit": 0, "pstate": "standard"},
+            vgpu={"pstate": "held"},
         )
         self.assertEqual(names(result), ["submit0.rgp"])
         self.assertIn("peak clocks that another owner had set", result.messages[0])
@@ -117,7 +120,7 @@ class Overflow(TraceCase):
         """Captures frames of about 80K an engine until one fits."""
         process = self.launch(
             radv(25, chip),
-            script("repeat begin=once pass bind draw endpass end boundary submit wait sleep=2 done"),
+            script(f"repeat {DISPATCH} boundary submit wait sleep=2 done"),
             settings={"frame": 2, "buffer_size": "48K", **settings},
             vgpu={"work_bytes": "80K"},
         )
@@ -268,7 +271,7 @@ class Lifetime(TraceCase):
             with self.subTest(release=release):
                 plain = self.launch(radv(release), command, layer=False)
                 layered = self.launch(radv(release), command, settings={"submit": 2})
-                for moment, levels in ("before", []), ("after", [PEAK, 0]):
+                for moment, levels in {"before": [], "after": [PEAK, 0]}.items():
                     plain.wait_until(lambda: moment in plain.stdout)
                     layered.wait_until(lambda: moment in layered.stdout)
                     layered.wait_until(lambda: len(layered.messages) == len(levels) // 2)
@@ -279,5 +282,5 @@ class Lifetime(TraceCase):
                     )
                     press_enter(plain)
                     press_enter(layered)
-                layered.finish()
-                self.assertEqual(len(layered.vgpu.live_buffers), len(plain.finish().vgpu.live_buffers))
+                left = [len(process.finish().vgpu.live_buffers) for process in (plain, layered)]
+                self.assertEqual(left[0], left[1])
