@@ -74,6 +74,11 @@ def prepare(gpu: Gpu, command: Sequence[str]) -> tuple[list[str], dict[str, str]
         "AMDGPU_GPU_ID": gpu.chip,
         "MESA_VK_WSI_DEBUG": "sw,linear",
     }
+    if gpu.release == 22:
+        # It builds its own shaders at start-up, in 0.7 s, unless this holds them for the chip.
+        cache = BUILD / "tests/cache" / gpu.chip
+        cache.mkdir(parents=True, exist_ok=True)
+        variables["XDG_CACHE_HOME"] = str(cache)
     if gpu.release == 26:
         libraries = root / LIBRARIES
         linker = [str(libraries / "ld-linux-x86-64.so.2"), "--library-path", str(libraries)]

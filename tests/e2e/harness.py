@@ -155,6 +155,7 @@ class Process(Result):
         private = {
             "PATH": os.environ["PATH"],
             "HOME": str(folder),
+            "XDG_CACHE_HOME": str(folder),
             "XDG_RUNTIME_DIR": str(folder),
             "VGPU_LOG": str(folder / "vgpu.jsonl"),
             "VGPU_RADV_FOLDER": str(folder),
