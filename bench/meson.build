@@ -1,1 +1,5 @@
 benchmark('copier', executable('bench_copier', 'copier.c', dependencies: sqtt_dep))
+
+if get_option('tool')
+  benchmark('decoder', find_program('decoder.py'), args: tool, timeout: 300)
+endif

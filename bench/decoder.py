@@ -1,0 +1,75 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: MIT
+"""The cost of `report` on streams from real hardware, and how it grows with their size.
+
+usage: SQTT_TEST_TRACES=FOLDER decoder.py PATH/TO/sqtt-capture
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+MIB = 1 << 20
+SKIPPED = 77
+BLOCK_SIZE = 32
+LARGE = "gfx1200/gemm_large.se0.sqtt"
+# The last has short waves and few instruction tokens.
+STREAMS = [
+    LARGE,
+    "gfx1100/gemm64.se0.sqtt",
+    "gfx950/gemm64.se0.sqtt",
+    "gfx1200/elementwise_large.se0.sqtt",
+]
+
+
+def repeat(source: Path, target: Path, size: int) -> int:
+    """Repeats a stream to about `size` bytes, so that start-up is a small part of the cost."""
+    data = source.read_bytes()
+    header, tokens = data[: len(data) % BLOCK_SIZE], data[len(data) % BLOCK_SIZE :]
+    with open(target, "wb") as file:
+        file.write(header)
+        for _ in range(max(1, round(size / len(tokens)))):
+            file.write(tokens)
+    return target.stat().st_size
+
+
+def count_instructions(command: list[str], folder: Path) -> int:
+    callgrind = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={folder}/callgrind.out"]
+    result = subprocess.run(callgrind + command, capture_output=True, text=True, check=True)
+    return int(re.findall(r"Collected : (\d+)", result.stderr)[0])
+
+
+def measure(command: list[str]) -> tuple[float, float]:
+    """CPU seconds, and peak resident MiB."""
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def main(tool: str, traces: Path, folder: Path) -> None:
+    stream = folder / "stream.sqtt"
+    command = [tool, "report", str(stream)]
+    print(f"{'stream':36} {'bytes':>9} instructions/byte")
+    for name in STREAMS:
+        size = repeat(traces / name, stream, 2 * MIB)
+        print(f"{name:36} {size:9} {count_instructions(command, folder) / size:17.1f}")
+
+    print(f"\n{'MiB':>5} {'CPU s':>7} {'MB/s':>6} peak_RSS_MiB")
+    for wanted in (128 * MIB, 1024 * MIB):
+        size = repeat(traces / LARGE, stream, wanted)
+        seconds, resident = measure(command)
+        print(f"{size / MIB:5.0f} {seconds:7.2f} {size / seconds / 1e6:6.0f} {resident:12.1f}")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2 or "SQTT_TEST_TRACES" not in os.environ:
+        print(__doc__)
+        sys.exit(SKIPPED)
+    with tempfile.TemporaryDirectory(prefix="sqtt-") as temporary:
+        main(sys.argv[1], Path(os.environ["SQTT_TEST_TRACES"]), Path(temporary))
