@@ -71,6 +71,7 @@ static bool make_engines(struct builder *builder, const struct rgp_trace *traces
         output->data = traces[i].data;
         output->size = traces[i].size;
         builder->engines[i].output = output;
+        builder->engines[i].drops_pages = builder->file_is_mapped;
         builder->engines[i].format = format;
         builder->engines[i].format.traced_cu = traces[i].traced_unit;
     }
@@ -142,16 +143,14 @@ static int analyse(const void *data, size_t size, void *mapping, struct analysis
     owned->mapping = mapping;
     owned->analysis.file_size = size;
 
-    struct builder builder = {.analysis = &owned->analysis, .file = data};
+    struct builder builder = {
+        .analysis = &owned->analysis, .file = data, .file_is_mapped = mapping};
     int result = rgp_has_signature(data, size)
                      ? find_container_streams(&builder, &owned->container, size, error)
                      : find_raw_stream(&builder, size, error);
-    size_t count = owned->analysis.engines.count;
-    for (size_t i = 0; i < count; i++)
-        builder.engines[i].drops_pages = mapping != NULL;
     if (result == 0)
         result = analyse_streams(&builder, error);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < owned->analysis.engines.count; i++)
         engine_finish(&builder.engines[i]);
     free(builder.engines);
 

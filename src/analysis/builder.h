@@ -7,6 +7,7 @@
 struct builder {
     struct analysis *analysis;
     const uint8_t *file;
+    bool file_is_mapped;
     struct engine *engines; /* one for each of the analysis's, if it is decoded */
     /* Every engine records every marker. This one has the most, and stands for them all. */
     struct engine *reference;

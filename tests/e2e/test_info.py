@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import harness
-from harness import TOOL
+from harness import TOOL, radv
 
 TRACES = Path(os.environ.get("SQTT_TEST_TRACES", ""))
 needs_traces = unittest.skipUnless(
@@ -82,6 +82,32 @@ class Hardware(WithFiles):
         cut = info(self.file_of(stream[:64001]))
         self.assertEqual(cut.returncode, 1)
         self.assertIn("offset 64001: the file is cut short", cut.stderr)
+
+
+class Containers(WithFiles):
+    def capture(self, chip: str) -> Path:
+        script = "begin compute dispatch*3 end submit wait".split()
+        command = [harness.program("vkscript"), *script]
+        (path,) = self.run_on(radv(25, chip), command, settings={"submit": "all"}).files("*.rgp")
+        return path
+
+    def test_gfx8_is_described_without_token_figures(self) -> None:
+        result = info_json(self.capture("polaris10"))
+        self.assertEqual((result["generation"], result["event_count"]), ("GFX8", None))
+        self.assertEqual([engine["wave_starts"] for engine in result["engines"]], [None] * 4)
+        self.assertTrue(all(engine["bytes"] > 0 for engine in result["engines"]))
+        self.assertIn("GFX8 tokens are not decoded", result["defects"][0])
+
+    def test_a_cut_file_is_described_as_far_as_it_goes(self) -> None:
+        path = self.capture("navi21")
+        whole = info_json(path)
+        self.assertEqual([engine["engine"] for engine in whole["engines"]], [0, 2, 3])
+        self.assertEqual(whole["pipelines"][0]["events"], 3)
+
+        cut = info(self.file_of(path.read_bytes()[:-500]), "--format", "json")
+        self.assertEqual(cut.returncode, 1)
+        self.assertRegex(cut.stderr, r"offset \d+: ")
+        self.assertEqual(json.loads(cut.stdout)["event_count"], 3)
 
 
 class BadInput(WithFiles):

@@ -2,6 +2,7 @@
 """One program, captured by the layer and by RADV on the virtual GPU, reads the same in `report`."""
 
 import json
+import operator
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -39,7 +40,7 @@ class SameReport(harness.Case):
         """What must not depend on who took the capture: all but times and hashes."""
         self.assertEqual(output_of("info", path)["defects"], [])
         report = output_of("report", path, "--top", "all")
-        events = sorted(report["events"], key=lambda event: event["event"])
+        events = sorted(report["events"], key=operator.itemgetter("event"))
         self.assertEqual([(event["type"], event["label"]) for event in events], EVENTS)
         hashes = list(dict.fromkeys(event["pipeline"] for event in events))
         self.assertEqual([hashes.index(event["pipeline"]) for event in events], PIPELINES)

@@ -63,6 +63,7 @@ endif
 
 # These also run under ThreadSanitizer.
 threaded_unit_tests = [
+  'analysis',
   'control',
   'handle_map',
 ]

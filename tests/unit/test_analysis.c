@@ -272,10 +272,14 @@ static void waves_after_a_loss_get_no_guessed_event(void **state)
 static void an_eventless_capture_is_explained(void **state)
 {
     (void)state;
-    struct tokens streams[] = {{.level = level}, begin(), begin(), begin()};
+    struct tokens streams[] = {{.level = level}, begin(), begin(), begin(), begin()};
     run_wave(&streams[2], 8);
+    /* ROCm's signature and its data, which would read as a draw. */
+    tokens_marker(&streams[4], (uint32_t[]){0x434F5200, 0, 0, 0}, 4);
+    run_wave(&streams[4], 8);
     tokens_barrier(&streams[3], 8);
-    const char *causes[] = {"holds no tokens", "ran nothing", "nothing marked", "hold no draw"};
+    const char *causes[] = {"holds no tokens", "ran nothing", "nothing marked", "hold no draw",
+                            "no marker is"};
     for (size_t i = 0; i < ARRAY_LENGTH(causes); i++) {
         struct analysis *analysis = analyse(&streams[i], 1);
         assert_defect(analysis, causes[i]);
