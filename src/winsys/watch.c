@@ -116,7 +116,8 @@ static void note_mapping(int fd, const struct drm_amdgpu_gem_va *change)
     /* libdrm's 32-bit window is the first 4 GiB of either half of the address space. */
     bool in_window = (range.address & PM4_ADDRESS_MASK >> 1) >> 32 == 0;
     bool maps = change->operation == AMDGPU_VA_OP_MAP && !(change->flags & AMDGPU_VM_PAGE_PRT);
-    if (maps)
+    /* On Vega and Raven, RADV 26 follows an allocation with a read-only guard page. */
+    if (maps && range.gpu_writable)
         last_mapping = change->va_address;
 
     pthread_mutex_lock(&space->lock);
