@@ -92,7 +92,6 @@ def prepare(gpu: Gpu, command: Sequence[str]) -> tuple[list[str], dict[str, str]
 def radv_capture_variables(gpu: Gpu, frame: int) -> dict[str, str]:
     """Turns on RADV's built-in capture of `frame`, in our numbering, without cache counters."""
     variables = {"RADV_THREAD_TRACE_CACHE_COUNTERS": "0"}
-    # RADV starts at the present whose index it is given, which ends the frame before.
-    if gpu.release == 22:
+    if gpu.release == 22:  # It takes the index of the present that ends the frame before.
         return variables | {"RADV_THREAD_TRACE": str(frame - 1)}
-    return variables | {"MESA_VK_TRACE": "rgp", "MESA_VK_TRACE_FRAME": str(frame - 1)}
+    return variables | {"MESA_VK_TRACE": "rgp", "MESA_VK_TRACE_FRAME": str(frame)}
