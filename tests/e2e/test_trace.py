@@ -267,11 +267,12 @@ class Lifetime(TraceCase):
 
     def test_only_the_anchors_are_held_before_and_after_a_capture(self) -> None:
         command = script(f"{submits(2)} say=before read {submits(2)} say=after read")
+        moments: dict[str, list[int]] = {"before": [], "after": [PEAK, 0]}
         for release in RELEASES:
             with self.subTest(release=release):
                 plain = self.launch(radv(release), command, layer=False)
                 layered = self.launch(radv(release), command, settings={"submit": 2})
-                for moment, levels in {"before": [], "after": [PEAK, 0]}.items():
+                for moment, levels in moments.items():
                     plain.wait_until(lambda: moment in plain.stdout)
                     layered.wait_until(lambda: moment in layered.stdout)
                     layered.wait_until(lambda: len(layered.messages) == len(levels) // 2)
