@@ -10,6 +10,10 @@ e2e_tests = [
   'trace',
   'trace_faults',
   'same_report',
+  'install',
+  'live',
+  'manual',
+  'wrapper',
   'vgpu',
   'vkscript',
 ]
@@ -18,6 +22,7 @@ e2e_tests = [
 threaded_e2e_tests = [
   'coexistence',
   'triggers',
+  'live',
   'trace',
   'vgpu',
 ]
