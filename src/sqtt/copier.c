@@ -184,7 +184,7 @@ static void mark_calls(struct marking *marking, struct reading *reading,
                        const struct script_call *last, const struct stream_step *until)
 {
     const struct stream_step *own = last->anchored ? claim(marking, last, until) : until;
-    struct host host = {0};
+    struct host host = {.call = last + 1};
     if (!own) {
         own = until;
         host = (struct host){find_host(reading->call, last).call, MARKER_EVENT_UNKNOWN, false};

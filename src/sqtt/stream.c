@@ -27,6 +27,8 @@ struct walk {
     uint64_t flushes;   /* Of those packets. */
     uint32_t instances;
     bool needs_copy, done;
+    bool leaves; /* The IB ends in a chain that was not followed. */
+    uint32_t ib;
 
     /* Work that cannot be split is gathered until no condition or shared wave holds it open. */
     uint32_t condition_ends[MAX_NESTED_CONDITIONS], conditions;
@@ -232,7 +234,8 @@ static enum stream_result end_ib(struct walk *walk, uint32_t at, uint32_t end)
     struct stream_step *step = add_step(walk, STREAM_END, at, end);
     if (!step)
         return STREAM_OUT_OF_MEMORY;
-    step->loses_track = at != end;
+    step->ib = walk->ib;
+    step->loses_track = walk->leaves = at != end;
     walk->done = true;
     return STREAM_OK;
 }
@@ -382,21 +385,19 @@ enum stream_result stream_append(struct stream *stream, uint64_t address, uint32
                                  uint32_t ib)
 {
     size_t dword_count = stream->dwords.count, step_count = stream->steps.count;
-    struct walk walk = {.stream = stream, .instances = 1, .lap_address = UINT64_MAX};
+    struct walk walk = {.stream = stream, .instances = 1, .ib = ib, .lap_address = UINT64_MAX};
     stream->tracker->written = 1;
 
     enum stream_result result = walk_ib(&walk, address & PM4_ADDRESS_MASK, dwords);
-    struct stream_step *last =
-        result == STREAM_OK ? &stream->steps.items[stream->steps.count - 1] : NULL;
-    if (!last || last->loses_track)
+    bool loses_track = result != STREAM_OK || walk.leaves;
+    if (loses_track)
         shader_tracker_forget(stream->tracker);
-    if (last && (walk.needs_copy || last->loses_track)) {
-        last->ib = ib;
+    if (result == STREAM_OK && (walk.needs_copy || loses_track))
         return STREAM_OK;
-    }
+
     stream->dwords.count = dword_count;
     stream->steps.count = step_count;
-    if (!last && step_count)
+    if (loses_track && step_count)
         stream->steps.items[step_count - 1].loses_track = true;
     return result;
 }

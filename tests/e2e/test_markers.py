@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Unpack
 
-import harness
 import marked_stream
 from harness import Gpu, Options, Result, radv
 from marked_stream import anchors_in
+from trace_case import TraceCase
 from vgpu_log import Packet, opcode
 
 ONE_OF_EACH_RELEASE = [radv(22, "navi21"), radv(25, "navi31"), radv(26, "gfx1201")]
@@ -76,7 +76,8 @@ SCENARIOS = {
         "{ draw indexed dispatch=1,1,1 }",
     ),
     "multiview": Scenario(
-        "cb=12 begin pass=clear,multiview bind draw multi=3,indexed indirect=2 indirect endpass end",
+        """cb=12 begin pass=clear,multiview bind draw multi=3,indexed indirect=2 indirect
+        endpass end""",
         "submit=12",
         "{ draw indexed indirect indirect }",
     ),
@@ -138,10 +139,10 @@ def marked_jobs(result: Result) -> list[list[Packet]]:
     return [job for job in jobs(result) if marked_stream.without_markers(job) != job]
 
 
-class Case(harness.Case):
+class Case(TraceCase):
     def script(self, gpu: Gpu, words: str, **options: Unpack[Options]) -> Result:
-        options["vgpu"] = {"log_packets": 1}
-        return self.run_on(gpu, [harness.program("vkscript"), *words.split()], **options)
+        options.setdefault("vgpu", {"log_packets": 1})
+        return self.run_script(gpu, words, **options)
 
     def capture(self, gpu: Gpu, words: str, **options: Unpack[Options]) -> tuple[list[str], str]:
         """The program's markers in each job, and the result message."""
@@ -165,14 +166,9 @@ class UnchangedWork(Case):
         record = " ".join(scenario.record for scenario in scenarios.values())
         submit = " ".join(f"{scenario.submit} wait" for scenario in scenarios.values())
         count = len(scenarios)
-        # Where RADV 22 puts shaders depends on whether it finds its own in its cache.
-        env = {"XDG_CACHE_HOME": self.temporary_folder()}
-        if gpu == radv(22, gpu.chip):
-            self.script(gpu, "begin end", env=env)
-
-        plain = jobs(self.script(gpu, f"{record} {submit}", env=env, settings={"probe": "armed"}))
+        plain = jobs(self.script(gpu, f"{record} {submit}", settings={"probe": "armed"}))
         settings = {"probe": "always", "submit": f"{count}-{2 * count - 1}"}
-        result = self.script(gpu, f"{record} {submit} {submit}", env=env, settings=settings)
+        result = self.script(gpu, f"{record} {submit} {submit}", settings=settings)
         probed, marked = jobs(result)[: len(plain)], marked_jobs(result)
         self.assertNotIn("unattributed", result.messages[0])
         self.assertNotIn("without markers", result.messages[0])
@@ -182,8 +178,9 @@ class UnchangedWork(Case):
         for index, (name, scenario) in enumerate(scenarios.items()):
             with self.subTest(gpu=str(gpu), scenario=name):
                 group = slice(index * rings, (index + 1) * rings)
-                for runs in zip(*(sorted(each[group], key=len) for each in (plain, probed, marked))):
-                    original, anchored, copy = runs
+                # A gang's jobs run in either order; the leader's is the longer.
+                runs = [sorted(each[group], key=len) for each in (plain, probed, marked)]
+                for original, anchored, copy in zip(*runs):
                     self.assert_same(marked_stream.without_new_writes(anchored, original), original)
                     bare = marked_stream.without_markers(copy)
                     self.assert_same(marked_stream.without_new_writes(bare, original), original)
@@ -227,10 +224,12 @@ class Attribution(Case):
 
     def test_unprobed_work_is_counted_and_borrows_no_name(self) -> None:
         script = """cb=0 secondary compute dispatch end cb=1 begin compute dispatch=2 end present*8
-            cb=2 begin label=late compute dispatch=3 execute=0 endlabel end submit=2,1 present wait"""
+            cb=2 begin label=late compute dispatch=3 execute=0 endlabel end
+            submit=2,1 present wait"""
+        secondary, neighbour = "{ dispatch=1,1,1 }", "{ dispatch=2,1,1 }"
         for probe, markers, counted in (
             ("armed", "{ label=late dispatch=3,1,1 unattributed endlabel } { unattributed }", True),
-            ("auto", "{ label=late dispatch=3,1,1 { dispatch=1,1,1 } endlabel } { dispatch=2,1,1 }", False),
+            ("auto", f"{{ label=late dispatch=3,1,1 {secondary} endlabel }} {neighbour}", False),
         ):
             result = self.script(radv(25, "navi21"), script, settings={"probe": probe, "frame": 8})
             self.assertEqual(programs_words(marked_jobs(result)[0]), markers)
@@ -284,6 +283,36 @@ class Attribution(Case):
         self.assertEqual(jobs_words, ["{ " + "draw " * 3000 + "}"])
 
 
+class Copies(Case):
+    def test_their_memory_is_used_again_and_given_back(self) -> None:
+        def buffers(submits: int) -> tuple[int, int]:
+            script = f"begin pass bind draw*2000 endpass end repeat={submits} submit wait done"
+            result = self.script(
+                radv(25, "raven"), script, settings={"submit": "all"}, vgpu={"waves_only": 1}
+            )
+            self.assertIn(f" {2000 * submits} events", result.messages[0])
+            log = result.vgpu
+            return sum(each["size"] for each in log.of("buffer")), len(log.live_buffers)
+
+        # Each copy takes over 150 KB.
+        (few, left_by_few), (many, left_by_many) = buffers(8), buffers(40)
+        self.assertLess(many - few, 1 << 20)
+        self.assertEqual(left_by_many, left_by_few)
+
+    def test_without_memory_the_work_runs_unmarked_and_is_counted(self) -> None:
+        script = "begin pass bind draw*40000 endpass end submit wait"
+        result = self.script(
+            radv(25, "raven"),
+            script,
+            settings={"submit": "all", "buffer_size": "1M"},
+            vgpu={"fail_alloc_bytes": "2M", "work_bytes": 0},
+        )
+        self.assertIn(
+            "0 events; 1 command stream without markers, because there was no memory",
+            result.messages[0],
+        )
+
+
 class Validation(Case):
     def test_anchors_are_valid_and_free_of_hazards(self) -> None:
         words = " ".join(f"{each.record} {each.submit} wait" for each in SCENARIOS.values())
@@ -299,4 +328,5 @@ class Validation(Case):
             validation=True,
         )
         self.assertEqual(result.stdout, "result 4096\n")
-        self.assertEqual(programs_words(marked_jobs(result)[0]), "{ dispatch=1,1,1 dispatch=1,1,1 }")
+        words = programs_words(marked_jobs(result)[0])
+        self.assertEqual(words, "{ dispatch=1,1,1 dispatch=1,1,1 }")

@@ -22,7 +22,7 @@
 
 static void append(dword_array *array, const void *dwords, size_t count)
 {
-    MUST(ARRAY_RESERVE(array, array->count + count + 1));
+    MUST(ARRAY_RESERVE(array, array->count + count + 1) && array->items);
     memcpy(array->items + array->count, dwords, count * sizeof(uint32_t));
     array->count += count;
 }

@@ -11,7 +11,7 @@
 struct anchors;
 
 /* The device must have VK_AMD_buffer_marker, and be watched. */
-int anchors_create(struct device *device, struct anchors **anchors, struct error *error);
+int anchors_create(struct device *device, struct anchors **created, struct error *error);
 /* Takes NULL too. Every recording has been released. */
 void anchors_destroy(struct anchors *anchors);
 

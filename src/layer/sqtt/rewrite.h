@@ -10,7 +10,7 @@ struct rewriter;
 /* Prepares a walker for the device's jobs; stream_finish() undoes it. False when out of memory. */
 bool rewriter_stream_init(struct sqtt_device *sqtt, struct stream *stream);
 
-int rewriter_create(struct sqtt_device *sqtt, struct rewriter **rewriter, struct error *error);
+int rewriter_create(struct sqtt_device *sqtt, struct rewriter **created, struct error *error);
 
 /* Takes NULL too. Every job that was rewritten has run. It calls no Vulkan. */
 void rewriter_destroy(struct rewriter *rewriter);
