@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "command.h"
 #include "launch/child.h"
@@ -60,17 +61,23 @@ static void explain_absence(const struct manifests *manifests, const char *progr
 }
 
 static void summarize(const struct journal_file *journal, const struct settings *settings,
-                      const struct manifests *manifests, const char *program)
+                      const struct manifests *manifests, const char *program, int wait_status)
 {
     char names[1024];
-    size_t count = journal->captures.count;
+    size_t count = journal->captures.count + journal->unfinished.count;
     if (count) {
         message("%zu %s written:", count, count == 1 ? "file was" : "files were");
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < journal->captures.count; i++)
             message("  %s", journal->captures.items[i]);
+        for (size_t i = 0; i < journal->unfinished.count; i++)
+            message("  %s (unfinished: its program was killed, or still runs)",
+                    journal->unfinished.items[i]);
     } else if (journal->loaded.count) {
         join_names(&journal->loaded, names, sizeof(names));
-        message("no file was written; the layer ran in %s", names);
+        message("no file was written; the layer ran in %s%s", names,
+                WIFSIGNALED(wait_status)
+                    ? " until a signal ended it (a thread trace that had not ended by then is lost)"
+                    : "");
     } else if (journal->skipped.count) {
         join_names(&journal->skipped, names, sizeof(names));
         message("no file was written: --process %s matches none of the programs that used Vulkan: "
@@ -100,7 +107,7 @@ static int launch(char **program, const struct settings *settings, int *wait_sta
     if (has_journal) {
         journal_file_read(&journal);
         if (result == 0)
-            summarize(&journal, settings, &manifests, program[0]);
+            summarize(&journal, settings, &manifests, program[0], *wait_status);
         journal_file_remove(&journal);
     }
     return result == 0 ? 0 : result == -ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;

@@ -8,6 +8,7 @@
 
 #include "backend.h"
 #include "capture_order.h"
+#include "control/journal.h"
 #include "process.h"
 #include "settings/program.h"
 
@@ -76,9 +77,11 @@ int capture_publish(struct capture *capture)
     name_program_for_file(program, sizeof(program));
     snprintf(stem, sizeof(stem), "%s_%d_%s%" PRIu64 "%s", program, (int)getpid(), unit_of(capture),
              capture->first, capture->outcome == CAPTURE_CUT ? "_truncated" : "");
-    return check(capture,
-                 output_publish(&capture->output, stem, capture->device->backend->file_extension,
-                                &capture->error));
+    int result = output_publish(&capture->output, stem, capture->device->backend->file_extension,
+                                &capture->error);
+    if (result == 0)
+        journal_record(JOURNAL_NAMED, capture->output.path);
+    return check(capture, result);
 }
 
 void capture_note(struct capture *capture, const char *format, ...)

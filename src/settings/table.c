@@ -41,10 +41,13 @@ const struct setting settings_table[] = {
      SETTING_RANGES, FIELD(submits)},
     {NULL,
      {"delay", "TIME",
-      "Take one capture after this time: 500ms, 30s, 2min. A bare number is seconds."},
+      "Take one capture after this time: 500ms, 30s, 2min. A bare number is seconds. With "
+      "--slow-frame, only start watching then."},
      SETTING_DELAY, FIELD(delay_ns)},
     {NULL,
-     {"slow-frame", "TIME", "Take a capture when a frame lasts longer than this, such as 33ms."},
+     {"slow-frame", "TIME",
+      "Take a capture when a frame lasts longer than this, such as 33ms. Timing mode keeps the slow "
+      "frame itself; a thread trace gets a later one."},
      SETTING_DURATION, FIELD(slow_frame_ns)},
     {NULL,
      {"trigger-file", "PATH", "Take one capture each time this file appears, and remove the file."},

@@ -206,6 +206,15 @@ class Capturing(harness.Case):
         result = self.run_on(LAVAPIPE, WORK, wrapper=[TOOL, "run", "--frame=100"])
         self.assertEqual(result.messages[-1], "no file was written; the layer ran in vkscript")
 
+    def test_the_file_of_an_interrupted_program_is_listed_as_unfinished(self) -> None:
+        endless = [WORK[0], "repeat", *WORK[2:-1], "sleep=5", "done"]
+        process = self.launch(LAVAPIPE, endless, wrapper=[TOOL, "run", "--submit=0,1-99999999"])
+        process.wait_until(lambda: any(f.stat().st_size > 999 for f in process.files("*1.csv")))
+        process.popen.send_signal(signal.SIGINT)
+        whole, cut = process.finish(status=-signal.SIGINT).files()
+        self.assertEqual(process.messages[-3:-1], ["2 files were written:", f"  {whole}"])
+        self.assertIn(f"{cut} (unfinished", process.messages[-1])
+
     def test_another_copy_of_the_layer_does_not_shadow_its_own(self) -> None:
         # The copy's manifest names a library that is not there.
         other = self.temporary_folder()

@@ -103,6 +103,11 @@ void check_settings(struct findings *findings)
 {
     struct error error;
     struct settings settings;
+    const char *enable = getenv(ENABLE_VARIABLE);
+    if (enable && strcmp(enable, "1") != 0)
+        finding(findings, VERDICT_WARNING, "settings",
+                ENABLE_VARIABLE " is \"%s\", which leaves the layer off; the loader takes only 1",
+                enable);
     settings_warn_of_unknown_variables();
     if (settings_read(&settings, NULL, &error) < 0)
         finding(findings, VERDICT_FAILURE, "settings", "%s", error.text);

@@ -50,19 +50,44 @@ static void add_name(text_list *names, const char *name)
     add_text(names, name);
 }
 
+static void drop_text(text_list *list, const char *text)
+{
+    for (size_t i = list->count; i-- > 0;) {
+        if (strcmp(list->items[i], text) == 0) {
+            free(list->items[i]);
+            list->items[i] = list->items[--list->count];
+            return;
+        }
+    }
+}
+
+static void take_record(struct journal_file *journal, enum journal_event event, const char *text)
+{
+    switch (event) {
+    case JOURNAL_LOADED:
+        add_name(&journal->loaded, text);
+        break;
+    case JOURNAL_SKIPPED:
+        add_name(&journal->skipped, text);
+        break;
+    case JOURNAL_NAMED:
+        if (access(text, F_OK) == 0)
+            add_name(&journal->unfinished, text);
+        break;
+    case JOURNAL_FILE:
+        drop_text(&journal->unfinished, text);
+        add_text(&journal->captures, text);
+        break;
+    }
+}
+
 void journal_file_read(struct journal_file *journal)
 {
     char *record = NULL;
     size_t capacity = 0;
     clearerr(journal->file);
-    while (journal_read(journal->file, &record, &capacity)) {
-        if (record[0] == JOURNAL_LOADED)
-            add_name(&journal->loaded, record + 1);
-        else if (record[0] == JOURNAL_SKIPPED)
-            add_name(&journal->skipped, record + 1);
-        else if (record[0] == JOURNAL_FILE)
-            add_text(&journal->captures, record + 1);
-    }
+    while (journal_read(journal->file, &record, &capacity))
+        take_record(journal, (enum journal_event)record[0], record + 1);
     free(record);
 }
 
@@ -80,4 +105,5 @@ void journal_file_remove(struct journal_file *journal)
     free_texts(&journal->loaded);
     free_texts(&journal->skipped);
     free_texts(&journal->captures);
+    free_texts(&journal->unfinished);
 }

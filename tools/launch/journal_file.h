@@ -15,6 +15,7 @@ struct journal_file {
     FILE *file;
     text_list loaded, skipped; /* program names, each once */
     text_list captures;
+    text_list unfinished; /* files that got their names, and are not among `captures` */
 };
 
 /* Creates the file and names it in the environment. Returns 0 or -errno. */
