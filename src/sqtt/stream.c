@@ -398,6 +398,7 @@ enum stream_result stream_append(struct stream *stream, uint64_t address, uint32
     stream->dwords.count = dword_count;
     stream->steps.count = step_count;
     if (loses_track && step_count)
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it holds `step_count` steps. */
         stream->steps.items[step_count - 1].loses_track = true;
     return result;
 }

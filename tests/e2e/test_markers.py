@@ -166,9 +166,14 @@ class UnchangedWork(Case):
         record = " ".join(scenario.record for scenario in scenarios.values())
         submit = " ".join(f"{scenario.submit} wait" for scenario in scenarios.values())
         count = len(scenarios)
-        plain = jobs(self.script(gpu, f"{record} {submit}", settings={"probe": "armed"}))
+        # Where RADV 22 puts shaders depends on its cache, so both runs get the same, filled one.
+        env = {"XDG_CACHE_HOME": self.temporary_folder()}
+        if gpu.release == 22:
+            self.script(gpu, "begin end", env=env)
+
+        plain = jobs(self.script(gpu, f"{record} {submit}", env=env, settings={"probe": "armed"}))
         settings = {"probe": "always", "submit": f"{count}-{2 * count - 1}"}
-        result = self.script(gpu, f"{record} {submit} {submit}", settings=settings)
+        result = self.script(gpu, f"{record} {submit} {submit}", env=env, settings=settings)
         probed, marked = jobs(result)[: len(plain)], marked_jobs(result)
         self.assertNotIn("unattributed", result.messages[0])
         self.assertNotIn("without markers", result.messages[0])
