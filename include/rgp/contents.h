@@ -56,6 +56,9 @@ struct rgp_shader {
     size_t size;
 };
 
+#define RGP_FUNCTION_NAME_SIZE 32
+#define RGP_FUNCTION_KIND_SIZE 16
+
 /* Shaders that share one load address. The file holds the gaps between them too. */
 struct rgp_code_object {
     struct rgp_hash hash;
@@ -64,5 +67,5 @@ struct rgp_code_object {
     uint32_t shader_count;
     /* Set where the only shader is jumped to, not launched: its symbol and kind, as in "chit_1"
      * and "ClosestHit". */
-    char function_name[32], function_kind[16];
+    char function_name[RGP_FUNCTION_NAME_SIZE], function_kind[RGP_FUNCTION_KIND_SIZE];
 };

@@ -2,7 +2,16 @@
 /* The shaders that a draw or dispatch launches, as the command stream's registers give them. */
 #pragma once
 
-#include <stdint.h>
+#include "sqtt/chip.h"
+
+#define SHADER_ALIGNMENT 256u
+#define SHADER_POINTER_PRESENT 1u
+
+/* VGT_SHADER_STAGES_EN */
+#define STAGES_ENABLE_HS (1u << 2)
+#define STAGES_ENABLE_GS (1u << 5)
+#define STAGES_ENABLE_NGG (1u << 13)
+#define STAGES_ENABLE_MESH (3u << 19) /* GS_FAST_LAUNCH */
 
 /* Hardware stages. From GFX9, LS is merged into HS and ES into GS. NGG and mesh shaders are GS,
  * and task shaders CS. */
@@ -21,6 +30,10 @@ struct shader_registers {
     uint32_t program;      /* PGM_LO: bits 8 to 39 of the address. */
     uint32_t rsrc1, rsrc2; /* PGM_RSRC1 and 2, whole. */
     uint32_t wave_size;    /* 0, like the other fields, if the stage does not run. */
+    /* From the user SGPRs in which RADV passes code that is jumped to: the lower halves of the
+     * addresses, or 0. Other arguments can look the same, so only the code can confirm them. */
+    uint32_t prolog_argument; /* With SHADER_POINTER_PRESENT set. */
+    uint32_t jump_target;     /* An epilog, a merged stage's second half, or ray traversal. */
 };
 
 /* It has no padding, so it may be hashed and compared as bytes. */
@@ -31,7 +44,12 @@ struct shader_set {
 };
 
 /* RADV keeps all shaders in the 32-bit window, whose upper address bits are `window`. */
-static inline uint64_t shader_address(const struct shader_registers *shader, uint32_t window)
+static inline uint64_t shader_address(uint32_t low, uint32_t window)
 {
-    return (uint64_t)window << 32 | (uint32_t)(shader->program << 8);
+    return (uint64_t)window << 32 | low;
+}
+
+static inline bool hardware_stage_is_merged(enum gfx_level level, enum hardware_stage stage)
+{
+    return level >= GFX9 && (stage == HARDWARE_STAGE_HS || stage == HARDWARE_STAGE_GS);
 }

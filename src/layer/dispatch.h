@@ -57,6 +57,7 @@
     X(GetDeviceQueue2) \
     X(GetFenceStatus) \
     X(GetQueryPoolResults) \
+    X(GetRayTracingShaderGroupHandlesKHR) \
     X(MapMemory) \
     X(QueueBeginDebugUtilsLabelEXT) \
     X(QueueBindSparse) \

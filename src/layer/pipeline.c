@@ -14,5 +14,6 @@ void pipeline_unref(struct pipeline *pipeline)
     if (!pipeline || --pipeline->references > 0)
         return;
     object_name_set(&pipeline->name, NULL);
+    free(pipeline->ray_groups.items);
     free(pipeline);
 }

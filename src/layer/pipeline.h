@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "object_name.h"
+#include "util/array.h"
 
 /* In the order of the CSV's columns. Ray generation counts as compute. */
 enum shader_stage {
@@ -20,6 +21,21 @@ enum shader_stage {
     SHADER_STAGE_COUNT,
 };
 
+enum ray_shader {
+    RAY_SHADER_GENERATION,
+    RAY_SHADER_MISS,
+    RAY_SHADER_CALLABLE,
+    RAY_SHADER_CLOSEST_HIT,
+    RAY_SHADER_ANY_HIT,
+    RAY_SHADER_INTERSECTION,
+};
+
+/* No command names the shaders of a ray-tracing group: a ray reaches them through its handle. */
+struct ray_group {
+    enum ray_shader shaders[2]; /* what it can hold; only a hit group has a second */
+    uint64_t handle[4];         /* zero in a library */
+};
+
 /* Constant but for its name. It outlives its handle while a reference is held. */
 struct pipeline {
     atomic_uint references;
@@ -29,6 +45,7 @@ struct pipeline {
     uint64_t unique_hash;
     uint32_t stage_hashes[SHADER_STAGE_COUNT]; /* of the SPIR-V alone; 0 for an absent stage */
     uint32_t workgroup_invocations;            /* compute only; 0 if unknown */
+    ARRAY_OF(struct ray_group) ray_groups;
     struct object_name name;
 };
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "backend.h"
 #include "hooks.h"
 #include "registry.h"
 #include "spirv.h"
@@ -249,6 +250,52 @@ hook_CreateComputePipelines(VkDevice handle, VkPipelineCache cache, uint32_t cou
     return result;
 }
 
+static struct ray_group describe_ray_group(const VkRayTracingPipelineCreateInfoKHR *info,
+                                           uint32_t index)
+{
+    const VkRayTracingShaderGroupCreateInfoKHR *group = &info->pGroups[index];
+    if (group->type == VK_RAY_TRACING_SHADER_GROUP_TYPE_TRIANGLES_HIT_GROUP_KHR)
+        return (struct ray_group){{RAY_SHADER_CLOSEST_HIT, RAY_SHADER_ANY_HIT}};
+    if (group->type == VK_RAY_TRACING_SHADER_GROUP_TYPE_PROCEDURAL_HIT_GROUP_KHR)
+        return (struct ray_group){{RAY_SHADER_CLOSEST_HIT, RAY_SHADER_INTERSECTION}};
+    VkShaderStageFlagBits stage =
+        group->generalShader < info->stageCount ? info->pStages[group->generalShader].stage : 0;
+    return (struct ray_group){{stage == VK_SHADER_STAGE_RAYGEN_BIT_KHR ? RAY_SHADER_GENERATION
+                               : stage == VK_SHADER_STAGE_MISS_BIT_KHR ? RAY_SHADER_MISS
+                                                                       : RAY_SHADER_CALLABLE}};
+}
+
+/* A pipeline's own groups come first, then each library's. Out of memory, the list ends early. */
+static void add_ray_groups(struct device *device, VkPipeline handle,
+                           const VkRayTracingPipelineCreateInfoKHR *info)
+{
+    struct handle_map *known = &device->pipelines->pipelines;
+    struct pipeline *pipeline = handle ? handle_map_get(known, HANDLE_KEY(handle)) : NULL;
+    if (!pipeline || pipeline->ray_groups.count ||
+        !ARRAY_RESERVE(&pipeline->ray_groups, info->groupCount))
+        return;
+    for (uint32_t i = 0; i < info->groupCount; i++)
+        pipeline->ray_groups.items[pipeline->ray_groups.count++] = describe_ray_group(info, i);
+    for (uint32_t i = 0; info->pLibraryInfo && i < info->pLibraryInfo->libraryCount; i++) {
+        const struct pipeline *library =
+            handle_map_get(known, HANDLE_KEY(info->pLibraryInfo->pLibraries[i]));
+        if (!library || !ARRAY_RESERVE(&pipeline->ray_groups,
+                                       pipeline->ray_groups.count + library->ray_groups.count))
+            break;
+        for (size_t j = 0; j < library->ray_groups.count; j++)
+            pipeline->ray_groups.items[pipeline->ray_groups.count++] = library->ray_groups.items[j];
+    }
+
+    /* Only a thread trace needs the handles, and a library may not be asked for them. */
+    if (device->backend != &sqtt_backend || info->flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR)
+        return;
+    for (uint32_t i = 0; i < pipeline->ray_groups.count; i++) {
+        struct ray_group *group = &pipeline->ray_groups.items[i];
+        device->vk.GetRayTracingShaderGroupHandlesKHR(device->handle, handle, i, 1,
+                                                      sizeof(group->handle), group->handle);
+    }
+}
+
 static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateRayTracingPipelinesKHR(
     VkDevice handle, VkDeferredOperationKHR deferred, VkPipelineCache cache, uint32_t count,
     const VkRayTracingPipelineCreateInfoKHR *infos, const VkAllocationCallbacks *allocator,
@@ -261,6 +308,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateRayTracingPipelinesKHR(
     for (uint32_t i = 0; result != VK_OPERATION_DEFERRED_KHR && i < count; i++) {
         add_pipeline(device->pipelines, created[i], infos[i].stageCount, infos[i].pStages,
                      infos[i].pLibraryInfo);
+        add_ray_groups(device, created[i], &infos[i]);
     }
     return result;
 }

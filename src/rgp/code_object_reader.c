@@ -125,7 +125,10 @@ static void read_api_stages(struct rgp_shader *shader, const msgpack_object *pip
     for (enum rgp_api_stage stage = 0; stage < RGP_API_STAGE_COUNT; stage++) {
         struct stage_key api = stage_key(rgp_api_stage_name(stage));
         const msgpack_object *entry = member(member(pipeline, ".shaders"), api.text);
-        if (text_is(element(member(entry, ".hardware_mapping"), 0), hardware.text)) {
+        const msgpack_object *mapping = member(entry, ".hardware_mapping");
+        for (uint32_t i = 0; i < RGP_STAGE_COUNT; i++) {
+            if (!text_is(element(mapping, i), hardware.text))
+                continue;
             shader->api_stages |= 1u << stage;
             shader->hash = number(element(member(entry, ".api_shader_hash"), 0));
         }
@@ -135,7 +138,7 @@ static void read_api_stages(struct rgp_shader *shader, const msgpack_object *pip
 static int compare_offsets(const void *first, const void *second)
 {
     const struct rgp_shader *a = first, *b = second;
-    return (a->offset > b->offset) - (a->offset < b->offset);
+    return COMPARE(a->offset, b->offset);
 }
 
 static int read_pipeline(struct rgp_code_object *object, Elf *elf, const struct rgp_elf *file,

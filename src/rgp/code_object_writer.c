@@ -97,27 +97,29 @@ static void pack_pair(msgpack_packer *packer, const char *key, uint64_t first, u
 
 static void pack_api_stages(msgpack_packer *packer, const struct rgp_code_object *object)
 {
-    const struct rgp_shader *shaders[RGP_API_STAGE_COUNT] = {0};
-    size_t count = 0;
+    /* A geometry shader without NGG runs as two hardware stages. */
+    const struct rgp_shader *shaders[RGP_API_STAGE_COUNT][RGP_STAGE_COUNT];
+    size_t counts[RGP_API_STAGE_COUNT] = {0}, present = 0;
     for (enum rgp_api_stage stage = 0; stage < RGP_API_STAGE_COUNT; stage++) {
         for (uint32_t i = 0; i < object->shader_count; i++) {
             if (object->shaders[i].api_stages & 1u << stage)
-                shaders[stage] = &object->shaders[i];
+                shaders[stage][counts[stage]++] = &object->shaders[i];
         }
-        count += shaders[stage] != NULL;
+        present += counts[stage] > 0;
     }
 
     pack_text(packer, ".shaders");
-    msgpack_pack_map(packer, count);
+    msgpack_pack_map(packer, present);
     for (enum rgp_api_stage stage = 0; stage < RGP_API_STAGE_COUNT; stage++) {
-        if (!shaders[stage])
+        if (counts[stage] == 0)
             continue;
         pack_stage(packer, rgp_api_stage_name(stage));
         msgpack_pack_map(packer, 2);
-        pack_pair(packer, ".api_shader_hash", shaders[stage]->hash, 0);
+        pack_pair(packer, ".api_shader_hash", shaders[stage][0]->hash, 0);
         pack_text(packer, ".hardware_mapping");
-        msgpack_pack_array(packer, 1);
-        pack_stage(packer, rgp_hardware_stage_name(shaders[stage]->stage));
+        msgpack_pack_array(packer, counts[stage]);
+        for (size_t i = 0; i < counts[stage]; i++)
+            pack_stage(packer, rgp_hardware_stage_name(shaders[stage][i]->stage));
     }
 }
 

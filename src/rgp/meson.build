@@ -5,12 +5,17 @@ rgp_dep = declare_dependency(
   dependencies: util_dep,
   link_with: static_library(
     'rgp',
+    'catalog.c',
     'code_object_writer.c',
     'contents.c',
     'machine.c',
     'sink.c',
     'writer.c',
-    dependencies: [util_dep, msgpack_dep.partial_dependency(compile_args: true, includes: true)],
+    dependencies: [
+      util_dep,
+      msgpack_dep.partial_dependency(compile_args: true, includes: true),
+      xxhash_headers_dep,
+    ],
   ),
 )
 

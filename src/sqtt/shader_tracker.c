@@ -10,9 +10,6 @@
 #define COMPUTE_TMPRING_SIZE 0xb860u
 
 /* VGT_SHADER_STAGES_EN */
-#define ENABLE_HS (1u << 2)
-#define ENABLE_GS (1u << 5)
-#define ENABLE_NGG (1u << 13)
 #define HS_WAVE32 (1u << 21)
 #define GS_WAVE32 (1u << 22)
 #define VS_WAVE32 (1u << 23)
@@ -48,28 +45,57 @@ static uint32_t program_register(enum gfx_level level, enum hardware_stage stage
     }
 }
 
-static void follow(struct shader_tracker *tracker, uint32_t address, uint32_t slot)
+/* USER_DATA_0 follows RSRC2, except for compute and for GFX9's merged geometry stage. */
+static uint32_t user_data_register(enum gfx_level level, enum hardware_stage stage)
 {
-    uint32_t number = address >= PM4_CONTEXT_REGISTERS
-                          ? TRACKER_CONTEXT + (address - PM4_CONTEXT_REGISTERS) / 4
-                          : TRACKER_SH + (address - PM4_SH_REGISTERS) / 4;
-    tracker->slots[number] = (uint8_t)slot;
+    if (stage == HARDWARE_STAGE_CS)
+        return 0xb900;
+    return rsrc1_registers[level == GFX9 && stage == HARDWARE_STAGE_GS ? HARDWARE_STAGE_ES
+                                                                       : stage] +
+           8;
 }
 
-void shader_tracker_init(struct shader_tracker *tracker, enum gfx_level level)
+static uint32_t stages_enable_register(enum gfx_level level)
 {
-    *tracker = (struct shader_tracker){.level = level, .written = 1};
-    follow(tracker, level < GFX12 ? 0x28b54 : 0x28a98, SLOT_STAGES_ENABLE);
-    follow(tracker, level < GFX12 ? 0x286d8 : 0x28640, SLOT_PS_CONTROL);
-    follow(tracker, SPI_TMPRING_SIZE, SLOT_GRAPHICS_SCRATCH);
-    follow(tracker, COMPUTE_TMPRING_SIZE, SLOT_COMPUTE_SCRATCH);
+    return level < GFX12 ? 0x28b54 : 0x28a98;
+}
+
+static uint32_t ps_control_register(enum gfx_level level)
+{
+    return level < GFX12 ? 0x286d8 : 0x28640;
+}
+
+static uint32_t number_of(uint32_t address)
+{
+    return address >= PM4_CONTEXT_REGISTERS
+               ? TRACKER_CONTEXT + (address - PM4_CONTEXT_REGISTERS) / 4
+               : TRACKER_SH + (address - PM4_SH_REGISTERS) / 4;
+}
+
+static uint32_t value_of(const struct shader_tracker *tracker, uint32_t address)
+{
+    return tracker->values[number_of(address)];
+}
+
+static void follow(struct shader_tracker *tracker, uint32_t address)
+{
+    tracker->followed[number_of(address)] = 1;
+}
+
+void shader_tracker_init(struct shader_tracker *tracker, enum gfx_level level, uint32_t window)
+{
+    *tracker = (struct shader_tracker){.level = level, .window = window, .written = 1};
+    follow(tracker, stages_enable_register(level));
+    follow(tracker, ps_control_register(level));
+    follow(tracker, SPI_TMPRING_SIZE);
+    follow(tracker, COMPUTE_TMPRING_SIZE);
     for (enum hardware_stage stage = 0; stage < HARDWARE_STAGE_COUNT; stage++) {
         uint32_t program = program_register(level, stage);
         if (!program)
             continue;
-        follow(tracker, program, SLOT_STAGES + 3 * stage);
-        follow(tracker, rsrc1_registers[stage], SLOT_STAGES + 3 * stage + 1);
-        follow(tracker, rsrc1_registers[stage] + 4, SLOT_STAGES + 3 * stage + 2);
+        follow(tracker, program);
+        follow(tracker, rsrc1_registers[stage]);
+        follow(tracker, rsrc1_registers[stage] + 4);
     }
 }
 
@@ -79,44 +105,108 @@ void shader_tracker_forget(struct shader_tracker *tracker)
     tracker->written = 1;
 }
 
-/* A stage without an address is left out: the chip lacks it, or no pixel shader is bound. */
-static void add_stage(const struct shader_tracker *tracker, enum hardware_stage stage, bool wave32,
-                      struct shader_set *set)
+static uint32_t follow_argument(struct shader_tracker *tracker, const uint32_t *argument)
 {
-    const uint32_t *values = &tracker->values[SLOT_STAGES + 3 * stage];
-    if (values[0] || values[1])
-        set->stages[stage] = (struct shader_registers){
-            .program = values[0],
-            .rsrc1 = values[1],
-            .rsrc2 = values[2],
-            .wave_size = wave32 && tracker->level >= GFX10 ? 32 : 64,
-        };
+    uint32_t number = (uint32_t)(argument - tracker->values);
+    tracker->arguments[tracker->argument_count++] = number;
+    tracker->followed[number] = 1;
+    return *argument;
 }
 
-void shader_tracker_draw(const struct shader_tracker *tracker, struct shader_set *set)
+static void drop_arguments(struct shader_tracker *tracker)
 {
-    uint32_t enable = tracker->values[SLOT_STAGES_ENABLE];
-    bool ngg = tracker->level >= GFX11 || (enable & ENABLE_NGG);
+    while (tracker->argument_count > 0)
+        tracker->followed[tracker->arguments[--tracker->argument_count]] = 0;
+}
+
+static bool may_be_code(uint32_t low)
+{
+    return low && low % SHADER_ALIGNMENT == 0;
+}
+
+/* Where these arguments lie is from radv_shader_args.c. `end` is past the last user SGPR. */
+static const uint32_t *find_jump_target(const struct shader_tracker *tracker,
+                                        enum hardware_stage stage, const uint32_t *end,
+                                        uint32_t count)
+{
+    if (stage == HARDWARE_STAGE_CS) {
+        /* Up to Mesa 25 traversal has a 64-bit address, with a priority of 1 in its lowest bits. */
+        if (count >= 7 && end[-6] == tracker->window)
+            return may_be_code(end[-7] - 1) ? end - 7 : NULL;
+        return count >= 6 && may_be_code(end[-6]) ? end - 6 : NULL;
+    }
+    if (stage != HARDWARE_STAGE_PS && !hardware_stage_is_merged(tracker->level, stage))
+        return NULL;
+    if (count >= 1 && may_be_code(end[-1]))
+        return end - 1;
+    return stage == HARDWARE_STAGE_PS && count >= 2 && may_be_code(end[-2]) ? end - 2 : NULL;
+}
+
+static void add_arguments(struct shader_tracker *tracker, enum hardware_stage stage,
+                          struct shader_registers *shader)
+{
+    const enum gfx_level level = tracker->level;
+    const uint32_t *first = &tracker->values[number_of(user_data_register(level, stage))];
+    uint32_t count = shader->rsrc2 >> 1 & 0x1f;
+    if (level >= GFX9 && stage != HARDWARE_STAGE_CS &&
+        shader->rsrc2 >> (level == GFX9 ? 28 : 27) & 1)
+        count = 32;
+
+    const uint32_t *target = find_jump_target(tracker, stage, first + count, count);
+    if (target)
+        shader->jump_target = follow_argument(tracker, target) & ~(SHADER_ALIGNMENT - 1);
+
+    /* Stages that are not merged begin with the address of the rings. */
+    uint32_t prolog = hardware_stage_is_merged(level, stage) ? 0 : 2;
+    if (stage != HARDWARE_STAGE_PS && stage != HARDWARE_STAGE_CS && count >= prolog + 2 &&
+        first[prolog + 1] == tracker->window)
+        shader->prolog_argument = follow_argument(tracker, first + prolog) | SHADER_POINTER_PRESENT;
+}
+
+/* A stage without an address is left out: the chip lacks it, or no pixel shader is bound. */
+static void add_stage(struct shader_tracker *tracker, enum hardware_stage stage, bool wave32,
+                      struct shader_set *set)
+{
+    uint32_t program = program_register(tracker->level, stage);
+    const uint32_t *rsrc = &tracker->values[number_of(rsrc1_registers[stage])];
+    if (!program || !(value_of(tracker, program) || rsrc[0]))
+        return;
+    set->stages[stage] = (struct shader_registers){
+        .program = value_of(tracker, program),
+        .rsrc1 = rsrc[0],
+        .rsrc2 = rsrc[1],
+        .wave_size = wave32 && tracker->level >= GFX10 ? 32 : 64,
+    };
+    add_arguments(tracker, stage, &set->stages[stage]);
+}
+
+void shader_tracker_draw(struct shader_tracker *tracker, struct shader_set *set)
+{
+    uint32_t enable = value_of(tracker, stages_enable_register(tracker->level));
+    bool ngg = tracker->level >= GFX11 || (enable & STAGES_ENABLE_NGG);
     *set = (struct shader_set){
         .stages_enable = enable,
-        .scratch_ring = tracker->values[SLOT_GRAPHICS_SCRATCH],
+        .scratch_ring = value_of(tracker, SPI_TMPRING_SIZE),
     };
-    if (enable & ENABLE_HS) {
+    drop_arguments(tracker);
+    if (enable & STAGES_ENABLE_HS) {
         add_stage(tracker, HARDWARE_STAGE_LS, false, set);
         add_stage(tracker, HARDWARE_STAGE_HS, enable & HS_WAVE32, set);
     }
-    if (ngg || (enable & ENABLE_GS)) {
+    if (ngg || (enable & STAGES_ENABLE_GS)) {
         add_stage(tracker, HARDWARE_STAGE_ES, false, set);
         add_stage(tracker, HARDWARE_STAGE_GS, enable & GS_WAVE32, set);
     }
     if (!ngg)
         add_stage(tracker, HARDWARE_STAGE_VS, enable & VS_WAVE32, set);
-    add_stage(tracker, HARDWARE_STAGE_PS, tracker->values[SLOT_PS_CONTROL] & PS_WAVE32, set);
+    add_stage(tracker, HARDWARE_STAGE_PS,
+              value_of(tracker, ps_control_register(tracker->level)) & PS_WAVE32, set);
 }
 
-void shader_tracker_dispatch(const struct shader_tracker *tracker, uint32_t initiator,
+void shader_tracker_dispatch(struct shader_tracker *tracker, uint32_t initiator,
                              struct shader_set *set)
 {
-    *set = (struct shader_set){.scratch_ring = tracker->values[SLOT_COMPUTE_SCRATCH]};
+    *set = (struct shader_set){.scratch_ring = value_of(tracker, COMPUTE_TMPRING_SIZE)};
+    drop_arguments(tracker);
     add_stage(tracker, HARDWARE_STAGE_CS, initiator & CS_WAVE32, set);
 }

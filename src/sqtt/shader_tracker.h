@@ -10,24 +10,20 @@
 #define TRACKER_SH 0u
 #define TRACKER_CONTEXT TRACKER_SPACE_DWORDS
 
-enum tracker_slot {
-    SLOT_IGNORED,
-    SLOT_STAGES_ENABLE,
-    SLOT_PS_CONTROL,
-    SLOT_GRAPHICS_SCRATCH,
-    SLOT_COMPUTE_SCRATCH,
-    SLOT_STAGES, /* PGM_LO, RSRC1 and RSRC2 of each. */
-    SLOT_COUNT = SLOT_STAGES + 3 * HARDWARE_STAGE_COUNT,
-};
+/* One register for a prolog and one for a jump, in each stage. */
+#define TRACKER_MAX_ARGUMENTS (2 * HARDWARE_STAGE_COUNT)
 
 struct shader_tracker {
     enum gfx_level level;
+    uint32_t window;  /* Bits 63:32 of the shaders' addresses. */
     uint32_t written; /* Not 0 after a write to a followed register, until its user clears it. */
-    uint32_t values[SLOT_COUNT];
-    uint8_t slots[2 * TRACKER_SPACE_DWORDS];
+    uint32_t values[2 * TRACKER_SPACE_DWORDS];
+    uint8_t followed[2 * TRACKER_SPACE_DWORDS];
+    /* User SGPRs change at most draws, so only those that point at code are followed. */
+    uint32_t arguments[TRACKER_MAX_ARGUMENTS], argument_count;
 };
 
-void shader_tracker_init(struct shader_tracker *tracker, enum gfx_level level);
+void shader_tracker_init(struct shader_tracker *tracker, enum gfx_level level, uint32_t window);
 
 /* For after commands that were not seen. */
 void shader_tracker_forget(struct shader_tracker *tracker);
@@ -36,13 +32,13 @@ void shader_tracker_forget(struct shader_tracker *tracker);
 static inline void shader_tracker_write(struct shader_tracker *tracker, uint32_t space,
                                         uint32_t offset, uint32_t value)
 {
-    uint32_t slot = tracker->slots[space + offset % TRACKER_SPACE_DWORDS];
-    tracker->values[slot] = value;
-    tracker->written |= slot;
+    uint32_t number = space + offset % TRACKER_SPACE_DWORDS;
+    tracker->values[number] = value;
+    tracker->written |= tracker->followed[number];
 }
 
-void shader_tracker_draw(const struct shader_tracker *tracker, struct shader_set *set);
+void shader_tracker_draw(struct shader_tracker *tracker, struct shader_set *set);
 
 /* `initiator` is the packet's COMPUTE_DISPATCH_INITIATOR. */
-void shader_tracker_dispatch(const struct shader_tracker *tracker, uint32_t initiator,
+void shader_tracker_dispatch(struct shader_tracker *tracker, uint32_t initiator,
                              struct shader_set *set);

@@ -58,8 +58,7 @@ class CodeObject:
     metadata: dict[str, Any]  # the entry in amdpal.pipelines
     address: int
     text_size: int
-    api_hash: int
-    name: str
+    pipelines: dict[int, str]  # names by API hash
     shaders: list[Shader]
 
 
@@ -185,15 +184,14 @@ class RgpFile:
 
     @property
     def code_objects(self) -> list[CodeObject]:
-        """Each joined with its loader event and its PSO correlation, which must exist."""
+        """Each joined with its loader event and its PSO correlations, which must exist."""
         addresses = {
             (low, high): address
             for address, low, high in self._records(ChunkType.LOADER_EVENTS, "<8xQQQ8x")
         }
-        pipelines = {
-            (low, high): (api_hash, c_string(name))
-            for api_hash, low, high, name in self._records(ChunkType.PSO_CORRELATION, "<QQQ64s")
-        }
+        pipelines: dict[tuple[int, int], dict[int, str]] = {}
+        for api_hash, low, high, name in self._records(ChunkType.PSO_CORRELATION, "<QQQ64s"):
+            pipelines.setdefault((low, high), {})[api_hash] = c_string(name)
         objects = []
         for elf in self._elf_files():
             sections = elf_sections(elf)
@@ -206,8 +204,8 @@ class RgpFile:
                 symbol = c_string(sections[".strtab"][name:])
                 assert at + size <= len(text)
                 shaders.append(Shader(symbol, address + at, text[at : at + size], stages[symbol]))
-            api_hash, name = pipelines[low, high]
-            objects.append(CodeObject(elf, metadata, address, len(text), api_hash, name, shaders))
+            users = pipelines[low, high]
+            objects.append(CodeObject(elf, metadata, address, len(text), users, shaders))
         return objects
 
     @property

@@ -132,6 +132,7 @@ const struct backend sqtt_backend = {
     .recording_release = anchors_recording_release,
     .capture_start = trace_capture_start,
     .submit = trace_capture_submit,
+    .present = trace_capture_present,
     .capture_stop = trace_capture_stop,
     .capture_stop_at_exit = trace_capture_stop_at_exit,
     .process_exiting = process_exiting,

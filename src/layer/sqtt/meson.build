@@ -5,8 +5,12 @@ layer_sources += files(
   'cue.c',
   'gpu_trace.c',
   'probes.c',
+  'queue_events.c',
   'rewrite.c',
   'sequencer.c',
+  'shader_code.c',
+  'shader_collector.c',
+  'shader_facts.c',
   'trace_capture.c',
   'trace_file.c',
 )

@@ -10,6 +10,8 @@
 
 struct rewriter {
     struct sqtt_device *sqtt;
+    struct shader_collector *shaders;
+    struct queue_events *events;
     struct stream stream;
     struct copier *copier;
     struct copy_pool pool;
@@ -33,6 +35,7 @@ bool rewriter_stream_init(struct sqtt_device *sqtt, struct stream *stream)
 {
     struct stream_source source = {
         .level = sqtt->chip.level,
+        .shader_window = winsys_device_shader_window(sqtt->winsys),
         .read = read_commands,
         .user = sqtt->watch,
     };
@@ -54,22 +57,26 @@ static const struct script *find_script(void *user, uint32_t number)
 
 static uint64_t name_shaders(void *user, const struct shader_set *shaders, void *pipeline)
 {
-    (void)user, (void)shaders;
-    return pipeline ? ((struct pipeline *)pipeline)->unique_hash : 0;
+    struct rewriter *rewriter = user;
+    return shader_collector_add(rewriter->shaders, shaders, pipeline);
 }
 
 static uint64_t place_timestamps(void *user, const struct script *script, uint32_t id)
 {
-    (void)user, (void)script, (void)id;
-    return 0;
+    struct rewriter *rewriter = user;
+    return queue_events_commands(rewriter->events, rewriter->ring, script ? script->owner : NULL,
+                                 id);
 }
 
-int rewriter_create(struct sqtt_device *sqtt, struct rewriter **created, struct error *error)
+int rewriter_create(struct sqtt_device *sqtt, struct shader_collector *shaders,
+                    struct queue_events *events, struct rewriter **created, struct error *error)
 {
     struct rewriter *rewriter = calloc(1, sizeof(*rewriter));
     if (!rewriter)
         return error_set(error, -ENOMEM, "out of memory");
     rewriter->sqtt = sqtt;
+    rewriter->shaders = shaders;
+    rewriter->events = events;
     rewriter->pool.device = sqtt->winsys;
 
     int result = sqtt->chip.level > GFX9
@@ -162,6 +169,7 @@ void rewriter_job(struct rewriter *rewriter, const struct winsys_job *job, struc
         refuse(rewriter, STREAM_OUT_OF_MEMORY);
         return;
     }
+    shader_collector_next_job(rewriter->shaders);
     /* Backwards, since a gang's leader is the ring of its last IB. */
     for (size_t i = job->ib_count; i-- > 0;) {
         if (is_last_of_its_ring(job, i))

@@ -2,6 +2,8 @@
 /* Replaces the IBs of a capture's jobs with marked copies. One thread at a time may use it. */
 #pragma once
 
+#include "queue_events.h"
+#include "shader_collector.h"
 #include "sqtt/stream.h"
 #include "state.h"
 
@@ -10,7 +12,9 @@ struct rewriter;
 /* Prepares a walker for the device's jobs; stream_finish() undoes it. False when out of memory. */
 bool rewriter_stream_init(struct sqtt_device *sqtt, struct stream *stream);
 
-int rewriter_create(struct sqtt_device *sqtt, struct rewriter **created, struct error *error);
+/* It tells `shaders` and `events` what the jobs hold. */
+int rewriter_create(struct sqtt_device *sqtt, struct shader_collector *shaders,
+                    struct queue_events *events, struct rewriter **created, struct error *error);
 
 /* Takes NULL too. Every job that was rewritten has run. It calls no Vulkan. */
 void rewriter_destroy(struct rewriter *rewriter);

@@ -16,6 +16,8 @@
 void trace_capture_destroy(struct trace_capture *trace_capture)
 {
     rewriter_destroy(trace_capture->window.rewriter);
+    shader_collector_destroy(trace_capture->shaders);
+    queue_events_destroy(trace_capture->events);
     gpu_trace_finish(&trace_capture->trace);
     winsys_watch_trim(trace_capture->sqtt->watch);
     free(trace_capture);
@@ -54,7 +56,12 @@ static int acquire(struct trace_capture *trace_capture, struct error *error)
     if (result)
         return result;
     trace_capture->window.trace = &trace_capture->trace;
-    return rewriter_create(sqtt, &trace_capture->window.rewriter, error);
+    trace_capture->shaders = shader_collector_create(sqtt);
+    trace_capture->events = queue_events_create(sqtt);
+    if (!trace_capture->shaders || !trace_capture->events)
+        return error_set(error, -ENOMEM, "out of memory");
+    return rewriter_create(sqtt, trace_capture->shaders, trace_capture->events,
+                           &trace_capture->window.rewriter, error);
 }
 
 /* The caller holds the queue's lock. */
@@ -115,7 +122,15 @@ VkResult trace_capture_submit(struct capture *capture, struct submission *submis
                                  CUE_TIMEOUT_NS);
         *used = true;
     }
+    queue_events_submit(trace_capture->events, submission);
     return submission_forward(submission);
+}
+
+void trace_capture_present(struct capture *capture, struct queue *queue,
+                           const VkPresentInfoKHR *info)
+{
+    struct trace_capture *trace_capture = capture->backend_data;
+    queue_events_present(trace_capture->events, queue, info);
 }
 
 /* The caller has counted the cue, and holds `held`. */

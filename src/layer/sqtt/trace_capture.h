@@ -11,6 +11,8 @@ struct trace_capture {
     struct capture *capture;
     struct gpu_trace trace;
     struct window window;
+    struct shader_collector *shaders;
+    struct queue_events *events;
     struct writer_job job;
 
     struct queue *start_queue;
@@ -20,6 +22,8 @@ struct trace_capture {
 /* The capture calls of struct backend. */
 int trace_capture_start(struct capture *capture, struct queue *queue);
 VkResult trace_capture_submit(struct capture *capture, struct submission *submission);
+void trace_capture_present(struct capture *capture, struct queue *queue,
+                           const VkPresentInfoKHR *info);
 bool trace_capture_stop(struct capture *capture, struct queue *queue);
 void trace_capture_stop_at_exit(struct capture *capture);
 

@@ -112,6 +112,8 @@ static int write_file(struct trace_capture *trace_capture, struct winsys_clocks 
         .traces = trace_capture->trace.engines,
         .trace_count = trace_capture->trace.engine_count,
     };
+    shader_collector_finish(trace_capture->shaders, capture, &file.code);
+    queue_events_finish(trace_capture->events, capture, &file.timeline);
     if (rgp_file_size(&file) > RGP_MAX_FILE_SIZE)
         return error_set(&capture->error, -EFBIG,
                          "trace and shaders together exceed the 2 GiB of an .rgp file; capture "

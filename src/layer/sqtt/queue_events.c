@@ -1,0 +1,348 @@
+/* SPDX-License-Identifier: MIT */
+#include "queue_events.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/clock.h"
+#include "winsys/buffer.h"
+
+#define TIMESTAMP_BLOCK_BYTES ((size_t)64 * 1024)
+
+struct timestamps {
+    uint64_t start, end;
+};
+
+struct event {
+    struct rgp_queue_event record;
+    struct recording *recording;       /* held, so that its address stays its own */
+    const struct timestamps *measured; /* NULL until its commands reach the kernel */
+};
+
+/* One graphics or compute queue. */
+struct lane {
+    const struct queue *queue;
+    ARRAY_OF(struct event) events;
+    size_t next; /* the first event whose commands may be still to come */
+    /* The latest call: its thread, and its first event. */
+    pthread_t caller;
+    size_t call_start;
+};
+
+struct queue_events {
+    struct sqtt_device *sqtt;
+    pthread_mutex_t lock;
+    ARRAY_OF(struct lane) lanes;
+    ARRAY_OF(struct winsys_buffer) blocks;
+    size_t block_used; /* bytes of the last */
+    bool incomplete;
+    struct rgp_clock_sample clock_sample;
+    bool has_clock_sample;
+
+    ARRAY_OF(struct rgp_queue) queues; /* one for each lane */
+    ARRAY_OF(struct rgp_queue_event) records;
+};
+
+static enum pm4_ring ring_kind(const struct queue *queue)
+{
+    return queue->flags & VK_QUEUE_GRAPHICS_BIT ? PM4_RING_GRAPHICS : PM4_RING_COMPUTE;
+}
+
+static bool add_lane(struct queue_events *events, const struct queue *queue)
+{
+    struct rgp_queue *record = ARRAY_PUSH(&events->queues);
+    struct lane *lane = record ? ARRAY_PUSH(&events->lanes) : NULL;
+    if (!lane)
+        return false;
+    bool graphics = ring_kind(queue) == PM4_RING_GRAPHICS;
+    *lane = (struct lane){.queue = queue};
+    *record = (struct rgp_queue){
+        .id = (uintptr_t)queue->handle,
+        .context = (uintptr_t)queue->device->handle,
+        .queue_type = graphics ? RGP_QUEUE_UNIVERSAL : RGP_QUEUE_COMPUTE,
+        .engine_type = graphics ? RGP_ENGINE_UNIVERSAL : RGP_ENGINE_COMPUTE,
+    };
+    return true;
+}
+
+struct queue_events *queue_events_create(struct sqtt_device *sqtt)
+{
+    struct queue_events *events = calloc(1, sizeof(*events));
+    if (!events)
+        return NULL;
+    events->sqtt = sqtt;
+    pthread_mutex_init(&events->lock, NULL);
+    for (uint32_t i = 0; i < sqtt->device->queue_count; i++) {
+        const struct queue *queue = &sqtt->device->queues[i];
+        if (queue->flags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT) &&
+            !add_lane(events, queue)) {
+            queue_events_destroy(events);
+            return NULL;
+        }
+    }
+
+    uint64_t before = monotonic_ns();
+    events->has_clock_sample =
+        winsys_device_timestamp(sqtt->winsys, &events->clock_sample.gpu_time) == 0;
+    events->clock_sample.cpu_time = before + (monotonic_ns() - before) / 2;
+    return events;
+}
+
+void queue_events_destroy(struct queue_events *events)
+{
+    if (!events)
+        return;
+    for (size_t i = 0; i < events->lanes.count; i++) {
+        struct lane *lane = &events->lanes.items[i];
+        for (size_t j = 0; j < lane->events.count; j++)
+            recording_unref(lane->events.items[j].recording);
+        free(lane->events.items);
+    }
+    for (size_t i = 0; i < events->blocks.count; i++)
+        winsys_buffer_destroy(&events->blocks.items[i]);
+    free(events->lanes.items);
+    free(events->blocks.items);
+    free(events->queues.items);
+    free(events->records.items);
+    pthread_mutex_destroy(&events->lock);
+    free(events);
+}
+
+/* One vkQueueSubmit or vkQueuePresentKHR, while its events are added. */
+struct call {
+    struct queue_events *events;
+    struct lane *lane;
+    uint64_t cpu_time;
+};
+
+/* Takes the lock, unless the queue has no lane. */
+static bool begin_call(struct call *call, struct queue_events *events, const struct queue *queue)
+{
+    for (size_t i = 0; i < events->lanes.count; i++) {
+        struct lane *lane = &events->lanes.items[i];
+        if (lane->queue != queue)
+            continue;
+        pthread_mutex_lock(&events->lock);
+        lane->caller = pthread_self();
+        lane->call_start = lane->events.count;
+        *call = (struct call){events, lane, monotonic_ns()};
+        return true;
+    }
+    return false;
+}
+
+static struct event *add_event(const struct call *call, enum rgp_queue_event_type type,
+                               uint64_t handle)
+{
+    struct event *event = ARRAY_PUSH(&call->lane->events);
+    if (!event) {
+        call->events->incomplete = true;
+        return NULL;
+    }
+    *event = (struct event){0};
+    event->record = (struct rgp_queue_event){
+        .type = type,
+        .queue = (uint32_t)(call->lane - call->events->lanes.items),
+        .handle = handle,
+        .cpu_time = call->cpu_time,
+    };
+    return event;
+}
+
+static void add_semaphores(const struct call *call, enum rgp_queue_event_type type,
+                           const struct submission *submission, uint32_t batch)
+{
+    bool waits = type == RGP_QUEUE_WAIT;
+    if (submission->submit2) {
+        const VkSubmitInfo2 *info = &submission->batches2[batch];
+        const VkSemaphoreSubmitInfo *list =
+            waits ? info->pWaitSemaphoreInfos : info->pSignalSemaphoreInfos;
+        uint32_t count = waits ? info->waitSemaphoreInfoCount : info->signalSemaphoreInfoCount;
+        for (uint32_t i = 0; i < count; i++)
+            add_event(call, type, (uint64_t)list[i].semaphore);
+    } else {
+        const VkSubmitInfo *info = &submission->batches[batch];
+        const VkSemaphore *list = waits ? info->pWaitSemaphores : info->pSignalSemaphores;
+        uint32_t count = waits ? info->waitSemaphoreCount : info->signalSemaphoreCount;
+        for (uint32_t i = 0; i < count; i++)
+            add_event(call, type, (uint64_t)list[i]);
+    }
+}
+
+void queue_events_submit(struct queue_events *events, const struct submission *submission)
+{
+    struct call call;
+    if (!begin_call(&call, events, submission->queue))
+        return;
+    size_t next = 0;
+    for (uint32_t batch = 0; batch < submission->batch_count; batch++) {
+        add_semaphores(&call, RGP_QUEUE_WAIT, submission, batch);
+        for (uint32_t index = 0;
+             next < submission->execution_count && submission->executions[next].batch == batch;
+             index++, next++) {
+            const struct execution *execution = &submission->executions[next];
+            struct event *event = add_event(&call, RGP_QUEUE_SUBMIT, (uintptr_t)execution->handle);
+            if (!event)
+                continue;
+            event->record.frame = submission->frame;
+            event->record.index_in_submit = index;
+            event->recording = execution->recording ? recording_ref(execution->recording) : NULL;
+        }
+        add_semaphores(&call, RGP_QUEUE_SIGNAL, submission, batch);
+    }
+    pthread_mutex_unlock(&events->lock);
+}
+
+void queue_events_present(struct queue_events *events, const struct queue *queue,
+                          const VkPresentInfoKHR *info)
+{
+    struct call call;
+    if (!begin_call(&call, events, queue))
+        return;
+    for (uint32_t i = 0; i < info->waitSemaphoreCount; i++)
+        add_event(&call, RGP_QUEUE_WAIT, (uint64_t)info->pWaitSemaphores[i]);
+    add_event(&call, RGP_QUEUE_PRESENT, 0);
+    pthread_mutex_unlock(&events->lock);
+}
+
+/* RADV sends a queue's work to the ring with the queue's index. */
+static struct lane *find_lane(struct queue_events *events, const struct winsys_ring *ring)
+{
+    enum pm4_ring kind;
+    for (size_t i = 0; winsys_ring_is_pm4(ring, &kind) && i < events->lanes.count; i++) {
+        struct lane *lane = &events->lanes.items[i];
+        if (ring_kind(lane->queue) == kind && lane->queue->index == ring->index)
+            return lane;
+    }
+    return NULL;
+}
+
+/* Commands arrive in the order of their events, but those without work never do. Unprobed work has
+ * no name to go by: it belongs to the next event that can have any, such as a present's blit. */
+static struct event *match_event(struct lane *lane, const struct recording *recording)
+{
+    /* On the caller's own thread, the driver is submitting the latest call. */
+    if (lane->next < lane->call_start && pthread_equal(lane->caller, pthread_self()))
+        lane->next = lane->call_start;
+
+    for (size_t i = lane->next; i < lane->events.count; i++) {
+        struct event *event = &lane->events.items[i];
+        if (event->record.type == RGP_QUEUE_WAIT || event->record.type == RGP_QUEUE_SIGNAL)
+            continue;
+        if (event->recording == recording) {
+            lane->next = i + 1;
+            return event;
+        }
+        if (!recording)
+            break;
+    }
+    return NULL;
+}
+
+static uint64_t allocate_timestamps(struct queue_events *events, struct event *event)
+{
+    if (events->blocks.count == 0 || events->block_used == TIMESTAMP_BLOCK_BYTES) {
+        struct error error;
+        if (!ARRAY_RESERVE(&events->blocks, events->blocks.count + 1) ||
+            winsys_buffer_create(events->sqtt->winsys, WINSYS_MEMORY_CACHED, TIMESTAMP_BLOCK_BYTES,
+                                 &events->blocks.items[events->blocks.count], &error) < 0) {
+            events->incomplete = true;
+            return 0;
+        }
+        events->blocks.count++;
+        events->block_used = 0;
+    }
+    const struct winsys_buffer *block = &events->blocks.items[events->blocks.count - 1];
+    size_t offset = events->block_used;
+    events->block_used += sizeof(struct timestamps);
+    event->measured = memset((char *)block->cpu + offset, 0, sizeof(struct timestamps));
+    return block->address + offset;
+}
+
+uint64_t queue_events_commands(struct queue_events *events, const struct winsys_ring *ring,
+                               const struct recording *recording, uint32_t command_buffer_id)
+{
+    uint64_t address = 0;
+    pthread_mutex_lock(&events->lock);
+    struct lane *lane = find_lane(events, ring);
+    struct event *event = lane ? match_event(lane, recording) : NULL;
+    if (event) {
+        address = allocate_timestamps(events, event);
+        if (event->record.type == RGP_QUEUE_SUBMIT)
+            event->record.command_buffer_id = command_buffer_id;
+    }
+    pthread_mutex_unlock(&events->lock);
+    return address;
+}
+
+static uint64_t gpu_time_at(const struct queue_events *events, uint64_t cpu_time)
+{
+    const struct rgp_clock_sample *sample = &events->clock_sample;
+    if (!events->has_clock_sample)
+        return 0;
+    return sample->gpu_time +
+           (cpu_time - sample->cpu_time) * events->sqtt->chip.timestamp_clock_khz / NS_PER_MS;
+}
+
+/* A command buffer that the GPU did not time is left out: it had no work, or did not run before
+ * the trace ended. A present without commands of its own is reached when the call has been made and
+ * the queue's earlier work is done. As in RADV's files, semaphores have only a CPU time. */
+static void add_records(struct queue_events *events, const struct lane *lane)
+{
+    uint64_t busy_until = 0;
+    for (size_t i = 0; i < lane->events.count; i++) {
+        const struct event *event = &lane->events.items[i];
+        struct rgp_queue_event record = event->record;
+        bool timed = event->measured && event->measured->start && event->measured->end;
+        if (timed) {
+            record.gpu_times[0] = event->measured->start;
+            record.gpu_times[1] = record.type == RGP_QUEUE_SUBMIT ? event->measured->end : 0;
+            busy_until = event->measured->end;
+        } else if (record.type == RGP_QUEUE_PRESENT) {
+            uint64_t called = gpu_time_at(events, record.cpu_time);
+            record.gpu_times[0] = called > busy_until ? called : busy_until;
+        } else if (record.type == RGP_QUEUE_SUBMIT) {
+            continue;
+        }
+        events->records.items[events->records.count++] = record;
+    }
+}
+
+/* Merges the sorted runs before and after `middle` by CPU time, through the array's spare half. */
+static void merge_records(struct rgp_queue_event *records, size_t middle, size_t count)
+{
+    struct rgp_queue_event *earlier = memcpy(records + count, records, middle * sizeof(*records));
+    for (size_t left = 0, right = middle, to = 0; left < middle; to++) {
+        bool from_right = right < count && records[right].cpu_time < earlier[left].cpu_time;
+        records[to] = from_right ? records[right++] : earlier[left++];
+    }
+}
+
+void queue_events_finish(struct queue_events *events, struct capture *capture,
+                         struct rgp_timeline *timeline)
+{
+    pthread_mutex_lock(&events->lock);
+    for (size_t i = 0; i < events->lanes.count; i++) {
+        const struct lane *lane = &events->lanes.items[i];
+        size_t earlier = events->records.count;
+        if (lane->events.count == 0)
+            continue;
+        if (!ARRAY_RESERVE(&events->records, 2 * earlier + lane->events.count)) {
+            events->incomplete = true;
+            continue;
+        }
+        add_records(events, lane);
+        merge_records(events->records.items, earlier, events->records.count);
+    }
+    if (events->incomplete)
+        capture_note(capture, "queue events are missing, for lack of memory");
+    *timeline = (struct rgp_timeline){
+        .queues = events->queues.items,
+        .queue_count = events->queues.count,
+        .events = events->records.items,
+        .event_count = events->records.count,
+        .clock_samples = &events->clock_sample,
+        .clock_sample_count = events->has_clock_sample,
+    };
+    pthread_mutex_unlock(&events->lock);
+}

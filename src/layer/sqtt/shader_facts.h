@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* What the registers of a launch say about its shaders. */
+#pragma once
+
+#include "rgp/contents.h"
+#include "sqtt/chip.h"
+#include "sqtt/shader_set.h"
+
+/* Everything but the code and its place. `has_task` tells a task shader from a compute shader. */
+struct rgp_shader shader_facts(const struct chip *chip, const struct shader_set *set,
+                               enum hardware_stage stage, bool has_task);
