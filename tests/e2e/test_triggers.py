@@ -83,10 +83,10 @@ class Triggers(harness.Case):
 
     @in_both_modes
     def test_the_trigger_file_with_and_without_frames(self, gpu: Gpu) -> None:
-        for then, unit in (["present"], "frame"), ([], "submit"):
+        for then, unit in ("present", "frame"), ("lap", "submit"):
             trigger = self.temporary_folder() / "go"
             touch = f"shell=touch {trigger}; while [ -e {trigger} ]; do sleep 0.01; done; sleep 0.1"
-            words = [*submits(range(3), *then), touch, *submits(range(3, 12), "sleep=20", *then)]
+            words = [*submits(range(3), then), touch, *submits(range(3, 12), "sleep=20", then)]
             result = self.script(gpu, words, {"trigger_file": trigger, "count": 2})
             ((name, work),) = captured(result).items()
             self.assertEqual((name, work), (f"{unit}{work[0]}", [work[0], work[0] + 1]))
@@ -115,7 +115,7 @@ class Triggers(harness.Case):
 
     @in_both_modes
     def test_an_exit_inside_a_capture_leaves_a_whole_file(self, gpu: Gpu) -> None:
-        for ending in [], ["exit"]:
-            result = self.script(gpu, submits(range(3)) + ending, {"submit": "1-9"})
+        for ending in "wait", "exit":
+            result = self.script(gpu, [*submits(range(3)), ending], {"submit": "1-9"})
             self.assertEqual(captured(result), {"submit1": [1, 2]})
             self.assertTrue(re.search(r"submits 1-2.*program ended", results(result)[0]))
