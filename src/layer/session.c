@@ -163,8 +163,8 @@ static void follow_opening(struct session *session, struct queue *queue, bool wa
     if (session->phase == PHASE_STARTING)
         try_to_start(session, queue);
     if (triggers->missed) {
-        message("%" PRIu64 " listed frames or submits went by during another capture, and get no "
-                "file of their own",
+        message("of the listed frames and submits, %" PRIu64 " went by during another capture; "
+                "list them further apart",
                 triggers->missed);
         triggers->missed = 0;
     }
