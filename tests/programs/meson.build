@@ -38,6 +38,7 @@ vkscript = executable(
   'window.c',
   'words_buffers.c',
   'words_mesh.c',
+  'words_memory.c',
   'words_process.c',
   'words_queues.c',
   'words_work.c',

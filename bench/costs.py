@@ -1,0 +1,125 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: MIT
+"""What the layer costs a program, beside no layer and RADV's built-in capture in the same run.
+
+    bench/costs.py [ROW...]
+"""
+
+import statistics
+from collections.abc import Callable, Sequence
+
+from measure import SHOW_MEMORY, Job, chosen, count_laps, laps, medians, memory_kib, rivals, run
+from measure import print_heading, print_row
+
+# Importing `measure` has put the tests' harness on the path.
+from harness import Result, radv
+
+DRAWS = 20000
+
+
+def compare(what: str, figures: Sequence[float], digits: int = 0) -> None:
+    plain, theirs, ours = figures
+    ratios = [f"{ours / other:.3f}x" if other else "" for other in (plain, theirs)]
+    print_row(what, *(f"{figure:,.{digits}f}" for figure in figures), *ratios)
+
+
+def recording(draws: int, begin: str = "begin=once") -> str:
+    return f"{begin} pass bind repeat={draws} push=i draw done endpass end"
+
+
+def warm_up(begin: str = "begin=once") -> str:
+    return f"repeat=5 {recording(10, begin)} submit present wait done"
+
+
+def median_lap(result: Result) -> float:
+    return statistics.median(laps(result)["lap"])
+
+
+def idle_draws() -> None:
+    for begin, style in ("begin=once", "one-time-submit"), ("begin", "reusable"):
+        frame = f"lap {recording(DRAWS, begin)} lap=lap submit present wait"
+        counts = [count_laps(job)[-1] for job in rivals(f"{warm_up(begin)} {frame} {frame}")]
+        what = f"Waiting: a push constant and a draw, {style}"
+        compare(f"{what}, instructions", [count.instructions / DRAWS for count in counts])
+        jobs = rivals(f"{warm_up(begin)} repeat=40 {frame} done")
+        compare(f"{what}, ns", [ns / DRAWS for ns in medians(jobs, median_lap)], 1)
+
+
+def idle_threads() -> None:
+    frame = f"lap {recording(DRAWS)} lap=lap"
+    counts = [count_laps(job)[-1] for job in rivals(f"{warm_up()} {frame} {frame}")]
+    compare(f"Waiting: locked instructions in {DRAWS:,} draws", [c.locked for c in counts])
+    jobs = rivals(f"{warm_up()} threads=2 repeat=40 {frame} done done")
+    compare("Waiting: a draw on two threads, ns", [n / DRAWS for n in medians(jobs, median_lap)], 1)
+
+
+def idle_queue_calls() -> None:
+    calls = f"{warm_up()} {recording(1, 'begin=simultaneous')}"
+    counts = [count_laps(job) for job in rivals(f"{calls} repeat=3 lap submit lap present lap done")]
+    compare("Waiting: a submit, instructions", [found[-2].instructions for found in counts])
+    compare("Waiting: a submit and a present, instructions", [c[-1].instructions for c in counts])
+    jobs = rivals(f"{calls} repeat=2000 lap submit lap=lap wait done")
+    compare("Waiting: a submit, µs", [ns / 1000 for ns in medians(jobs, median_lap)], 2)
+
+
+def held() -> None:
+    jobs = rivals(f"{warm_up()} {SHOW_MEMORY} exit")
+    levels, sizes = [], []
+    for job in jobs:
+        with run(job) as result:
+            levels.append(len([level for level in result.vgpu.pstates if level]))
+            sizes.append(sum(buffer["size"] for buffer in result.vgpu.live_buffers) / 1024)
+    compare("Waiting: clock levels held", levels)
+    compare("Waiting: GPU buffers, KiB", sizes)
+    compare("Waiting: resident memory, KiB", medians(jobs, lambda r: memory_kib(r, "VmRSS")[0]))
+
+
+def longest_frame() -> None:
+    def longest(result: Result) -> float:
+        traces = result.files("*.rgp") + result.radv_files
+        assert all(trace.stat().st_size >= 128 << 20 for trace in traces)
+        return max(laps(result)["lap"]) / 1e6
+
+    # The program keeps two frames in flight at 60 Hz, and the pause is not timed.
+    frame = f"cb=i {recording(100)} submit present lap=lap sleep=16 lap"
+    words = f"{warm_up()} lap repeat=40 {frame} done wait"
+    for chip, engines in ("navi21", 3), ("renoir", 1):
+        each = -(-128 // engines) << 20
+        jobs = rivals(words, 15, {"pad_bytes": each}, radv(25, chip), each + (1 << 20))
+        compare(f"Longest frame, 128 MiB trace, {chip}, ms", medians(jobs, longest), 1)
+
+
+def captured_frame() -> None:
+    frame = f"lap {recording(DRAWS)} submit lap=lap present wait"
+    jobs = rivals(f"{warm_up()} repeat=2 {frame} done", 6, {"execute": 1})
+    what = f"Captured frame of {DRAWS:,} draws: recording and submitting"
+    compare(f"{what}, M instructions", [count_laps(job)[-1].instructions / 1e6 for job in jobs], 1)
+    compare(f"{what}, ms", medians(jobs, lambda result: laps(result)["lap"][-1] / 1e6), 2)
+
+
+def start_up() -> None:
+    def pipelines(count: int) -> list[Job]:
+        return rivals(f"{warm_up()} lap begin repeat={count} compute=i done end lap=lap")
+
+    counts = [count_laps(job) for job in pipelines(200)]
+    compare("Start-up, M instructions", [found[0].instructions / 1e6 for found in counts], 1)
+    compare("200 pipelines, M instructions", [found[1].instructions / 1e6 for found in counts], 1)
+    compare("5,000 pipelines, ms", [ns / 1e6 for ns in medians(pipelines(5000), median_lap)])
+
+
+ROWS: list[Callable[[], None]] = [
+    idle_draws,
+    idle_threads,
+    idle_queue_calls,
+    held,
+    longest_frame,
+    captured_frame,
+    start_up,
+]
+
+if __name__ == "__main__":
+    rows = {row.__name__: row for row in ROWS}
+    names = chosen(list(rows))
+    print_heading("", "No layer", "RADV's", "Ours", "To no layer", "To RADV's")
+    for name in names:
+        rows[name]()
