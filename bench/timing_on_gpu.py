@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 """Timing mode's accuracy and cost on this machine's GPU, which needs no display.
 
-    bench/timing_on_gpu.py BUILD_FOLDER [accuracy] [cost] [isolation] [queues]
+    bench/timing_on_gpu.py BUILD_FOLDER [accuracy] [cost] [isolation] [queues] [memory]
 
 Each figure is a median, beside the same work measured without the layer in the same run.
 """
@@ -91,7 +91,7 @@ class Bench:
         return median(int(line[1]) for line in self.run(script, **settings)[0]) / 1e6
 
     def cost(self) -> None:
-        print("1,000 dispatches     plain ms   layer   bare timestamps: after   before and after")
+        print("1,000 dispatches     plain ms   layer   by pass   bare timestamps: after   both sides")
         for width, groups in (("wide", WIDE), ("narrow", NARROW)):
             work = f"dispatch={groups}"
             setup = f"compute push={self.calibrate('compute {}', work, 20)}"
@@ -99,13 +99,14 @@ class Bench:
                 frame = f"{setup} repeat=1000 {{}} {barrier} done"
                 plain = self.frame_ms(frame.format(work))
                 layer = self.frame_ms(frame.format(work), mode="timing")
+                by_pass = self.frame_ms(frame.format(work), granularity="pass")
                 after = self.frame_ms("resetqueries " + frame.format(f"{work} timestamp"))
                 both = self.frame_ms(
                     "resetqueries " + frame.format(f"timestamp=top {work} timestamp")
                 )
                 print(
                     f"{width + ', ' + spacing:20} {plain:8.2f} {layer / plain:6.3f}x"
-                    f" {after / plain:22.3f}x {both / plain:17.3f}x"
+                    f" {by_pass / plain:8.3f}x {after / plain:23.3f}x {both / plain:11.3f}x"
                 )
 
     def isolation(self) -> None:
@@ -133,11 +134,20 @@ class Bench:
                 row = self.run(script, mode="timing")[1][-1]
             except NotImplementedError:
                 continue
-            print(f"{row['queue']:12}", row["gap"] or f"idle {row['idle_us']} µs")
+            print(f"{row['queue']:12}", row["gap"] or f"{row['idle_us']} µs idle, {row['time_us']} µs")
+
+    def memory(self) -> None:
+        status = "shell=grep${IFS}VmHWM${IFS}/proc/$PPID/status"
+        frame = "begin=once compute dispatch*4 end boundary submit wait"
+        script = f"repeat=10 repeat=10000 {frame} done {status} done"
+        print("peak resident KiB after 10,000 and 100,000 frames")
+        for name, settings in (("waiting", {"submit": ""}), ("captured", {"mode": "timing"})):
+            lines = self.run(script, **settings)[0]
+            print(f"{name:8} {lines[0][1]:>8} {lines[-1][1]:>8}")
 
 
 def main() -> None:
-    parts = ("accuracy", "cost", "isolation", "queues")
+    parts = ("accuracy", "cost", "isolation", "queues", "memory")
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(parts):
         sys.exit(__doc__)
     bench = Bench(Path(sys.argv[1]).resolve())

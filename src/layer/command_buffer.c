@@ -225,6 +225,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_BeginCommandBuffer(VkCommandBuffer ha
         buffer->is_secondary && (info->flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT);
     buffer->pass = (struct pass_state){
         .inside = continues_pass,
+        .is_object = continues_pass && info->pInheritanceInfo->renderPass,
         .views = continues_pass ? inherited_views(buffer->device, info->pInheritanceInfo) : 1,
     };
     buffer->has_passes = buffer->starts_resumed = buffer->lacks_probes = false;

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "chain_edit.h"
 #include "dispatch.h"
 #include "label_stack.h"
 #include "object_name.h"
@@ -31,6 +32,14 @@ struct queue {
     struct object_name name;
 };
 
+/* What the back end has made possible beyond what the program asked for. */
+struct device_additions {
+    bool host_query_reset;
+    bool rendering_barriers;      /* inside dynamic rendering */
+    bool self_dependencies;       /* see self_dependency.h */
+    atomic_bool subpass_barriers; /* until a render pass could not be given those */
+};
+
 struct device {
     struct device_dispatch vk;
     VkDevice handle; /* null during device_prepare */
@@ -47,6 +56,7 @@ struct device {
     const struct settings *settings;
     const struct backend *backend; /* NULL: the layer is passive on this device */
     void *backend_data;
+    struct device_additions added;
     struct writer writer;
     struct pipelines *pipelines;
     struct command_pools *command_pools;
@@ -61,6 +71,7 @@ struct device_request {
     const VkDeviceCreateInfo *info;
     const char *extensions[4]; /* those that the program enables too are dropped */
     uint32_t extension_count;
+    struct chain_edit chain; /* of features */
 };
 
 bool device_supports_extension(const struct device *device, const char *name);

@@ -71,6 +71,7 @@
     X(ResetCommandBuffer) \
     X(ResetCommandPool) \
     X(ResetFences) \
+    X(ResetQueryPoolEXT) \
     X(SetDebugUtilsObjectNameEXT) \
     X(WaitForFences)
 

@@ -187,7 +187,8 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDevice(VkPhysicalDevice physical,
     device->set_loader_data = callback->u.pfnSetDeviceLoaderData;
     device->settings = process_settings();
     writer_init(&device->writer);
-    struct device_request request = {.info = info};
+    VkDeviceCreateInfo edited = *info;
+    struct device_request request = {.info = &edited, .chain.head = &edited.pNext};
     if (device->settings && describe_physical_device(device))
         device->backend = prepare_backend(device, &request);
 

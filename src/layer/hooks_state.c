@@ -23,6 +23,7 @@ static void enter_subpass(struct step *step, VkSubpassContents contents)
     const struct command_buffer *buffer = step->buffer;
     step->pass_after = (struct pass_state){
         .inside = true,
+        .is_object = true,
         .secondaries_only = contents == VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS,
         .views = subpass_views(step->device, buffer->render_pass, buffer->subpass),
     };

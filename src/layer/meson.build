@@ -2,6 +2,7 @@ layer_include = include_directories('.')
 layer_deps = [control_dep, trigger_dep, sqtt_dep, vulkan_headers_dep, xxhash_headers_dep]
 layer_sources = files(
   'capture.c',
+  'chain_edit.c',
   'command_buffer.c',
   'commands.c',
   'device.c',
@@ -23,6 +24,7 @@ layer_sources = files(
   'registry.c',
   'render_pass.c',
   'requests.c',
+  'self_dependency.c',
   'session.c',
   'spirv.c',
   'submission.c',

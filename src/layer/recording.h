@@ -22,6 +22,7 @@ enum bind_point {
 /* Where a command buffer stands with respect to render passes. */
 struct pass_state {
     bool inside;           /* also throughout a secondary that continues a pass */
+    bool is_object;        /* a VkRenderPass, as opposed to dynamic rendering */
     bool secondaries_only; /* the subpass takes vkCmdExecuteCommands and nothing else */
     bool will_suspend;     /* the open pass has VK_RENDERING_SUSPENDING_BIT */
     bool suspended;        /* between a suspended pass and its resumption */

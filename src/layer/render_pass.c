@@ -5,6 +5,7 @@
 
 #include "hooks.h"
 #include "registry.h"
+#include "self_dependency.h"
 
 /* The device's map holds, for a multiview pass only, an array of each subpass's views. */
 uint8_t subpass_views(struct device *device, VkRenderPass render_pass, uint32_t subpass)
@@ -48,7 +49,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateRenderPass(VkDevice handle,
                                                             VkRenderPass *created)
 {
     struct device *device = device_of(handle);
-    VkResult result = device->vk.CreateRenderPass(handle, info, allocator, created);
+    VkResult result = self_dependency_create_pass(device, info, allocator, created);
     const VkRenderPassMultiviewCreateInfo *multiview =
         chain_find(info->pNext, VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO);
     if (result != VK_SUCCESS || !multiview)
@@ -63,7 +64,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateRenderPass(VkDevice handle,
         const VkAllocationCallbacks *allocator, VkRenderPass *created)                             \
     {                                                                                              \
         struct device *device = device_of(handle);                                                 \
-        VkResult result = device->vk.name(handle, info, allocator, created);                       \
+        VkResult result =                                                                          \
+            self_dependency_create_pass2(device, device->vk.name, info, allocator, created);       \
         if (result != VK_SUCCESS)                                                                  \
             return result;                                                                         \
         return remember_views(device, *created, allocator, info->subpassCount,                     \

@@ -30,6 +30,26 @@ struct frame_boundary {
     VkFlags flags;
 };
 
+/* The features of an extension that has only one. */
+struct one_feature {
+    VkStructureType sType;
+    void *pNext;
+    VkBool32 enabled;
+};
+
+/* VK_KHR_dynamic_rendering_local_read, and Vulkan 1.4 */
+#define LOCAL_READ_EXTENSION "VK_KHR_dynamic_rendering_local_read"
+#define STRUCTURE_TYPE_LOCAL_READ_FEATURES ((VkStructureType)1000232000)
+#define STRUCTURE_TYPE_VULKAN_1_4_FEATURES ((VkStructureType)55)
+
+struct vulkan_1_4_features {
+    VkStructureType sType;
+    void *pNext;
+    VkBool32 earlier[14];
+    VkBool32 dynamicRenderingLocalRead;
+    VkBool32 later[6];
+};
+
 /* VK_EXT_shader_object */
 #define OBJECT_TYPE_SHADER ((VkObjectType)1000482000)
 #define SHADER_CODE_TYPE_SPIRV 1u

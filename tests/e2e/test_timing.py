@@ -10,8 +10,11 @@ from collections import Counter
 import harness
 from harness import LAVAPIPE, RELEASES, Gpu, radv
 from timing_csv import Row, columns, read_rows
+from vgpu_log import opcode
 
 NAVI21 = radv(25, "navi21")
+COMPUTE_QUEUE, TRANSFER_QUEUE = 0x2, 0x4
+EVENT_WRITE, RELEASE_MEM = 0x46, 0x49
 
 
 def vkscript(script: str) -> harness.Command:
@@ -171,6 +174,17 @@ class Rows(TimingCase):
                     columns(rows, "event_index event_count type renderpass label"), expected
                 )
 
+    def test_isolation(self) -> None:
+        rows = self.capture(
+            """cb=1 secondary=pass bind draw end cb=0 begin compute dispatch*2 fill
+            pass bind draw*2 endpass pass=multiview bind draw endpass pass=secondaries execute=1
+            endpass rendering bind draw endrendering end submit""",
+            timing="isolated",
+        )
+        # Lavapipe 22 allows no barrier inside dynamic rendering.
+        self.assertEqual(columns(rows, "method gap"), ["isolated|"] * 7 + ["submitted|"])
+        self.assertIn("1 command timed as submitted", self.result.messages[-1])
+
     def test_70000_draws(self) -> None:
         rows = self.capture("begin pass bind draw*70000 endpass end submit", NAVI21, False)
         self.assertEqual(columns(rows, "event_index"), [str(i) for i in range(70000)])
@@ -225,7 +239,7 @@ class Executions(TimingCase):
             submit=0,1,2,0,2"""
         for timing in ("submitted", "isolated"):
             with self.subTest(timing=timing):
-                rows = self.capture(script, NAVI21, timing=timing)
+                rows = self.capture(script, radv(22, "navi21"), timing=timing)
                 self.assertEqual(
                     columns(rows, "batch renderpass"),
                     ["0|0", "0|1", "1|1", "2|1", "2|0", "3|0", "3|2", "4|2", "4|0"],
@@ -332,6 +346,60 @@ class Radv(TimingCase):
         self.assertIn("at standard clocks", self.result.messages[-1])
         self.capture("begin fill end submit", pstate="peak")
         self.assertIn("clocks NOT held: --pstate works on AMD GPUs only", self.result.messages[-1])
+
+    def count_in_first_job(self, granularity: str, timing: str) -> Counter[int]:
+        """The packets of 20 draws in dynamic rendering and 20 dispatches, by opcode."""
+        self.result = self.run_on(
+            NAVI21,
+            vkscript("begin rendering bind draw*20 endrendering compute dispatch*20 end submit"),
+            settings={"mode": "timing", "submit": 0, "granularity": granularity, "timing": timing},
+            vgpu={"log_packets": 1},
+        )
+        return Counter(opcode(packet) for packet in self.result.vgpu.jobs()[0])
+
+    def test_only_isolation_adds_waits_and_merged_rows_need_fewer_timestamps(self) -> None:
+        each = self.count_in_first_job("draw", "submitted")
+        self.assertLess(each[EVENT_WRITE], 20)
+        merged = self.count_in_first_job("pass", "submitted")
+        self.assertEqual(each[RELEASE_MEM] - merged[RELEASE_MEM], 42 - 3)
+        isolated = self.count_in_first_job("draw", "isolated")
+        self.assertGreaterEqual(isolated[EVENT_WRITE] - each[EVENT_WRITE], 38)
+        self.assertEqual(columns(self.only_file(self.result), "method"), ["isolated"] * 40)
+
+
+class QueueFamilies(TimingCase):
+    def on_family(self, script: str, flags: int, bits: int) -> list[Row]:
+        """Runs on RADV's compute family, which is made to look like another kind."""
+        self.result = self.run_on(
+            NAVI21,
+            vkscript(f"queue=0,family,1 {script}"),
+            settings={"mode": "timing", "submit": "all"},
+            validation=True,
+            env={
+                "VK_ADD_LAYER_PATH": harness.BUILD / "tests/layers",
+                "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation:VK_LAYER_TEST_fake_family",
+                "FAKE_FAMILY_FLAGS": flags,
+                "FAKE_FAMILY_TIMESTAMP_BITS": bits,
+            },
+        )
+        return self.only_file(self.result)
+
+    def test_no_timestamps(self) -> None:
+        rows = self.on_family("begin compute dispatch end submit", COMPUTE_QUEUE, 0)
+        self.assertEqual(columns(rows, "type count gap"), ["compute|64|no timestamps"])
+        self.assertIn("1 gap: the queue gives no timestamps", self.result.messages[-1])
+
+    def test_a_transfer_queue(self) -> None:
+        rows = self.on_family(
+            """begin repeat=40 copy barrier done end repeat=10 submit wait done
+            begin=simultaneous copy end submit""",
+            TRANSFER_QUEUE,
+            32,
+        )
+        self.assertEqual(
+            columns(rows, "queue gap"), ["transfer1.0|"] * 400 + ["transfer1.0|no timestamps"]
+        )
+        self.assertEqual(len(set(columns(rows[:400:40], "draw_start"))), 10)
 
 
 class RealPrograms(TimingCase):

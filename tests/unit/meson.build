@@ -31,6 +31,10 @@ label_stack_dep = declare_dependency(
   include_directories: layer_include,
   dependencies: util_dep,
 )
+timing_rows_dep = declare_dependency(
+  sources: [timing_row_sources, files('../../src/layer/commands.c')],
+  dependencies: [label_stack_dep, vulkan_headers_dep],
+)
 spirv_dep = declare_dependency(
   sources: files('../../src/layer/spirv.c'),
   include_directories: layer_include,
@@ -46,6 +50,8 @@ unit_tests = {
   'message': [util_dep],
   'output': [util_dep],
   'spirv': [spirv_dep],
+  'timing_rows': [timing_rows_dep],
+  'timing_spans': [timing_rows_dep, declare_dependency(sources: timing_probe_sources)],
   'triggers': [trigger_dep],
   'trace': [sqtt_dep],
   'stream': [stream_model_dep],

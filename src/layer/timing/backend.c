@@ -3,9 +3,19 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "device_features.h"
 #include "insertions.h"
+#include "spans.h"
 #include "timing_capture.h"
 #include "timing_device.h"
+
+static int device_prepare(struct device *device, struct device_request *request,
+                          struct error *error)
+{
+    (void)error;
+    features_request(device, request);
+    return 0;
+}
 
 static int device_init(struct device *device, struct error *error)
 {
@@ -16,6 +26,8 @@ static int device_init(struct device *device, struct error *error)
     query_cache_init(&timing->cache, device);
     pthread_mutex_init(&timing->lock, NULL);
     device->backend_data = timing;
+    device->added.subpass_barriers = device->added.self_dependencies =
+        device->settings->timing == TIMING_ISOLATED;
     return 0;
 }
 
@@ -40,19 +52,26 @@ static bool capture_stop(struct capture *capture, struct queue *queue)
     return true;
 }
 
+static void process_exiting(struct device *device)
+{
+    timing_device_of(device)->exiting = true;
+}
+
 const struct backend timing_backend = {
     .file_extension = ".csv",
     .keeps_past_frames = true,
+    .device_prepare = device_prepare,
     .device_init = device_init,
     .device_finish = device_finish,
     .recording_begin = queries_begin,
-    .probe_before = queries_before,
-    .probe_after = queries_after,
-    .recording_end = queries_end,
+    .probe_before = spans_before,
+    .probe_after = spans_after,
+    .recording_end = spans_end,
     .recording_release = queries_release,
     .capture_start = timing_capture_start,
     .submit = timing_capture_submit,
     .submit_uncaptured = submit_uncollected,
     .capture_stop = capture_stop,
     .capture_stop_at_exit = timing_capture_stop,
+    .process_exiting = process_exiting,
 };

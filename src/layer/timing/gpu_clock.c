@@ -1,19 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 #include "gpu_clock.h"
 
-void gpu_clock_init(struct gpu_clock *clock, double tick_ns, uint32_t valid_bits,
-                    uint64_t cpu_origin_ns)
+void gpu_clock_init(struct gpu_clock *clock, double tick_ns, uint64_t cpu_origin_ns)
 {
-    *clock = (struct gpu_clock){
-        .tick_ns = tick_ns,
-        .mask = valid_bits < 64 ? (UINT64_C(1) << valid_bits) - 1 : UINT64_MAX,
-        .cpu_origin_ns = cpu_origin_ns,
-    };
+    *clock = (struct gpu_clock){.tick_ns = tick_ns, .cpu_origin_ns = cpu_origin_ns};
 }
 
-void gpu_clock_begin_submission(struct gpu_clock_track *track, uint64_t submitted_ns,
-                                uint64_t seen_ns)
+void gpu_clock_begin_submission(struct gpu_clock_track *track, uint32_t valid_bits,
+                                uint64_t submitted_ns, uint64_t seen_ns)
 {
+    track->mask = valid_bits < 64 ? (UINT64_C(1) << valid_bits) - 1 : UINT64_MAX;
     track->submitted_ns = submitted_ns;
     track->seen_ns = seen_ns;
     track->starts_submission = true;
@@ -35,20 +31,36 @@ static uint64_t earliest_next(const struct gpu_clock *clock, const struct gpu_cl
     return track->has_last && (int64_t)(track->last - submitted) > 0 ? track->last : submitted;
 }
 
+/* The first value from `earliest` on that ends in those bits. The slack covers drift between the
+ * clocks, and timestamps slightly out of order. */
+static uint64_t unwrap(uint64_t ticks, uint64_t mask, uint64_t earliest)
+{
+    uint64_t floor = earliest - mask / 64;
+    return floor + ((ticks - floor) & mask);
+}
+
 int64_t gpu_clock_read(struct gpu_clock *clock, struct gpu_clock_track *track, uint64_t ticks)
 {
-    if (clock->has_origin) {
-        /* The slack covers drift between the clocks, and timestamps slightly out of order. */
-        uint64_t floor = earliest_next(clock, track) - clock->mask / 64;
-        ticks = floor + ((ticks - floor) & clock->mask);
+    uint64_t elapsed;
+    if (track->has_last) {
+        elapsed = unwrap(ticks - track->origin, track->mask, earliest_next(clock, track));
+    } else if (clock->has_origin) {
+        elapsed = unwrap(ticks - clock->origin, track->mask & clock->origin_mask,
+                         earliest_next(clock, track));
     } else {
-        clock->origin = ticks - ticks_between(clock, clock->cpu_origin_ns, track->seen_ns);
-        clock->has_origin = true;
+        elapsed = ticks_between(clock, clock->cpu_origin_ns, track->seen_ns);
     }
 
-    track->last = clock->latest = ticks;
+    if (!track->has_last) {
+        track->origin = ticks - elapsed;
+        if (track->mask > clock->origin_mask) {
+            clock->origin = track->origin;
+            clock->origin_mask = track->mask;
+        }
+    }
+    track->last = clock->latest = elapsed;
     clock->latest_seen_ns = track->seen_ns;
-    track->has_last = true;
+    clock->has_origin = track->has_last = true;
     track->starts_submission = false;
-    return (int64_t)((double)(int64_t)(ticks - clock->origin) * clock->tick_ns);
+    return (int64_t)((double)(int64_t)elapsed * clock->tick_ns);
 }

@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "host_reads.h"
 #include "timing_device.h"
 
 struct plan {
@@ -18,6 +19,7 @@ struct plan {
     size_t first_stamp;                 /* in the scratch */
     size_t last_stamped;                /* the last execution that has queries */
     bool reports_end;
+    bool by_host; /* it resets and reads the queries of this queue */
 };
 
 static uint32_t stamp_count(const struct execution *execution)
@@ -114,7 +116,7 @@ static bool insert_copies(struct plan *plan, size_t first, size_t end, bool repo
     VkCommandBuffer commands = scratch_begin_commands(plan->scratch, plan->device);
     if (!commands)
         return false;
-    for (size_t i = first; plan->executions && i < end; i++) {
+    for (size_t i = first; plan->executions && !plan->by_host && i < end; i++) {
         if (plan->executions[i].gap)
             continue;
         VkDeviceSize stamp = plan->first_stamp + plan->executions[i].first_stamp;
@@ -141,6 +143,11 @@ static bool surround_segment(struct plan *plan, size_t first, size_t end)
         return true;
 
     bool reports_end = plan->reports_end && plan->last_stamped < end;
+    if (plan->by_host) {
+        for (size_t i = first; i < end; i++)
+            host_reads_reset(plan->submission->executions[i].recording);
+        return !reports_end || insert_copies(plan, first, end, true);
+    }
     return insert_resets(plan, first, end) &&
            (!(plan->executions || reports_end) || insert_copies(plan, first, end, reports_end));
 }
@@ -213,6 +220,7 @@ VkResult submit_and_collect(struct submission *submission, struct timed_executio
         .queue = queue_number(submission->queue),
         .executions = executions,
         .reports_end = executions != NULL,
+        .by_host = family_query_access(device, submission->queue->family) == ACCESS_BY_HOST,
     };
     size_t stamps = 0;
     for (size_t i = 0; i < submission->execution_count; i++) {
@@ -238,10 +246,12 @@ VkResult submit_and_collect(struct submission *submission, struct timed_executio
         return submission_forward(submission);
     }
     if (executions) {
+        struct stamp *results = (struct stamp *)plan.scratch->results.data + plan.first_stamp;
+        for (size_t i = 0; plan.by_host && i < submission->execution_count; i++)
+            host_reads_expect(submission->executions[i].recording,
+                              results + executions[i].first_stamp);
         atomic_fetch_add(&plan.scratch->readers, 1);
-        *collection = (struct collection){
-            plan.scratch, (const struct stamp *)plan.scratch->results.data + plan.first_stamp,
-            plan.serial};
+        *collection = (struct collection){plan.scratch, results, plan.serial};
     }
     return result;
 }

@@ -1,4 +1,4 @@
-# What turns logs and timestamps into a file, and needs no device.
+# What needs nothing of the core but its plain data, so that tests can link it alone.
 timing_row_sources = files(
   'gpu_clock.c',
   'label_path.c',
@@ -6,12 +6,13 @@ timing_row_sources = files(
   'row_file.c',
   'row_merger.c',
 )
+timing_probe_sources = files('queries.c', 'query_cache.c', 'spans.c')
 
-layer_sources += timing_row_sources + files(
+layer_sources += timing_row_sources + timing_probe_sources + files(
   'backend.c',
+  'device_features.c',
+  'host_reads.c',
   'insertions.c',
-  'queries.c',
-  'query_cache.c',
   'reading.c',
   'scratch.c',
   'stable_clocks.c',

@@ -5,7 +5,6 @@
 #include <uthash.h>
 #include <utlist.h>
 
-#include "settings/settings.h"
 #include "timing_device.h"
 
 /* The last run of a simultaneous-use secondary. No other kind can run twice. */
@@ -15,10 +14,15 @@ struct latest_run {
     UT_hash_handle hh;
 };
 
-bool family_has_timestamps(const VkQueueFamilyProperties *family)
+enum query_access family_query_access(const struct device *device, uint32_t family)
 {
-    return family->timestampValidBits > 0 &&
-           family->queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT);
+    const VkQueueFamilyProperties *properties = &device->families[family];
+    if (properties->timestampValidBits == 0)
+        return ACCESS_NONE;
+    if (properties->queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT))
+        return ACCESS_BY_COMMANDS;
+    return family_is_transfer_only(properties) && device->added.host_query_reset ? ACCESS_BY_HOST
+                                                                                 : ACCESS_NONE;
 }
 
 static struct query_cache *cache_of(const struct recording *recording)
@@ -34,7 +38,10 @@ bool queries_begin(struct recording *recording)
     struct queries *queries = calloc(1, sizeof(*queries) + uses * sizeof(struct queue_use));
     if (!queries)
         return false;
-    queries->has_timestamps = family_has_timestamps(&device->families[recording->family]);
+    queries->access = family_query_access(device, recording->family);
+    if (queries->access == ACCESS_BY_HOST &&
+        (recording->is_secondary || recording_is_simultaneous(recording)))
+        queries->access = ACCESS_NONE;
     queries->queue_uses = uses ? (struct queue_use *)(queries + 1) : NULL;
     recording->backend_data = queries;
     return true;
@@ -75,12 +82,11 @@ static struct block *block_with_room(const struct recording *recording, struct b
     return block;
 }
 
-/* Every timestamp is at the bottom of the pipe. A start then marks the moment when all earlier
- * work had finished, so that no command is charged with another's time, probed or not. */
-static bool write_timestamp(struct recording *recording, uint32_t views)
+bool queries_write(struct recording *recording, VkPipelineStageFlagBits stage)
 {
     struct queries *queries = queries_of(recording);
-    if (queries->own_stamps + views > PROBE_END_MASK)
+    uint32_t views = recording->pass.views;
+    if (queries->own_stamps + views >= MAX_STAMPS)
         return false;
     enum block_kind kind = !queries->pools                            ? BLOCK_SMALL_POOL
                            : queries->pools->kind == BLOCK_SMALL_POOL ? BLOCK_MEDIUM_POOL
@@ -89,8 +95,7 @@ static bool write_timestamp(struct recording *recording, uint32_t views)
     if (!block)
         return false;
 
-    recording->device->vk.CmdWriteTimestamp(recording->handle, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
-                                            block->pool, block->used);
+    recording->device->vk.CmdWriteTimestamp(recording->handle, stage, block->pool, block->used);
     queries->last_query = block->used;
     block->used += views;
     queries->own_stamps += views;
@@ -112,7 +117,6 @@ static void copy_pool(const struct recording *recording, const struct block *blo
 {
     const struct device_dispatch *vk = &recording->device->vk;
     const struct queries *queries = queries_of(recording);
-    const VkQueryResultFlags flags = VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WITH_AVAILABILITY_BIT;
     const VkDeviceSize stride = sizeof(struct stamp);
 
     uint32_t count = block->used;
@@ -120,10 +124,11 @@ static void copy_pool(const struct recording *recording, const struct block *blo
         count = queries->last_query;
         vk->CmdCopyQueryPoolResults(commands, block->pool, count, 1, buffer,
                                     offset + count * stride, stride,
-                                    flags | VK_QUERY_RESULT_WAIT_BIT);
+                                    STAMP_FLAGS | VK_QUERY_RESULT_WAIT_BIT);
     }
     if (count > 0)
-        vk->CmdCopyQueryPoolResults(commands, block->pool, 0, count, buffer, offset, stride, flags);
+        vk->CmdCopyQueryPoolResults(commands, block->pool, 0, count, buffer, offset, stride,
+                                    STAMP_FLAGS);
 }
 
 static void copy_own_results(const struct recording *recording, VkCommandBuffer commands,
@@ -212,7 +217,7 @@ static bool add_run(struct queries *queries, const struct recording *secondary)
 {
     uint32_t stamps = queries_of(secondary)->own_stamps;
     struct secondary_run *run =
-        stamps <= PROBE_END_MASK - queries->secondary_stamps ? ARRAY_PUSH(&queries->runs) : NULL;
+        stamps + queries->secondary_stamps < MAX_STAMPS ? ARRAY_PUSH(&queries->runs) : NULL;
     if (!run)
         return false;
     *run = (struct secondary_run){secondary, queries->secondary_stamps, .is_first = true};
@@ -220,7 +225,7 @@ static bool add_run(struct queries *queries, const struct recording *secondary)
     return !recording_is_simultaneous(secondary) || track_repeats(queries, run);
 }
 
-static void before_secondary(struct recording *recording, const struct recording *secondary)
+void queries_note_secondary(struct recording *recording, const struct recording *secondary)
 {
     struct queries *queries = queries_of(recording);
     const struct latest_run *latest = find_latest_run(queries, secondary);
@@ -235,63 +240,11 @@ static void before_secondary(struct recording *recording, const struct recording
         recording->failed = true;
 }
 
-/* Makes later commands wait for all earlier ones, where Vulkan has a way to. */
-static bool isolate(const struct recording *recording)
+void queries_note_pass(struct recording *recording)
 {
-    const struct device *device = recording->device;
-    if (device->settings->timing != TIMING_ISOLATED || recording->pass.inside ||
-        recording->pass.suspended)
-        return false;
-    device->vk.CmdPipelineBarrier(recording->handle, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                                  VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, NULL, 0, NULL, 0, NULL);
-    return true;
-}
-
-static void before_work(struct recording *recording, struct command *command)
-{
-    bool isolated = isolate(recording);
-    if (isolated)
-        command->probe |= PROBE_ISOLATED;
-    if (queries_of(recording)->follows_work && !isolated)
-        command->probe |= PROBE_TIMED;
-    else if (write_timestamp(recording, command->views))
-        command->probe |= PROBE_TIMED | PROBE_OWN_START;
-}
-
-void queries_before(struct recording *recording, struct command *command)
-{
-    const struct queries *queries = queries_of(recording);
-    if (command->kind == COMMAND_KIND_EXECUTE && command->secondary) {
-        before_secondary(recording, command->secondary);
-    } else if (!queries->has_timestamps || !recording_takes_probes(recording)) {
-        return;
-    } else if (command_is_work(command)) {
-        before_work(recording, command);
-    } else if (command->kind == COMMAND_KIND_PASS_BEGIN) {
-        /* It will be too late when this pass turns out to run one of them again. */
-        if (queries->has_unsettled_pass_run)
-            settle_runs(recording);
-        isolate(recording);
-    }
-}
-
-void queries_after(struct recording *recording, struct command *command)
-{
-    struct queries *queries = queries_of(recording);
-    switch (command->kind) {
-    case COMMAND_KIND_BIND:
-    case COMMAND_KIND_LABEL_BEGIN:
-    case COMMAND_KIND_LABEL_END:
-    case COMMAND_KIND_LABEL_INSERT:
-        return;
-    default:
-        break;
-    }
-
-    uint32_t end = queries->own_stamps;
-    queries->follows_work =
-        (command->probe & PROBE_TIMED) && write_timestamp(recording, command->views);
-    command->probe = queries->follows_work ? command->probe | end : command->probe & ~PROBE_TIMED;
+    /* It will be too late when this pass turns out to run one of them again. */
+    if (queries_of(recording)->has_unsettled_pass_run)
+        settle_runs(recording);
 }
 
 void queries_reset(const struct recording *primary, VkCommandBuffer commands)

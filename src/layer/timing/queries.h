@@ -10,12 +10,15 @@
 #include "query_cache.h"
 #include "recording.h"
 
-/* command.probe of a timed command. Its own start, if it has one, comes just before its end;
- * otherwise it starts at the end of the command before it. Each takes a query for every view. */
-#define PROBE_END_MASK 0x1fffffffu /* the index among the recording's own queries */
-#define PROBE_TIMED (1u << 29)
-#define PROBE_OWN_START (1u << 30)
-#define PROBE_ISOLATED (1u << 31)
+/* A recording's own queries, and its secondaries' together, number fewer than this. */
+#define MAX_STAMPS (1u << 24)
+
+/* How a queue family's queries are reset and read. */
+enum query_access {
+    ACCESS_NONE,
+    ACCESS_BY_COMMANDS,
+    ACCESS_BY_HOST, /* see host_reads.h */
+};
 
 enum run_results {
     RUN_IN_QUERIES,
@@ -43,9 +46,20 @@ struct queue_use {
     _Atomic uint32_t last_contested; /* while it was also pending on another queue; 0 if none */
 };
 
+/* See spans.h. */
+struct span_state {
+    bool is_open;
+    bool can_start;       /* the last timestamp can serve as the next span's start */
+    bool follows_barrier; /* nothing but barriers has come since it could */
+    bool has_secondaries;
+    uint32_t last_stamp;
+    uint64_t work_count;
+    enum command_kind last_work;
+};
+
 /* recording.backend_data */
 struct queries {
-    bool has_timestamps; /* its queue family does */
+    enum query_access access;
     uint32_t own_stamps, secondary_stamps;
     struct block *pools; /* newest first */
     uint32_t last_query; /* of the last timestamp, in the newest pool */
@@ -54,13 +68,14 @@ struct queries {
     ARRAY_OF(struct stashed_range) stashed;
 
     /* While it is recorded. */
-    bool follows_work;
+    struct span_state span;
     size_t settled_runs; /* those before it cannot be overwritten any more */
     bool has_unsettled_pass_run;
     struct latest_run *latest_runs;
 
-    /* For simultaneous use; under the timing device's lock. */
-    uint64_t last_chain;
+    /* Under the timing device's lock. */
+    struct stamp *unread; /* where the last execution's results belong, if the host reads them */
+    uint64_t last_chain;  /* for simultaneous use, as is the next */
     struct queue_use *queue_uses; /* one for each queue, if there are several */
 };
 
@@ -79,15 +94,23 @@ static inline bool recording_is_simultaneous(const struct recording *recording)
     return recording->usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
 }
 
-/* Whether the layer may write, reset and copy timestamps on such a queue. */
-bool family_has_timestamps(const VkQueueFamilyProperties *family);
+static inline bool family_is_transfer_only(const VkQueueFamilyProperties *family)
+{
+    return (family->queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT |
+                                  VK_QUEUE_TRANSFER_BIT)) == VK_QUEUE_TRANSFER_BIT;
+}
 
-/* The back end's recording functions. */
+enum query_access family_query_access(const struct device *device, uint32_t family);
+
 bool queries_begin(struct recording *recording);
-void queries_before(struct recording *recording, struct command *command);
-void queries_after(struct recording *recording, struct command *command);
 void queries_end(struct recording *recording);
 void queries_release(struct recording *recording);
+
+/* Records a timestamp, which takes the next own stamp for each view. False when out of memory. */
+bool queries_write(struct recording *recording, VkPipelineStageFlagBits stage);
+/* Call these before the command. They may record copies and resets of secondaries' queries. */
+void queries_note_secondary(struct recording *recording, const struct recording *secondary);
+void queries_note_pass(struct recording *recording);
 
 /* Records the resets that one execution of a primary needs. */
 void queries_reset(const struct recording *primary, VkCommandBuffer commands);

@@ -11,6 +11,8 @@ struct stamp {
     uint64_t available;
 };
 
+#define STAMP_FLAGS (VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WITH_AVAILABILITY_BIT)
+
 enum block_kind {
     BLOCK_SMALL_POOL,
     BLOCK_MEDIUM_POOL,

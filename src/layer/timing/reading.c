@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host_reads.h"
 #include "label_path.h"
 #include "timing_device.h"
 #include "util/clock.h"
@@ -47,6 +48,8 @@ static struct reading *reading_create(const struct submission *submission, size_
     reading->queue = submission->queue;
     reading->timed = (struct timed_submission){
         .queue = queue_number(submission->queue),
+        .valid_bits =
+            submission->queue->device->families[submission->queue->family].timestampValidBits,
         .queue_name = reading->queue_name,
         .queue_labels = memcpy(reading->executions + execution_count, labels, label_size),
         .frame = submission->frame,
@@ -99,6 +102,12 @@ bool reading_is_pending(const struct reading *reading)
                              reading->collection.serial);
 }
 
+static const struct stamp *stamps_of(const struct reading *reading,
+                                     const struct timed_execution *execution)
+{
+    return reading->collection.stamps + execution->first_stamp;
+}
+
 const struct timed_submission *reading_conclude(struct reading *reading)
 {
     bool is_pending = reading_is_pending(reading);
@@ -106,7 +115,8 @@ const struct timed_submission *reading_conclude(struct reading *reading)
         struct timed_execution *execution = &reading->executions[i];
         if (execution->gap)
             continue;
-        if (is_pending)
+        if (is_pending ||
+            !host_reads_conclude(execution->recording, stamps_of(reading, execution), true))
             execution->gap = GAP_UNFINISHED;
         else if (results_are_contested(execution->recording, reading->timed.queue,
                                        reading->collection.serial))
@@ -120,8 +130,12 @@ const struct timed_submission *reading_conclude(struct reading *reading)
 
 void reading_destroy(struct reading *reading)
 {
-    for (size_t i = 0; i < reading->timed.execution_count; i++)
-        recording_unref(reading->executions[i].recording);
+    for (size_t i = 0; i < reading->timed.execution_count; i++) {
+        const struct timed_execution *execution = &reading->executions[i];
+        if (execution->recording && reading->collection.scratch)
+            host_reads_conclude(execution->recording, stamps_of(reading, execution), false);
+        recording_unref(execution->recording);
+    }
     if (reading->collection.scratch)
         atomic_fetch_sub(&reading->collection.scratch->readers, 1);
     atomic_fetch_sub(&timing_device_of(reading->queue->device)->backlog_bytes, reading->size_bytes);

@@ -25,7 +25,7 @@ VkResult reading_submit(struct submission *submission, struct reading **reading)
 /* A reading that only says that the submission was not measured. NULL when out of memory. */
 struct reading *reading_create_gap(const struct submission *submission, enum gap gap);
 
-/* The functions below belong on the writer thread, and make no Vulkan call. */
+/* The functions below belong on the writer thread, and call no Vulkan at exit. */
 
 bool reading_is_pending(const struct reading *reading);
 /* Gives its submission, with no times if it is still pending. */

@@ -8,16 +8,18 @@
 
 #include "csv/columns.h"
 #include "label_path.h"
+#include "spans.h"
 
 const struct gap_text gap_texts[GAP_KINDS] = {
     [GAP_UNPROBED] = {"unprobed", "recorded before the capture was armed; use --probe always"},
-    [GAP_NO_TIMESTAMPS] = {"no timestamps", "on a queue that cannot be timed"},
+    [GAP_NO_TIMESTAMPS] = {"no timestamps",
+                           "the queue gives no timestamps for such a command buffer"},
     [GAP_SIMULTANEOUS] = {"simultaneous use",
                           "run twice in one render pass, or on two queues at once"},
     [GAP_SPECIAL_SUBMIT] = {"special submit", "in a protected or device-group submission"},
     [GAP_NO_MEMORY] = {"no memory", "out of memory for queries or results"},
     [GAP_BACKLOG] = {"backlog", "submitted while too many results awaited the GPU or the disk"},
-    [GAP_UNFINISHED] = {"unfinished", "not finished by the GPU when the program ended"},
+    [GAP_UNFINISHED] = {"unfinished", "no result yet when the program ended"},
     [GAP_UNAVAILABLE] = {"unavailable", "the driver gave no timestamp"},
 };
 
@@ -47,6 +49,7 @@ struct walk {
 
     const struct stamp *stamps; /* the execution's */
     enum gap gap;               /* likewise */
+    enum gap span_gap;          /* of the last span */
     const struct secondary_run *next_run;
     struct bound_pipeline bound[BIND_POINT_COUNT];
 
@@ -97,6 +100,7 @@ static void emit_row(struct walk *walk, enum gap gap)
         refresh_label(walk);
     walk->row.gap = gap_texts[gap].word;
     walk->replay->gap_counts[gap]++;
+    walk->replay->unisolated_count += !gap && !walk->row.isolated;
     row_merger_add(gap ? &walk->queue->gap_rows : &walk->queue->timed_rows, &walk->row);
     walk->row.event_index += walk->row.event_count;
 }
@@ -119,7 +123,7 @@ static void emit_unknown(struct walk *walk, enum gap gap)
     row->type = "unknown";
     row->event_count = row->count = 0;
     row->pass = walk->queue->pass;
-    row->isolated = false;
+    row->isolated = row->joined = false;
     describe_pipeline(row, NULL);
     emit_row(walk, gap);
 }
@@ -155,6 +159,7 @@ static void describe_work(struct walk *walk, const struct command *command)
     row->event_count = 1;
     row->pass = walk->queue->pass;
     row->isolated = command->probe & PROBE_ISOLATED;
+    row->joined = command->probe & PROBE_JOINED;
     describe_pipeline(row, bound);
 }
 
@@ -186,26 +191,30 @@ static void time_work(struct walk *walk, const struct stamp *start, const struct
 struct results {
     size_t first_stamp;
     enum gap gap;
-    uint32_t previous_end;
 };
 
-static void replay_work(struct walk *walk, const struct command *command, struct results *results)
+static enum gap time_span(struct walk *walk, uint32_t probe, struct results results)
+{
+    if (results.gap || probe_start_distance(probe) == 0)
+        return results.gap ? results.gap : GAP_NO_MEMORY;
+    const struct stamp *end = &walk->stamps[results.first_stamp + probe_end(probe)];
+    const struct stamp *start = end - probe_start_distance(probe);
+    if (!start->available || !end->available)
+        return GAP_UNAVAILABLE;
+    time_work(walk, start, end);
+    return GAP_NONE;
+}
+
+static void replay_work(struct walk *walk, const struct command *command, struct results results)
 {
     describe_work(walk, command);
-    if (results->gap || !(command->probe & PROBE_TIMED)) {
-        emit_row(walk, results->gap ? results->gap : GAP_NO_MEMORY);
-        return;
+    if (walk->row.joined) {
+        walk->row.start_ns = walk->row.end_ns;
+        walk->row.idle_ns = walk->row.time_ns = 0;
+    } else {
+        walk->span_gap = time_span(walk, command->probe, results);
     }
-
-    const struct stamp *stamps = walk->stamps + results->first_stamp;
-    uint32_t end = command->probe & PROBE_END_MASK;
-    uint32_t start =
-        command->probe & PROBE_OWN_START ? end - command->views : results->previous_end;
-    results->previous_end = end;
-    bool available = stamps[start].available && stamps[end].available;
-    if (available)
-        time_work(walk, &stamps[start], &stamps[end]);
-    emit_row(walk, available ? GAP_NONE : GAP_UNAVAILABLE);
+    emit_row(walk, walk->span_gap);
 }
 
 static void forget_pipelines(struct walk *walk)
@@ -247,7 +256,7 @@ static void replay_recording(struct walk *walk, const struct recording *recordin
                              struct results results)
 {
     struct replay_queue *queue = walk->queue;
-    if (!queries_of(recording)->has_timestamps)
+    if (queries_of(recording)->access == ACCESS_NONE)
         results.gap = GAP_NO_TIMESTAMPS;
     forget_pipelines(walk);
     if (hides_commands(recording))
@@ -280,7 +289,7 @@ static void replay_recording(struct walk *walk, const struct recording *recordin
             break;
         default:
             if (command_is_work(command))
-                replay_work(walk, command, &results);
+                replay_work(walk, command, results);
         }
     }
 }
@@ -356,8 +365,10 @@ bool replay_submission(struct replay *replay, const struct timed_submission *sub
     };
     walk.queue_label_length = (size_t)(stpcpy(walk.label, submission->queue_labels) - walk.label);
     walk.label_is_stale = true;
+    walk.span_gap = GAP_NONE;
 
-    gpu_clock_begin_submission(&walk.queue->track, submission->submitted_ns, submission->seen_ns);
+    gpu_clock_begin_submission(&walk.queue->track, submission->valid_bits, submission->submitted_ns,
+                               submission->seen_ns);
     for (size_t i = 0; i < submission->execution_count; i++)
         replay_execution(&walk, submission, &submission->executions[i]);
     return true;

@@ -34,7 +34,7 @@ struct timed_execution {
 };
 
 struct timed_submission {
-    uint32_t queue;
+    uint32_t queue, valid_bits;
     const char *queue_name, *queue_labels;
     uint64_t frame, number;
     uint64_t submitted_ns, seen_ns; /* CPU times before and after it ran */
@@ -50,6 +50,7 @@ struct replay {
     uint32_t queue_count;
     struct replay_queue **queues; /* each made at its first submission */
     uint64_t frame, batch_count, pass_count;
+    uint64_t unisolated_count;      /* timed commands */
     uint64_t gap_counts[GAP_KINDS]; /* commands, or command buffers that have no log */
 };
 

@@ -21,6 +21,7 @@ struct row {
     const char *queue, *pipeline; /* shorter than NAME_MAX_SIZE */
     const char *label;
     bool isolated;
+    bool joined; /* its time is in the row before it, so the two must be merged */
 };
 
 struct row_sink {

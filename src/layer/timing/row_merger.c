@@ -91,8 +91,12 @@ void row_merger_add(struct row_merger *merger, const struct row *row)
         return;
     }
 
-    if (merger->is_open && starts_unit(merger, row))
-        finish_unit(merger);
+    if (merger->is_open && starts_unit(merger, row)) {
+        if (row->joined)
+            merger->finished_units++;
+        else
+            finish_unit(merger);
+    }
     if (merger->is_open)
         extend_row(merger, row);
     else

@@ -44,18 +44,6 @@ static int out_of_memory(struct capture *capture)
     return error_set(&capture->error, -ENOMEM, "out of memory");
 }
 
-/* Queues share one time line, so all are cut to the fewest bits that any has. */
-static uint32_t valid_timestamp_bits(const struct device *device)
-{
-    uint32_t bits = 64;
-    for (uint32_t i = 0; i < device->queue_count; i++) {
-        const VkQueueFamilyProperties *family = &device->families[device->queues[i].family];
-        if (family_has_timestamps(family) && family->timestampValidBits < bits)
-            bits = family->timestampValidBits;
-    }
-    return bits;
-}
-
 /* The file gets its real name at once, so that a program which is killed leaves it behind. */
 static void open_file(struct timing_capture *timing)
 {
@@ -65,8 +53,7 @@ static void open_file(struct timing_capture *timing)
         return;
 
     struct gpu_clock clock;
-    gpu_clock_init(&clock, device->properties.limits.timestampPeriod, valid_timestamp_bits(device),
-                   timing->start_ns);
+    gpu_clock_init(&clock, device->properties.limits.timestampPeriod, timing->start_ns);
     struct row_file *file = malloc(sizeof(*file));
     if (!file ||
         !replay_init(&timing->replay, device->settings, device->queue_count, &clock, &file->sink)) {
@@ -161,6 +148,12 @@ static void note_results(const struct timing_capture *timing)
     uint64_t rows = timing->file->row_count;
     capture_note(capture, "%" PRIu64 " row%s, timed %s", rows, plural(rows),
                  settings->timing == TIMING_ISOLATED ? "in isolation" : "as submitted");
+    uint64_t unisolated = timing->replay.unisolated_count;
+    if (settings->timing == TIMING_ISOLATED && unisolated > 0)
+        capture_note(capture,
+                     "%" PRIu64
+                     " command%s timed as submitted, in passes where this driver allows no barrier",
+                     unisolated, plural(unisolated));
 
     for (enum gap gap = GAP_NONE + 1; gap < GAP_KINDS; gap++) {
         uint64_t count = timing->replay.gap_counts[gap];

@@ -13,13 +13,15 @@ struct timing_queue {
 
 struct timing_device {
     struct query_cache cache;
-    /* Guards `chain_count`, the making of `progress`, and the queries' marks. Taken last. */
+    /* Guards `chain_count`, the making of `progress`, and what recordings note of their
+     * submissions. Taken last. */
     pthread_mutex_t lock;
     uint64_t chain_count;
     /* For each queue the GPU writes the serial of its last finished submission here. The writer
      * thread thus needs no Vulkan call, and can still read results while the process exits. */
     struct host_buffer progress;
     atomic_size_t backlog_bytes; /* held by submissions that the writer has yet to read */
+    atomic_bool exiting;
     struct timing_queue queues[];
 };
 

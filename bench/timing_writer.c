@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: MIT */
+/* Timing mode's writer, from logs and timestamps to a file, beside a plain write of as many bytes.
+ * Both are in CPU time, and the file is a temporary one. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "timing/replay.h"
+#include "timing/row_file.h"
+#include "timing/spans.h"
+#include "util/io.h"
+
+#define ROWS 1000000u
+#define ROUNDS 5
+
+static double cpu_seconds(void)
+{
+    return (double)clock() / CLOCKS_PER_SEC;
+}
+
+static void *present(void *pointer)
+{
+    if (!pointer) {
+        perror("bench_timing_writer");
+        exit(EXIT_FAILURE);
+    }
+    return pointer;
+}
+
+static struct command *append(struct recording *recording, enum command_id id)
+{
+    struct command *command = present(ARRAY_PUSH(&recording->commands));
+    *command = (struct command){(uint16_t)id, (uint8_t)command_infos[id].kind, 1};
+    return command;
+}
+
+/* One pass in two labels, with another pipeline and a further label every `period` draws. */
+static void record_frame(struct recording *recording, uint32_t draws, uint32_t period)
+{
+    static char labels[] = "Deferred frame\0Opaque geometry\0Material batch";
+    static struct pipeline pipelines[] = {
+        {.hash = 0x1234567890abcdef, .stage_hashes = {0x12345678, [4] = 0x9abcdef0}},
+        {.stage_hashes = {0x23456789, [4] = 0xabcdef01}, .name = {"gbuffer, skinned"}},
+    };
+    recording->text.items = labels;
+    append(recording, COMMAND_BeginDebugUtilsLabelEXT);
+    append(recording, COMMAND_BeginDebugUtilsLabelEXT)->label = sizeof("Deferred frame");
+    append(recording, COMMAND_BeginRendering);
+    for (uint32_t i = 0; i < draws; i++) {
+        if (i % period == 0) {
+            append(recording, COMMAND_BeginDebugUtilsLabelEXT)->label =
+                sizeof("Deferred frame\0Opaque geometry");
+            append(recording, COMMAND_BindPipeline)->bind.pipeline = &pipelines[i / period % 2];
+        }
+        struct command *draw = append(recording, COMMAND_DrawIndexed);
+        draw->work.count = 3 * (uint64_t)i;
+        draw->probe = probe_of_span(i, i + 1);
+        if ((i + 1) % period == 0)
+            append(recording, COMMAND_EndDebugUtilsLabelEXT);
+    }
+    append(recording, COMMAND_EndRendering);
+    append(recording, COMMAND_EndDebugUtilsLabelEXT);
+    append(recording, COMMAND_EndDebugUtilsLabelEXT);
+}
+
+static double plain_write_seconds(const struct row_file *file)
+{
+    FILE *stream = present(tmpfile());
+    double start = cpu_seconds();
+    for (uint64_t done = 0; done < file->written_bytes; done += sizeof(file->buffer))
+        write_all(fileno(stream), file->buffer, sizeof(file->buffer));
+    double seconds = cpu_seconds() - start;
+    fclose(stream);
+    return seconds;
+}
+
+struct times {
+    double rows, plain;
+};
+
+static struct times time_rows(uint32_t draws, uint32_t period)
+{
+    struct queries queries = {.access = ACCESS_BY_COMMANDS};
+    struct recording recording = {.backend_data = &queries};
+    record_frame(&recording, draws, period);
+    struct stamp *stamps = present(calloc(draws + 1, sizeof(*stamps)));
+    struct timed_execution execution = {&recording};
+    struct timed_submission submission = {
+        .valid_bits = 64,
+        .queue_name = "graphics0.0",
+        .queue_labels = "",
+        .stamps = stamps,
+        .execution_count = 1,
+        .executions = &execution,
+    };
+
+    static struct row_file file;
+    const struct settings settings = {.interval = 1};
+    struct gpu_clock clock;
+    struct replay replay;
+    FILE *stream = present(tmpfile());
+    gpu_clock_init(&clock, 10, 0);
+    row_file_init(&file, fileno(stream));
+    present(replay_init(&replay, &settings, 1, &clock, &file.sink) ? &replay : NULL);
+
+    double start = cpu_seconds();
+    for (uint64_t ticks = 0; file.row_count < ROWS; submission.number = ++submission.frame) {
+        for (uint32_t i = 0; i <= draws; i++)
+            stamps[i] = (struct stamp){ticks += 100 + i % 900, true};
+        replay_submission(&replay, &submission);
+    }
+    replay_finish(&replay);
+    present(row_file_flush(&file) == 0 ? &file : NULL);
+    double seconds = cpu_seconds() - start;
+    fclose(stream);
+
+    free(stamps);
+    free(recording.commands.items);
+    return (struct times){seconds, plain_write_seconds(&file)};
+}
+
+/* `draws` divides ROWS. The best round counts. */
+static void measure(uint32_t draws, uint32_t period)
+{
+    struct times best = time_rows(draws, period);
+    for (int round = 1; round < ROUNDS; round++) {
+        struct times times = time_rows(draws, period);
+        best.rows = times.rows < best.rows ? times.rows : best.rows;
+        best.plain = times.plain < best.plain ? times.plain : best.plain;
+    }
+    printf("%6u draws a frame, a label and a pipeline every %2u: %.1f million rows/s, %.1fx the "
+           "time of a plain write\n",
+           draws, period, ROWS / best.rows / 1e6, best.rows / best.plain);
+}
+
+int main(void)
+{
+    measure(10, 10);
+    measure(5000, 10);
+    measure(5000, 1);
+    measure(200000, 10);
+    return EXIT_SUCCESS;
+}

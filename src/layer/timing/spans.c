@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: MIT */
+#include "spans.h"
+
+#include "self_dependency.h"
+#include "settings/settings.h"
+
+static struct span_state *span_of(const struct recording *recording)
+{
+    return &queries_of(recording)->span;
+}
+
+/* A span then takes in barriers, and its pass's loads, stores and resolves. */
+static bool times_whole_passes(const struct recording *recording)
+{
+    const struct settings *settings = recording->device->settings;
+    return settings->granularity >= GRANULARITY_PASS && settings->timing == TIMING_SUBMITTED;
+}
+
+static bool write_stamp(struct recording *recording, VkPipelineStageFlagBits stage)
+{
+    struct span_state *span = span_of(recording);
+    span->last_stamp = queries_of(recording)->own_stamps;
+    span->follows_barrier = false;
+    return span->can_start = queries_write(recording, stage);
+}
+
+static void close_span(struct recording *recording)
+{
+    struct span_state *span = span_of(recording);
+    /* Its first command already points at this stamp. */
+    if (span->is_open && !write_stamp(recording, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT))
+        recording->failed = true;
+    span->is_open = false;
+}
+
+/* Something follows that belongs to no span. */
+static void interrupt(struct recording *recording, bool by_barrier)
+{
+    struct span_state *span = span_of(recording);
+    close_span(recording);
+    span->follows_barrier = by_barrier && (span->can_start || span->follows_barrier);
+    span->can_start = false;
+}
+
+/* At the bottom of the pipe a start marks when all earlier work had finished, so that no span is
+ * charged with another's time. The top is cheaper, and will do where that work's end is known. */
+static bool ensure_start(struct recording *recording)
+{
+    const struct span_state *span = span_of(recording);
+    return span->can_start ||
+           write_stamp(recording, span->follows_barrier ? VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT
+                                                        : VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
+}
+
+/* Makes later commands wait for earlier ones, if the user wants that and Vulkan has a way. */
+static bool isolate(struct recording *recording)
+{
+    const struct device *device = recording->device;
+    const struct pass_state *pass = &recording->pass;
+    if (device->settings->timing != TIMING_ISOLATED ||
+        (pass->inside &&
+         !(pass->is_object ? device->added.subpass_barriers : device->added.rendering_barriers)))
+        return false;
+
+    interrupt(recording, false);
+    VkPipelineStageFlags stages =
+        pass->inside ? FRAMEBUFFER_STAGES : VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+    device->vk.CmdPipelineBarrier(recording->handle, stages, stages,
+                                  pass->inside ? self_dependency_flags(pass->views) : 0, 0, NULL, 0,
+                                  NULL, 0, NULL);
+    return true;
+}
+
+/* Whether the next command, if it is like the last, is certain to end up in the same row. */
+static bool may_continue(const struct recording *recording)
+{
+    const struct settings *settings = recording->device->settings;
+    const struct span_state *span = span_of(recording);
+    if (settings->timing == TIMING_ISOLATED)
+        return false;
+    if (settings->granularity != GRANULARITY_DRAW)
+        return true;
+    /* An interval counts from the primary's first command. */
+    return settings->interval > 1 && !recording->is_secondary && !span->has_secondaries &&
+           span->work_count % settings->interval != 0;
+}
+
+static void before_work(struct recording *recording, struct command *command)
+{
+    struct span_state *span = span_of(recording);
+    if (recording->device->settings->granularity == GRANULARITY_SHADER &&
+        command->kind != span->last_work)
+        close_span(recording);
+    span->last_work = command->kind;
+    span->work_count++;
+    if (span->is_open) {
+        command->probe = PROBE_JOINED;
+        return;
+    }
+
+    if (isolate(recording))
+        command->probe = PROBE_ISOLATED;
+    span->is_open = ensure_start(recording);
+    if (span->is_open)
+        command->probe |= probe_of_span(span->last_stamp, queries_of(recording)->own_stamps);
+    span->can_start = false;
+}
+
+static void before_pass(struct recording *recording)
+{
+    close_span(recording);
+    queries_note_pass(recording);
+    isolate(recording);
+    if (times_whole_passes(recording))
+        ensure_start(recording);
+    else
+        interrupt(recording, false);
+}
+
+void spans_before(struct recording *recording, struct command *command)
+{
+    struct span_state *span = span_of(recording);
+    if (command->kind == COMMAND_KIND_EXECUTE) {
+        interrupt(recording, false);
+        span->has_secondaries = true;
+        if (command->secondary)
+            queries_note_secondary(recording, command->secondary);
+        return;
+    }
+    if (queries_of(recording)->access == ACCESS_NONE || !recording_takes_probes(recording))
+        return;
+
+    switch (command->kind) {
+    case COMMAND_KIND_BIND:
+        if (recording->device->settings->granularity == GRANULARITY_SHADER)
+            close_span(recording);
+        break;
+    case COMMAND_KIND_BARRIER:
+    case COMMAND_KIND_OTHER:
+        if (!times_whole_passes(recording) || !(span->is_open || recording->pass.inside))
+            interrupt(recording, command->kind == COMMAND_KIND_BARRIER);
+        break;
+    case COMMAND_KIND_PASS_BEGIN:
+        before_pass(recording);
+        break;
+    case COMMAND_KIND_PASS_NEXT: /* the next subpass may take nothing but secondaries */
+        close_span(recording);
+        if (!times_whole_passes(recording))
+            interrupt(recording, false);
+        break;
+    case COMMAND_KIND_PASS_END:
+        if (!times_whole_passes(recording) || command->pass.suspends)
+            interrupt(recording, false);
+        break;
+    default:
+        if (command_is_work(command))
+            before_work(recording, command);
+    }
+}
+
+void spans_after(struct recording *recording, struct command *command)
+{
+    if (command->kind == COMMAND_KIND_PASS_END && !span_of(recording)->is_open)
+        interrupt(recording, false);
+    else if (command->kind == COMMAND_KIND_PASS_END ||
+             (command_is_work(command) && !may_continue(recording)))
+        close_span(recording);
+}
+
+void spans_end(struct recording *recording)
+{
+    close_span(recording);
+    queries_end(recording);
+}

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: MIT */
+/* A layer for tests that makes queue family 1 look like a kind that no driver here has.
+ * FAKE_FAMILY_FLAGS and FAKE_FAMILY_TIMESTAMP_BITS replace those properties. One instance only. */
+#include <stdlib.h>
+
+#include "vulkan.h"
+
+#define FAKED_FAMILY 1
+
+static VkInstance instance;
+static PFN_vkGetInstanceProcAddr next_instance_function;
+static PFN_vkGetDeviceProcAddr next_device_function;
+static PFN_vkGetPhysicalDeviceQueueFamilyProperties next_get_families;
+
+static VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo *info,
+                                                      const VkAllocationCallbacks *allocator,
+                                                      VkInstance *created)
+{
+    VkLayerInstanceCreateInfo *link = (void *)info;
+    do
+        link = (void *)chain_find(link->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
+    while (link->function != VK_LAYER_LINK_INFO);
+    next_instance_function = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
+    link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+
+    PFN_vkCreateInstance create =
+        (PFN_vkCreateInstance)next_instance_function(NULL, "vkCreateInstance");
+    VkResult result = create(info, allocator, created);
+    instance = *created;
+    next_get_families = (PFN_vkGetPhysicalDeviceQueueFamilyProperties)next_instance_function(
+        instance, "vkGetPhysicalDeviceQueueFamilyProperties");
+    return result;
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL create_device(VkPhysicalDevice physical,
+                                                    const VkDeviceCreateInfo *info,
+                                                    const VkAllocationCallbacks *allocator,
+                                                    VkDevice *created)
+{
+    VkLayerDeviceCreateInfo *link = (void *)info;
+    do
+        link = (void *)chain_find(link->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
+    while (link->function != VK_LAYER_LINK_INFO);
+    next_device_function = link->u.pLayerInfo->pfnNextGetDeviceProcAddr;
+    link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+    PFN_vkCreateDevice create =
+        (PFN_vkCreateDevice)next_instance_function(instance, "vkCreateDevice");
+    return create(physical, info, allocator, created);
+}
+
+static void replace(uint32_t *property, const char *variable)
+{
+    const char *value = getenv(variable);
+    if (value)
+        *property = (uint32_t)strtoul(value, NULL, 0);
+}
+
+static VKAPI_ATTR void VKAPI_CALL get_families(VkPhysicalDevice physical, uint32_t *count,
+                                               VkQueueFamilyProperties *families)
+{
+    next_get_families(physical, count, families);
+    if (families && *count > FAKED_FAMILY) {
+        replace(&families[FAKED_FAMILY].queueFlags, "FAKE_FAMILY_FLAGS");
+        replace(&families[FAKED_FAMILY].timestampValidBits, "FAKE_FAMILY_TIMESTAMP_BITS");
+    }
+}
+
+static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL device_function(VkDevice device, const char *name)
+{
+    return next_device_function(device, name);
+}
+
+static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL instance_function(VkInstance handle,
+                                                                  const char *name)
+{
+    if (!strcmp(name, "vkGetInstanceProcAddr"))
+        return (PFN_vkVoidFunction)instance_function;
+    if (!strcmp(name, "vkCreateInstance"))
+        return (PFN_vkVoidFunction)create_instance;
+    if (!strcmp(name, "vkCreateDevice"))
+        return (PFN_vkVoidFunction)create_device;
+    if (!strcmp(name, "vkGetPhysicalDeviceQueueFamilyProperties"))
+        return (PFN_vkVoidFunction)get_families;
+    return next_instance_function ? next_instance_function(handle, name) : NULL;
+}
+
+__attribute__((visibility("default"))) VKAPI_ATTR VkResult VKAPI_CALL
+vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *pVersionStruct)
+{
+    pVersionStruct->loaderLayerInterfaceVersion = 2;
+    pVersionStruct->pfnGetInstanceProcAddr = instance_function;
+    pVersionStruct->pfnGetDeviceProcAddr = device_function;
+    return VK_SUCCESS;
+}
