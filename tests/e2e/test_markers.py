@@ -325,6 +325,18 @@ class Validation(Case):
             self.capture(gpu, words, validation=True)
         self.capture(radv(26, "navi31"), f"{MESH.record} {MESH.submit} wait", validation=True)
 
+    def test_no_anchor_stands_between_a_suspended_pass_and_its_resumption(self) -> None:
+        # The validation layer does not check this.
+        scenario = SCENARIOS["suspend and resume"]
+        script = f"{scenario.record} {scenario.submit} wait"
+        (job,) = jobs(self.script(radv(26, "navi21"), script, settings={"probe": "always"}))
+        order = "".join(
+            "D" if opcode(packet) in marked_stream.WORK else "a" * anchors_in([packet], [])
+            for packet in job
+        )
+        # The start and the clear; two draws; the secondary between its ends; the last draw.
+        self.assertEqual(order, "aD" + "Da" + "Da" + "aDaa" + "Da")
+
     def test_the_programs_own_buffer_markers_are_written(self) -> None:
         result = self.script(
             radv(25, "navi21"),
