@@ -343,13 +343,22 @@ static bool draw(struct processor *processor, const struct packet *packet)
 static bool dispatch(struct processor *processor, const struct packet *packet)
 {
     enum {
-        PARTIAL_TG_EN = 1 << 1
+        PARTIAL_TG_EN = 1 << 1,
+        USE_THREAD_DIMENSIONS = 1 << 5,
+        CS_W32_EN = 1 << 15
     };
     const uint32_t *groups = packet->dwords + 1;
     uint32_t sizes = processor->registers[COMPUTE_NUM_THREAD_X / 4];
     if (groups[3] & PARTIAL_TG_EN && groups[0] && groups[1] == 1 && groups[2] == 1)
         builtins_run(processor, (groups[0] - 1) * bits(sizes, 0, 13) + (sizes >> 16));
-    return work_dispatch(processor, packet->name, (uint64_t)groups[0] * groups[1] * groups[2]);
+
+    uint64_t items = (uint64_t)groups[0] * groups[1] * groups[2], threads = 1;
+    for (unsigned axis = 0; axis < 3; axis++)
+        threads *= bits(processor->registers[COMPUTE_NUM_THREAD_X / 4 + axis], 0, 13);
+    uint64_t lanes = groups[3] & CS_W32_EN ? 32 : 64;
+    bool has_whole_groups = !(groups[3] & (PARTIAL_TG_EN | USE_THREAD_DIMENSIONS));
+    return work_dispatch(processor, packet->name, items,
+                         has_whole_groups ? items * ((threads + lanes - 1) / lanes) : 0);
 }
 
 /* No shader runs, so arguments that one would have written are missing: indirect work counts as
@@ -361,7 +370,7 @@ static bool draw_indirect(struct processor *processor, const struct packet *pack
 
 static bool dispatch_indirect(struct processor *processor, const struct packet *packet)
 {
-    return work_dispatch(processor, packet->name, 1) && mark_if_asked(processor, packet);
+    return work_dispatch(processor, packet->name, 1, 0) && mark_if_asked(processor, packet);
 }
 
 static const struct kind kinds[256] = {

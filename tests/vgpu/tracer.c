@@ -378,7 +378,7 @@ static bool run_instructions(const struct processor *processor, struct engine *e
 }
 
 static bool run_stage(const struct processor *processor, struct engine *engine, unsigned stage,
-                      uint64_t cycles, uint64_t instruction_bytes)
+                      uint64_t cycles, uint64_t instruction_bytes, uint64_t waves)
 {
     if (is_gcn() ? !bits(engine->registers[MODE], 3 * stage, 3)
                  : !bits(engine->registers[MASK], 10 + stage, 1))
@@ -390,6 +390,12 @@ static bool run_stage(const struct processor *processor, struct engine *engine, 
     struct wave other = {detailed.unit ^ 1, 1, stage, detailed.source};
     tokens_wave_start(&engine->tokens, &detailed);
     tokens_wave_start(&engine->tokens, &other);
+    for (uint64_t i = 2; i < waves; i++) {
+        tokens_wave_end(&engine->tokens, &other);
+        tokens_wave_start(&engine->tokens, &other);
+        if (!flush(processor, engine, FLUSH_BYTES))
+            return false;
+    }
     if (records(engine, INSTRUCTION_TOKENS) &&
         !run_instructions(processor, engine, &detailed, instruction_bytes))
         return false;
@@ -399,16 +405,23 @@ static bool run_stage(const struct processor *processor, struct engine *engine, 
     return flush(processor, engine, FLUSH_BYTES);
 }
 
-bool tracer_waves(struct processor *processor, unsigned stages, uint64_t cycles)
+bool tracer_waves(struct processor *processor, unsigned stages, uint64_t cycles, uint64_t waves)
 {
-    unsigned count = (unsigned)__builtin_popcount(stages);
+    unsigned count = (unsigned)__builtin_popcount(stages), sharers = 0;
+    FOR_EACH_ENGINE (engine)
+        sharers += records(engine, WAVE_TOKENS);
+
     bool ok = true;
     FOR_EACH_ENGINE (engine) {
+        if (!records(engine, WAVE_TOKENS))
+            continue;
+        uint64_t share = waves / sharers--;
+        waves -= share;
         /* The pixel shader, bit 0, runs last. */
-        for (unsigned stage = 7; ok && stage-- && records(engine, WAVE_TOKENS);) {
+        for (unsigned stage = 7; ok && stage--;) {
             if (bits(stages, stage, 1))
-                ok =
-                    run_stage(processor, engine, stage, cycles / count, options.work_bytes / count);
+                ok = run_stage(processor, engine, stage, cycles / count, options.work_bytes / count,
+                               share);
         }
     }
     return ok;

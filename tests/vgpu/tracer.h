@@ -29,8 +29,9 @@ bool tracer_poll(struct processor *processor, uint32_t address, uint32_t functio
 bool tracer_event(struct processor *processor, uint32_t event);
 void tracer_dispatch(const struct processor *processor);
 
-/* Runs two waves per engine for each bit of `stages`, one of them on the detailed unit. */
-bool tracer_waves(struct processor *processor, unsigned stages, uint64_t cycles);
+/* Runs two waves per engine for each bit of `stages`, one of them on the detailed unit.
+ * Where `waves` is more than that, the engines share the rest as short ones. */
+bool tracer_waves(struct processor *processor, unsigned stages, uint64_t cycles, uint64_t waves);
 
 bool tracer_end_job(struct processor *processor);
 void tracer_reset(void);

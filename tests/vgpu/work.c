@@ -35,6 +35,7 @@ enum {
 
 #define MAX_SHADER_BYTES (1 << 20)
 #define MAX_TIMED_ITEMS 65536
+#define MAX_COUNTED_WAVES 512
 
 struct program_registers {
     uint32_t low, high;
@@ -102,7 +103,7 @@ void work_end_job(void)
 }
 
 static bool run(struct processor *processor, const char *packet_name, unsigned stages,
-                uint64_t items)
+                uint64_t items, uint64_t waves)
 {
     const bool logs = options.log_work && tracer_is_on();
     char shaders[256] = "";
@@ -133,18 +134,19 @@ static bool run(struct processor *processor, const char *packet_name, unsigned s
 
     uint64_t cycles = 400 + 4 * smaller(items, MAX_TIMED_ITEMS);
     processor->clock_ns += cycles;
-    return tracer_waves(processor, stages, cycles);
+    return tracer_waves(processor, stages, cycles, waves);
 }
 
 bool work_draw(struct processor *processor, const char *packet_name, uint64_t items)
 {
     return tracer_event(processor, EVENT_TRACE_DRAW) &&
-           run(processor, packet_name, find_draw_stages(processor), items);
+           run(processor, packet_name, find_draw_stages(processor), items, 0);
 }
 
-bool work_dispatch(struct processor *processor, const char *packet_name, uint64_t items)
+bool work_dispatch(struct processor *processor, const char *packet_name, uint64_t items,
+                   uint64_t waves)
 {
     processor->fresh_arguments = 0;
     tracer_dispatch(processor);
-    return run(processor, packet_name, 1u << CS, items);
+    return run(processor, packet_name, 1u << CS, items, waves <= MAX_COUNTED_WAVES ? waves : 0);
 }

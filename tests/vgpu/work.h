@@ -6,7 +6,9 @@
 
 /* False after a violation. */
 bool work_draw(struct processor *processor, const char *packet_name, uint64_t items);
-bool work_dispatch(struct processor *processor, const char *packet_name, uint64_t items);
+/* `waves` is how many the packet launches, or 0 if that is not known. */
+bool work_dispatch(struct processor *processor, const char *packet_name, uint64_t items,
+                   uint64_t waves);
 
 /* Forgets which shaders were logged: their memory may hold others by the next job. */
 void work_end_job(void);
