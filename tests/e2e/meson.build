@@ -10,6 +10,7 @@ e2e_tests = [
   'trace',
   'trace_faults',
   'same_report',
+  'doctor',
   'install',
   'live',
   'manual',
