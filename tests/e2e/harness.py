@@ -31,6 +31,7 @@ __all__ = ["BUILD", "LAVAPIPE", "RELEASES", "ROOT", "TOOL", "Case", "Gpu", "Resu
 
 TOOL = BUILD / "tools/sqtt-capture"
 TIMEOUT_SECONDS = 180  # Only a hang should reach it, however busy the machine is.
+SYNCHRONIZATION_CHECKS = "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"
 
 Command = Sequence[object]  # Each word goes through str().
 
@@ -92,7 +93,7 @@ def invocation(gpu: Gpu, command: Command, options: Options) -> tuple[list[str],
         variables["SQTT_CAPTURE"] = "1"
     if options.get("validation"):
         variables["VK_INSTANCE_LAYERS"] = "VK_LAYER_KHRONOS_validation"
-        variables["VK_LAYER_ENABLES"] = "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"
+        variables["VK_LAYER_ENABLES"] = SYNCHRONIZATION_CHECKS
     if "radv_capture" in options:
         variables |= drivers.radv_capture_variables(gpu, options["radv_capture"])
     variables |= prefixed("SQTT_CAPTURE_", options.get("settings", {}))

@@ -22,12 +22,15 @@ EVENTS = {
     8: "copy",
     9: "copy-image",
     10: "blit",
+    11: "copy-to-image",
     14: "fill",
     15: "clear",
     17: "clear-attachments",
     18: "resolve",
     20: "transition",
     21: "reset-queries",
+    23: "pass-color-clear",
+    24: "pass-depth-clear",
     26: "internal",
     27: "count",
     28: "indexed-count",
@@ -85,7 +88,7 @@ def marker_length(marker: Sequence[int]) -> int:
     kind = marker[0] & 15
     if kind == 5 and marker[0] >> 12 & 0xFF != 1:
         return 2 + (marker[1] // 4 if len(marker) > 1 else 0)
-    return {0: 6 if marker[0] >> 31 else 3, 1: 4, 2: 3, 3: 2, 4: 2, 5: 1, 6: 1, 12: 3}[kind]
+    return {0: 6 if marker[0] >> 31 else 3, 1: 4, 2: 3, 3: 2, 4: 2, 5: 1, 6: 1, 9: 2, 12: 3}[kind]
 
 
 def describe(marker: Sequence[int]) -> str:
@@ -100,7 +103,7 @@ def describe(marker: Sequence[int]) -> str:
         return {1: "barrier", 2: "pass-barrier"}.get(marker[1], "other-barrier")
     if kind == 4:
         return f"flushed={marker[1] << 32 | marker[0] >> 27 << 27:x}"
-    return {1: "{", 2: "}", 6: "call", 12: "bind"}[kind]
+    return {1: "{", 2: "}", 6: "call", 9: "layout", 12: "bind"}[kind]
 
 
 def words(job: Sequence[Packet]) -> Iterator[str]:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Why the virtual GPU is trusted: RADV's own capture works on it, and it refuses what would hang."""
+"""Why the virtual GPU is trusted: RADV's capture works on it, and it refuses what would hang."""
 
 import json
 
@@ -121,7 +121,7 @@ TRACE = PREPARE + START + FINISH + POLL_DONE + TURN_OFF + BROADCAST
 
 class Rules(harness.Case):
     def violations(self, words: str, dwords: list[int]) -> list[str]:
-        command = [str(word) for word in (BUILD / "tests/vgpu/send_packets", *words.split(), *dwords)]
+        command = [BUILD / "tests/vgpu/send_packets", *words.split(), *dwords]
         result = self.launch(radv(25, "navi21"), command, layer=False).finish(clean=False)
         return [record["text"] for record in result.vgpu.of("violation")]
 

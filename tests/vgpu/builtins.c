@@ -27,6 +27,15 @@ static bool fill(const struct view *view, const uint32_t *arguments, uint32_t th
            memory_fill(view, "fill shader", address, arguments[3], size);
 }
 
+/* The arguments: the source, the destination, the size less 16. */
+static bool copy(const struct view *view, const uint32_t *arguments, uint32_t threads)
+{
+    uint64_t from = packet_address(arguments), to = packet_address(arguments + 2);
+    uint64_t size = arguments[4] + UINT64_C(16);
+    return threads == (size + 15) / 16 && is_mapped(view, from, size) &&
+           is_mapped(view, to, size) && memory_copy(view, "copy shader", to, from, size);
+}
+
 /* The arguments: flags, a stride. */
 static bool copy_timestamps(const struct view *view, uint64_t from, uint64_t to,
                             const uint32_t *arguments, uint32_t count)
@@ -76,6 +85,7 @@ void builtins_run(const struct processor *processor, uint32_t threads)
              copy_timestamps(processor->view, packet_address(arguments),
                              packet_address(arguments + 2), arguments + 4, threads)) ||
             (fresh >= 3 && copy_timestamps_by_descriptors(processor, arguments, threads)) ||
+            (fresh >= 5 && copy(processor->view, arguments, threads)) ||
             (fresh >= 4 && fill(processor->view, arguments, threads)))
             return;
     }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Does the work of the two shaders of RADV's on which timestamp queries depend: the one that fills
- * a buffer and the one that copies 64-bit timestamps. Each is known by its arguments. */
+/* Does the work of the shaders of RADV's on which timestamp queries and its own capture depend:
+ * those that fill a buffer, copy one, and copy 64-bit timestamps. Each is known by its arguments.
+ */
 #pragma once
 
 #include "processor.h"

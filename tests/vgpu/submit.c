@@ -224,7 +224,7 @@ static uint64_t queue_gang(struct parsed *parsed, struct context *context,
     /* A gang starts together, so each member waits for the rings of all. */
     for (unsigned ring = 0; ring < RING_COUNT; ring++) {
         struct fence last = job_find_fence(context->id, ring, context->last_sequence[ring]);
-        if (parsed->jobs[ring])
+        if (parsed->jobs[ring] || options.in_order)
             fence_merge(&parsed->waits, &last);
     }
     for (unsigned ring = 0; ring < RING_COUNT; ring++) {
