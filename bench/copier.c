@@ -123,7 +123,7 @@ static void measure(uint32_t draws, uint32_t draws_per_bind)
     };
     struct stream stream;
     if (!frame.stream.dwords || !frame.calls || !frame.copy.cpu ||
-        !stream_init(&stream, &(struct stream_source){GFX10_3, ANCHORS, 4, read_stream, &frame}))
+        !stream_init(&stream, &(struct stream_source){GFX10_3, 0, ANCHORS, 4, read_stream, &frame}))
         abort();
     frame.script = (struct script){1, frame.calls};
     record(&frame, draws, draws_per_bind);

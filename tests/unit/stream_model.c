@@ -80,7 +80,7 @@ static uint64_t place_timestamps(void *user, const struct script *script, uint32
 void model_init(struct model *model, enum gfx_level level, enum pm4_ring ring)
 {
     *model = (struct model){.level = level, .ring = ring, .blocks_left = UINT32_MAX};
-    const struct stream_source source = {level, MODEL_ANCHORS, 4096, read_memory, model};
+    const struct stream_source source = {level, 0, MODEL_ANCHORS, 4096, read_memory, model};
     const struct copier_client client = {
         .user = model,
         .scratch_address = TIMESTAMPS + 256,
