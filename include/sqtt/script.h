@@ -36,6 +36,7 @@ struct script_call {
     enum marker_call api;
     enum marker_event event;
     uint32_t packets; /* How many draw or dispatch packets before its anchor are surely its own. */
+    bool may_clear;   /* Among the driver's work for it may be draws that clear. */
     union {
         struct {
             void *pipeline;   /* Passed on to the copier's client. */

@@ -32,12 +32,20 @@ enum stream_step_kind {
     STREAM_END,       /* Of a submitted IB. Its packet, if any, chains to generated commands. */
 };
 
+/* A draw that writes its targets with no knowledge of where a pixel lies can only be a clear. */
+enum stream_fill {
+    STREAM_FILLS_NOTHING,
+    STREAM_FILLS_COLOR,
+    STREAM_FILLS_DEPTH_STENCIL,
+};
+
 /* Dwords from `start` to `offset` are plain packets; the step's own follow, up to `end`. */
 struct stream_step {
     uint64_t flushes; /* MARKER_FLUSH_* of the plain packets. */
     uint32_t start, offset, end;
     uint8_t kind;
     bool is_compute;  /* Work: it launches the compute stage. */
+    uint8_t fill;     /* Work: an enum stream_fill. */
     bool loses_track; /* End: commands that were not read run next. */
     union {
         uint32_t anchor; /* Its value. */

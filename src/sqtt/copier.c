@@ -32,6 +32,11 @@ struct host {
     bool is_certain; /* No other call can have caused the work. */
 };
 
+struct blame {
+    struct host host;
+    enum marker_event clear_event;
+};
+
 struct copier *copier_create(enum gfx_level level, const struct copier_client *client)
 {
     struct copier *copier = calloc(1, sizeof(*copier));
@@ -66,10 +71,14 @@ static const struct stream_step *next_work(const struct marking *marking,
 
 /* Makes an event of each piece of work before `until`. */
 static void mark_each(struct marking *marking, const struct stream_step *until,
-                      enum marker_event event)
+                      enum marker_event name, enum marker_event clear_name)
 {
-    for (const struct stream_step *work; (work = next_work(marking, until)) < until;)
+    for (const struct stream_step *work; (work = next_work(marking, until)) < until;) {
+        enum marker_event event = work->fill ? clear_name : name;
+        if (event == MARKER_EVENT_PASS_COLOR_CLEAR && work->fill == STREAM_FILLS_DEPTH_STENCIL)
+            event = MARKER_EVENT_PASS_DEPTH_STENCIL_CLEAR;
         marking_copy_event(marking, work, work, &(struct event_name){.event = event});
+    }
 }
 
 /* Work outside any script gets a command buffer of its own, since RGP needs one. */
@@ -82,7 +91,7 @@ static void mark_unprobed(struct marking *marking, const struct stream_step *unt
     marking_copy_up_to(marking, first);
     marking_start_commands(marking, &commands, NULL, true);
     marking->implied_barrier = MARKER_BARRIER_UNKNOWN;
-    mark_each(marking, until, MARKER_EVENT_UNKNOWN);
+    mark_each(marking, until, MARKER_EVENT_UNKNOWN, MARKER_EVENT_UNKNOWN);
     marking_end_commands(marking, NULL);
 }
 
@@ -113,35 +122,59 @@ static int label_depth_change(const struct script_call *call)
     return (call->label.kind == MARKER_LABEL_PUSH) - (call->label.kind == MARKER_LABEL_POP);
 }
 
+/* What is left of two names for the same work. */
+static enum marker_event common_name(enum marker_event a, enum marker_event b)
+{
+    if (a == MARKER_EVENT_UNKNOWN || b == MARKER_EVENT_UNKNOWN)
+        return MARKER_EVENT_UNKNOWN;
+    return a == b ? a : MARKER_EVENT_INTERNAL;
+}
+
 /* Where several calls may have caused the work, it keeps only what is true of them all: their
  * name if they share one, and the labels that enclose them all. It stays out of barriers if it
  * can, so that each keeps the flush that follows it. */
-static struct host find_host(const struct script_call *first, const struct script_call *last)
+static struct host find_host(const struct script_call *first, const struct script_call *last,
+                             bool of_clears)
 {
     struct host host = {last, MARKER_EVENT_INTERNAL, true}, best = host;
     int depth = 0, best_depth = 0;
     bool found = false;
 
     for (const struct script_call *call = first; call <= last; call++) {
-        if (!found && !call->may_add_work)
+        bool is_suspect = of_clears ? call->may_clear : call->may_add_work;
+        if (!found && !is_suspect)
             continue;
         depth += label_depth_change(call);
         if (!found || depth < best_depth ||
-            (depth == best_depth && call->may_add_work && call->role != SCRIPT_BARRIER)) {
+            (depth == best_depth && is_suspect && call->role != SCRIPT_BARRIER)) {
             best.call = call;
             best_depth = depth;
         }
-        if (!call->may_add_work)
+        if (!is_suspect)
             continue;
-        if (!found || call->event == MARKER_EVENT_UNKNOWN)
-            best.event = call->event;
-        else if (call->event != best.event && best.event != MARKER_EVENT_UNKNOWN)
-            best.event = MARKER_EVENT_INTERNAL;
+        enum marker_event event =
+            of_clears && call->role == SCRIPT_PASS ? MARKER_EVENT_PASS_COLOR_CLEAR : call->event;
+        best.event = found ? common_name(best.event, event) : event;
         best.is_certain = !found;
         found = true;
         host = best;
     }
     return host;
+}
+
+/* Fewer calls can have caused a clear than other work, so it may get a better name and place. */
+static struct blame assign_blame(const struct marking *marking, const struct script_call *first,
+                                 const struct script_call *last, const struct stream_step *until)
+{
+    bool only_clears = true;
+    for (const struct stream_step *step = marking->step; step < until; step++)
+        only_clears &= step->kind != STREAM_WORK || step->fill;
+    bool may_clear = false;
+    for (const struct script_call *call = first; call <= last; call++)
+        may_clear |= call->may_clear;
+
+    struct host of_clears = find_host(first, last, may_clear);
+    return (struct blame){only_clears ? of_clears : find_host(first, last, false), of_clears.event};
 }
 
 /* Writes the markers that stand before a call's work. */
@@ -167,7 +200,7 @@ static void mark_own_work(struct marking *marking, const struct script_call *cal
                           const struct stream_step *own, const struct stream_step *anchor)
 {
     if (call->role != SCRIPT_LAUNCH) {
-        mark_each(marking, anchor, call->event);
+        mark_each(marking, anchor, call->event, call->event);
         return;
     }
     const struct stream_step *last = anchor - 1;
@@ -184,21 +217,22 @@ static void mark_calls(struct marking *marking, struct reading *reading,
                        const struct script_call *last, const struct stream_step *until)
 {
     const struct stream_step *own = last->anchored ? claim(marking, last, until) : until;
-    struct host host = {.call = last + 1};
+    struct blame blame = {.host.call = last + 1};
     if (!own) {
         own = until;
-        host = (struct host){find_host(reading->call, last).call, MARKER_EVENT_UNKNOWN, false};
+        blame = (struct blame){{find_host(reading->call, last, false).call, MARKER_EVENT_UNKNOWN},
+                               MARKER_EVENT_UNKNOWN};
     } else if (next_work(marking, own) < own) {
-        host = find_host(reading->call, last);
+        blame = assign_blame(marking, reading->call, last, own);
     }
 
     for (const struct script_call *call = reading->call; call <= last; call++) {
-        bool hosts = call == host.call;
-        bool encloses = hosts && (host.is_certain || call == last);
+        bool hosts = call == blame.host.call;
+        bool encloses = hosts && (blame.host.is_certain || call == last);
         open_call(marking, call);
         if (encloses) {
             marking->barrier_runs_work = call->role == SCRIPT_BARRIER;
-            mark_each(marking, own, host.event);
+            mark_each(marking, own, blame.host.event, blame.clear_event);
             marking->barrier_runs_work = false;
         }
         if (call == last) {
@@ -211,7 +245,7 @@ static void mark_calls(struct marking *marking, struct reading *reading,
         }
         close_call(marking, call);
         if (hosts && !encloses)
-            mark_each(marking, own, host.event);
+            mark_each(marking, own, blame.host.event, blame.clear_event);
     }
     reading->call = last + 1;
 }

@@ -17,6 +17,12 @@
 #define PS_WAVE32 (1u << 15) /* SPI_PS_IN_CONTROL */
 #define CS_WAVE32 (1u << 15) /* COMPUTE_DISPATCH_INITIATOR */
 
+#define PS_POSITION_INPUTS (3u << 8 | 1u << 15)  /* SPI_PS_INPUT_ENA */
+#define DEPTH_STENCIL_WRITES (1u << 2 | 1u << 0) /* DB_DEPTH_CONTROL */
+/* CB_COLOR_CONTROL. Higher modes resolve and decompress. */
+#define COLOR_MODE(value) ((value) >> 4 & 7)
+#define COLOR_MODE_NORMAL 1
+
 /* RSRC2 follows each. */
 static const uint32_t rsrc1_registers[HARDWARE_STAGE_COUNT] = {
     [HARDWARE_STAGE_PS] = 0xb028, [HARDWARE_STAGE_VS] = 0xb128, [HARDWARE_STAGE_GS] = 0xb228,
@@ -201,6 +207,26 @@ void shader_tracker_draw(struct shader_tracker *tracker, struct shader_set *set)
         add_stage(tracker, HARDWARE_STAGE_VS, enable & VS_WAVE32, set);
     add_stage(tracker, HARDWARE_STAGE_PS,
               value_of(tracker, ps_control_register(tracker->level)) & PS_WAVE32, set);
+}
+
+enum stream_fill shader_tracker_fill(const struct shader_tracker *tracker)
+{
+    bool gfx12 = tracker->level >= GFX12;
+    /* NUM_INTERP, of SPI_SHADER_GS_OUT_CONFIG_PS or of SPI_PS_IN_CONTROL. */
+    uint32_t interpolants = gfx12 ? value_of(tracker, 0xb0c4) >> 11
+                                  : value_of(tracker, ps_control_register(tracker->level));
+    uint32_t inputs = value_of(tracker, gfx12 ? 0x2865c : 0x286cc);
+    if ((interpolants & 0x3f) || (inputs & PS_POSITION_INPUTS))
+        return STREAM_FILLS_NOTHING;
+
+    uint32_t color_mode = COLOR_MODE(value_of(tracker, gfx12 ? 0x28858 : 0x28808));
+    uint32_t color_targets = value_of(tracker, gfx12 ? 0x28850 : 0x28238);
+    uint32_t depth_control = value_of(tracker, gfx12 ? 0x28070 : 0x28800);
+    if (color_mode > COLOR_MODE_NORMAL)
+        return STREAM_FILLS_NOTHING;
+    if (color_mode == COLOR_MODE_NORMAL && color_targets)
+        return STREAM_FILLS_COLOR;
+    return depth_control & DEPTH_STENCIL_WRITES ? STREAM_FILLS_DEPTH_STENCIL : STREAM_FILLS_NOTHING;
 }
 
 void shader_tracker_dispatch(struct shader_tracker *tracker, uint32_t initiator,

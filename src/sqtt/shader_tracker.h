@@ -2,8 +2,7 @@
 /* Follows the registers that say which shaders the next draw or dispatch runs. */
 #pragma once
 
-#include "sqtt/chip.h"
-#include "sqtt/shader_set.h"
+#include "sqtt/stream.h"
 
 /* Registers are numbered by their dword offset in the SH space, then in the context space. */
 #define TRACKER_SPACE_DWORDS 1024u
@@ -38,6 +37,9 @@ static inline void shader_tracker_write(struct shader_tracker *tracker, uint32_t
 }
 
 void shader_tracker_draw(struct shader_tracker *tracker, struct shader_set *set);
+
+/* Of the next draw. */
+enum stream_fill shader_tracker_fill(const struct shader_tracker *tracker);
 
 /* `initiator` is the packet's COMPUTE_DISPATCH_INITIATOR. */
 void shader_tracker_dispatch(struct shader_tracker *tracker, uint32_t initiator,

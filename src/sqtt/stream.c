@@ -172,6 +172,8 @@ static enum stream_result add_work(struct walk *walk, const struct packet_kind *
         if (!step || !note_shaders(walk, is_compute, initiator))
             return STREAM_OUT_OF_MEMORY;
         step->is_compute = is_compute;
+        step->fill = (uint8_t)(is_compute ? STREAM_FILLS_NOTHING
+                                          : shader_tracker_fill(walk->stream->tracker));
         step->work.first = at;
         step->work.instances = walk->instances;
         step->work.shaders = (uint32_t)walk->stream->shaders.count - 1;

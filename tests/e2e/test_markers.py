@@ -114,6 +114,7 @@ MESH = Scenario(
 
 # Whether the driver needs these depends on the chip and the release.
 DRIVERS_CHOICE = {"internal", "transition", "copy", "fill", "clear", "resolve", "reset-queries"}
+DRIVERS_CHOICE |= {"pass-color-clear", "pass-depth-clear"}
 DETAILS = {"call", "bind", "pass-barrier", "other-barrier"}
 # The wait for the end of the pipe, and the write-back that goes with invalidating L2.
 FLUSHES_THAT_RADV_OMITS = 1 << 27 | 1 << 36
@@ -213,6 +214,20 @@ class Attribution(Case):
                 gpu, ["vkcube", "--c", "8"], settings={"frame": 5}, vgpu={"log_packets": 1}
             )
             self.assertIn("{ draw }", [programs_words(job) for job in marked_jobs(result)])
+
+    def test_clears_that_are_drawn_get_their_names(self) -> None:
+        def clears(result: Result) -> list[str]:
+            words = (word for job in marked_jobs(result) for word in marked_stream.words(job))
+            return [word for word in words if "clear" in word]
+
+        script = "begin resolve pass=clear bind draw endpass blit clear barrier end submit wait"
+        for gpu in radv(22, "polaris10"), radv(25, "navi21"), radv(26, "gfx1201"):
+            result = self.script(gpu, script, settings={"submit": "all"})
+            self.assertEqual(clears(result), ["pass-color-clear", "clear"])
+        cube = self.run_on(
+            radv(26, "gfx1201"), ["vkcube", "--c", "8"], settings={"frame": 5}, vgpu={"log_packets": 1}
+        )
+        self.assertEqual(clears(cube), ["pass-color-clear", "pass-depth-clear"])
 
     def test_barriers_tell_the_flushes_that_radv_reports(self) -> None:
         def flushes(result: Result) -> list[int]:

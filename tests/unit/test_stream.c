@@ -144,6 +144,41 @@ static void the_drivers_work_is_named_only_when_certain(void **state)
                   "push:b barrier:2 flushed:8,0 <vkCmdDraw> work6 end pop }");
 }
 
+static void clears_are_told_from_other_work_by_their_state(void **state)
+{
+    (void)state;
+    BEGIN(GFX11, EDGE, BARRIER, LABEL(PUSH, "a"),
+          {SCRIPT_PASS, false, true, false, MARKER_CALL_NONE, MARKER_EVENT_INTERNAL,
+           .may_clear = true},
+          DRAW, PASS, LABEL(POP, NULL), BARRIER,
+          {SCRIPT_OTHER, false, true, false, MARKER_CALL_NONE, MARKER_EVENT_CLEAR_COLOR_IMAGE,
+           .may_clear = true},
+          EDGE);
+    const uint32_t target_mask = 0x8e, depth_control = 0x200, color_control = 0x202, inputs = 0x1b3;
+    anchor();
+    MODEL_PACKET(&model, PM4_SET_CONTEXT_REG, depth_control, 4);
+    draw(1);
+    MODEL_PACKET(&model, PM4_SET_CONTEXT_REG, target_mask, 0xf);
+    MODEL_PACKET(&model, PM4_SET_CONTEXT_REG, color_control, 0x10);
+    draw(2);
+    draw(3);
+    anchor();
+    MODEL_PACKET(&model, PM4_SET_CONTEXT_REG, inputs, 0x300); /* A resolve reads the position. */
+    draw(4);
+    MODEL_PACKET(&model, PM4_SET_CONTEXT_REG, inputs, 0x2);
+    MODEL_PACKET(&model, PM4_SET_CONTEXT_REG, color_control, 0x30); /* Decompression */
+    draw(5);
+    MODEL_PACKET(&model, PM4_SET_CONTEXT_REG, color_control, 0x10);
+    draw(6);
+    anchor();
+    assert_string_equal(
+        marked(),
+        "{ barrier:1 push:a flushed:0,0 <render pass depth/stencil clear> work1 end "
+        "<render pass color clear> work2 end <vkCmdDraw> work3 end pop barrier:1 flushed:0,0 "
+        "<driver-internal> work4 end <driver-internal> work5 end <vkCmdClearColorImage> work6 end "
+        "}");
+}
+
 static void work_that_no_script_explains_is_unattributed(void **state)
 {
     (void)state;
@@ -517,6 +552,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(markers_stand_in_radvs_order),
         cmocka_unit_test(the_drivers_work_is_named_only_when_certain),
+        cmocka_unit_test(clears_are_told_from_other_work_by_their_state),
         cmocka_unit_test(work_that_no_script_explains_is_unattributed),
         cmocka_unit_test(a_primary_without_anchors_at_its_ends_reaches_to_the_seams),
         cmocka_unit_test(internal_pipelines_are_bound_and_the_programs_restored),

@@ -33,6 +33,13 @@ static bool is_image_copy(enum marker_event event)
            event == MARKER_EVENT_COPY_BUFFER_TO_IMAGE || event == MARKER_EVENT_COPY_IMAGE_TO_BUFFER;
 }
 
+static bool is_clear(enum marker_event event)
+{
+    return event == MARKER_EVENT_CLEAR_COLOR_IMAGE ||
+           event == MARKER_EVENT_CLEAR_DEPTH_STENCIL_IMAGE ||
+           event == MARKER_EVENT_CLEAR_ATTACHMENTS;
+}
+
 /* RADV emits its pending flushes before an anchor. None is pending after a draw, a dispatch or a
  * copy, but some are after an empty call, a clear, a resolve, a barrier or a pass boundary. */
 bool probes_follow(const struct command *command)
@@ -87,6 +94,7 @@ static void describe(struct script_call *call, const struct recording *recording
         break;
     case COMMAND_KIND_DRIVER_WORK:
         call->may_add_work = true;
+        call->may_clear = is_clear(info->event);
         call->packets = is_image_copy(info->event);
         break;
     case COMMAND_KIND_OTHER:
@@ -102,12 +110,13 @@ static void describe(struct script_call *call, const struct recording *recording
     case COMMAND_KIND_PASS_NEXT:
     case COMMAND_KIND_PASS_END:
         call->role = SCRIPT_PASS;
+        call->may_clear = command->kind != COMMAND_KIND_PASS_END;
         call->may_add_work = true;
         break;
     case COMMAND_KIND_EXECUTE:
         call->role = SCRIPT_EXECUTE;
         call->secondary = script_number(command->secondary);
-        call->may_add_work = !call->secondary;
+        call->may_add_work = call->may_clear = !call->secondary;
         call->event = MARKER_EVENT_UNKNOWN;
         break;
     case COMMAND_KIND_BIND:
