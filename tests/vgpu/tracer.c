@@ -415,7 +415,7 @@ bool tracer_waves(struct processor *processor, unsigned stages, uint64_t cycles,
     FOR_EACH_ENGINE (engine) {
         if (!records(engine, WAVE_TOKENS))
             continue;
-        uint64_t share = waves / sharers--;
+        uint64_t share = sharers > 1 ? waves / sharers-- : waves;
         waves -= share;
         /* The pixel shader, bit 0, runs last. */
         for (unsigned stage = 7; ok && stage--;) {
