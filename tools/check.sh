@@ -76,8 +76,9 @@ step_address() {
         -Doptimization=1 -Dfuzz=true && run_tests address --timeout-multiplier 4
 }
 
+# Programs built without it must be able to preload the runtime, and that of clang 14 crashes.
 step_thread() {
-    check build_strictly thread clang -Db_sanitize=thread -Db_lundef=false -Doptimization=1 &&
+    check build_strictly thread gcc -Db_sanitize=thread -Db_lundef=false -Doptimization=1 &&
         run_tests thread --timeout-multiplier 4 --suite threads
 }
 

@@ -82,6 +82,23 @@ int replace_munmap(void *at, size_t size)
     return next(at, size);
 }
 
+/* ThreadSanitizer turns these calls into their forms from before glibc 2.33, which the shim lacks.
+ */
+#define FORWARD_OLD_STAT(name, old_name, file_type)                                                \
+    int replace_##name(int version, file_type file, void *status) REPLACES(old_name);              \
+    int replace_##name(int version, file_type file, void *status)                                  \
+    {                                                                                              \
+        (void)version;                                                                             \
+        int (*next)(file_type, void *) = __extension__(__typeof__(next)) dlsym(RTLD_NEXT, #name);  \
+        return next(file, status);                                                                 \
+    }
+#ifdef __x86_64__
+FORWARD_OLD_STAT(fstat, "__fxstat", int)
+FORWARD_OLD_STAT(fstat64, "__fxstat64", int)
+FORWARD_OLD_STAT(stat, "__xstat", const char *)
+FORWARD_OLD_STAT(stat64, "__xstat64", const char *)
+#endif
+
 /* Each process has a GPU of its own, but the shim's device node is /dev/null for all. */
 int replace_flock(int fd, int operation)
 {
