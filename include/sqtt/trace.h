@@ -32,7 +32,7 @@ uint64_t trace_data_bytes(const struct trace_setup *setup);
 void trace_emit_start(struct pm4_builder *builder, const struct trace_setup *setup);
 void trace_emit_stop(struct pm4_builder *builder, const struct trace_setup *setup);
 /* A stop that polls for no sign of a running trace, so it cannot hang after a GPU reset. */
-void trace_emit_abort(struct pm4_builder *builder, const struct trace_setup *setup);
+void trace_emit_wary_stop(struct pm4_builder *builder, const struct trace_setup *setup);
 
 /* Copies with CP DMA, and waits for it. Addresses and size are multiples of 32. */
 void trace_emit_copy(struct pm4_builder *builder, enum gfx_level level, uint64_t to, uint64_t from,

@@ -13,3 +13,9 @@ static inline uint64_t monotonic_ns(void)
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
+
+static inline struct timespec monotonic_deadline(uint64_t timeout_ns)
+{
+    uint64_t end = monotonic_ns() + timeout_ns;
+    return (struct timespec){(time_t)(end / NS_PER_SECOND), (long)(end % NS_PER_SECOND)};
+}

@@ -211,7 +211,7 @@ void trace_emit_stop(struct pm4_builder *builder, const struct trace_setup *setu
     stop(builder, setup, !setup->chip->finish_done_is_broken);
 }
 
-void trace_emit_abort(struct pm4_builder *builder, const struct trace_setup *setup)
+void trace_emit_wary_stop(struct pm4_builder *builder, const struct trace_setup *setup)
 {
     stop(builder, setup, false);
 }

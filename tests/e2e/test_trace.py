@@ -175,6 +175,23 @@ class Ordering(TraceCase):
             self.assertIn(f"; {draws} events", message)
         self.assert_gpu_given_back(result)
 
+    def test_captures_that_outrun_the_writer_do_not_pile_up_in_memory(self) -> None:
+        result = self.run_script(
+            radv(),
+            "begin=simultaneous compute dispatch end submit*8 wait",
+            settings={"submit": "0,1,2,3,4,5,6,7"},
+            vgpu={"latency_us": 20000},
+        )
+        self.assertEqual(len(result.files()), 8)
+        live, most = set(), 0
+        for record in result.vgpu.of("buffer", "free"):
+            if record.get("size") == 3 * 32 * MIB:
+                live.add(record["number"])
+            else:
+                live.discard(record["number"])
+            most = max(most, len(live))
+        self.assertIn(most, (1, 2, 3))
+
     def test_slow_and_fast_rings_stay_on_their_side_of_start_and_stop(self) -> None:
         # Submits 1 and 2 are captured. Unordered, 0 would run late, 2 too late and 3 too early.
         words = (

@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Mapping
 
 from harness import RELEASES, Gpu, Result, radv
-from trace_case import TraceCase, names, press_enter, script, submits
+from trace_case import DISPATCH, TraceCase, names, press_enter, script, submits
 
 RUN = f"{submits(3)} say=alive"
 ALWAYS_VALID = 1 << 6  # A flag of the layer's buffers.
@@ -155,6 +155,16 @@ class Submissions(FaultCase):
                 )
                 self.assertIn(result.returncode, (0, 1), "the program may only end by itself")
                 self.assert_refused(result, "the device was lost")
+
+    def test_a_stop_after_the_reset_does_not_hang_the_gpu_again(self) -> None:
+        result = self.run_script(
+            radv(),
+            f"{DISPATCH} submit sleep=300 exit",
+            settings={"submit": "0-1"},
+            vgpu={"lose_device": "traced"},
+        )
+        self.assert_refused(result, "the device was lost")
+        self.assertEqual(len(result.vgpu.of("reset")), 1)
 
     def test_an_engine_that_could_not_write(self) -> None:
         self.check(radv(), {"write_error": 1}, "engine 0 could not write")

@@ -82,15 +82,15 @@ static void only_working_engines_are_touched(void **state)
 
         struct survey start = survey(trace_emit_start, &setup);
         struct survey stop = survey(trace_emit_stop, &setup);
-        struct survey abort = survey(trace_emit_abort, &setup);
+        struct survey wary = survey(trace_emit_wary_stop, &setup);
         assert_int_equal(start.selected_engines, working);
         assert_int_equal(stop.selected_engines, working);
-        assert_int_equal(abort.selected_engines, working);
-        assert_true(start.ends_broadcasting && stop.ends_broadcasting && abort.ends_broadcasting);
+        assert_int_equal(wary.selected_engines, working);
+        assert_true(start.ends_broadcasting && stop.ends_broadcasting && wary.ends_broadcasting);
 
         uint32_t polls_each = chip.level >= GFX10 && !chip.finish_done_is_broken ? 2 : 1;
         assert_int_equal(stop.polls, polls_each * (uint32_t)__builtin_popcount(working));
-        assert_int_equal(abort.polls, __builtin_popcount(working));
+        assert_int_equal(wary.polls, __builtin_popcount(working));
     }
 }
 

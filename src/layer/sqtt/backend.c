@@ -49,6 +49,7 @@ static int device_prepare(struct device *device, struct device_request *request,
         return result;
     }
     sqtt->device = device;
+    sem_init(&sqtt->free_places, 0, TRACE_CAPTURE_PLACES);
     device->backend_data = sqtt;
     request->extensions[request->extension_count++] = VK_AMD_BUFFER_MARKER_EXTENSION_NAME;
     return 0;
@@ -58,6 +59,7 @@ static void device_unprepare(struct device *device)
 {
     struct sqtt_device *sqtt = sqtt_device_of(device);
     winsys_watch_destroy(sqtt->watch);
+    sem_destroy(&sqtt->free_places);
     free(sqtt);
     device->backend_data = NULL;
 }

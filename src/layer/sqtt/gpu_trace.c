@@ -28,7 +28,7 @@ static size_t build_ibs(struct gpu_trace *trace)
     struct pm4_builder builder = {trace->commands.cpu, 0, (size_t)trace->commands.size / 4};
     trace->start = add_ib(trace, &builder, trace_emit_start);
     trace->stop = add_ib(trace, &builder, trace_emit_stop);
-    trace->abort = add_ib(trace, &builder, trace_emit_abort);
+    trace->wary_stop = add_ib(trace, &builder, trace_emit_wary_stop);
     return builder.count * sizeof(uint32_t);
 }
 

@@ -15,7 +15,7 @@ struct gpu_trace_ib {
 struct gpu_trace {
     struct winsys_device *device;
     struct trace_setup setup;
-    struct gpu_trace_ib start, stop, abort;
+    struct gpu_trace_ib start, stop, wary_stop;
     enum winsys_pstate pstate; /* in force; NONE once the clocks are given back */
     bool holds_tracer;
     struct winsys_buffer commands, status, data;

@@ -11,8 +11,6 @@
 #include "util/array.h"
 #include "util/clock.h"
 
-/* RADV has 4 contexts of at most 1 graphics, 4 compute and 2 copy rings. */
-#define MAX_RINGS 32
 /* A cue's IB is its anchor, the driver's closing packets and padding. */
 #define MAX_CUE_DWORDS 1024
 
@@ -131,7 +129,8 @@ static size_t all_fences(const struct sequencer *sequencer, struct winsys_fence 
 }
 
 /* Runs a start or stop after every job so far and before every later one: at the end of `carrier`
- * if there is one and it can be, else as a job of our own. */
+ * if there is one and it can be, else as a job of our own. A GPU reset cancels the driver's jobs
+ * but may spare ours, which must then not wait for a trace that is gone. */
 static int send_boundary(struct sequencer *sequencer, struct carrier *carrier,
                          const struct gpu_trace *trace, const struct gpu_trace_ib *ib)
 {
@@ -143,6 +142,8 @@ static int send_boundary(struct sequencer *sequencer, struct carrier *carrier,
         sequencer->boundary = sequencer->latest[carrier->ring];
     } else {
         send_carrier(sequencer, carrier);
+        if (ib == &trace->stop)
+            ib = &trace->wary_stop;
         int result = winsys_submit(trace->device, kind, ib->address, ib->dwords, waits,
                                    all_fences(sequencer, waits), &sequencer->boundary);
         if (result)
@@ -161,6 +162,7 @@ static void stop_window(struct sequencer *sequencer, struct window *window, stru
     if (window->state == WINDOW_WAITING) {
         window->state = WINDOW_NEVER_STARTED;
     } else if (window == sequencer->running) {
+        all_fences(sequencer, window->last_jobs);
         window->failure = send_boundary(sequencer, carrier, window->trace, &window->trace->stop);
         window->state = window->failure ? WINDOW_STILL_RUNNING : WINDOW_STOPPED;
         window->stop_fence = sequencer->boundary;
@@ -347,8 +349,7 @@ void sequencer_open(struct sequencer *sequencer, struct window *window)
 static bool wait_past(struct sequencer *sequencer, const struct window *window,
                       enum window_state state, uint64_t timeout_ns)
 {
-    uint64_t end = monotonic_ns() + timeout_ns;
-    struct timespec deadline = {(time_t)(end / NS_PER_SECOND), (long)(end % NS_PER_SECOND)};
+    struct timespec deadline = monotonic_deadline(timeout_ns);
     while (window->state <= state &&
            pthread_cond_timedwait(&sequencer->changed, &sequencer->lock, &deadline) == 0)
         continue;
@@ -399,13 +400,13 @@ void sequencer_close(struct sequencer *sequencer, struct window *window)
     pthread_mutex_unlock(&sequencer->lock);
 }
 
-int sequencer_abort(struct sequencer *sequencer, struct window *window)
+int sequencer_stop_again(struct sequencer *sequencer, struct window *window)
 {
     pthread_mutex_lock(&sequencer->lock);
     /* A later start has pointed the hardware elsewhere. */
     int result = sequencer->running
                      ? 0
-                     : send_boundary(sequencer, NULL, window->trace, &window->trace->abort);
+                     : send_boundary(sequencer, NULL, window->trace, &window->trace->stop);
     window->stop_fence = sequencer->boundary;
     pthread_mutex_unlock(&sequencer->lock);
     return result;

@@ -7,6 +7,9 @@
 #include "gpu_trace.h"
 #include "state.h"
 
+/* RADV has 4 contexts of at most 1 graphics, 4 compute and 2 copy rings. */
+#define MAX_RINGS 32
+
 enum window_state {
     WINDOW_WAITING,
     WINDOW_RUNNING,
@@ -25,6 +28,7 @@ struct window {
     enum window_state state;
     int failure;
     struct winsys_fence stop_fence;
+    struct winsys_fence last_jobs[MAX_RINGS + 1]; /* The stop waits for them; the rest are zero. */
     unsigned unmarked_jobs; /* The kernel refused their copies and took the originals. */
     unsigned late_jobs;     /* They came after their own queue's stop cue. */
 
@@ -57,5 +61,5 @@ bool sequencer_wait_for_stop(struct sequencer *sequencer, struct window *window,
  * repeated. */
 void sequencer_close(struct sequencer *sequencer, struct window *window);
 
-/* For a closed window whose stop did not run: sends its trace's abort, and updates `stop_fence`. */
-int sequencer_abort(struct sequencer *sequencer, struct window *window);
+/* For a closed window whose stop did not run: sends another, and updates `stop_fence`. */
+int sequencer_stop_again(struct sequencer *sequencer, struct window *window);

@@ -2,6 +2,8 @@
 /* What joins the parts of the thread-trace back end. */
 #pragma once
 
+#include <semaphore.h>
+
 #include "backend.h"
 #include "winsys/watch.h"
 
@@ -14,6 +16,7 @@ struct sqtt_device {
     struct anchors *anchors;
     struct sequencer *sequencer;
     struct cues *cues;
+    sem_t free_places;        /* for captures that hold trace buffers */
     bool size_limit_was_told; /* under the device's lock */
     atomic_bool exiting;      /* Vulkan may not be called any more. */
 };

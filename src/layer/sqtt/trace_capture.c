@@ -12,6 +12,8 @@
 
 /* A cue that takes longer to reach the kernel stands behind work that waits for a semaphore. */
 #define CUE_TIMEOUT_NS (50 * NS_PER_MS)
+/* The writer may itself be waiting for the program, so a capture goes on without a place. */
+#define PLACE_TIMEOUT_NS (2 * NS_PER_SECOND)
 
 void trace_capture_destroy(struct trace_capture *trace_capture)
 {
@@ -20,6 +22,8 @@ void trace_capture_destroy(struct trace_capture *trace_capture)
     queue_events_destroy(trace_capture->events);
     gpu_trace_finish(&trace_capture->trace);
     winsys_watch_trim(trace_capture->sqtt->watch);
+    if (trace_capture->has_place)
+        sem_post(&trace_capture->sqtt->free_places);
     free(trace_capture);
 }
 
@@ -42,6 +46,9 @@ static int acquire(struct trace_capture *trace_capture, struct error *error)
     struct sqtt_device *sqtt = trace_capture->sqtt;
     struct capture *capture = trace_capture->capture;
     const struct settings *settings = sqtt->device->settings;
+
+    struct timespec deadline = monotonic_deadline(PLACE_TIMEOUT_NS);
+    trace_capture->has_place = sem_clockwait(&sqtt->free_places, CLOCK_MONOTONIC, &deadline) == 0;
 
     capture->buffer_size_bytes = choose_engine_bytes(sqtt, capture->buffer_size_bytes);
     struct trace_setup setup = {

@@ -5,6 +5,9 @@
 
 #include "sequencer.h"
 
+/* Captures that come faster than they are written would fill VRAM. Past this many, one waits. */
+#define TRACE_CAPTURE_PLACES 3
+
 /* A capture's `backend_data`. */
 struct trace_capture {
     struct sqtt_device *sqtt;
@@ -15,8 +18,9 @@ struct trace_capture {
     struct queue_events *events;
     struct writer_job job;
 
+    bool has_place;
     struct queue *start_queue;
-    bool used_queues[]; /* by their place in the device */
+    bool used_queues[]; /* by their index in the device */
 };
 
 /* The capture calls of struct backend. */

@@ -47,7 +47,7 @@ static bool means_lost_device(int code)
 static bool abort_trace(struct trace_capture *trace_capture)
 {
     struct sqtt_device *sqtt = trace_capture->sqtt;
-    int result = sequencer_abort(sqtt->sequencer, &trace_capture->window);
+    int result = sequencer_stop_again(sqtt->sequencer, &trace_capture->window);
     if (!result)
         result = wait_for_fence(sqtt, &trace_capture->window.stop_fence);
     return !result || means_lost_device(result);
@@ -68,6 +68,8 @@ static int await_end(struct trace_capture *trace_capture, bool *in_use, struct e
     }
     if (result && window->state != WINDOW_NEVER_STARTED)
         *in_use = !abort_trace(trace_capture);
+    for (size_t i = 0; !result && i < ARRAY_LENGTH(window->last_jobs); i++)
+        result = wait_for_fence(trace_capture->sqtt, &window->last_jobs[i]);
 
     if (means_lost_device(result))
         return error_set(error, result,
@@ -95,8 +97,8 @@ static void add_notes(const struct trace_capture *trace_capture)
         capture_note(capture, "%u of its jobs without markers, as the kernel refused their copies",
                      window->unmarked_jobs);
     if (window->late_jobs)
-        capture_note(capture, "with %u later jobs, which ran while a queue waited for a semaphore",
-                     window->late_jobs);
+        capture_note(capture, "with %u later job%s, which ran while a queue waited for a semaphore",
+                     window->late_jobs, window->late_jobs == 1 ? "" : "s");
     if (trace_capture->trace.pstate != pstate_of_setting(capture->device->settings->pstate))
         capture_note(capture, "at the %s clocks that another owner had set",
                      winsys_pstate_name(trace_capture->trace.pstate));
