@@ -33,7 +33,7 @@ void *allocated(void *pointer)
     return pointer;
 }
 
-static bool wants(const struct gpu *gpu, const char *extension)
+bool gpu_has_extension(const struct gpu *gpu, const char *extension)
 {
     for (uint32_t i = 0; i < gpu->options.extension_count; i++) {
         if (!strcmp(gpu->options.extensions[i], extension))
@@ -50,7 +50,7 @@ static void create_instance(struct gpu *gpu)
         .pApplicationInfo = &(VkApplicationInfo){.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                                  .pApplicationName = "vkscript",
                                                  .apiVersion = VK_API_VERSION_1_3},
-        .enabledExtensionCount = wants(gpu, "VK_KHR_swapchain") ? 3 : 1,
+        .enabledExtensionCount = gpu_has_extension(gpu, "VK_KHR_swapchain") ? 3 : 1,
         .ppEnabledExtensionNames = extensions,
     };
     CHECK(vkCreateInstance(&info, NULL, &gpu->instance));
@@ -75,8 +75,17 @@ static const struct {
      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT},
     {"VK_EXT_mesh_shader", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT, true},
     {"VK_EXT_multi_draw", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MULTI_DRAW_FEATURES_EXT},
+    {"VK_EXT_shader_object", (VkStructureType)1000482000},
     {"VK_EXT_transform_feedback",
      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TRANSFORM_FEEDBACK_FEATURES_EXT},
+    {"VK_EXT_vertex_attribute_divisor",
+     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VERTEX_ATTRIBUTE_DIVISOR_FEATURES_EXT},
+    {"VK_EXT_vertex_input_dynamic_state",
+     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VERTEX_INPUT_DYNAMIC_STATE_FEATURES_EXT},
+    {"VK_KHR_acceleration_structure",
+     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ACCELERATION_STRUCTURE_FEATURES_KHR},
+    {"VK_KHR_ray_tracing_pipeline",
+     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_FEATURES_KHR},
 };
 
 struct any_features {
@@ -121,21 +130,26 @@ static void create_device(struct gpu *gpu)
     void *chain = &features13;
     struct any_features optional[ARRAY_LENGTH(extension_features)];
     for (size_t i = 0; i < ARRAY_LENGTH(extension_features); i++) {
-        if (wants(gpu, extension_features[i].extension)) {
+        if (gpu_has_extension(gpu, extension_features[i].extension)) {
             optional[i] = (struct any_features){
                 extension_features[i].type, chain, {true, extension_features[i].second_too}};
             chain = &optional[i];
         }
     }
 
+    const char *extensions[GPU_MAX_EXTENSIONS];
+    for (uint32_t i = 0; i < GPU_MAX_EXTENSIONS; i++)
+        extensions[i] = gpu->options.extensions[i];
     VkDeviceCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
         .pNext = chain,
         .queueCreateInfoCount = gpu->family_count,
         .pQueueCreateInfos = queues,
         .enabledExtensionCount = gpu->options.extension_count,
-        .ppEnabledExtensionNames = gpu->options.extensions,
-        .pEnabledFeatures = &(VkPhysicalDeviceFeatures){.multiDrawIndirect = true},
+        .ppEnabledExtensionNames = extensions,
+        .pEnabledFeatures = &(VkPhysicalDeviceFeatures){.geometryShader = true,
+                                                        .tessellationShader = true,
+                                                        .multiDrawIndirect = true},
     };
     CHECK(vkCreateDevice(gpu->physical_device, &info, NULL, &gpu->device));
     for (uint32_t i = 0; i < gpu->family_count; i++) {

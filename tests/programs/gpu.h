@@ -28,7 +28,7 @@ void *allocated(void *pointer);
 #define GPU_CALL(gpu, name) ((PFN_##name)vkGetDeviceProcAddr((gpu)->device, #name))
 
 struct gpu_options {
-    const char *extensions[GPU_MAX_EXTENSIONS]; /* of the device */
+    char extensions[GPU_MAX_EXTENSIONS][VK_MAX_EXTENSION_NAME_SIZE]; /* of the device */
     uint32_t extension_count;
     uint32_t device_index;
     uint32_t target_size;
@@ -69,6 +69,7 @@ enum pipeline_kind {
     PIPELINE_RENDERING_MULTIVIEW,
     PIPELINE_COMPUTE,
     PIPELINE_MESH,
+    PIPELINE_KEPT, /* made by a word */
     PIPELINE_KINDS,
 };
 
@@ -104,6 +105,7 @@ struct gpu {
 
 /* Submits nothing, so the script's first submission is the process's first. */
 void gpu_init(struct gpu *gpu, const struct gpu_options *options);
+bool gpu_has_extension(const struct gpu *gpu, const char *extension);
 void gpu_finish(struct gpu *gpu);
 void gpu_name(struct gpu *gpu, VkObjectType type, uint64_t handle, const char *name);
 

@@ -16,8 +16,18 @@ spirv_header = generator(
 # shaders/a.b becomes the array a_b in a.b.h.
 vkscript_shaders = []
 foreach shader : [
+  'attribute.vert',
+  'memory.comp',
+  'ray.rahit',
+  'ray.rcall',
+  'ray.rchit',
+  'ray.rgen',
+  'ray.rmiss',
+  'triangle.geom',
   'triangle.mesh',
   'triangle.task',
+  'triangle.tesc',
+  'triangle.tese',
   'triangle.vert',
   'work.comp',
   'work.frag',
@@ -41,6 +51,8 @@ vkscript = executable(
   'words_memory.c',
   'words_process.c',
   'words_queues.c',
+  'words_rays.c',
+  'words_stages.c',
   'words_work.c',
   vkscript_shaders,
   c_args: ['-fPIC', '-fvisibility=default'],

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* Graphics and compute pipelines, in any number of variants. */
-#include <stdlib.h>
+#include "pipelines.h"
 
-#include "gpu.h"
+#include <stdlib.h>
 
 #include "triangle.mesh.h"
 #include "triangle.task.h"
@@ -13,10 +13,13 @@
 /* `variant` in shaders/work.glsl. */
 #define VARIANT_CONSTANT 0x5eed0000u
 
-static VkPipelineShaderStageCreateInfo create_stage(struct gpu *gpu, VkShaderStageFlagBits stage,
-                                                    const uint32_t *code, size_t size,
-                                                    uint32_t variant)
+const struct spirv work_fragment_code = {work_frag, sizeof(work_frag)};
+
+VkPipelineShaderStageCreateInfo pipeline_stage(struct gpu *gpu, VkShaderStageFlagBits stage,
+                                               struct spirv spirv, uint32_t variant)
 {
+    const uint32_t *code = spirv.code;
+    size_t size = spirv.size;
     uint32_t *words = allocated(malloc(size));
     for (size_t i = 0; i < size / sizeof(*words); i++)
         words[i] = code[i] + (code[i] == VARIANT_CONSTANT ? variant : 0);
@@ -33,12 +36,11 @@ static VkPipelineShaderStageCreateInfo create_stage(struct gpu *gpu, VkShaderSta
     return info;
 }
 
-static VkPipeline create_compute(struct gpu *gpu, uint32_t variant)
+VkPipeline pipeline_create_compute(struct gpu *gpu, struct spirv code, uint32_t variant)
 {
     VkComputePipelineCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-        .stage =
-            create_stage(gpu, VK_SHADER_STAGE_COMPUTE_BIT, work_comp, sizeof(work_comp), variant),
+        .stage = pipeline_stage(gpu, VK_SHADER_STAGE_COMPUTE_BIT, code, variant),
         .layout = gpu->layout,
     };
     VkPipeline pipeline;
@@ -47,70 +49,74 @@ static VkPipeline create_compute(struct gpu *gpu, uint32_t variant)
     return pipeline;
 }
 
-/* Takes over the stages' modules. */
-static VkPipeline link_graphics(struct gpu *gpu, enum pipeline_kind kind,
-                                const VkPipelineShaderStageCreateInfo *stages, uint32_t stage_count)
+void graphics_state_init(struct graphics_state *state, const struct gpu *gpu,
+                         enum pipeline_kind pass)
 {
-    bool dynamic = kind == PIPELINE_RENDERING || kind == PIPELINE_RENDERING_MULTIVIEW;
-    bool multiview = kind == PIPELINE_PASS_MULTIVIEW || kind == PIPELINE_RENDERING_MULTIVIEW;
+    static const VkFormat format = TARGET_FORMAT;
+    static const VkPipelineColorBlendAttachmentState attachment = {.colorWriteMask = 0xf};
+    bool dynamic = pass == PIPELINE_RENDERING || pass == PIPELINE_RENDERING_MULTIVIEW;
+    bool multiview = pass == PIPELINE_PASS_MULTIVIEW || pass == PIPELINE_RENDERING_MULTIVIEW;
     uint32_t size = gpu->options.target_size;
 
-    VkPipelineRenderingCreateInfo rendering = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
-        .viewMask = multiview ? TARGET_VIEW_MASK : 0,
-        .colorAttachmentCount = 1,
-        .pColorAttachmentFormats = &(VkFormat){TARGET_FORMAT},
+    *state = (struct graphics_state){
+        .rendering = {VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
+                      .viewMask = multiview ? TARGET_VIEW_MASK : 0, .colorAttachmentCount = 1,
+                      .pColorAttachmentFormats = &format},
+        .input = {VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO},
+        .assembly = {VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
+                     .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST},
+        .viewports = {VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO, .viewportCount = 1,
+                      .pViewports = &state->viewport, .scissorCount = 1,
+                      .pScissors = &state->scissor},
+        .rasterization = {VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
+                          .lineWidth = 1},
+        .multisample = {VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
+                        .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT},
+        .blend = {VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO, .attachmentCount = 1,
+                  .pAttachments = &attachment},
+        .viewport = {0, 0, (float)size, (float)size, 0, 1},
+        .scissor = {.extent = {size, size}},
     };
-    VkPipelineVertexInputStateCreateInfo input = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO};
-    VkPipelineInputAssemblyStateCreateInfo assembly = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
-        .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST,
-    };
-    VkPipelineViewportStateCreateInfo viewport = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO,
-        .viewportCount = 1,
-        .pViewports = &(VkViewport){0, 0, (float)size, (float)size, 0, 1},
-        .scissorCount = 1,
-        .pScissors = &(VkRect2D){.extent = {size, size}},
-    };
-    VkPipelineRasterizationStateCreateInfo rasterization = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO, .lineWidth = 1};
-    VkPipelineMultisampleStateCreateInfo multisample = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
-        .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT,
-    };
-    VkPipelineColorBlendStateCreateInfo blend = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
-        .attachmentCount = 1,
-        .pAttachments = &(VkPipelineColorBlendAttachmentState){.colorWriteMask = 0xf},
-    };
-    VkGraphicsPipelineCreateInfo info = {
+    state->info = (VkGraphicsPipelineCreateInfo){
         .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
-        .pNext = dynamic ? &rendering : NULL,
-        .stageCount = stage_count,
-        .pStages = stages,
-        .pVertexInputState = &input,
-        .pInputAssemblyState = &assembly,
-        .pViewportState = &viewport,
-        .pRasterizationState = &rasterization,
-        .pMultisampleState = &multisample,
-        .pColorBlendState = &blend,
+        .pNext = dynamic ? &state->rendering : NULL,
+        .pVertexInputState = &state->input,
+        .pInputAssemblyState = &state->assembly,
+        .pViewportState = &state->viewports,
+        .pRasterizationState = &state->rasterization,
+        .pMultisampleState = &state->multisample,
+        .pColorBlendState = &state->blend,
         .layout = gpu->layout,
         .renderPass = dynamic ? VK_NULL_HANDLE : gpu->passes[multiview][false],
     };
+}
+
+VkPipeline pipeline_create_graphics(struct gpu *gpu, struct graphics_state *state,
+                                    const VkPipelineShaderStageCreateInfo *stages,
+                                    uint32_t stage_count)
+{
     VkPipeline pipeline;
-    CHECK(vkCreateGraphicsPipelines(gpu->device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
+    state->info.stageCount = stage_count;
+    state->info.pStages = stage_count ? stages : NULL;
+    CHECK(vkCreateGraphicsPipelines(gpu->device, VK_NULL_HANDLE, 1, &state->info, NULL, &pipeline));
     for (size_t i = 0; i < stage_count; i++)
         vkDestroyShaderModule(gpu->device, stages[i].module, NULL);
     return pipeline;
 }
 
+static VkPipeline link_graphics(struct gpu *gpu, enum pipeline_kind pass,
+                                const VkPipelineShaderStageCreateInfo *stages, uint32_t stage_count)
+{
+    struct graphics_state state;
+    graphics_state_init(&state, gpu, pass);
+    return pipeline_create_graphics(gpu, &state, stages, stage_count);
+}
+
 static VkPipeline create_graphics(struct gpu *gpu, enum pipeline_kind kind, uint32_t variant)
 {
     VkPipelineShaderStageCreateInfo stages[] = {
-        create_stage(gpu, VK_SHADER_STAGE_VERTEX_BIT, triangle_vert, sizeof(triangle_vert), 0),
-        create_stage(gpu, VK_SHADER_STAGE_FRAGMENT_BIT, work_frag, sizeof(work_frag), variant),
+        pipeline_stage(gpu, VK_SHADER_STAGE_VERTEX_BIT, SPIRV(triangle_vert), 0),
+        pipeline_stage(gpu, VK_SHADER_STAGE_FRAGMENT_BIT, SPIRV(work_frag), variant),
     };
     return link_graphics(gpu, kind, stages, ARRAY_LENGTH(stages));
 }
@@ -119,12 +125,11 @@ static VkPipeline create_graphics(struct gpu *gpu, enum pipeline_kind kind, uint
 static VkPipeline create_mesh(struct gpu *gpu, uint32_t variant)
 {
     VkPipelineShaderStageCreateInfo stages[3] = {
-        create_stage(gpu, VK_SHADER_STAGE_MESH_BIT_EXT, triangle_mesh, sizeof(triangle_mesh), 0),
-        create_stage(gpu, VK_SHADER_STAGE_FRAGMENT_BIT, work_frag, sizeof(work_frag), 0),
+        pipeline_stage(gpu, VK_SHADER_STAGE_MESH_BIT_EXT, SPIRV(triangle_mesh), 0),
+        pipeline_stage(gpu, VK_SHADER_STAGE_FRAGMENT_BIT, SPIRV(work_frag), 0),
     };
     if (variant % 2)
-        stages[2] = create_stage(gpu, VK_SHADER_STAGE_TASK_BIT_EXT, triangle_task,
-                                 sizeof(triangle_task), 0);
+        stages[2] = pipeline_stage(gpu, VK_SHADER_STAGE_TASK_BIT_EXT, SPIRV(triangle_task), 0);
     return link_graphics(gpu, variant / 2, stages, 2 + variant % 2);
 }
 
@@ -135,11 +140,19 @@ VkPipeline pipeline_get(struct gpu *gpu, enum pipeline_kind kind, uint32_t varia
         *(VkPipeline *)allocated(ARRAY_PUSH(&gpu->pipelines[kind])) = VK_NULL_HANDLE;
     VkPipeline *slot = &gpu->pipelines[kind].items[variant];
     if (!*slot) {
-        *slot = kind == PIPELINE_COMPUTE ? create_compute(gpu, variant)
+        *slot = kind == PIPELINE_COMPUTE ? pipeline_create_compute(gpu, SPIRV(work_comp), variant)
                 : kind == PIPELINE_MESH  ? create_mesh(gpu, variant)
                                          : create_graphics(gpu, kind, variant);
     }
     VkPipeline pipeline = *slot;
+    pthread_mutex_unlock(&gpu->lock);
+    return pipeline;
+}
+
+VkPipeline pipeline_keep(struct gpu *gpu, VkPipeline pipeline)
+{
+    pthread_mutex_lock(&gpu->lock);
+    *(VkPipeline *)allocated(ARRAY_PUSH(&gpu->pipelines[PIPELINE_KEPT])) = pipeline;
     pthread_mutex_unlock(&gpu->lock);
     return pipeline;
 }

@@ -40,13 +40,15 @@ static void create_buffer(struct gpu *gpu)
         .size = sizeof(struct gpu_data),
         .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                  VK_BUFFER_USAGE_INDEX_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
-                 VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT |
+                 VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT |
                  VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT,
         .sharingMode =
             gpu->family_count > 1 ? VK_SHARING_MODE_CONCURRENT : VK_SHARING_MODE_EXCLUSIVE,
         .queueFamilyIndexCount = gpu->family_count,
         .pQueueFamilyIndices = families,
     };
+    if (gpu_has_extension(gpu, "VK_KHR_ray_tracing_pipeline"))
+        info.usage |= VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR;
     CHECK(vkCreateBuffer(gpu->device, &info, NULL, &gpu->buffer));
     VkMemoryRequirements requirements;
     vkGetBufferMemoryRequirements(gpu->device, gpu->buffer, &requirements);

@@ -158,7 +158,15 @@ static void add_extension(struct gpu_options *options, const char *extension)
     }
     if (options->extension_count == GPU_MAX_EXTENSIONS)
         die(EXIT_USAGE, "too many extensions");
-    options->extensions[options->extension_count++] = extension;
+    snprintf(options->extensions[options->extension_count++], VK_MAX_EXTENSION_NAME_SIZE, "%s",
+             extension);
+}
+
+static void add_extensions(struct gpu_options *options, const char *list)
+{
+    char name[VK_MAX_EXTENSION_NAME_SIZE];
+    for (int length; sscanf(list, "%255s%n", name, &length) == 1; list += length)
+        add_extension(options, name);
 }
 
 static void parse_option(struct gpu_options *options, const char *argument)
@@ -233,7 +241,7 @@ int main(int argc, char **argv)
         struct step *step = end++;
         parse_step(step, argv[i]);
         if (step->word->extension)
-            add_extension(&options, step->word->extension);
+            add_extensions(&options, step->word->extension);
         if (step->word->opens_block) {
             if (depth == MAX_NESTING)
                 die(EXIT_USAGE, "blocks are nested too deeply");

@@ -46,7 +46,7 @@ struct word {
     const char *name;
     void (*run)(struct runner *runner, const struct step *step);
     const char *usage;     /* its arguments, a colon and what it does */
-    const char *extension; /* the device extension that it needs, if any */
+    const char *extension; /* the device extensions that it needs, with spaces between */
     bool opens_block;
 };
 
