@@ -211,16 +211,20 @@ class Ordering(TraceCase):
                 self.assertEqual(sorted(traced_work(result)), [GRAPHICS_RING, 1])
                 self.assertIn("; 2 events", result.messages[0])
 
-    def test_the_next_job_of_another_ring_waits_for_the_stop(self) -> None:
+    def test_a_fast_ring_waits_for_a_start_and_a_stop_on_a_slow_one(self) -> None:
         words = (
-            f"queue=graphics cb=1 {DISPATCH} queue=compute cb=0 {DISPATCH} submit "
-            "queue=graphics submit=1 wait queue=compute wait"
+            f"cb=1 {DISPATCH} cb=2 {DISPATCH} queue=compute cb=0 {DISPATCH} submit "
+            "queue=graphics submit=1 submit=2 wait queue=compute wait"
         )
         result = self.run_script(
-            radv(), words, settings={"submit": 0}, vgpu={"compute_latency_us": 30000}
+            radv(),
+            words,
+            settings={"submit": "0-1"},
+            vgpu={"log_work": 1, "compute_latency_us": 30000},
         )
-        jobs = result.vgpu.of("job")
-        self.assertEqual({job["traced"] for job in jobs if job["ring"] == GRAPHICS_RING}, {0})
+        self.assertEqual(sorted(traced_work(result)), [GRAPHICS_RING, 1])
+        jobs = [job for job in result.vgpu.of("job") if job["ring"] == GRAPHICS_RING]
+        self.assertEqual(jobs[-1]["traced"], 0)
 
     def test_work_held_back_by_a_semaphore_is_still_captured(self) -> None:
         # The driver submits the first from a thread, long after the capture's last call.
