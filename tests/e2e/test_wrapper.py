@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import harness
-from harness import BUILD, LAVAPIPE, TOOL
+from harness import BUILD, LAVAPIPE, TOOL, radv
 
 WORK: harness.Command = [
     harness.program("vkscript"),
@@ -155,8 +155,11 @@ class Launching(harness.Case):
         ) as wrapper:
             assert wrapper.stdout
             heard = [wrapper.stdout.readline()]
+            # Held back, the wrapper could only send a second SIGINT after the first was taken.
+            wrapper.send_signal(signal.SIGSTOP)
             os.write(terminal, b"\x03")
             heard.append(wrapper.stdout.readline())
+            wrapper.send_signal(signal.SIGCONT)
             wrapper.send_signal(signal.SIGUSR1)
             heard.append(wrapper.stdout.readline())
             wrapper.terminate()
@@ -216,13 +219,18 @@ class Capturing(harness.Case):
         self.assertIn(f"{cut} (unfinished", process.messages[-1])
 
     def test_another_copy_of_the_layer_does_not_shadow_its_own(self) -> None:
-        # The copy's manifest names a library that is not there.
         other = self.temporary_folder()
-        shutil.copytree(BUILD / "share/vulkan", other / "vulkan")
-        for env in (
-            {"XDG_DATA_DIRS": f"{BUILD}/share:{other}"},
-            {"XDG_DATA_DIRS": "/usr/share", "XDG_DATA_HOME": str(other)},
-        ):
-            with self.subTest(env):
-                result = self.run_on(LAVAPIPE, WORK, wrapper=[TOOL, "run", "--submit=0"], env=env)
-                self.assertEqual(len(result.files()), 1)
+        shutil.copytree(BUILD / "share/vulkan", other / "share/vulkan")
+        (other / "src/layer").mkdir(parents=True)
+        shutil.copy(BUILD / "src/layer/libVkLayer_sqtt_capture.so", other / "src/layer")
+        # RADV 26 comes with a later loader, which prefers the other end of its search.
+        for gpu in (LAVAPIPE, radv(26, "navi31")):
+            for env in (
+                {"XDG_DATA_DIRS": f"{BUILD}/share:{other}/share"},
+                {"XDG_DATA_DIRS": "/usr/share", "XDG_DATA_HOME": f"{other}/share"},
+            ):
+                with self.subTest(gpu=gpu, env=env):
+                    env["VK_LOADER_DEBUG"] = "layer"
+                    result = self.run_on(gpu, WORK, wrapper=[TOOL, "run"], env=env)
+                    self.assertIn(f"Loading layer library {BUILD}/", result.stderr)
+                    self.assertNotIn(f"Loading layer library {other}/", result.stderr)
