@@ -21,6 +21,10 @@ e2e_tests = [
   'vkscript',
 ]
 
+if get_option('b_sanitize').contains('address')
+  e2e_tests += 'leaks'
+endif
+
 # These also run under ThreadSanitizer.
 threaded_e2e_tests = [
   'coexistence',
