@@ -19,6 +19,8 @@ PROGRAMS_WORK = {
 }
 # RADV calls multi-draws, byte-count draws and vkCmdDispatchBase internal. We name them.
 NAMED_BY_US_ALONE = {"draw", "indexed", "dispatch"}
+# From above the driver, its work has a name only where one call alone can have caused it.
+NAMED_BY_RADV_ALONE = {"clear", "pass-depth-clear", "transition"}
 
 Code = dict[str, bytes]  # By hardware stage.
 
@@ -145,8 +147,7 @@ class SameEvents(harness.Case):
     def compare_names(self, our: Event, their: Event) -> None:
         if their.name == "internal" and our.kind in NAMED_BY_US_ALONE:
             return
-        # From above the driver, its work has a name only where one call alone can have caused it.
-        if their.kind not in PROGRAMS_WORK and our.name == "internal":
+        if our.name == "internal" and their.name in NAMED_BY_RADV_ALONE:
             return
         self.assertEqual(our.name, their.name)
 
