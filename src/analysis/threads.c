@@ -2,12 +2,11 @@
 /* Runs the engines side by side, while the calling thread shows how far they are. */
 #include <errno.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "engine.h"
 #include "util/clock.h"
+#include "util/progress.h"
 
 #define PROGRESS_INTERVAL_NS (200 * NS_PER_MS)
 
@@ -15,7 +14,7 @@ struct engine_pool {
     struct engine *engines;
     size_t count;
     atomic_size_t next;
-    int progress_width; /* of the line on the terminal */
+    struct progress progress;
 };
 
 static void *read_engines(void *argument)
@@ -33,8 +32,7 @@ static void show_progress(struct engine_pool *pool)
         read += (double)atomic_load_explicit(&pool->engines[i].bytes_read, memory_order_relaxed);
         total += (double)pool->engines[i].output->size;
     }
-    pool->progress_width = fprintf(stderr, "\rsqtt-capture: decoding %.0f MiB: %3.0f%%",
-                                   total / (1 << 20), total > 0 ? 100 * read / total : 0);
+    progress_show(&pool->progress, "decoding", read, total);
 }
 
 static void join_showing_progress(struct engine_pool *pool, pthread_t thread)
@@ -64,15 +62,9 @@ int engines_read(struct engine *engines, size_t count, struct error *error)
     if (failure && started == 0)
         return error_set(error, -failure, "cannot start a thread: %s", strerror(failure));
 
-    bool on_terminal = isatty(STDERR_FILENO);
-    for (size_t i = 0; i < started; i++) {
-        if (on_terminal)
-            join_showing_progress(&pool, threads[i]);
-        else
-            pthread_join(threads[i], NULL);
-    }
-    if (pool.progress_width > 0)
-        fprintf(stderr, "\r%*s\r", pool.progress_width, "");
+    for (size_t i = 0; i < started; i++)
+        join_showing_progress(&pool, threads[i]);
+    progress_clear(&pool.progress);
 
     for (size_t i = 0; i < count; i++)
         if (engines[i].result < 0)

@@ -8,6 +8,7 @@ util_dep = declare_dependency(
     'io.c',
     'message.c',
     'path.c',
+    'progress.c',
     'thread.c',
     'output.c',
     include_directories: project_include,

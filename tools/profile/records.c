@@ -7,10 +7,13 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "profile/profile.h"
+#include "util/progress.h"
 
 #define BLOCK_SIZE 65536
+#define BLOCKS_PER_PROGRESS 512
 
 struct reader {
     struct csv_parser parser;
@@ -109,6 +112,24 @@ static void parse(struct reader *reader, const char *bytes, size_t size)
         reader->result = too_long(reader);
 }
 
+static void parse_stream(struct reader *reader, FILE *file)
+{
+    struct progress progress = {0};
+    struct stat status;
+    for (uint64_t blocks = 1; reader->result == 0 && !feof(file); blocks++) {
+        char block[BLOCK_SIZE];
+        size_t size = fread(block, 1, sizeof(block), file);
+        if (ferror(file))
+            reader->result = error_set(reader->error, -EIO, "cannot read it: %s", strerror(errno));
+        else
+            parse(reader, block, size);
+        if (blocks % BLOCKS_PER_PROGRESS == 0 && fstat(fileno(file), &status) == 0)
+            progress_show(&progress, "reading", (double)blocks * BLOCK_SIZE,
+                          (double)status.st_size);
+    }
+    progress_clear(&progress);
+}
+
 /* A file may end anywhere in its last line, but an open quote must not swallow other lines. */
 static void parse_end(struct reader *reader)
 {
@@ -139,14 +160,8 @@ int records_read(const struct record_input *input, char separator,
     csv_set_blk_size(&reader.parser, BLOCK_SIZE);
 
     parse(&reader, input->head, input->head_size);
-    while (reader.result == 0 && input->rest && !feof(input->rest)) {
-        char block[BLOCK_SIZE];
-        size_t size = fread(block, 1, sizeof(block), input->rest);
-        if (ferror(input->rest))
-            reader.result = error_set(error, -EIO, "cannot read it: %s", strerror(errno));
-        else
-            parse(&reader, block, size);
-    }
+    if (input->rest)
+        parse_stream(&reader, input->rest);
     if (reader.result == 0)
         parse_end(&reader);
     csv_free(&reader.parser);
