@@ -5,6 +5,7 @@ fuzz_targets = {
 }
 
 if get_option('tool')
+  fuzz_targets += {'timing_file': {'dependencies': [tool_dep], 'runs': 10000}}
   fuzz_targets += {'tokens': {'dependencies': [token_writer_dep], 'runs': 1500}}
 endif
 

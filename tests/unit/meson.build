@@ -64,6 +64,8 @@ if get_option('tool')
     'analysis': [token_writer_dep],
     'decoder': [token_writer_dep],
     'document': [output_dep],
+    'profile': [profile_dep],
+    'timing_file': [profile_dep],
   }
 endif
 

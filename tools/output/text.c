@@ -51,11 +51,15 @@ static bool is_control(uint32_t code)
 /* CSV has no escapes and is often printed, so there only tabs and line ends may stay. */
 static char *copy_as_utf8(const char *text, bool keep_controls)
 {
-    char *copy = malloc(strlen(text) * strlen(REPLACEMENT) + 1);
+    char *copy = calloc(strlen(text) + 1, strlen(REPLACEMENT));
     if (!copy)
         return NULL;
     char *end = copy;
     while (*text) {
+        if (*text >= ' ' && *text <= '~') {
+            *end++ = *text++;
+            continue;
+        }
         struct character c = next_character(&text);
         if (keep_controls || !is_control(c.code) || c.code == '\t' || c.code == '\n' ||
             c.code == '\r')
@@ -63,7 +67,6 @@ static char *copy_as_utf8(const char *text, bool keep_controls)
         else
             *end++ = '?';
     }
-    *end = '\0';
     return copy;
 }
 

@@ -219,9 +219,8 @@ static void write_occupancy(struct writer *writer, const struct analysis *trace)
     }
 }
 
-int perfetto_write(FILE *file, const void *context, struct error *error)
+int perfetto_write(FILE *file, const struct profile *profile, struct error *error)
 {
-    const struct profile *profile = context;
     uint32_t queue_count = names_end(&profile->names[DIMENSION_QUEUE]);
     struct writer writer = {
         .file = file,

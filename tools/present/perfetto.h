@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "util/message.h"
+#include "profile/profile.h"
 
-/* `profile` is a `struct profile`. Returns 0 or -ENOMEM. */
-int perfetto_write(FILE *file, const void *profile, struct error *error);
+/* Returns 0 or -ENOMEM. */
+int perfetto_write(FILE *file, const struct profile *profile, struct error *error);

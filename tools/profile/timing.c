@@ -18,19 +18,25 @@
 /* A spreadsheet may have dropped the decimals of a time. */
 #define TIME_TOLERANCE_NS 500
 
+static const char *const sources[] = {
+    [TIMING_UNSTATED] = "timing file",
+    [TIMING_SUBMITTED] = "timing file, as submitted",
+    [TIMING_ISOLATED] = "timing file, each command isolated",
+    [TIMING_INTEL_MEASURE] = "INTEL_MEASURE file",
+};
+
 struct reader {
     struct profile *profile;
     const struct range_list *frames;
     struct error *error;
 
-    bool from_intel_measure;
-    bool stamps_rounded; /* in every row so far */
+    enum timing_method method; /* the first that a row states */
+    bool stamps_rounded;       /* in every row so far */
     bool has_merged_rows;
     uint64_t timed_rows, first_timed_line, overlong_line;
     uint64_t first_stamp;
     int64_t last_start, wraps;
     ARRAY_OF(int64_t) idle; /* by event */
-    struct names methods;
     uint64_t untimed_rows;
     char first_gap[128];
 };
@@ -85,15 +91,14 @@ static bool name_event(struct reader *reader, const struct timing_row *row, uint
 {
     struct names *names = reader->profile->names;
     name[DIMENSION_PIPELINE] =
-        row->from_intel_measure
+        row->method == TIMING_INTEL_MEASURE
             ? add_shaders(&names[DIMENSION_PIPELINE], row)
             : add_name(&names[DIMENSION_PIPELINE], &row->text[TIMING_COLUMN_PIPELINE]);
     name[DIMENSION_LABEL] = add_label(&names[DIMENSION_LABEL], &row->text[TIMING_COLUMN_LABEL]);
     name[DIMENSION_TYPE] = add_name(&names[DIMENSION_TYPE], &row->text[TIMING_COLUMN_TYPE]);
     name[DIMENSION_QUEUE] = add_name(&names[DIMENSION_QUEUE], &row->text[TIMING_COLUMN_QUEUE]);
     name[DIMENSION_FRAME] = add_frame(&names[DIMENSION_FRAME], row->frame);
-    return profile_names_exist(name) &&
-           add_name(&reader->methods, &row->text[TIMING_COLUMN_METHOD]) != NAME_FAILED;
+    return profile_names_exist(name);
 }
 
 static bool is_in_range(int64_t stamp)
@@ -117,7 +122,7 @@ static int read_stamps(struct reader *reader, const struct timing_row *row,
     reader->stamps_rounded &= row->stamps_rounded;
     reader->has_merged_rows |= row->commands > 1;
 
-    if (row->from_intel_measure) {
+    if (row->method == TIMING_INTEL_MEASURE) {
         if (reader->last_start - event->start > INTEL_WRAP / 2)
             reader->wraps += INTEL_WRAP;
         reader->last_start = event->start;
@@ -133,7 +138,11 @@ static int read_stamps(struct reader *reader, const struct timing_row *row,
 static int read_row(void *context, const struct timing_row *row)
 {
     struct reader *reader = context;
-    reader->from_intel_measure = row->from_intel_measure;
+    if (reader->method == TIMING_UNSTATED)
+        reader->method = row->method;
+    if (row->method != TIMING_UNSTATED && row->method != reader->method)
+        return record_error(reader->error, row->line,
+                            "the method changes; each capture needs a file of its own");
     if (!is_wanted(reader, row->frame))
         return 0;
 
@@ -141,13 +150,15 @@ static int read_row(void *context, const struct timing_row *row)
     int64_t *idle = ARRAY_PUSH(&reader->idle);
     if (!event || !idle)
         return profile_out_of_memory(reader->error);
-    *idle = row->from_intel_measure && row->idle_ns > INTEL_LONGEST_IDLE_NS ? 0 : row->idle_ns;
+    *idle = row->method == TIMING_INTEL_MEASURE && row->idle_ns > INTEL_LONGEST_IDLE_NS
+                ? 0
+                : row->idle_ns;
     *event = (struct profile_event){
         .time = row->time_ns,
         .region = PROFILE_NONE,
         .commands = row->commands,
         .timed = row->timed,
-        .incomplete = !row->timed,
+        .incomplete = !row->timed || row->text[TIMING_COLUMN_GAP].length > 0,
     };
     if (!name_event(reader, row, event->name))
         return profile_out_of_memory(reader->error);
@@ -206,7 +217,7 @@ static int place_in_sequence(struct reader *reader, struct order *order)
 
 static int place_rows(struct reader *reader, struct order *order)
 {
-    if (reader->from_intel_measure)
+    if (reader->method == TIMING_INTEL_MEASURE)
         return place_in_sequence(reader, order);
     if (reader->stamps_rounded && reader->timed_rows > 0) {
         if (!reader->has_merged_rows && reader->profile->names[DIMENSION_QUEUE].list.count <= 1)
@@ -287,17 +298,6 @@ static bool find_regions(struct profile *profile, struct order *order)
     return done;
 }
 
-static const char *describe_source(const struct reader *reader)
-{
-    if (reader->from_intel_measure)
-        return "INTEL_MEASURE file";
-    const char *method = reader->methods.list.count == 1 ? names_text(&reader->methods, 1) : "";
-    if (strcasecmp(method, TIMING_METHOD_ISOLATED) == 0)
-        return "timing file, each command isolated";
-    return strcasecmp(method, TIMING_METHOD_SUBMITTED) == 0 ? "timing file, as submitted"
-                                                            : "timing file";
-}
-
 static int add_notes(struct reader *reader, const struct timing_extras *extras)
 {
     struct profile *profile = reader->profile;
@@ -343,9 +343,8 @@ int profile_read_timing(struct profile *profile, const struct record_input *inpu
     if (result == 0)
         result = add_notes(&reader, &extras);
 
-    profile->source = describe_source(&reader);
+    profile->source = sources[reader.method];
     profile->ticks_per_us = 1000;
-    names_finish(&reader.methods);
     free(order.items);
     return result;
 }

@@ -82,7 +82,9 @@ static char find_separator(const char *head, size_t size)
             best = *candidate;
         }
     }
-    return has_heading ? best : ',';
+    if (!has_heading)
+        return ',';
+    return best;
 }
 
 static bool is_heading(const struct record_field *field, enum timing_column column)
@@ -107,6 +109,7 @@ static bool is_header(const struct record *record)
 
 static int read_header(struct reader *reader, const struct record *record)
 {
+    reader->field_count = record->count;
     for (enum timing_column column = 0; column < TIMING_COLUMN_TOTAL; column++) {
         reader->position[column] = ABSENT;
         for (size_t i = 0; i < record->count; i++) {
@@ -121,7 +124,6 @@ static int read_header(struct reader *reader, const struct record *record)
                 reader->needed_count = MAX(reader->needed_count, i + 1);
         }
     }
-    reader->field_count = record->count;
 
     if (reader->position[TIMING_COLUMN_TIME_US] == ABSENT)
         return record_error(reader->error, record->line,
@@ -220,7 +222,7 @@ static int read_integer(struct reader *reader, const struct timing_row *row,
     struct decimal decimal;
     if (!decimal_parse(row->text[column].text, &decimal))
         return bad_value(reader, row, column, "is not a whole number");
-    char mark = reader->decimal_mark ? reader->decimal_mark : usual_mark(reader);
+    int mark = reader->decimal_mark ? reader->decimal_mark : usual_mark(reader);
     if (decimal.ambiguous && decimal.mark != mark)
         decimal.exponent = 0;
     for (; decimal.exponent < 0; decimal.exponent++, decimal.digits /= 10) {
@@ -267,6 +269,22 @@ static int read_numbers(struct reader *reader, struct timing_row *row)
     return result;
 }
 
+static int read_method(struct reader *reader, struct timing_row *row)
+{
+    const char *text = row->text[TIMING_COLUMN_METHOD].text;
+    if (reader->position[TIMING_COLUMN_QUEUE] == ABSENT &&
+        reader->position[TIMING_COLUMN_METHOD] == ABSENT)
+        row->method = TIMING_INTEL_MEASURE;
+    else if (strcasecmp(text, TIMING_METHOD_SUBMITTED) == 0)
+        row->method = TIMING_SUBMITTED;
+    else if (strcasecmp(text, TIMING_METHOD_ISOLATED) == 0)
+        row->method = TIMING_ISOLATED;
+    else if (*text)
+        return bad_value(reader, row, TIMING_COLUMN_METHOD,
+                         "is neither " TIMING_METHOD_SUBMITTED " nor " TIMING_METHOD_ISOLATED);
+    return 0;
+}
+
 /* INTEL_MEASURE prints in the program's locale, so decimal commas split its last two fields. */
 static bool has_split_times(const struct reader *reader, const struct record *record)
 {
@@ -296,11 +314,7 @@ static int read_row(struct reader *reader, const struct record *record)
     if (result != 0)
         return result;
 
-    struct timing_row row = {
-        .line = record->line,
-        .from_intel_measure = reader->position[TIMING_COLUMN_QUEUE] == ABSENT &&
-                              reader->position[TIMING_COLUMN_METHOD] == ABSENT,
-    };
+    struct timing_row row = {.line = record->line};
     for (size_t column = 0; column < TIMING_COLUMN_TOTAL; column++) {
         size_t position = reader->position[column];
         struct record_field field =
@@ -317,6 +331,8 @@ static int read_row(struct reader *reader, const struct record *record)
     }
 
     result = read_numbers(reader, &row);
+    if (result == 0)
+        result = read_method(reader, &row);
     if (result != 0 && is_header(record))
         return record_error(reader->error, record->line,
                             "a second header; each capture needs a file of its own");
@@ -347,11 +363,11 @@ static int read_record(void *context, const struct record *record)
             return record->line > 100 ? not_a_capture(reader->error) : 0; /* a title */
         assume_intel_header(reader);
     }
-    if (record->unterminated && record->count < reader->needed_count) {
-        reader->extras->cut_line = record->line;
-        return 0;
-    }
-    return read_row(reader, record);
+    int result = read_row(reader, record);
+    if (result != -EBADMSG || !record->unterminated || record->count >= reader->field_count)
+        return result;
+    reader->extras->cut_line = record->line;
+    return 0;
 }
 
 int timing_rows_read(const struct record_input *input,

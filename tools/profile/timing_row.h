@@ -5,9 +5,16 @@
 #include "csv/columns.h"
 #include "profile/records.h"
 
+enum timing_method {
+    TIMING_UNSTATED,
+    TIMING_SUBMITTED,
+    TIMING_ISOLATED,
+    TIMING_INTEL_MEASURE, /* its stamps count ticks of an unknown length, not nanoseconds */
+};
+
 struct timing_row {
     uint64_t line;
-    bool from_intel_measure; /* its stamps count ticks of an unknown length, not nanoseconds */
+    enum timing_method method;
     /* By column. Empty where the file lacks one, and without the guard against formulas. */
     struct record_field text[TIMING_COLUMN_TOTAL];
     uint64_t frame;

@@ -19,6 +19,7 @@ const formatNumber = (value, digits = 0) => numberFormats[digits].format(value);
 
 // Hues by the golden angle, so that neighbouring numbers differ.
 const colour = (number, lightness = 60) => `hsl(${(222 + number * 137.5) % 360} 58% ${lightness}%)`;
+const pipelineColour = (pipeline) => (pipeline ? colour(pipeline + 4, 68) : "#b4bac8");
 
 class Capture {
   constructor(data) {

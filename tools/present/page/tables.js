@@ -102,7 +102,7 @@ class Tables {
     if (isText) cell.title = this.capture.formatValue(key, value, 32);
     if (key === "pipeline" && value) {
       const swatch = element("span", "", "swatch");
-      swatch.style.background = colour(value, 68);
+      swatch.style.background = pipelineColour(value);
       cell.prepend(swatch);
     }
     if (key === "share_percent") {

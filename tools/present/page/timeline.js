@@ -4,7 +4,7 @@
 
 const GUTTER = 104;
 const RULER_HEIGHT = 22;
-const CHART_HEIGHT = 130;
+const CHART_HEIGHT = 110;
 const LANE_HEIGHT = 20;
 const MAX_LABEL_LANES = 16;
 const MAX_EVENT_LANES = 12;
@@ -183,6 +183,7 @@ class Timeline {
     const pen = canvas.getContext("2d");
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = `11px ${style.fontFamily}`;
+    pen.textRendering = "optimizeSpeed"; // no ligatures in hashes
     pen.textBaseline = "middle";
     this.drawRuler(pen);
     this.drawChart(pen);
@@ -268,7 +269,7 @@ class Timeline {
     const pipeline = values[at.pipeline];
     const type = capture.name("type", values[at.type]);
     return {
-      fill: pipeline ? colour(pipeline, 68) : "#b4bac8",
+      fill: pipelineColour(pipeline),
       text: pipeline ? `${type} · ${capture.name("pipeline", pipeline)}` : type,
       dimmed: this.highlight && !this.highlight(row),
     };
@@ -296,7 +297,7 @@ class Timeline {
   drawSlice(pen, lane, index, left, right) {
     const {fill, text, dimmed} = this.looksOf(lane, lane.rows[index]);
     const width = right - left;
-    pen.globalAlpha = dimmed ? 0.2 : 1;
+    pen.globalAlpha = dimmed ? 0.35 : 1;
     pen.fillStyle = fill;
     pen.fillRect(left, lane.y, width > 3 ? width - 1 : width, LANE_HEIGHT - 2);
     if (width > 28) {

@@ -1,0 +1,146 @@
+# SPDX-License-Identifier: MIT
+"""`export`, and the care that every written file gets."""
+
+import csv
+import io
+import json
+import random
+import resource
+import subprocess
+from collections import defaultdict
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import harness
+import reading
+from harness import TOOL, radv
+from reading import HOSTILE_LABELS, Work, pick
+from rgp_file import RgpFile
+
+ROWS = [Work(5, 6, "a > b", "p"), Work(6, 9.5, "a"), Work(0, None)]
+
+
+class Export(reading.Case):
+    def trace(self) -> Path:
+        script = "begin=once label=L pass bind draw endpass endlabel barrier compute dispatch end"
+        command = [harness.program("vkscript"), *script.split(), "submit", "wait"]
+        (path,) = self.run_on(radv(25, "navi21"), command, settings={"submit": 0}).files("*.rgp")
+        return path
+
+    def perfetto(self, path: Path) -> list[dict[str, Any]]:
+        """Checks that the slices of each track nest, as Perfetto demands."""
+        text = self.tool("export", path, "--perfetto", "-").stdout
+        entries: list[dict[str, Any]] = json.loads(text, parse_float=Decimal)["traceEvents"]
+        open_ends: dict[int, list[Decimal]] = defaultdict(list)
+        for entry in (entry for entry in entries if entry["ph"] == "X"):
+            stack, end = open_ends[entry["tid"]], entry["ts"] + entry["dur"]
+            while stack and stack[-1] <= entry["ts"]:
+                stack.pop()
+            self.assertLessEqual(end, stack[-1] if stack else end, entry)
+            entry["depth"] = len(stack)
+            stack.append(end)
+        return entries
+
+    def test_event_rows_keep_the_files_order(self) -> None:
+        path = self.timing_file("a.csv", ROWS)
+        rows = csv.DictReader(io.StringIO(self.tool("export", path).stdout))
+        self.assertEqual(
+            pick(rows, "event start_us time_us label incomplete"),
+            [
+                ("0", "0.000", "1.000", "a > b", "false"),
+                ("1", "1.000", "3.500", "a", "false"),
+                ("2", "", "", "", "true"),
+            ],
+        )
+        self.tool("export", path, "--events", "rows.json")
+        self.assertEqual(
+            json.loads((self.folder / "rows.json").read_text()), self.json("export", path)
+        )
+
+    def test_perfetto_has_events_under_their_labels(self) -> None:
+        slices = [e for e in self.perfetto(self.timing_file("a.csv", ROWS)) if e["ph"] == "X"]
+        self.assertEqual(
+            pick(slices, "name ts dur depth"),
+            [("a", 0, 4.5, 0), ("b", 0, 1, 1), ("draw", 0, 1, 2), ("draw", 1, 3.5, 1)],
+        )
+        self.assertEqual(slices[2]["args"], {"event": 0, "frame": 0, "pipeline": "p", "label": "b"})
+
+    def test_overlapping_work_keeps_its_times_in_perfetto(self) -> None:
+        generator = random.Random(1)
+        labels = ["", "a", "a > b", "a > b > c", *HOSTILE_LABELS]
+        rows = [Work(0, 1)]
+        for start in sorted(generator.choices(range(1000), k=400)):
+            label, queue = generator.choice(labels), generator.choice(HOSTILE_LABELS[:2])
+            rows.append(Work(start, start + generator.randrange(1, 30), label, label, 0, queue))
+        entries = self.perfetto(self.timing_file("a.csv", rows))
+        self.assertCountEqual(
+            [(e["ts"], e["ts"] + e["dur"]) for e in entries if e.get("cat") == "event"],
+            [(row.start, row.end) for row in rows],
+        )
+        self.assertLess(set(HOSTILE_LABELS), {entry["name"] for entry in entries})
+
+    def test_a_trace_gives_perfetto_barriers_and_occupancy(self) -> None:
+        path = self.trace()
+        entries = self.perfetto(path)
+        slices = pick((e for e in entries if e["ph"] == "X"), "cat name")
+        self.assertLess({("label", "L"), ("event", "vkCmdDraw"), ("barrier",) * 2}, set(slices))
+        self.assertEqual(
+            {e["name"] for e in entries if e["ph"] == "C" and e["args"]["waves"] > 0},
+            {f"engine {trace.engine}" for trace in RgpFile(path).traces},
+        )
+
+    def test_streams_and_code_objects_are_the_files_bytes(self) -> None:
+        path = self.trace()
+        file = RgpFile(path)
+        expected = {f"se{trace.engine}.sqtt": trace.data for trace in file.traces}
+        for number, code in enumerate(file.code_objects):
+            (api_hash,) = code.pipelines
+            expected[f"{number}.{api_hash:#018x}.elf"] = code.elf
+        self.assertGreaterEqual(len(file.code_objects), 2)
+
+        result = self.tool("export", path, "--streams", "new/out", "--code-objects", "new/out")
+        written = [self.folder / line for line in result.stdout.splitlines()]
+        self.assertEqual({p.name.split(".", 1)[1]: p.read_bytes() for p in written}, expected)
+        self.assertEqual(self.json("report", written[0])["event_count"], 2)
+
+        # One file in the way stops them all.
+        written[0].unlink()
+        self.fails("export", path, "--streams", "new/out", saying="exists; .*--force")
+        self.assertFalse(written[0].exists())
+
+    def test_a_timing_file_has_no_streams(self) -> None:
+        path = self.timing_file("a.csv", ROWS)
+        self.fails("export", path, "--streams", "out", saying="only an .rgp file does")
+        self.fails("export", path, "--code-objects", "out", saying="holds no code objects")
+        self.assertFalse((self.folder / "out").exists())
+
+    def test_nothing_is_replaced_unasked(self) -> None:
+        path = self.timing_file("a.csv", ROWS)
+        original, target = path.read_bytes(), self.folder / "taken"
+        (self.folder / "link").symlink_to(path)
+        for command in ("export --events", "export --perfetto", "report --html"):
+            with self.subTest(command):
+                words = command.split()
+                target.write_text("mine")
+                self.fails(*words, target, path, saying="taken exists")
+                self.assertEqual(target.read_text(), "mine")
+                self.tool(*words, target, path, "--force")
+                self.assertIn("draw", target.read_text())
+                self.fails(*words, "link", path, "--force", saying="the capture itself")
+                self.fails(*words, "absent/x", path, saying="absent/x: No such file")
+        self.assertEqual(path.read_bytes(), original)
+        self.fails("export", path, "--events=x", "--perfetto=x", saying="a file each", status=2)
+
+    def test_a_failed_write_leaves_no_half_file(self) -> None:
+        path, page = self.timing_file("a.csv", ROWS), self.folder / "page.html"
+        result = subprocess.run(
+            [TOOL, "report", path, "--html", page],
+            capture_output=True,
+            text=True,
+            restore_signals=False,  # Python ignores SIGXFSZ
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        )
+        self.assertEqual(result.returncode, 1)
+        self.assertRegex(result.stderr, "page.html: File too large")
+        self.assertFalse(page.exists())
