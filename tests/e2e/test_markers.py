@@ -112,6 +112,13 @@ MESH = Scenario(
     "{ mesh mesh-indirect mesh mesh-indirect mesh-count }",
 )
 
+RAYS_AND_OBJECTS = Scenario(
+    """begin bindrays push rays=4,2 barrier rays=0 rendering bindobjects input push draw
+    endrendering end""",
+    "submit",
+    "{ rays barrier rays barrier draw }",
+)
+
 # Whether the driver needs these depends on the chip and the release.
 DRIVERS_CHOICE = {"internal", "transition", "copy", "fill", "clear", "resolve", "reset-queries"}
 DRIVERS_CHOICE |= {"pass-color-clear", "pass-depth-clear"}
@@ -205,6 +212,10 @@ class UnchangedWork(Case):
     def test_mesh_and_task_shaders(self) -> None:
         for gpu in radv(25, "navi21"), radv(26, "navi31"), radv(26, "gfx1201"):
             self.compare(gpu, {"mesh": MESH}, rings=2)
+
+    def test_rays_and_shader_objects(self) -> None:
+        for gpu in radv(25, "navi21"), radv(26, "gfx1201"):
+            self.compare(gpu, {"rays": RAYS_AND_OBJECTS})
 
 
 class Attribution(Case):
