@@ -14,7 +14,8 @@ enum winsys_memory {
 struct winsys_buffer {
     uint64_t address, size;
     void *cpu;
-    struct amdgpu_bo *bo;
+    struct winsys_device *device;
+    uint32_t handle;
     struct amdgpu_va *range;
 };
 

@@ -70,17 +70,9 @@ struct address_range *address_map_find(const struct address_map *map, uint64_t a
 const char *address_map_view(struct address_map *map, struct address_range *range, int fd)
 {
     if (!range->view) {
-        /* The kernel maps a buffer only from its start. */
-        uint64_t size = range->offset + range->size;
-        union drm_amdgpu_gem_mmap arguments = {.in.handle = range->handle};
-        if (size != (size_t)size ||
-            drmCommandWriteRead(fd, DRM_AMDGPU_GEM_MMAP, &arguments, sizeof(arguments)))
+        range->view = buffer_map(fd, range->handle, range->offset + range->size, PROT_READ);
+        if (!range->view)
             return NULL;
-        void *view =
-            mmap(NULL, (size_t)size, PROT_READ, MAP_SHARED, fd, (off_t)arguments.out.addr_ptr);
-        if (view == MAP_FAILED)
-            return NULL;
-        range->view = view;
         DL_APPEND(map->viewed, range);
     }
     return (const char *)range->view + range->offset;

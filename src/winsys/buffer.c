@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: MIT */
+/* Not libdrm's buffers: it frees one under a lock that the driver needs for every allocation, and
+ * freeing a trace takes long enough to stall a frame. */
 #include "winsys/buffer.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "internal.h"
 
@@ -22,40 +26,67 @@ static const struct {
                             AMDGPU_VM_PAGE_WRITEABLE},
 };
 
+void *buffer_map(int fd, uint32_t handle, uint64_t size, int protection)
+{
+    union drm_amdgpu_gem_mmap arguments = {.in.handle = handle};
+    if (size != (size_t)size ||
+        drmCommandWriteRead(fd, DRM_AMDGPU_GEM_MMAP, &arguments, sizeof(arguments)))
+        return NULL;
+    void *cpu = mmap(NULL, (size_t)size, protection, MAP_SHARED, fd, (off_t)arguments.out.addr_ptr);
+    return cpu == MAP_FAILED ? NULL : cpu;
+}
+
+static int change_address(const struct winsys_buffer *buffer, uint32_t operation, uint64_t address,
+                          uint32_t access)
+{
+    struct drm_amdgpu_gem_va arguments = {
+        .handle = buffer->handle,
+        .operation = operation,
+        .flags = access,
+        .va_address = address,
+        .map_size = buffer->size,
+    };
+    return drmCommandWriteRead(buffer->device->fd, DRM_AMDGPU_GEM_VA, &arguments,
+                               sizeof(arguments));
+}
+
 static int allocate(struct winsys_device *device, enum winsys_memory memory,
                     struct winsys_buffer *buffer)
 {
-    uint64_t alignment = buffer->size >= LARGE_PAGE_BYTES ? LARGE_PAGE_BYTES : PAGE_BYTES;
     /* Explicit sync keeps the kernel from ordering the driver's jobs by this buffer. */
-    struct amdgpu_bo_alloc_request request = {
-        .alloc_size = buffer->size,
-        .phys_alignment = PAGE_BYTES,
-        .preferred_heap = kinds[memory].heap,
-        .flags = kinds[memory].flags | AMDGPU_GEM_CREATE_VM_ALWAYS_VALID |
-                 AMDGPU_GEM_CREATE_EXPLICIT_SYNC,
+    union drm_amdgpu_gem_create arguments = {
+        .in.bo_size = buffer->size,
+        .in.alignment = PAGE_BYTES,
+        .in.domains = kinds[memory].heap,
+        .in.domain_flags = kinds[memory].flags | AMDGPU_GEM_CREATE_VM_ALWAYS_VALID |
+                           AMDGPU_GEM_CREATE_EXPLICIT_SYNC,
     };
-    int result = amdgpu_bo_alloc(device->handle, &request, &buffer->bo);
+    int result =
+        drmCommandWriteRead(device->fd, DRM_AMDGPU_GEM_CREATE, &arguments, sizeof(arguments));
     if (result)
         return result;
+    buffer->handle = arguments.out.handle;
 
-    uint64_t address;
+    uint64_t address, alignment = buffer->size >= LARGE_PAGE_BYTES ? LARGE_PAGE_BYTES : PAGE_BYTES;
     result = amdgpu_va_range_alloc(device->handle, amdgpu_gpu_va_range_general, buffer->size,
                                    alignment, 0, &address, &buffer->range, AMDGPU_VA_RANGE_HIGH);
-    if (result)
-        return result;
-    result = amdgpu_bo_va_op_raw(device->handle, buffer->bo, 0, buffer->size, address,
-                                 AMDGPU_VM_PAGE_READABLE | kinds[memory].access, AMDGPU_VA_OP_MAP);
+    if (!result)
+        result = change_address(buffer, AMDGPU_VA_OP_MAP, address,
+                                AMDGPU_VM_PAGE_READABLE | kinds[memory].access);
     if (result)
         return result;
     buffer->address = address;
 
-    return memory == WINSYS_MEMORY_VRAM ? 0 : amdgpu_bo_cpu_map(buffer->bo, &buffer->cpu);
+    if (memory == WINSYS_MEMORY_VRAM)
+        return 0;
+    buffer->cpu = buffer_map(device->fd, buffer->handle, buffer->size, PROT_READ | PROT_WRITE);
+    return buffer->cpu ? 0 : -ENOMEM;
 }
 
 int winsys_buffer_create(struct winsys_device *device, enum winsys_memory memory, uint64_t size,
                          struct winsys_buffer *buffer, struct error *error)
 {
-    *buffer = (struct winsys_buffer){.size = align_up(size, PAGE_BYTES)};
+    *buffer = (struct winsys_buffer){.size = align_up(size, PAGE_BYTES), .device = device};
     int result = allocate(device, memory, buffer);
     if (result) {
         error_set(error, result, "cannot allocate %" PRIu64 " KiB of %s (%s)", buffer->size / 1024,
@@ -68,11 +99,17 @@ int winsys_buffer_create(struct winsys_device *device, enum winsys_memory memory
 
 void winsys_buffer_destroy(struct winsys_buffer *buffer)
 {
+    /* In pieces, since the program's own mmap calls wait for each. */
+    for (uint64_t done = 0; buffer->cpu && done < buffer->size; done += LARGE_PAGE_BYTES) {
+        uint64_t left = buffer->size - done;
+        munmap((char *)buffer->cpu + done,
+               left < LARGE_PAGE_BYTES ? (size_t)left : LARGE_PAGE_BYTES);
+    }
     if (buffer->address)
-        amdgpu_bo_va_op(buffer->bo, 0, buffer->size, buffer->address, 0, AMDGPU_VA_OP_UNMAP);
+        change_address(buffer, AMDGPU_VA_OP_UNMAP, buffer->address, 0);
     if (buffer->range)
         amdgpu_va_range_free(buffer->range);
-    if (buffer->bo)
-        amdgpu_bo_free(buffer->bo); /* This also ends the CPU's mapping. */
+    if (buffer->handle)
+        drmCloseBufferHandle(buffer->device->fd, buffer->handle);
     *buffer = (struct winsys_buffer){0};
 }

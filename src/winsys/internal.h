@@ -29,6 +29,9 @@ struct winsys_device {
 int context_call(const struct winsys_device *device, uint32_t operation, uint32_t context,
                  uint32_t flags);
 
+/* The first `size` bytes of a buffer, since the kernel maps only from the start; or NULL. */
+void *buffer_map(int fd, uint32_t handle, uint64_t size, int protection);
+
 /* The arguments of a CS ioctl, built from IBs, fences to wait for, and other chunks. */
 struct cs_request {
     union drm_amdgpu_cs arguments;
