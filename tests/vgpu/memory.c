@@ -78,10 +78,15 @@ static void release(struct buffer *buffer)
     }
 }
 
+/* In pieces, since every write to the file waits for each. */
 static void punch(uint64_t offset, uint64_t size)
 {
-    if (fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size))
-        abort();
+    const uint64_t piece = 1 << 20;
+    for (uint64_t done = 0; done < size; done += piece) {
+        if (fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)(offset + done),
+                      (off_t)(size - done < piece ? size - done : piece)))
+            abort();
+    }
 }
 
 void memory_reclaim(void)
