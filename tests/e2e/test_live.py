@@ -106,7 +106,9 @@ class Command(Live):
             self.skipTest("needs user namespaces")
         script = 'for n in 1 2; do echo waiting; read -r _; "$@" & done; wait'
         wrapper = ["unshare", "-rn", "sh", "-c", script, "sh"]
-        process = self.launch(LAVAPIPE, HEADLESS, wrapper=wrapper, layer=True)
+        # With a sanitizer's runtime preloaded, unshare fails; vkscript links its own.
+        env = {"LD_PRELOAD": ""}
+        process = self.launch(LAVAPIPE, HEADLESS, wrapper=wrapper, layer=True, env=env)
         process.wait_until(lambda: "waiting" in process.stdout)
         assert process.popen.stdin
         results = []
