@@ -22,6 +22,14 @@ struct frame {
     struct copier_block copy;
 };
 
+/* Time during which other processes run does not count. */
+static uint64_t cpu_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
 static bool read_stream(void *user, uint64_t address, uint32_t *to, uint32_t dwords)
 {
     const struct frame *frame = user;
@@ -101,12 +109,12 @@ static uint64_t time_copier(struct frame *frame, struct stream *stream, uint32_t
                                          place_timestamps};
     struct copier *copier = copier_create(GFX10_3, &client);
     struct copier_ib copy;
-    uint64_t start = monotonic_ns();
+    uint64_t start = cpu_ns();
     stream_reset(stream);
     if (!copier || stream_append(stream, frame->first.address, frame->first.dwords, 0) ||
         copier_copy(copier, stream, PM4_RING_GRAPHICS, false, &copy))
         abort();
-    uint64_t elapsed = monotonic_ns() - start;
+    uint64_t elapsed = cpu_ns() - start;
     if (copier_counts(copier).events != draws || copier_counts(copier).unattributed)
         abort();
     copier_destroy(copier);
@@ -132,9 +140,9 @@ static void measure(uint32_t draws, uint32_t draws_per_bind)
     for (int round = 0; round < ROUNDS; round++) {
         uint64_t elapsed = time_copier(&frame, &stream, draws);
         copier_ns = elapsed < copier_ns ? elapsed : copier_ns;
-        uint64_t start = monotonic_ns();
+        uint64_t start = cpu_ns();
         read_stream(&frame, SOURCE, frame.copy.cpu, (uint32_t)frame.stream.count);
-        elapsed = monotonic_ns() - start;
+        elapsed = cpu_ns() - start;
         memcpy_ns = elapsed < memcpy_ns ? elapsed : memcpy_ns;
     }
     double bytes = (double)(frame.stream.count * sizeof(uint32_t));

@@ -235,9 +235,8 @@ class Attribution(Case):
         for gpu in radv(22, "polaris10"), radv(25, "navi21"), radv(26, "gfx1201"):
             result = self.script(gpu, script, settings={"submit": "all"})
             self.assertEqual(clears(result), ["pass-color-clear", "clear"])
-        cube = self.run_on(
-            radv(26, "gfx1201"), ["vkcube", "--c", "8"], settings={"frame": 5}, vgpu={"log_packets": 1}
-        )
+        options: Options = {"settings": {"frame": 5}, "vgpu": {"log_packets": 1}}
+        cube = self.run_on(radv(26, "gfx1201"), ["vkcube", "--c", "8"], **options)
         self.assertEqual(clears(cube), ["pass-color-clear", "pass-depth-clear"])
 
     def test_barriers_tell_the_flushes_that_radv_reports(self) -> None:
