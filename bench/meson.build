@@ -3,6 +3,7 @@ benchmark(
   'timing_writer',
   executable('bench_timing_writer', 'timing_writer.c', dependencies: timing_rows_dep),
 )
+benchmark('rgp_writer', executable('bench_rgp_writer', 'rgp_writer.c', dependencies: rgp_dep), timeout: 120)
 
 if get_option('tool')
   benchmark('decoder', find_program('decoder.py'), args: tool, timeout: 300)

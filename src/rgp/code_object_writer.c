@@ -156,7 +156,9 @@ static void pack_function(msgpack_packer *packer, const struct rgp_code_object *
     pack_number(packer, ".scratch_memory_size", resources->scratch_bytes);
 }
 
-static void add_metadata(struct tables *tables, const struct rgp_code_object *object)
+/* Inlined, the packer's many calls of its callback become plain stores. */
+__attribute__((flatten)) static void add_metadata(struct tables *tables,
+                                                  const struct rgp_code_object *object)
 {
     bool is_function = object->function_kind[0] != '\0';
     msgpack_packer packer;

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define SINK_BUFFER_SIZE ((size_t)64 * 1024)
+#define SINK_BUFFER_SIZE ((size_t)256 * 1024)
 
 struct sink {
     uint8_t *buffer; /* SINK_BUFFER_SIZE bytes, or NULL to count */

@@ -78,22 +78,24 @@ static void write_code_object_records(struct sink *sink, const struct rgp_captur
                                  rgp_generations[capture->chip->level].elf_machine);
 }
 
-static void write_code_objects(struct sink *sink, const struct rgp_capture *capture)
+/* 0 if there is no such chunk. */
+static uint64_t code_object_chunk_size(const struct rgp_capture *capture)
 {
-    if (capture->code.object_count == 0)
-        return;
-    struct sink measure = {.offset = sizeof(struct rgp_code_object_table)};
+    struct sink measure = {0};
     write_code_object_records(&measure, capture);
+    return measure.offset ? sizeof(struct rgp_code_object_table) + measure.offset : 0;
+}
+
+static void write_code_objects(struct sink *sink, const struct rgp_capture *capture, uint64_t size)
+{
+    if (size == 0)
+        return;
     const struct rgp_code_object_table table = {
-        .header = chunk_header(RGP_CHUNK_CODE_OBJECTS, 0, measure.offset),
+        .header = chunk_header(RGP_CHUNK_CODE_OBJECTS, 0, size),
         .offset = (uint32_t)sink->offset,
-        .size = (uint32_t)measure.offset,
+        .size = (uint32_t)size,
         .count = (uint32_t)capture->code.object_count,
     };
-    if (!sink->buffer) {
-        sink_pad_to(sink, sink->offset + measure.offset);
-        return;
-    }
     sink_put(sink, &table, sizeof(table));
     write_code_object_records(sink, capture);
 }
@@ -159,10 +161,10 @@ static void write_trace(struct sink *sink, const struct rgp_capture *capture, si
     sink_put(sink, trace->data, trace->size);
 }
 
-static void write_contents(struct sink *sink, const struct rgp_capture *capture)
+/* All that follows the code objects. */
+static void write_rest(struct sink *sink, const struct rgp_capture *capture)
 {
     const struct rgp_code *code = &capture->code;
-    write_code_objects(sink, capture);
     write_records(sink, RGP_CHUNK_LOADER_EVENTS, code->loads, code->load_count,
                   sizeof(*code->loads));
     write_records(sink, RGP_CHUNK_PSO_CORRELATION, code->correlations, code->correlation_count,
@@ -172,16 +174,22 @@ static void write_contents(struct sink *sink, const struct rgp_capture *capture)
         write_trace(sink, capture, i);
 }
 
-uint64_t rgp_file_size(const struct rgp_capture *capture)
+static uint64_t size_without_code_objects(const struct rgp_capture *capture)
 {
     struct sink measure = {.offset = sizeof(struct prologue)};
-    write_contents(&measure, capture);
+    write_rest(&measure, capture);
     return measure.offset;
+}
+
+uint64_t rgp_file_size(const struct rgp_capture *capture)
+{
+    return code_object_chunk_size(capture) + size_without_code_objects(capture);
 }
 
 int rgp_write(int fd, const struct rgp_capture *capture, struct error *error)
 {
-    uint64_t size = rgp_file_size(capture);
+    uint64_t code_size = code_object_chunk_size(capture);
+    uint64_t size = code_size + size_without_code_objects(capture);
     if (size > RGP_MAX_FILE_SIZE)
         return error_set(error, -EFBIG,
                          "the capture has %" PRIu64 " MiB, but an .rgp file must stay below 2 GiB",
@@ -191,7 +199,8 @@ int rgp_write(int fd, const struct rgp_capture *capture, struct error *error)
     if (!sink.buffer)
         return error_set(error, -ENOMEM, "out of memory");
     write_prologue(&sink, capture);
-    write_contents(&sink, capture);
+    write_code_objects(&sink, capture, code_size);
+    write_rest(&sink, capture);
     int result = sink_flush(&sink);
     free(sink.buffer);
     return result < 0 ? error_set(error, result, "%s", strerror(-result)) : 0;

@@ -137,8 +137,8 @@ static const uint32_t *find_jump_target(const struct shader_tracker *tracker,
 {
     if (stage == HARDWARE_STAGE_CS) {
         /* Up to Mesa 25 traversal has a 64-bit address, with a priority of 1 in its lowest bits. */
-        if (count >= 7 && end[-6] == tracker->window)
-            return may_be_code(end[-7] - 1) ? end - 7 : NULL;
+        if (count >= 5 && end[-4] == tracker->window && may_be_code(end[-5] - 1))
+            return end - 5;
         return count >= 6 && may_be_code(end[-6]) ? end - 6 : NULL;
     }
     if (stage != HARDWARE_STAGE_PS && !hardware_stage_is_merged(tracker->level, stage))

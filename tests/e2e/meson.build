@@ -15,6 +15,8 @@ e2e_tests = [
   'trace_faults',
   'same_events',
   'same_report',
+  'queue_events',
+  'shaders',
   'doctor',
   'same_trace',
   'install',

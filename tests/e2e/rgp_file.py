@@ -57,6 +57,7 @@ class CodeObject:
     elf: bytes
     metadata: dict[str, Any]  # the entry in amdpal.pipelines
     address: int
+    load_time: int
     text_size: int
     pipelines: dict[int, str]  # names by API hash
     shaders: list[Shader]
@@ -185,9 +186,9 @@ class RgpFile:
     @property
     def code_objects(self) -> list[CodeObject]:
         """Each joined with its loader event and its PSO correlations, which must exist."""
-        addresses = {
-            (low, high): address
-            for address, low, high in self._records(ChunkType.LOADER_EVENTS, "<8xQQQ8x")
+        loads = {
+            (low, high): (address, time)
+            for address, low, high, time in self._records(ChunkType.LOADER_EVENTS, "<8x4Q")
         }
         pipelines: dict[tuple[int, int], dict[int, str]] = {}
         for api_hash, low, high, name in self._records(ChunkType.PSO_CORRELATION, "<QQQ64s"):
@@ -197,7 +198,7 @@ class RgpFile:
             sections = elf_sections(elf)
             (metadata,) = unpack_msgpack(sections[".note"], 20)[0]["amdpal.pipelines"]
             low, high = metadata[".internal_pipeline_hash"]
-            address, text = addresses[low, high], sections[".text"]
+            (address, time), text = loads[low, high], sections[".text"]
             stages = {s[".entry_point"]: s for s in metadata[".hardware_stages"].values()}
             shaders = []
             for name, at, size in struct.iter_unpack("<I4xQQ", sections[".symtab"][24:]):
@@ -205,7 +206,7 @@ class RgpFile:
                 assert at + size <= len(text)
                 shaders.append(Shader(symbol, address + at, text[at : at + size], stages[symbol]))
             users = pipelines[low, high]
-            objects.append(CodeObject(elf, metadata, address, len(text), users, shaders))
+            objects.append(CodeObject(elf, metadata, address, time, len(text), users, shaders))
         return objects
 
     @property

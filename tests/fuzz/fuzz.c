@@ -23,6 +23,13 @@ void fuzz_add_seed(const void *data, size_t size)
              seed_option[used - 1] == '=' ? "" : ",", fd);
 }
 
+void fuzz_require_inside(const void *part, size_t part_size, const void *whole, size_t whole_size)
+{
+    uintptr_t offset = (uintptr_t)part - (uintptr_t)whole;
+    if (offset > whole_size || part_size > whole_size - offset)
+        abort();
+}
+
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     static char **arguments;

@@ -11,3 +11,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 void fuzz_make_seeds(void);
 
 void fuzz_add_seed(const void *data, size_t size);
+
+/* Aborts unless the part lies within the whole. */
+void fuzz_require_inside(const void *part, size_t part_size, const void *whole, size_t whole_size);

@@ -41,6 +41,18 @@ spirv_dep = declare_dependency(
   dependencies: [util_dep, vulkan_headers_dep, xxhash_headers_dep],
 )
 
+shader_collector_dep = declare_dependency(
+  sources: files(
+    '../../src/layer/object_name.c',
+    '../../src/layer/pipeline.c',
+    '../../src/layer/sqtt/shader_code.c',
+    '../../src/layer/sqtt/shader_collector.c',
+    '../../src/layer/sqtt/shader_facts.c',
+  ),
+  include_directories: layer_include,
+  dependencies: [rgp_dep, vulkan_headers_dep, xxhash_headers_dep],
+)
+
 # Each entry builds test_<name>.c against the libraries that it names.
 unit_tests = {
   'address_map': [winsys_internals_dep],
@@ -50,6 +62,8 @@ unit_tests = {
   'message': [util_dep],
   'output': [util_dep],
   'spirv': [spirv_dep],
+  'catalog': [rgp_dep],
+  'shader_collector': [shader_collector_dep],
   'timing_rows': [timing_rows_dep],
   'timing_spans': [timing_rows_dep, declare_dependency(sources: timing_probe_sources)],
   'triggers': [trigger_dep],
@@ -60,7 +74,13 @@ unit_tests = {
 }
 
 if get_option('tool')
+  rgp_samples_dep = declare_dependency(
+    dependencies: rgp_reader_dep,
+    include_directories: '.',
+    link_with: static_library('rgp_samples', 'rgp_samples.c', dependencies: rgp_dep),
+  )
   unit_tests += {
+    'rgp': [rgp_samples_dep],
     'analysis': [token_writer_dep],
     'decoder': [token_writer_dep],
     'document': [output_dep],

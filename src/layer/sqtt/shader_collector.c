@@ -10,6 +10,9 @@
 #include "util/clock.h"
 #include "util/hash_table.h"
 
+/* At most a null export and s_endpgm. */
+#define EMPTY_SHADER_DWORDS 3
+
 /* One pipeline with one state of the shader registers. */
 struct launch {
     struct launch_key {
@@ -106,11 +109,21 @@ static const struct shader_code *follow_prolog(struct shader_collector *collecto
     return read_code(collector, target[0]);
 }
 
-static struct stage_code read_stage(struct shader_collector *collector,
-                                    const struct shader_set *set, enum hardware_stage stage)
+static bool lacks_fragment_shader(const struct pipeline *pipeline)
 {
-    const struct shader_registers *registers = &set->stages[stage];
+    const uint32_t *hashes = pipeline ? pipeline->stage_hashes : NULL;
+    return hashes && (hashes[SHADER_STAGE_VERTEX] || hashes[SHADER_STAGE_MESH]) &&
+           !hashes[SHADER_STAGE_FRAGMENT];
+}
+
+static struct stage_code read_stage(struct shader_collector *collector,
+                                    const struct launch_key *key, enum hardware_stage stage)
+{
+    const struct shader_registers *registers = &key->set.stages[stage];
     struct stage_code code = {.main = read_code(collector, registers->program * SHADER_ALIGNMENT)};
+    /* RADV then either binds an empty one, or leaves another pipeline's in the registers. */
+    if (stage == HARDWARE_STAGE_PS && lacks_fragment_shader(key->pipeline))
+        return code.main && code.main->count <= EMPTY_SHADER_DWORDS ? code : (struct stage_code){0};
     if (!code.main) {
         collector->unreadable = true;
         return code;
@@ -146,10 +159,11 @@ static void add_code(struct shader_collector *collector, uint64_t api_hash,
 /* A pipeline has room for one shader of each stage, so a part is filed as a pipeline of its own.
  * The trace's addresses lead to it. */
 static void add_part(struct shader_collector *collector, struct rgp_shader facts,
-                     const struct shader_code *code, const char *name)
+                     const struct shader_code *code, enum rgp_api_stage stage, const char *name)
 {
     if (!code)
         return;
+    facts.api_stages = 1u << stage;
     add_code(collector, code->hash, (struct rgp_sighting){facts}, code);
     rgp_catalog_name(collector->catalog, code->hash, name);
 }
@@ -207,9 +221,12 @@ static void add_stage(struct shader_collector *collector, const struct launch *l
         return;
     }
     add_code(collector, launch->api_hash, (struct rgp_sighting){facts}, code->main);
-    add_part(collector, facts, code->prolog, "vertex prolog");
-    add_part(collector, facts, code->first_half, "first half of a merged stage");
-    add_part(collector, facts, code->callee, "pixel epilog");
+    add_part(collector, facts, code->callee, RGP_API_PIXEL, "pixel epilog");
+    add_part(collector, facts, code->prolog, RGP_API_VERTEX, "vertex prolog");
+    if (stage == HARDWARE_STAGE_GS && launch->key.set.stages_enable & STAGES_ENABLE_HS)
+        add_part(collector, facts, code->first_half, RGP_API_DOMAIN, "domain half");
+    else
+        add_part(collector, facts, code->first_half, RGP_API_VERTEX, "vertex half");
 }
 
 /* With `may_defer`, a launch whose code jumps is only marked as such. */
@@ -221,7 +238,7 @@ static void collect(struct shader_collector *collector, struct launch *launch, b
     launch->jumps = false;
     for (enum hardware_stage stage = 0; stage < HARDWARE_STAGE_COUNT; stage++) {
         if (launch->key.set.stages[stage].wave_size)
-            stages[stage] = read_stage(collector, &launch->key.set, stage);
+            stages[stage] = read_stage(collector, &launch->key, stage);
         const struct shader_code *main = stages[stage].main;
         if (main) {
             code_hash = XXH3_64bits_withSeed(&main->hash, sizeof(main->hash), code_hash);

@@ -9,14 +9,15 @@ static uint32_t bits(uint32_t value, unsigned first, unsigned last)
     return value >> first & ((2u << (last - first)) - 1);
 }
 
-static uint32_t lds_bytes(enum gfx_level level, enum hardware_stage stage, uint32_t rsrc2)
+static uint32_t lds_bytes(enum gfx_level level, const struct shader_set *set,
+                          enum hardware_stage stage)
 {
+    uint32_t rsrc2 = set->stages[stage].rsrc2;
     switch (stage) {
-    case HARDWARE_STAGE_LS:
-        return bits(rsrc2, 7, 15) * 512;
     case HARDWARE_STAGE_HS:
-        return level == GFX8 ? 0
-                             : (level == GFX9 ? bits(rsrc2, 16, 24) : bits(rsrc2, 18, 26)) * 512;
+        if (level == GFX8) /* It uses what is allocated for LS. */
+            return bits(set->stages[HARDWARE_STAGE_LS].rsrc2, 7, 15) * 512;
+        return (level == GFX9 ? bits(rsrc2, 16, 24) : bits(rsrc2, 18, 26)) * 512;
     case HARDWARE_STAGE_GS:
         return level == GFX8 ? 0 : bits(rsrc2, 19, 26) * 512;
     case HARDWARE_STAGE_PS:
@@ -72,7 +73,7 @@ struct rgp_shader shader_facts(const struct chip *chip, const struct shader_set 
         .sgprs =
             chip->level >= GFX10 ? chip->sgpr_granularity : (bits(registers->rsrc1, 6, 9) + 1) * 8,
         .wave_size = registers->wave_size,
-        .lds_bytes = lds_bytes(chip->level, stage, registers->rsrc2),
+        .lds_bytes = lds_bytes(chip->level, set, stage),
         .scratch_bytes = has_scratch ? scratch_bytes(chip->level, set->scratch_ring) : 0,
     };
     return (struct rgp_shader){
