@@ -3,11 +3,13 @@
 
 from __future__ import annotations
 
+import atexit
 import functools
 import os
 import re
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,6 +59,16 @@ def sanitizer_runtimes() -> list[str]:
     return re.findall(r"=> (\S*(?:lib[at]san|libclang_rt\.[at]san)\S*)", libraries)
 
 
+@functools.cache
+def preloadable(library: Path) -> str:
+    """A link to the library: a list of preloads cannot hold a path with a space."""
+    folder = tempfile.mkdtemp(prefix="sqtt-")
+    atexit.register(shutil.rmtree, folder)
+    link = Path(folder, library.name)
+    link.symlink_to(library)
+    return str(link)
+
+
 def prepare(gpu: Gpu, command: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """The command line and the variables that run `command` on `gpu`."""
     preload = list(sanitizer_runtimes())
@@ -67,7 +79,7 @@ def prepare(gpu: Gpu, command: Sequence[str]) -> tuple[list[str], dict[str, str]
 
     # Debian 12 has no shim for amdgpu; that of RADV 25 serves both.
     root = tree(f"radv-{max(gpu.release, 25)}")
-    preload += [str(VGPU), str(root / LIBRARIES / SHIM)]
+    preload += [preloadable(VGPU), preloadable(root / LIBRARIES / SHIM)]
     drivers = system_drivers if gpu.release == 22 else root / "usr/share/vulkan/icd.d"
     variables = {
         "VK_ICD_FILENAMES": str(next(drivers.glob("radeon_icd*json"))),
