@@ -52,6 +52,9 @@ class Timing(reading.Case):
         )
         self.assertIn("1 of 5 rows have no time (the first: not probed)", report["notes"][0])
 
+    def test_nothing_measured_is_not_zero(self) -> None:
+        self.assertIsNone(self.json("report", self.timing_file("a", [Work(0, None)]))["time_us"])
+
     def test_text_and_csv_hold_the_same_figures(self) -> None:
         path = self.timing_file("a.csv", SCENE)
         text = self.tool("report", path, "--by", "label").stdout

@@ -15,8 +15,9 @@ function showTotals(capture) {
   ].filter(Boolean).join(" · ");
 
   const tiles = [
-    ["GPU time", mark + time("time"), `${formatNumber(data.busy_percent, 1)}% of ${time("span")}`],
-    data.frame_count > 1 && ["Frames", formatNumber(data.frame_count),
+    data[`time_${unit}`] === null ? ["GPU time", "–", "nothing was measured"]
+      : ["GPU time", mark + time("time"), `${formatNumber(data.busy_percent, 1)}% of ${time("span")}`],
+    data.frame_count > 1 && capture.span > 0 && ["Frames", formatNumber(data.frame_count),
       `mean GPU time ${capture.formatTime(data[`time_${unit}`] / data.frame_count)}`],
     ["Events", formatNumber(data.event_count),
       `pipelines: ${formatNumber(capture.nameCount("pipeline"))} · ` +
@@ -83,6 +84,7 @@ addEventListener("DOMContentLoaded", () => {
   const capture = new Capture(JSON.parse(document.getElementById("data").textContent));
   showTotals(capture);
   showMix(capture.data);
+  document.getElementById("timeline-card").hidden = capture.span === 0;
 
   const timeline = new Timeline(capture, document.getElementById("timeline"), (slice) => {
     timeline.setHighlight(slice?.kind === "event" ? (event) => event === slice.row : null);

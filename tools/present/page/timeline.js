@@ -45,6 +45,9 @@ class Timeline {
       (key) => [key, capture.column(this.data.events, key)]));
     this.layOutLanes();
     this.series = this.data.occupancy ? this.occupancySeries() : [this.busySeries()];
+    // A row that merges commands also spans the gaps between them.
+    this.chartTitle = this.data.occupancy ? "waves in flight"
+      : this.data.command_count > this.data.event_count ? "within a row" : "GPU busy";
     this.listen();
     this.show(0, capture.span);
   }
@@ -250,7 +253,7 @@ class Timeline {
     const {muted, text} = this.theme;
     const slots = this.data.wave_slots;
     const middle = yOf(top / 2);
-    this.drawText(pen, waves ? "waves in flight" : "GPU busy", 0, middle, GUTTER - 8, text);
+    this.drawText(pen, this.chartTitle, 0, middle, GUTTER - 8, text);
     if (slots) this.drawText(pen, `of ${formatNumber(slots)} slots`, 0, middle + 15, GUTTER, muted);
     pen.textAlign = "right";
     this.drawText(pen, waves ? formatNumber(top) : "100%", GUTTER - 7, yOf(top), GUTTER, muted);
@@ -324,7 +327,7 @@ class Timeline {
     if (x >= GUTTER && y > RULER_HEIGHT && y < RULER_HEIGHT + CHART_HEIGHT) {
       const value = this.series.reduce((sum, integral) => sum + this.meanAt(integral, x), 0);
       return [capture.formatTime(this.timeAt(x), this.pixel),
-        [data.occupancy ? "waves in flight" : "busy, %", formatNumber(Math.abs(value), 1)]];
+        [this.chartTitle, formatNumber(Math.abs(value), 1) + (data.occupancy ? "" : "%")]];
     }
     const slice = this.sliceAt(x, y);
     if (!slice) return null;
