@@ -316,10 +316,11 @@ static void intel_measure_is_read_with_its_quirks(void **state)
         profile_finish(&profile);
     }
 
+    /* Half of the second row overlaps the first, which ends after the wrap. */
+#define FIRST INTEL_ROW("68719476686,50", "0.000,5.000")
+#define DROPPED "WARNING: Buffered data exceeds INTEL_MEASURE limit: 1024.\n"
     struct profile profile =
-        read_text(INTEL_HEADER INTEL_ROW("0,100", "0.000,5.000") /* then half of a row overlaps */
-                  "WARNING: Buffered data exceeds INTEL_MEASURE limit: 1024.\n" INTEL_ROW(
-                      "50,150", "3435973834.300,5.000"));
+        read_text(INTEL_HEADER FIRST DROPPED INTEL_ROW("0,100", "3435973834.300,5.000"));
     assert_interval(&profile, 1, 5000, 7500);
     assert_true(profile.damaged);
     assert_non_null(strstr(profile.notes.items[0], "line 3: INTEL_MEASURE dropped data"));
