@@ -54,13 +54,12 @@ struct backend {
     VkResult (*submit_uncaptured)(struct submission *submission);
     /* Optional. Just before a present is passed down. */
     void (*present)(struct capture *capture, struct queue *queue, const VkPresentInfoKHR *info);
-    /* After the window's last submit or present. True hands the capture over to the back end's job
-     * on the writer thread, which ends in capture_finish(); failures go that way too. False asks to
-     * be called again before the next submit or present. When the device is being destroyed,
-     * `queue` is NULL, any queue can be borrowed, and it must return true. */
-    bool (*capture_stop)(struct capture *capture, struct queue *queue);
-    /* As a capture_stop that returns true, from an exit handler: it may not call Vulkan. The core
-     * then waits for the writer thread, so jobs bound their waits. */
+    /* After the window's last submit or present. It hands the capture over to the back end's job on
+     * the writer thread, which ends in capture_finish(); failures go that way too. When the device
+     * is being destroyed, `queue` is NULL and any queue can be borrowed. */
+    void (*capture_stop)(struct capture *capture, struct queue *queue);
+    /* The same from an exit handler: it may not call Vulkan. The core then waits for the writer
+     * thread, so jobs bound their waits. */
     void (*capture_stop_at_exit)(struct capture *capture);
     /* Optional. The process exits: called before the above, whether or not a capture is open. */
     void (*process_exiting)(struct device *device);

@@ -50,5 +50,5 @@ int capture_write_failed(struct capture *capture, int code);
 /* Adds a clause to the result message, such as "412 events" or "3 draws unattributed (...)". */
 void capture_note(struct capture *capture, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Closes and names the file, tells the user, triggers a retry if one is due, and frees `capture`.
- * Call it once, after capture_stop has succeeded and with all resources given back. */
+ * Call it once, after capture_stop and with all resources given back. */
 void capture_finish(struct capture *capture);

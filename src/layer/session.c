@@ -19,13 +19,6 @@
  * before it is served by submits. */
 #define FIRST_FRAME_PATIENCE_NS (2 * NS_PER_SECOND)
 
-enum phase {
-    PHASE_IDLE,
-    PHASE_STARTING, /* the window is open, but no queue could start it yet */
-    PHASE_RUNNING,
-    PHASE_STOPPING, /* the window has closed, but no queue could stop it yet */
-};
-
 struct session {
     /* Read by recording threads, and seldom written. */
     _Alignas(64) _Atomic uint64_t tick;
@@ -36,10 +29,9 @@ struct session {
     struct device *device;
     struct triggers triggers;
     struct swapchain_lead swapchains;
-    struct request request; /* behind the triggers' live request, if that is TRIGGER_REQUEST */
-    enum phase phase;
-    struct capture_order *order; /* unless idle */
-    bool window_is_served;       /* the open window has had its capture, or its refusal */
+    struct request request;      /* behind the triggers' live request, if that is TRIGGER_REQUEST */
+    struct capture_order *order; /* of the open window, unless that was refused */
+    bool is_running;             /* the back end has started `order` */
     bool expects_frames, has_frames, is_closed;
     ARRAY_OF(struct execution) executions;
 
@@ -56,14 +48,14 @@ static void refuse(struct session *session)
     session->order->capture.outcome = CAPTURE_FAILED;
     capture_finish(&session->order->capture);
     session->order = NULL;
-    session->phase = PHASE_IDLE;
 }
 
 static void order_capture(struct session *session)
 {
     struct device *device = session->device;
     const struct trigger_window *window = &session->triggers.window;
-    session->window_is_served = true;
+    if (!window->tentative)
+        ending_note_capture();
     session->order = capture_order_create(device, &session->history, window);
     if (!session->order) {
         process_message_once("no capture: out of memory");
@@ -73,7 +65,6 @@ static void order_capture(struct session *session)
     }
     if (window->cause == TRIGGER_REQUEST)
         session->order->request = session->request;
-    session->phase = PHASE_STARTING;
 
     struct error *error = &session->order->capture.error;
     int result = writer_start(&device->writer);
@@ -81,87 +72,22 @@ static void order_capture(struct session *session)
         error_set(error, result, "cannot start a thread: %s", strerror(-result));
     else if (!window->tentative)
         result = output_check_folder(device->settings->output, error);
-    if (!window->tentative)
-        ending_note_capture();
     if (result < 0)
         refuse(session);
 }
 
-static void try_to_start(struct session *session, struct queue *queue)
-{
-    int result = session->device->backend->capture_start(&session->order->capture, queue);
-    if (result == 0)
-        session->phase = PHASE_RUNNING;
-    else if (result != -EAGAIN)
-        refuse(session);
-}
-
-static void try_to_stop(struct session *session, struct queue *queue, bool at_exit)
-{
-    const struct backend *backend = session->device->backend;
-    if (at_exit)
-        backend->capture_stop_at_exit(&session->order->capture);
-    else if (!backend->capture_stop(&session->order->capture, queue))
-        return;
-    session->order = NULL;
-    session->phase = PHASE_IDLE;
-}
-
-/* Brings the running capture's order up to date with the triggers. */
-static void update_order(struct session *session)
-{
-    const struct triggers *triggers = &session->triggers;
-    struct capture_order *order = session->order;
-    if (order->capture.tentative && !triggers->window.tentative) {
-        order->capture.tentative = false;
-        ending_note_capture();
-    }
-    if (triggers->is_open)
-        return;
-    order->window = triggers->window;
-    order->frame_source = triggers->source;
-    order->slow_frame = triggers->slow.frame;
-    order->slow_frame_ns = triggers->slow.duration_ns;
-    if (session->phase == PHASE_RUNNING) {
-        session->phase = PHASE_STOPPING;
-    } else {
-        error_set(&order->capture.error, 0,
-                  "the chosen work was not on a graphics or compute queue; choose other work");
-        refuse(session);
-    }
-}
-
-/* After the triggers may have closed the window. */
-static void follow_closing(struct session *session, struct queue *queue, bool at_exit)
-{
-    struct triggers *triggers = &session->triggers;
-    if (session->phase == PHASE_STARTING || session->phase == PHASE_RUNNING)
-        update_order(session);
-    if (session->phase == PHASE_STOPPING)
-        try_to_stop(session, queue, at_exit);
-    if (!triggers->is_open && session->triggers.window.cause == TRIGGER_REQUEST &&
-        !session->window_is_served && !triggers->live.is_pending)
-        request_fail(&session->request, "the capture before it could not be stopped in time");
-    if (!triggers->is_open)
-        session->window_is_served = true;
-
-    bool is_armed = !session->is_closed && triggers_are_armed(triggers);
-    if (session->is_armed != is_armed)
-        session->is_armed = is_armed;
-}
-
-/* After the triggers may have opened one. */
+/* After the triggers may have opened a window. */
 static void follow_opening(struct session *session, struct queue *queue, bool was_open)
 {
     struct triggers *triggers = &session->triggers;
     if (triggers->is_open && !was_open)
-        session->window_is_served = false;
-    if (session->phase == PHASE_STOPPING)
-        try_to_stop(session, queue, false);
-    if (session->phase == PHASE_IDLE && !session->window_is_served)
         order_capture(session);
-    if (session->phase == PHASE_STARTING)
-        try_to_start(session, queue);
+    if (session->order && !session->is_running) {
+        int result = session->device->backend->capture_start(&session->order->capture, queue);
+        session->is_running = result == 0;
+        if (result < 0 && result != -EAGAIN)
+            refuse(session);
+    }
     if (triggers->missed) {
         message("of the listed frames and submits, %" PRIu64 " went by during another capture; "
                 "list them further apart",
@@ -170,10 +96,53 @@ static void follow_opening(struct session *session, struct queue *queue, bool wa
     }
 }
 
+static void stop_capture(struct session *session, struct queue *queue, bool at_exit)
+{
+    const struct triggers *triggers = &session->triggers;
+    const struct backend *backend = session->device->backend;
+    struct capture_order *order = session->order;
+    order->window = triggers->window;
+    order->frame_source = triggers->source;
+    order->slow_frame = triggers->slow.frame;
+    order->slow_frame_ns = triggers->slow.duration_ns;
+    if (!session->is_running) {
+        error_set(&order->capture.error, 0,
+                  "the chosen work was not on a graphics or compute queue; choose other work");
+        refuse(session);
+    } else if (at_exit) {
+        backend->capture_stop_at_exit(&order->capture);
+    } else {
+        backend->capture_stop(&order->capture, queue);
+    }
+    session->order = NULL;
+    session->is_running = false;
+}
+
+static void update_arming(struct session *session)
+{
+    bool is_armed = !session->is_closed && triggers_are_armed(&session->triggers);
+    if (session->is_armed != is_armed)
+        session->is_armed = is_armed;
+}
+
+/* After the triggers may have closed the window, or found that a tentative one is wanted. */
+static void follow_closing(struct session *session, struct queue *queue, bool at_exit)
+{
+    const struct triggers *triggers = &session->triggers;
+    struct capture_order *order = session->order;
+    if (order && order->capture.tentative && !triggers->window.tentative) {
+        order->capture.tentative = false;
+        ending_note_capture();
+    }
+    if (order && !triggers->is_open)
+        stop_capture(session, queue, at_exit);
+    update_arming(session);
+}
+
 static void take_request(struct session *session, bool by_frame)
 {
     if (!requests_are_waiting() || session->triggers.live.is_pending ||
-        !session->window_is_served || (!by_frame && sessions_with_frames > 0))
+        (!by_frame && sessions_with_frames > 0))
         return;
     uint64_t due_by_ns = monotonic_ns();
     if (!by_frame && sessions_expecting_frames > 0)
@@ -193,7 +162,7 @@ static void end_frame(struct session *session, struct queue *queue, enum boundar
     session->tick += CHURN_TICKS_PER_FRAME;
     follow_closing(session, queue, false);
     take_request(session, true);
-    session->is_armed = triggers_are_armed(&session->triggers);
+    update_arming(session);
 }
 
 static bool chain_ends_frame(const void *chain)
@@ -296,7 +265,7 @@ VkResult session_submit(struct session *session, struct submission *submission)
     /* Captured submits keep the lock, which gives the back end one order for all queues. Vulkan
      * lets no submit wait for a later one. */
     VkResult result = VK_SUCCESS;
-    bool is_captured = session->phase == PHASE_RUNNING;
+    bool is_captured = session->is_running;
     submission->number = triggers->submit;
     submission->frame = triggers->frame;
     if (is_captured)
@@ -323,7 +292,7 @@ VkResult session_present(struct session *session, struct queue *queue, const VkP
         bool was_open = session->triggers.is_open;
         triggers_before_present(&session->triggers);
         follow_opening(session, queue, was_open);
-        if (session->phase == PHASE_RUNNING && device->backend->present)
+        if (session->is_running && device->backend->present)
             device->backend->present(&session->order->capture, queue, info);
         pthread_mutex_unlock(&session->lock);
     }
@@ -412,7 +381,7 @@ static const struct triggers *close_session(struct ending *ending, bool at_exit)
         return NULL;
 
     const struct trigger_window *window = &session->triggers.window;
-    if (session->phase == PHASE_RUNNING)
+    if (session->is_running)
         session->order->ended_early = window->last != UINT64_MAX || window->cause == TRIGGER_LABEL;
     session->is_closed = true;
     triggers_close(&session->triggers);
@@ -435,7 +404,6 @@ bool session_create(struct device *device, const VkDeviceCreateInfo *info)
         return false;
     *session = (struct session){
         .device = device,
-        .window_is_served = true,
         .expects_frames = settings->frame_source != FRAME_SOURCE_AUTO ||
                           device_info_enables_extension(info, VK_KHR_SWAPCHAIN_EXTENSION_NAME) ||
                           device_info_enables_extension(info, FRAME_BOUNDARY_EXTENSION),
@@ -445,7 +413,7 @@ bool session_create(struct device *device, const VkDeviceCreateInfo *info)
     pthread_mutex_init(&session->lock, NULL);
     triggers_init(&session->triggers, settings, device->backend->keeps_past_frames,
                   process_start_ns());
-    session->is_armed = triggers_are_armed(&session->triggers);
+    update_arming(session);
     sessions_expecting_frames += session->expects_frames;
     device->session = session;
     ending_register(&session->ending);

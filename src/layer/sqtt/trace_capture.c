@@ -155,7 +155,7 @@ static void send_stop_cue(struct trace_capture *trace_capture, struct queue *que
         sequencer_drop_stop_cue(sqtt->sequencer, &trace_capture->window);
 }
 
-bool trace_capture_stop(struct capture *capture, struct queue *queue)
+void trace_capture_stop(struct capture *capture, struct queue *queue)
 {
     struct trace_capture *trace_capture = capture->backend_data;
     struct sequencer *sequencer = trace_capture->sqtt->sequencer;
@@ -177,7 +177,6 @@ bool trace_capture_stop(struct capture *capture, struct queue *queue)
     if (device->queue_count > 1)
         sequencer_wait_for_stop(sequencer, &trace_capture->window, CUE_TIMEOUT_NS);
     writer_post(&device->writer, &trace_capture->job);
-    return true;
 }
 
 void trace_capture_stop_at_exit(struct capture *capture)

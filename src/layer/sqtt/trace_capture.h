@@ -28,7 +28,7 @@ int trace_capture_start(struct capture *capture, struct queue *queue);
 VkResult trace_capture_submit(struct capture *capture, struct submission *submission);
 void trace_capture_present(struct capture *capture, struct queue *queue,
                            const VkPresentInfoKHR *info);
-bool trace_capture_stop(struct capture *capture, struct queue *queue);
+void trace_capture_stop(struct capture *capture, struct queue *queue);
 void trace_capture_stop_at_exit(struct capture *capture);
 
 /* No job that uses its buffers may be running. */

@@ -45,11 +45,10 @@ static void device_finish(struct device *device)
     free(timing);
 }
 
-static bool capture_stop(struct capture *capture, struct queue *queue)
+static void capture_stop(struct capture *capture, struct queue *queue)
 {
     (void)queue;
     timing_capture_stop(capture);
-    return true;
 }
 
 static void process_exiting(struct device *device)
