@@ -106,7 +106,7 @@ class SameEvents(harness.Case):
                 process.wait_until(is_written)
                 process.popen.kill()
             process.finish(status=0 if ends else None)
-        self.assertRegex(ours.messages[-1], rf"\(frame {FRAME}; \d+ events; \d+ shaders\)")
+        self.assertRegex(ours.messages[-1], rf"\(frame {FRAME}; \d+ events?; \d+ shaders?\)")
         (our_file,), (their_file,) = ours.files("*.rgp"), theirs.radv_files
         return Capture(ours, our_file), Capture(theirs, their_file)
 
@@ -152,6 +152,8 @@ class SameEvents(harness.Case):
         self.assertEqual(our.name, their.name)
 
     def compare_code(self, gpu: Gpu, ours: Code, theirs: Code) -> None:
+        if "gs" in theirs and "vs" not in theirs:  # RADV leaves out the geometry copy shader.
+            ours = {stage: code for stage, code in ours.items() if stage != "vs"}
         # Older releases go on past the code, which has crashed RGP's disassembler.
         if gpu.release != 26:
             theirs = {stage: code[: len(ours[stage])] for stage, code in theirs.items()}
@@ -172,6 +174,22 @@ class SameEvents(harness.Case):
             with self.subTest(str(gpu)):
                 events = self.compare(gpu, script(words))
                 self.assertEqual(sum(event.kind in PROGRAMS_WORK for event in events), 14)
+
+    def test_other_kinds_of_pipeline(self) -> None:
+        stages = """bindstages=tess push draw bindstages=geometry push draw
+            bindstages=tess,geometry push draw"""
+        # Mesh draws come first: after a linked pipeline's, RADV 26.1.6 writes a broken packet.
+        newer = f"bindmesh push mesh=2 meshindirect {stages} bindlinked push draw"
+        for gpu, words, count in (
+            (radv(22, "polaris10"), stages, 5),
+            (radv(25, "vega10"), stages, 5),
+            (radv(25, "navi21"), newer, 8),
+            (radv(26, "gfx1201"), newer, 8),
+        ):
+            with self.subTest(str(gpu)):
+                frame = f"pass {words} endpass pass=multiview bind draw indirect endpass"
+                command = script(f"begin {frame} end repeat=7 submit present wait done")
+                self.assertEqual(len(self.compare(gpu, command)), count)
 
     def test_vkcube(self) -> None:
         for release in RELEASES:
