@@ -49,6 +49,7 @@ int rgp_file_parse(struct rgp_file *file, const void *data, size_t size, struct 
 void rgp_file_finish(struct rgp_file *file);
 
 /* Reads the symbols and metadata of one ELF file; the code points into it. A shader's address is
- * its offset plus that of the loader event with the object's hash. Returns 0 or -errno. */
+ * its offset plus that of the loader event with the object's hash. Returns 0, -EBADMSG, or
+ * -ENOTSUP for a sound file with another kind of metadata, as from OpenCL or HIP. */
 int rgp_code_object_parse(struct rgp_code_object *object, const struct rgp_elf *elf,
                           struct error *error);

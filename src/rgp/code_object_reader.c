@@ -107,6 +107,8 @@ static int read_code(struct rgp_shader *shader, Elf *elf, const struct rgp_elf *
     const char *stage = rgp_hardware_stage_name(shader->stage);
     GElf_Sym symbol;
     GElf_Shdr text;
+    if (entry_point == &nil)
+        return error_set(error, -ENOTSUP, "the %s stage names no entry point", stage);
     if (!find_symbol(elf, entry_point, &symbol))
         return error_set(error, -EBADMSG, "the %s stage's entry point has no symbol", stage);
     if (!gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &text) || text.sh_type != SHT_PROGBITS ||
@@ -146,7 +148,7 @@ static int read_pipeline(struct rgp_code_object *object, Elf *elf, const struct 
 {
     const msgpack_object *hash = member(pipeline, ".internal_pipeline_hash");
     if (element(hash, 1) == &nil)
-        return error_set(error, -EBADMSG, "the metadata has no pipeline hash");
+        return error_set(error, -ENOTSUP, "the metadata has no pipeline hash");
     object->hash = (struct rgp_hash){number(element(hash, 0)), number(element(hash, 1))};
 
     for (enum rgp_hardware_stage stage = 0; stage < RGP_STAGE_COUNT; stage++) {
@@ -182,9 +184,11 @@ static int read_elf(struct rgp_code_object *object, Elf *elf, const struct rgp_e
     if (!gelf_getehdr(elf, &header) || header.e_machine != EM_AMDGPU)
         return error_set(error, -EBADMSG, "not an ELF file for an AMD GPU");
     size_t size;
+    if (elf_getshdrnum(elf, &size) != 0 || size == 0)
+        return error_set(error, -EBADMSG, "the ELF file's sections lie outside it");
     const char *bytes = find_metadata(elf, &size);
     if (!bytes)
-        return error_set(error, -EBADMSG, "the ELF file has no metadata note");
+        return error_set(error, -ENOTSUP, "the ELF file has no metadata note");
 
     /* Mesa counts the note's padding in its size, so bytes may be left over. */
     msgpack_unpacked metadata;
@@ -203,16 +207,9 @@ int rgp_code_object_parse(struct rgp_code_object *object, const struct rgp_elf *
                           struct error *error)
 {
     *object = (struct rgp_code_object){0};
-    /* libelf takes writable, aligned memory; a record in the mapped file is neither. */
-    char *copy = malloc(elf->size + 1);
-    if (!copy)
-        return error_set(error, -ENOMEM, "out of memory");
-    memcpy(copy, elf->data, elf->size);
-
     elf_version(EV_CURRENT);
-    Elf *handle = elf_memory(copy, elf->size);
+    Elf *handle = elf_memory((char *)elf->data, elf->size); /* It only reads. */
     int result = read_elf(object, handle, elf, error);
     elf_end(handle);
-    free(copy);
     return result;
 }

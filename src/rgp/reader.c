@@ -175,10 +175,13 @@ static void read_code_objects(struct parser *parser, const struct chunk *chunk)
             return;
         }
         at += sizeof(size);
-        if (size >= 4 && memcmp(chunk->data + at, "\177ELF", 4) == 0)
-            APPEND(parser, &parser->file->code_objects, (struct rgp_elf){chunk->data + at, size});
+        const struct rgp_elf elf = {chunk->data + at, size};
+        struct rgp_code_object object;
+        struct error error;
+        if (rgp_code_object_parse(&object, &elf, &error) == -EBADMSG)
+            defect(parser, chunk->offset + at, "code object %" PRIu32 ": %s", i, error.text);
         else
-            defect(parser, chunk->offset + at, "code object %" PRIu32 " is not an ELF file", i);
+            APPEND(parser, &parser->file->code_objects, elf);
         at += size;
     }
 }

@@ -33,6 +33,7 @@ endif
 
 # These also run under ThreadSanitizer.
 threaded_e2e_tests = [
+  'queue_events',
   'coexistence',
   'triggers',
   'live',

@@ -99,6 +99,14 @@ class QueueEvents(TraceCase):
         self.assertGreater(lengths[1][0], 0)
         self.assertEqual(len(unprobed), len(probed) - 1)
 
+    def test_a_present_that_blits_is_timed_at_its_blit(self) -> None:
+        words = f"{RECORD} present submit wait present present"
+        env = {"MESA_VK_WSI_DEBUG": "sw,buffer", "RADV_DEBUG": "nodma"}
+        file = self.capture(radv(25, "navi21"), words, settings={"frame": 1}, env=env)
+        self.assertEqual([kind for kind, _, _ in outline(file)][-2:], [WAIT, PRESENT])
+        self.assertEqual(len(submits(file)), 2)
+        self.assertGreater(file.queue_events[-1].gpu_start, submits(file)[-1].gpu_end)
+
     def test_more_command_buffers_than_one_block_of_timestamps_holds(self) -> None:
         words = "repeat=4200 cb=i begin=once end done submit=all wait"
         file = self.capture(radv(25, "navi21"), words, settings={"submit": 0})

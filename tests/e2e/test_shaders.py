@@ -3,6 +3,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 from typing import Unpack
 
 import marked_stream
@@ -49,12 +50,17 @@ class ShaderCase(TraceCase):
         result = self.run_script(gpu, words, **options)
         (path,) = result.files("*.rgp")
         self.assertNotIn("missing", result.stderr)
-        return RgpFile(path), result
+        return self.open(path), result
 
     def capture_by_radv(self, gpu: Gpu, words: str) -> RgpFile:
         command = script(f"present {words} present present")
         result = self.run_on(gpu, command, layer=False, radv_capture=1)
-        return RgpFile(result.radv_files[0])
+        return self.open(result.radv_files[0])
+
+    def open(self, path: Path) -> RgpFile:
+        """The tool reads every code object through libelf and msgpack, and fails on a bad one."""
+        subprocess.check_output([TOOL, "info", path])
+        return RgpFile(path)
 
     def twin(self, shader: Shader, file: RgpFile) -> Shader:
         """Before Mesa 25.3, RADV's files have the end markers and constants after the code."""
@@ -237,7 +243,8 @@ class Pipelines(ShaderCase):
     def test_unprobed_work_has_its_shaders(self) -> None:
         words = "begin compute dispatch end repeat=10 submit present wait done"
         settings = {"frame": 8, "probe": "armed"}
-        file, result = self.capture(radv(25, "navi21"), words, settings=settings, vgpu={"log_work": 1})
+        gpu = radv(25, "navi21")
+        file, result = self.capture(gpu, words, settings=settings, vgpu={"log_work": 1})
         self.assertIn("unattributed", result.stderr)
         self.assertEqual({("cs", shader.code) for shader in file.shaders}, result.vgpu.shaders)
         self.assert_binds_lead_to_the_code(file, result)
@@ -249,8 +256,8 @@ class OtherReaders(ShaderCase):
         self.assertEqual(done.stderr, "")
         return done.stdout
 
-    def test_llvm_and_libelf_read_every_object(self) -> None:
-        file, _ = self.capture(radv(25, "navi21"), f"{STAGES} {PARTS} {RAYS}")
+    def test_llvm_reads_and_disassembles_every_object(self) -> None:
+        file, _ = self.capture(radv(25, "navi21"), f"{STAGES} {PARTS} {RAYS}", validation=True)
         folder = self.temporary_folder()
         paths = [folder / f"{index}.elf" for index in range(len(file.code_objects))]
         for path, code_object in zip(paths, file.code_objects):
@@ -268,7 +275,3 @@ class OtherReaders(ShaderCase):
                 self.assertRegex(code, "s_endpgm|s_setpc_b64")
             if EPILOG in code_object.pipelines.values():
                 self.assertIn("exp mrt0", text)
-
-        # The tool reads them through libelf.
-        info = json.loads(self.output_of(TOOL, "info", file.path, "--format", "json"))
-        self.assertEqual(info["defects"], [])

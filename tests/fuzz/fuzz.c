@@ -13,6 +13,16 @@ int LLVMFuzzerInitialize(int *argc, char ***argv);
 
 static char seed_option[4096] = "-seed_inputs=";
 
+/* msgpack-c reserves what a count claims and touches only what is there. Let that fail, as it can
+ * outside the sanitizer, and not end the run. */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+__attribute__((visibility("default"))) const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "allocator_may_return_null=1:max_allocation_size_mb=256";
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
 void fuzz_add_seed(const void *data, size_t size)
 {
     int fd = memfd_create("seed", 0);

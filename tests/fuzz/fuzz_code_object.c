@@ -6,16 +6,6 @@
 #include "rgp/reader.h"
 #include "rgp_samples.h"
 
-/* msgpack-c reserves what a count claims and touches only what is there. Let that fail, as it can
- * outside the sanitizer, and not end the run. */
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
-__attribute__((visibility("default"))) const char *__asan_default_options(void);
-const char *__asan_default_options(void)
-{
-    return "allocator_may_return_null=1:max_allocation_size_mb=256";
-}
-/* NOLINTEND(bugprone-reserved-identifier) */
-
 void fuzz_make_seeds(void)
 {
     for (uint32_t seed = 0; seed < 2; seed++) {

@@ -125,6 +125,8 @@ static VkPipeline create_library(struct runner *runner, VkGraphicsPipelineLibrar
     state.info.pNext = &library;
     state.info.flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
     state.info.pDepthStencilState = &depth;
+    if (part != VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT)
+        state.rendering.colorAttachmentCount = 0;
     VkPipelineShaderStageCreateInfo info = {0};
     if (stage)
         info = pipeline_stage(runner->gpu, stage, code, 0);

@@ -15,7 +15,7 @@ struct timestamps {
 
 struct event {
     struct rgp_queue_event record;
-    struct recording *recording;       /* held, so that its address stays its own */
+    struct recording *recording; /* held while it is awaited, so that its address stays its own */
     const struct timestamps *measured; /* NULL until its commands reach the kernel */
 };
 
@@ -24,6 +24,7 @@ struct lane {
     const struct queue *queue;
     ARRAY_OF(struct event) events;
     size_t next; /* the first event whose commands may be still to come */
+    size_t held; /* the first that may hold a recording */
     /* The latest call: its thread, and its first event. */
     pthread_t caller;
     size_t call_start;
@@ -88,14 +89,22 @@ struct queue_events *queue_events_create(struct sqtt_device *sqtt)
     return events;
 }
 
+/* A long capture must not keep the log of every command buffer that it has seen. */
+static void release_recordings(struct lane *lane, size_t end)
+{
+    for (; lane->held < end; lane->held++) {
+        recording_unref(lane->events.items[lane->held].recording);
+        lane->events.items[lane->held].recording = NULL;
+    }
+}
+
 void queue_events_destroy(struct queue_events *events)
 {
     if (!events)
         return;
     for (size_t i = 0; i < events->lanes.count; i++) {
         struct lane *lane = &events->lanes.items[i];
-        for (size_t j = 0; j < lane->events.count; j++)
-            recording_unref(lane->events.items[j].recording);
+        release_recordings(lane, lane->events.count);
         free(lane->events.items);
     }
     for (size_t i = 0; i < events->blocks.count; i++)
@@ -123,6 +132,7 @@ static bool begin_call(struct call *call, struct queue_events *events, const str
         if (lane->queue != queue)
             continue;
         pthread_mutex_lock(&events->lock);
+        release_recordings(lane, lane->next);
         lane->caller = pthread_self();
         lane->call_start = lane->events.count;
         *call = (struct call){events, lane, monotonic_ns()};

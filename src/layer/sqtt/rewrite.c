@@ -17,7 +17,7 @@ struct rewriter {
     struct copy_pool pool;
     struct winsys_buffer scratch;
     ARRAY_OF(struct copier_ib) copies; /* Of the job's IBs, by their index. */
-    const struct winsys_ring *ring;    /* That is being copied. */
+    const struct winsys_ring *ring;    /* That is being copied; NULL for a gang's follower. */
 
     uint64_t refused; /* IBs */
     enum stream_result first_refusal;
@@ -64,6 +64,8 @@ static uint64_t name_shaders(void *user, const struct shader_set *shaders, void 
 static uint64_t place_timestamps(void *user, const struct script *script, uint32_t id)
 {
     struct rewriter *rewriter = user;
+    if (!rewriter->ring)
+        return 0;
     return queue_events_commands(rewriter->events, rewriter->ring, script ? script->owner : NULL,
                                  id);
 }
@@ -139,7 +141,7 @@ static void rewrite_ring(struct rewriter *rewriter, const struct winsys_job *job
             refuse(rewriter, result);
     }
 
-    rewriter->ring = ring;
+    rewriter->ring = follows ? NULL : ring;
     enum stream_result result =
         copier_copy(rewriter->copier, &rewriter->stream, kind, follows, copies);
     if (result != STREAM_OK) {
