@@ -16,6 +16,7 @@ from pathlib import Path
 from statistics import median
 
 ROUNDS = 15
+PROCESSES = 7  # A frame's time varies more between processes than within one.
 WARM_UP = "begin compute push=20000 dispatch=4096 end repeat=20 submit wait done"
 WIDE = 4096  # Workgroups that fill a large GPU.
 NARROW = 16  # Few enough for neighbouring dispatches to overlap.
@@ -27,7 +28,7 @@ class Bench:
 
     def run(self, script: str, **settings: str) -> tuple[list[list[str]], list[dict[str, str]]]:
         """The program's lines and, with any settings, the rows that are labelled `timed`."""
-        command = [str(self.build / "tests/programs/vkscript"), "--size=2048"]
+        command = [str(self.build / "tests/programs/vkscript"), "--size=1024"]
         with tempfile.TemporaryDirectory() as folder:
             variables = {"XDG_DATA_DIRS": f"{self.build}/share:/usr/share"}
             if settings:
@@ -91,23 +92,26 @@ class Bench:
         return median(int(line[1]) for line in self.run(script, **settings)[0]) / 1e6
 
     def cost(self) -> None:
-        print("1,000 dispatches     plain ms   layer   by pass   bare timestamps: after   both sides")
+        print("1,000 dispatches     plain ms    layer  by pass  bare end  bare pair")
         for width, groups in (("wide", WIDE), ("narrow", NARROW)):
             work = f"dispatch={groups}"
             setup = f"compute push={self.calibrate('compute {}', work, 20)}"
             for spacing, barrier in (("barriers", "barrier2"), ("back to back", "")):
                 frame = f"{setup} repeat=1000 {{}} {barrier} done"
-                plain = self.frame_ms(frame.format(work))
-                layer = self.frame_ms(frame.format(work), mode="timing")
-                by_pass = self.frame_ms(frame.format(work), granularity="pass")
-                after = self.frame_ms("resetqueries " + frame.format(f"{work} timestamp"))
-                both = self.frame_ms(
-                    "resetqueries " + frame.format(f"timestamp=top {work} timestamp")
-                )
-                print(
-                    f"{width + ', ' + spacing:20} {plain:8.2f} {layer / plain:6.3f}x"
-                    f" {by_pass / plain:8.3f}x {after / plain:23.3f}x {both / plain:11.3f}x"
-                )
+                bare = f"resetqueries {frame}"
+                runs = [
+                    (
+                        self.frame_ms(frame.format(work)),
+                        self.frame_ms(frame.format(work), granularity="draw"),
+                        self.frame_ms(frame.format(work), granularity="pass"),
+                        self.frame_ms(bare.format(f"{work} timestamp")),
+                        self.frame_ms(bare.format(f"timestamp=top {work} timestamp")),
+                    )
+                    for _ in range(PROCESSES)
+                ]
+                plain, *others = (median(column) for column in zip(*runs))
+                ratios = "".join(f"{time / plain:8.3f}x" for time in others)
+                print(f"{width + ', ' + spacing:20} {plain:8.2f}{ratios}")
 
     def isolation(self) -> None:
         print("8 in a row, µs each   alone   as submitted   isolated")

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 /* The most bytes that csv_text_encode() writes for `length` bytes of text. */
 #define CSV_TEXT_MAX_SIZE(length) (2 * (size_t)(length) + 3)
@@ -22,9 +23,11 @@ static inline bool csv_text_is_formula(const char *text, size_t length)
 /* Semicolons and tabs separate fields in some locales, and importers may trim bare spaces. */
 static inline bool csv_text_needs_quotes(const char *text, size_t length)
 {
+    static const bool is_special[256] = {
+        [','] = true, ['"'] = true, ['\r'] = true, ['\n'] = true, [';'] = true, ['\t'] = true,
+    };
     for (size_t i = 0; i < length; i++) {
-        char c = text[i];
-        if (c == ',' || c == '"' || c == '\r' || c == '\n' || c == ';' || c == '\t')
+        if (is_special[(unsigned char)text[i]])
             return true;
     }
     return length > 0 && (text[0] == ' ' || text[length - 1] == ' ');
@@ -39,13 +42,14 @@ static inline char *csv_text_encode(char *out, const char *text, size_t length)
         *out++ = '"';
     if (csv_text_is_formula(text, length))
         *out++ = '\'';
+    if (!quoted)
+        return (char *)memcpy(out, text, length) + length;
     for (size_t i = 0; i < length; i++) {
         if (text[i] == '"')
             *out++ = '"';
         *out++ = text[i];
     }
-    if (quoted)
-        *out++ = '"';
+    *out++ = '"';
     return out;
 }
 

@@ -277,6 +277,16 @@ class Executions(TimingCase):
         self.assertEqual(columns(rows, "queue"), [f"compute1.{i}" for i in range(4)])
         self.assert_distinct_times(rows)
 
+    def test_a_backlog_is_bounded_and_counted(self) -> None:
+        rows = self.capture(
+            """begin=simultaneous fill end await=1 submit submit*17000 hostsignal=1 wait""",
+            validation=False,
+            granularity="frame",
+        )
+        self.assertEqual(columns(rows, "type gap"), ["clear|", "unknown|backlog"])
+        skipped = 17001 - int(rows[0]["event_count"])
+        self.assertIn(f"; {skipped} submissions not measured", self.result.messages[-1])
+
     def test_threads(self) -> None:
         rows = self.capture(
             "threads=4 repeat=20 begin=once compute dispatch*3 end submit wait done done"

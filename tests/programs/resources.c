@@ -99,6 +99,8 @@ static VkRenderPass create_pass(struct gpu *gpu, bool multiview, bool clears)
         .sType = VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO,
         .subpassCount = 1,
         .pViewMasks = &(uint32_t){TARGET_VIEW_MASK},
+        .dependencyCount = 1,
+        .pViewOffsets = &(int32_t){0},
     };
     VkAttachmentDescription attachment = {
         .format = TARGET_FORMAT,

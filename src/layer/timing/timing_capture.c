@@ -124,21 +124,23 @@ static const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-/* These draw a whole pass tile by tile, so that a timestamp between two draws says little. */
-static bool is_tile_based(const struct device *device)
+/* What a timestamp between two commands does on this GPU, if the user should know. */
+static const char *timestamp_caveat(const struct device *device)
 {
-    static const uint32_t vendors[] = {
-        0x1010, /* Imagination */
-        0x106b, /* Apple */
-        0x13b5, /* Arm */
-        0x14e4, /* Broadcom */
-        0x5143, /* Qualcomm */
-    };
-    for (size_t i = 0; i < ARRAY_LENGTH(vendors); i++) {
-        if (device->properties.vendorID == vendors[i])
-            return true;
+    switch (device->properties.vendorID) {
+    case 0x10de: /* NVIDIA */
+        return device->settings->timing == TIMING_SUBMITTED
+                   ? "this GPU waits at each timestamp, so dispatches did not overlap"
+                   : NULL;
+    case 0x1010: /* Imagination */
+    case 0x106b: /* Apple */
+    case 0x13b5: /* Arm */
+    case 0x14e4: /* Broadcom */
+    case 0x5143: /* Qualcomm */
+        return "this GPU draws a pass tile by tile, so single draws' times mean little";
+    default:
+        return NULL;
     }
-    return false;
 }
 
 static void note_results(const struct timing_capture *timing)
@@ -164,9 +166,9 @@ static void note_results(const struct timing_capture *timing)
     if (timing->skipped_count > 0)
         capture_note(capture, "%" PRIu64 " submission%s not measured", timing->skipped_count,
                      plural(timing->skipped_count));
-    if (is_tile_based(capture->device) && settings->granularity < GRANULARITY_PASS)
-        capture_note(capture, "on this tile-based GPU single draws' times mean little: use "
-                              "--granularity pass");
+    const char *caveat = timestamp_caveat(capture->device);
+    if (caveat && settings->granularity < GRANULARITY_PASS)
+        capture_note(capture, "%s (--granularity pass avoids that)", caveat);
     if (timing->clocks.winsys)
         capture_note(capture, "at %s clocks", winsys_pstate_name(timing->clocks.pstate));
     else if (settings->pstate_given)
