@@ -11,6 +11,7 @@ e2e_tests = [
   'page',
   'report',
   'timing',
+  'timing_executions',
   'trace',
   'trace_faults',
   'same_events',
@@ -35,6 +36,7 @@ endif
 threaded_e2e_tests = [
   'queue_events',
   'coexistence',
+  'timing_executions',
   'triggers',
   'live',
   'trace',

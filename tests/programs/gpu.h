@@ -107,6 +107,7 @@ struct gpu {
 void gpu_init(struct gpu *gpu, const struct gpu_options *options);
 bool gpu_has_extension(const struct gpu *gpu, const char *extension);
 void gpu_finish(struct gpu *gpu);
+bool gpu_has_extension(const struct gpu *gpu, const char *extension);
 void gpu_name(struct gpu *gpu, VkObjectType type, uint64_t handle, const char *name);
 
 /* The first family that has `wanted` and nothing of `unwanted`. */

@@ -14,7 +14,7 @@ extern const struct spirv work_fragment_code;
 
 /* The caller destroys its module. */
 VkPipelineShaderStageCreateInfo pipeline_stage(struct gpu *gpu, VkShaderStageFlagBits stage,
-                                               struct spirv code, uint32_t variant);
+                                               struct spirv spirv, uint32_t variant);
 
 VkPipeline pipeline_create_compute(struct gpu *gpu, struct spirv code, uint32_t variant);
 

@@ -40,8 +40,7 @@ static void create_buffer(struct gpu *gpu)
         .size = sizeof(struct gpu_data),
         .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                  VK_BUFFER_USAGE_INDEX_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
-                 VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT |
-                 VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT,
+                 VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT,
         .sharingMode =
             gpu->family_count > 1 ? VK_SHARING_MODE_CONCURRENT : VK_SHARING_MODE_EXCLUSIVE,
         .queueFamilyIndexCount = gpu->family_count,
@@ -49,6 +48,8 @@ static void create_buffer(struct gpu *gpu)
     };
     if (gpu_has_extension(gpu, "VK_KHR_ray_tracing_pipeline"))
         info.usage |= VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR;
+    if (gpu_has_extension(gpu, "VK_EXT_conditional_rendering"))
+        info.usage |= VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT;
     CHECK(vkCreateBuffer(gpu->device, &info, NULL, &gpu->buffer));
     VkMemoryRequirements requirements;
     vkGetBufferMemoryRequirements(gpu->device, gpu->buffer, &requirements);
@@ -93,7 +94,13 @@ static struct image create_image(struct gpu *gpu, VkSampleCountFlagBits samples)
     return image;
 }
 
-static VkRenderPass create_pass(struct gpu *gpu, bool multiview, bool clears)
+#define AFTER_ALL_WRITES                                                                           \
+    .srcSubpass = VK_SUBPASS_EXTERNAL, .srcStageMask = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,         \
+    .dstStageMask = VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT,                                 \
+    .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,                                                   \
+    .dstAccessMask = VK_ACCESS_COLOR_ATTACHMENT_WRITE_BIT
+
+static VkRenderPass create_pass(struct gpu *gpu, bool multiview)
 {
     VkRenderPassMultiviewCreateInfo views = {
         .sType = VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO,
@@ -105,7 +112,7 @@ static VkRenderPass create_pass(struct gpu *gpu, bool multiview, bool clears)
     VkAttachmentDescription attachment = {
         .format = TARGET_FORMAT,
         .samples = VK_SAMPLE_COUNT_1_BIT,
-        .loadOp = clears ? VK_ATTACHMENT_LOAD_OP_CLEAR : VK_ATTACHMENT_LOAD_OP_DONT_CARE,
+        .loadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE,
         .stencilLoadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE,
         .finalLayout = VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL,
     };
@@ -113,13 +120,7 @@ static VkRenderPass create_pass(struct gpu *gpu, bool multiview, bool clears)
         .colorAttachmentCount = 1,
         .pColorAttachments = &(VkAttachmentReference){0, VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL},
     };
-    VkSubpassDependency dependency = {
-        .srcSubpass = VK_SUBPASS_EXTERNAL,
-        .srcStageMask = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-        .dstStageMask = VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT,
-        .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
-        .dstAccessMask = VK_ACCESS_COLOR_ATTACHMENT_WRITE_BIT,
-    };
+    VkSubpassDependency dependency = {AFTER_ALL_WRITES};
     VkRenderPassCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO,
         .pNext = multiview ? &views : NULL,
@@ -135,6 +136,43 @@ static VkRenderPass create_pass(struct gpu *gpu, bool multiview, bool clears)
     return pass;
 }
 
+/* Compatible with the above, and made with the newer call so that both are exercised. */
+static VkRenderPass create_clearing_pass(struct gpu *gpu, bool multiview)
+{
+    VkAttachmentDescription2 attachment = {
+        .sType = VK_STRUCTURE_TYPE_ATTACHMENT_DESCRIPTION_2,
+        .format = TARGET_FORMAT,
+        .samples = VK_SAMPLE_COUNT_1_BIT,
+        .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
+        .stencilLoadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE,
+        .finalLayout = VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL,
+    };
+    VkAttachmentReference2 reference = {
+        .sType = VK_STRUCTURE_TYPE_ATTACHMENT_REFERENCE_2,
+        .layout = VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL,
+    };
+    VkSubpassDescription2 subpass = {
+        .sType = VK_STRUCTURE_TYPE_SUBPASS_DESCRIPTION_2,
+        .viewMask = multiview ? TARGET_VIEW_MASK : 0,
+        .colorAttachmentCount = 1,
+        .pColorAttachments = &reference,
+    };
+    VkSubpassDependency2 dependency = {.sType = VK_STRUCTURE_TYPE_SUBPASS_DEPENDENCY_2,
+                                       AFTER_ALL_WRITES};
+    VkRenderPassCreateInfo2 info = {
+        .sType = VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO_2,
+        .attachmentCount = 1,
+        .pAttachments = &attachment,
+        .subpassCount = 1,
+        .pSubpasses = &subpass,
+        .dependencyCount = 1,
+        .pDependencies = &dependency,
+    };
+    VkRenderPass pass;
+    CHECK(vkCreateRenderPass2(gpu->device, &info, NULL, &pass));
+    return pass;
+}
+
 static void create_passes(struct gpu *gpu)
 {
     VkImageViewCreateInfo view = {
@@ -147,8 +185,8 @@ static void create_passes(struct gpu *gpu)
     CHECK(vkCreateImageView(gpu->device, &view, NULL, &gpu->target_view));
 
     for (int multiview = 0; multiview < 2; multiview++) {
-        gpu->passes[multiview][false] = create_pass(gpu, multiview, false);
-        gpu->passes[multiview][true] = create_pass(gpu, multiview, true);
+        gpu->passes[multiview][false] = create_pass(gpu, multiview);
+        gpu->passes[multiview][true] = create_clearing_pass(gpu, multiview);
         VkFramebufferCreateInfo info = {
             .sType = VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO,
             .renderPass = gpu->passes[multiview][false],

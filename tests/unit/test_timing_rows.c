@@ -31,7 +31,7 @@ static void times_survive_any_number_of_wraps(void **state)
 
         for (int submission = 0; submission < 50; submission++) {
             uint32_t queue = random_below(&random, ARRAY_LENGTH(bits));
-            now_ns += random_below(&random, 2) * random_below(&random, 60000) * NS_PER_MS;
+            now_ns += random_below(&random, 2) ? random_below(&random, 60000) * NS_PER_MS : 0;
             uint64_t ticks = now_ns / period_ns + 1;
             gpu_clock_begin_submission(&tracks[queue], bits[queue], now_ns, now_ns + NS_PER_SECOND);
             for (int stamp = 0; stamp < 4; stamp++) {

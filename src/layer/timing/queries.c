@@ -240,16 +240,20 @@ void queries_note_secondary(struct recording *recording, const struct recording 
         recording->failed = true;
 }
 
-void queries_note_pass(struct recording *recording)
+bool queries_note_pass(struct recording *recording)
 {
     /* It will be too late when this pass turns out to run one of them again. */
-    if (queries_of(recording)->has_unsettled_pass_run)
+    bool settles = queries_of(recording)->has_unsettled_pass_run;
+    if (settles)
         settle_runs(recording);
+    return settles;
 }
 
 void queries_reset(const struct recording *primary, VkCommandBuffer commands)
 {
     const struct queries *queries = queries_of(primary);
+    if (queries->stashed.count > 0) /* an earlier execution wrote the same stashes */
+        queries_publish_transfers(primary->device, commands);
     reset_own_queries(primary, commands);
     for (size_t i = 0; i < queries->runs.count; i++) {
         if (queries->runs.items[i].is_first)

@@ -110,7 +110,7 @@ void queries_release(struct recording *recording);
 bool queries_write(struct recording *recording, VkPipelineStageFlagBits stage);
 /* Call these before the command. They may record copies and resets of secondaries' queries. */
 void queries_note_secondary(struct recording *recording, const struct recording *secondary);
-void queries_note_pass(struct recording *recording);
+bool queries_note_pass(struct recording *recording); /* true if it did */
 
 /* Records the resets that one execution of a primary needs. */
 void queries_reset(const struct recording *primary, VkCommandBuffer commands);

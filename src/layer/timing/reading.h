@@ -20,8 +20,8 @@ struct reading {
 /* Whether readings hold so much memory that further submissions must go unmeasured. */
 bool readings_are_backlogged(const struct device *device);
 
-/* Passes the submission down. `*reading` is NULL if that failed, or if memory ran out. */
-VkResult reading_submit(struct submission *submission, struct reading **reading);
+/* Passes the submission down. `*created` is NULL if that failed, or if memory ran out. */
+VkResult reading_submit(struct submission *submission, struct reading **created);
 /* A reading that only says that the submission was not measured. NULL when out of memory. */
 struct reading *reading_create_gap(const struct submission *submission, enum gap gap);
 

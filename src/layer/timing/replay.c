@@ -47,9 +47,10 @@ struct walk {
     struct replay_queue *queue;
     struct row row;
 
-    const struct stamp *stamps; /* the execution's */
-    enum gap gap;               /* likewise */
-    enum gap span_gap;          /* of the last span */
+    const struct stamp *stamps;
+    size_t first_stamp; /* the execution's */
+    enum gap gap;       /* likewise */
+    enum gap span_gap;  /* of the last span */
     const struct secondary_run *next_run;
     struct bound_pipeline bound[BIND_POINT_COUNT];
 
@@ -197,7 +198,8 @@ static enum gap time_span(struct walk *walk, uint32_t probe, struct results resu
 {
     if (results.gap || probe_start_distance(probe) == 0)
         return results.gap ? results.gap : GAP_NO_MEMORY;
-    const struct stamp *end = &walk->stamps[results.first_stamp + probe_end(probe)];
+    const struct stamp *end =
+        &walk->stamps[walk->first_stamp + results.first_stamp + probe_end(probe)];
     const struct stamp *start = end - probe_start_distance(probe);
     if (!start->available || !end->available)
         return GAP_UNAVAILABLE;
@@ -294,8 +296,7 @@ static void replay_recording(struct walk *walk, const struct recording *recordin
     }
 }
 
-static void replay_execution(struct walk *walk, const struct timed_submission *submission,
-                             const struct timed_execution *execution)
+static void replay_execution(struct walk *walk, const struct timed_execution *execution)
 {
     struct replay_queue *queue = walk->queue;
     walk->row.batch = walk->replay->batch_count++;
@@ -310,7 +311,7 @@ static void replay_execution(struct walk *walk, const struct timed_submission *s
 
     if (execution->recording) {
         const struct queries *queries = queries_of(execution->recording);
-        walk->stamps = submission->stamps ? submission->stamps + execution->first_stamp : NULL;
+        walk->first_stamp = execution->first_stamp;
         walk->gap = execution->gap;
         walk->next_run = queries->runs.items;
         replay_recording(walk, execution->recording,
@@ -354,6 +355,7 @@ bool replay_submission(struct replay *replay, const struct timed_submission *sub
     /* No initialiser, which would clear its kilobytes of text at each submission. */
     struct walk walk;
     walk.replay = replay;
+    walk.stamps = submission->stamps;
     walk.queue = find_queue(replay, submission->queue);
     if (!walk.queue)
         return false;
@@ -370,6 +372,6 @@ bool replay_submission(struct replay *replay, const struct timed_submission *sub
     gpu_clock_begin_submission(&walk.queue->track, submission->valid_bits, submission->submitted_ns,
                                submission->seen_ns);
     for (size_t i = 0; i < submission->execution_count; i++)
-        replay_execution(&walk, submission, &submission->executions[i]);
+        replay_execution(&walk, &submission->executions[i]);
     return true;
 }

@@ -65,9 +65,10 @@ static bool isolate(struct recording *recording)
     interrupt(recording, false);
     VkPipelineStageFlags stages =
         pass->inside ? FRAMEBUFFER_STAGES : VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
-    device->vk.CmdPipelineBarrier(recording->handle, stages, stages,
-                                  pass->inside ? self_dependency_flags(pass->views) : 0, 0, NULL, 0,
-                                  NULL, 0, NULL);
+    VkDependencyFlags flags =
+        pass->is_object ? self_dependency_flags(pass->views) : VK_DEPENDENCY_BY_REGION_BIT;
+    device->vk.CmdPipelineBarrier(recording->handle, stages, stages, pass->inside ? flags : 0, 0,
+                                  NULL, 0, NULL, 0, NULL);
     return true;
 }
 
@@ -109,7 +110,8 @@ static void before_work(struct recording *recording, struct command *command)
 static void before_pass(struct recording *recording)
 {
     close_span(recording);
-    queries_note_pass(recording);
+    if (queries_note_pass(recording))
+        interrupt(recording, false);
     isolate(recording);
     if (times_whole_passes(recording))
         ensure_start(recording);
