@@ -11,6 +11,7 @@ from timing_csv import columns
 from vgpu_log import opcode
 
 EVENT_WRITE, RELEASE_MEM = 0x46, 0x49
+STAGES = ("vs", "tcs", "tes", "gs", "fs", "cs", "ms", "ts")
 
 
 class Rows(TimingCase):
@@ -48,8 +49,7 @@ class Rows(TimingCase):
             set(columns(rows, "frame batch batch_size event_count queue submit method")),
             {"0|0||1|graphics0.0|0|submitted"},
         )
-        stages = ("vs", "tcs", "tes", "gs", "fs", "cs", "ms", "ts")
-        used = [[stage for stage in stages if row[stage] != "0x0"] for row in rows]
+        used = [[stage for stage in STAGES if row[stage] != "0x0"] for row in rows]
         self.assertEqual(used[6:11], [["vs", "fs"], [], ["cs"], ["cs"], []])
         self.assertEqual(columns(rows, "pipeline")[6:8], ["sky", ""])
         self.assertRegex(rows[8]["pipeline"], "^0x[0-9a-f]{16}$")
@@ -167,6 +167,25 @@ class Radv(TimingCase):
                     + ["compute1.0|compute|"],
                 )
                 self.assertEqual(self.result.vgpu.pstates, [])
+
+    def test_mesh_shaders_rays_and_shader_objects(self) -> None:
+        rows = self.capture(
+            """begin pass bindmesh=task push mesh=2 meshindirect endpass bindrays push rays=4,2
+            rendering bindobjects=tess,geometry input push draw endrendering end submit""",
+            radv(25, "navi31"),
+            validation=False,
+        )
+        for row in rows:
+            row["stages"] = " ".join(stage for stage in STAGES if row[stage] != "0x0")
+        self.assertEqual(
+            columns(rows, "type count stages gap"),
+            [
+                "draw mesh|2|fs ms ts|",
+                "draw mesh indirect|1|fs ms ts|",
+                "trace rays|8|cs|",
+                "draw|3|vs tcs tes gs fs|",
+            ],
+        )
 
     def test_clocks_are_held_when_asked(self) -> None:
         self.capture(self.SCRIPT, NAVI21, pstate="standard")
