@@ -92,7 +92,8 @@ static const char *find_metadata(Elf *elf, size_t *size)
 static bool find_symbol(Elf *elf, const msgpack_object *name, GElf_Sym *symbol)
 {
     GElf_Shdr header;
-    Elf_Data *symbols = elf_getdata(next_section(elf, NULL, SHT_SYMTAB, &header), NULL);
+    Elf_Scn *section = next_section(elf, NULL, SHT_SYMTAB, &header);
+    Elf_Data *symbols = section ? elf_getdata(section, NULL) : NULL;
     for (int i = 0; symbols && gelf_getsym(symbols, i, symbol); i++) {
         const char *candidate = elf_strptr(elf, header.sh_link, symbol->st_name);
         if (candidate && text_is(name, candidate))

@@ -7,8 +7,8 @@ fuzz_targets = {
 if get_option('tool')
   fuzz_targets += {'timing_file': {'dependencies': [tool_dep], 'runs': 10000}}
   fuzz_targets += {
-    'code_object': {'dependencies': [rgp_samples_dep], 'runs': 15000},
-    'container': {'dependencies': [rgp_samples_dep], 'runs': 30000},
+    'code_object': {'dependencies': [rgp_samples_dep], 'runs': 50000},
+    'container': {'dependencies': [rgp_samples_dep], 'runs': 50000},
   }
   fuzz_targets += {'tokens': {'dependencies': [token_writer_dep], 'runs': 1500}}
 endif
