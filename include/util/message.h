@@ -2,6 +2,8 @@
 /* Messages for the user: one line each, naming the cause and the cure. */
 #pragma once
 
+#include <stdint.h>
+
 #include "util/macros.h"
 
 /* A failure's description, filled where the cause is known and shown by whoever decides. */
@@ -16,8 +18,14 @@ int error_set(struct error *error, int code, const char *format, ...) PRINTF_LIK
  * Thread-safe; keeps errno; raises no SIGPIPE. */
 void message(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* Later messages are also appended to `path`. Call before threads start. Returns 0 or -errno. */
+/* Later messages are also appended to `path`, whose folder is created if need be.
+ * Call before threads start. Returns 0 or -errno. */
 int message_log_to(const char *path);
 
 /* Replaces control characters (C0, DEL and UTF-8 C1), which a terminal would obey, with '?'. */
 void text_make_printable(char *text);
+
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}

@@ -19,7 +19,7 @@ struct output {
 /* Creates the folder and its parents if need be, and checks that it can be written to. */
 int output_check_folder(const char *folder, struct error *error);
 int output_open(struct output *output, const char *folder, struct error *error);
-/* Renames it to <stem><extension> or, if that exists, <stem>-2<extension> and so on. It stays
+/* Renames it to <stem><extension> or, if that exists, <stem>.2<extension> and so on. It stays
  * open. */
 int output_publish(struct output *output, const char *stem, const char *extension,
                    struct error *error);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #include "util/io.h"
+#include "util/path.h"
 
 static int log_fd = -1;
 
@@ -54,6 +56,9 @@ void message(const char *format, ...)
 
 int message_log_to(const char *path)
 {
+    char copy[PATH_MAX];
+    if (path_format(copy, "%s", path))
+        path_make_folder(dirname(copy));
     log_fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     return log_fd < 0 ? -errno : 0;
 }

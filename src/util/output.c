@@ -6,8 +6,9 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
+
+#include "util/path.h"
 
 static int folder_failed(const char *folder, int number, struct error *error)
 {
@@ -17,19 +18,8 @@ static int folder_failed(const char *folder, int number, struct error *error)
 
 int output_check_folder(const char *folder, struct error *error)
 {
-    char path[PATH_MAX];
-    if (snprintf(path, sizeof(path), "%s/", folder) >= (int)sizeof(path))
-        return folder_failed(folder, ENAMETOOLONG, error);
-    if (access(path, W_OK | X_OK) == 0)
-        return 0;
-
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (access(path, F_OK) != 0 && mkdir(path, 0777) != 0 && errno != EEXIST)
-            return folder_failed(folder, errno, error);
-        *slash = '/';
-    }
-    return access(path, W_OK | X_OK) == 0 ? 0 : folder_failed(folder, errno, error);
+    int result = path_make_folder(folder);
+    return result < 0 ? folder_failed(folder, -result, error) : 0;
 }
 
 int output_open(struct output *output, const char *folder, struct error *error)
@@ -84,7 +74,7 @@ int output_publish(struct output *output, const char *stem, const char *extensio
                               output->path, stem, suffix, extension);
         result = length < (int)sizeof(path) ? rename_without_replacing(output->path, path)
                                             : -ENAMETOOLONG;
-        snprintf(suffix, sizeof(suffix), "-%u", attempt);
+        snprintf(suffix, sizeof(suffix), ".%u", attempt);
     }
     if (result < 0)
         return output_write_failed(output, result, error);

@@ -57,6 +57,32 @@ class Coexistence(harness.Case):
                 self.assertEqual(captured(result), {"frame0": [0, 1, 2]})
                 self.assertEqual(len(results(result)), 1)
 
+    def test_two_working_devices_count_apart(self) -> None:
+        words = [*submits(range(2)), "device", *submits(range(10, 13)), "done"]
+        for gpu in MODES:
+            with self.subTest(str(gpu)):
+                command = [VKSCRIPT, *words, *submits(range(2, 3))]
+                result = self.run_on(gpu, command, settings={"submit": 2})
+                self.assertEqual(captured(result), {"submit2": [12], "submit2.2": [2]})
+
+    def test_submits_from_several_threads_are_each_counted_once(self) -> None:
+        for gpu in MODES:
+            with self.subTest(str(gpu)):
+                queue = ["queue=compute,i"] if gpu.release else []
+                words = ["threads=3", *queue, "repeat=20", *submits(range(1)), "done", "done"]
+                result = self.run_on(gpu, [VKSCRIPT, *words], settings={"submit": "0-39,60"})
+                self.assertEqual(captured(result), {"submit0": [0] * 40})
+
+    def test_labels_and_names_pass_through_a_passive_device(self) -> None:
+        words = ["qname=q", "qlabel=a", *submits(range(2)), "name=b", "qinsert=c", "qendlabel"]
+        rival = {"MESA_VK_TRACE": "rgp"}
+        for gpu in LAVAPIPE, radv(26, "gfx1201"):
+            with self.subTest(str(gpu)):
+                settings = {"mode": "sqtt", "submit": 0}
+                result = self.run_on(gpu, [VKSCRIPT, *words], settings=settings, env=rival)
+                (text,) = result.messages
+                self.assertIn("no thread trace on", text)
+
     def test_a_fork_during_a_capture(self) -> None:
         for gpu in MODES:
             with self.subTest(str(gpu)):
@@ -83,15 +109,15 @@ class Coexistence(harness.Case):
             with self.subTest(str(gpu)):
                 result = self.run_on(gpu, command, settings={"submit": 1})
                 self.assertEqual(
-                    captured(result), {"submit1": [1], "submit1-2": [1], "submit1-3": [1]}
+                    captured(result), {"submit1": [1], "submit1.2": [1], "submit1.3": [1]}
                 )
 
     def test_a_relative_output_folder_and_log_survive_chdir(self) -> None:
-        settings = {"submit": 1, "output": "new/folder", "log_file": "log.txt"}
+        settings = {"submit": 1, "output": "new/folder", "log_file": "new/log.txt"}
         result = self.run_on(radv(), [VKSCRIPT, "chdir=/", *submits(range(2))], settings=settings)
         (path,) = result.files("new/folder/*")
         self.assertEqual(work_in(path), [1])
-        self.assertIn(f"sqtt-capture: wrote {path}", (result.output / "log.txt").read_text())
+        self.assertIn(f"sqtt-capture: wrote {path}", (result.output / "new/log.txt").read_text())
 
     def test_stacked_with_other_layers_in_either_order(self) -> None:
         system = "/usr/share/vulkan"

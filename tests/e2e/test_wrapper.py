@@ -45,6 +45,10 @@ class Launching(harness.Case):
         self.assertEqual(result.returncode, 0, result.stderr)
         return dict(entry.split("=", 1) for entry in result.stdout.split("\0") if entry)
 
+    def test_the_log_may_lie_in_a_folder_that_is_yet_to_be_made(self) -> None:
+        result = self.wrap("-o", "captures", "--log-file", "captures/log", "true")
+        self.assertEqual((self.folder / "captures/log").read_text(), result.stderr)
+
     def test_options_become_variables_and_win_over_them(self) -> None:
         seen = self.environment(
             "--frame=5,9",

@@ -24,7 +24,7 @@ static void files_never_replace_each_other_and_leave_no_litter(void **state)
     for (int i = 0; i < 2; i++)
         assert_int_equal(output_publish(&outputs[i], "a", ".rgp", &error), 0);
     assert_string_equal(strrchr(outputs[0].path, '/'), "/a.rgp");
-    assert_string_equal(strrchr(outputs[1].path, '/'), "/a-2.rgp");
+    assert_string_equal(strrchr(outputs[1].path, '/'), "/a.2.rgp");
     assert_int_equal(output_check_folder(outputs[0].path, &error), -ENOTDIR);
     assert_non_null(strstr(error.text, outputs[0].path));
 

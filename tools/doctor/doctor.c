@@ -98,8 +98,7 @@ static int doctor(const struct arguments *arguments)
     examine(findings, self_test, folder);
     unsigned failures = findings->counts[VERDICT_FAILURE];
     unsigned warnings = findings->counts[VERDICT_WARNING];
-    printf("\n%u failure%s, %u warning%s.", failures, failures == 1 ? "" : "s", warnings,
-           warnings == 1 ? "" : "s");
+    printf("\n%u failure%s, %u warning%s.", failures, plural(failures), warnings, plural(warnings));
     puts(failures    ? ""
          : self_test ? " The self-test passed."
                      : " `sqtt-capture doctor --self-test` takes a capture and checks it.");

@@ -119,7 +119,7 @@ static void check_trace(struct findings *findings, const struct analysis *trace)
 
     char found[64];
     snprintf(found, sizeof(found), "%zu events and %zu barrier%s", trace->events.count,
-             trace->barriers.count, trace->barriers.count == 1 ? "" : "s");
+             trace->barriers.count, plural(trace->barriers.count));
     bool has_events = trace->events.count == WORKLOAD_DISPATCHES;
     expect(findings, has_events && trace->barriers.count == WORKLOAD_DISPATCHES - 1, "markers",
            found, "two dispatches with a barrier between them");

@@ -184,11 +184,6 @@ void rewriter_job_sent(struct rewriter *rewriter, const struct winsys_fence *fen
     copy_pool_job_sent(&rewriter->pool, fence);
 }
 
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 void rewriter_report(const struct rewriter *rewriter, struct capture *capture)
 {
     struct copier_counts counts = copier_counts(rewriter->copier);

@@ -119,11 +119,6 @@ static void run_reading(struct writer_job *job)
         flush_file(timing);
 }
 
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 /* What a timestamp between two commands does on this GPU, if the user should know. */
 static const char *timestamp_caveat(const struct device *device)
 {
