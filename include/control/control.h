@@ -21,21 +21,20 @@ struct control_request {
     uint64_t ticket; /* names whoever waits for the answer; 0 if nobody does */
 };
 
-struct control_client {
-    /* Must not call control_start() or control_stop(). It may answer at once. */
-    void (*on_request)(void *context, struct control_request request);
-    /* Any number that changes whenever the process submits work. A process that stands still, such
-     * as a launcher, leaves the trigger file to busier ones for a second. */
-    uint64_t (*progress)(void *context);
-    void *context;
-};
+/* Must not call control_start() or control_stop(). It may answer at once. */
+typedef void control_handler(struct control_request request);
 
 /* Counted: the listener runs from the first start to the last stop, with the first start's
  * arguments; `settings` must live that long. What cannot be served gives a message, once.
- * Hold no lock that the callbacks take: starting passes on a trigger file that is already there, on
+ * Hold no lock that the handler takes: starting passes on a trigger file that is already there, on
  * the calling thread, and stopping waits for the listener. */
-void control_start(const struct settings *settings, struct control_client client);
+void control_start(const struct settings *settings, control_handler *handler);
 void control_stop(void);
+
+/* A request from the trigger file is only an offer, which every process that sees the file gets.
+ * Call this once for each, when there is work to capture, so that an idle launcher takes nothing.
+ * True if this process removed the file. No other offer comes before this call. Any thread. */
+bool control_claim_file(void);
 
 /* Each tells whoever waits how the request ended. They never block, may be called on any thread,
  * also after control_stop(), and ignore a request that is answered already or has no ticket.

@@ -9,7 +9,8 @@
 /* Zero-initialise it. */
 struct swapchain_lead {
     uint64_t leader;
-    uint64_t rival; /* the first other one to present since the leader did */
+    uint64_t rival;        /* one of the others that have presented since the leader did */
+    uint64_t others_count; /* those presents */
 };
 
 /* Report each swapchain of a present. True if the present ends a frame. */
@@ -19,8 +20,10 @@ static inline bool swapchain_lead_present(struct swapchain_lead *lead, uint64_t 
         *lead = (struct swapchain_lead){.leader = swapchain};
         return true;
     }
-    if (!lead->rival)
+    /* The rival may have stopped too, so it is replaced after 1, 2, 4... presents. */
+    if ((lead->others_count & (lead->others_count + 1)) == 0)
         lead->rival = swapchain;
+    lead->others_count++;
     return false;
 }
 

@@ -22,6 +22,13 @@ enum boundary {
     BOUNDARY_LABEL,
 };
 
+/* What a submit holds. */
+enum submitted_work {
+    WORK_NONE, /* nothing that could be measured: no command buffer, or one that takes no probes */
+    WORK_PROBED,
+    WORK_UNPROBED, /* at least in part */
+};
+
 enum trigger_cause {
     TRIGGER_LIST,    /* --frame or --submit */
     TRIGGER_REQUEST, /* triggers_request() */
@@ -65,7 +72,8 @@ struct triggers {
     struct {
         uint64_t watch_from_ns; /* UINT64_MAX: not watching, or it has fired */
         uint64_t frame_start_ns;
-        bool frame_was_captured;
+        bool frame_is_disturbed;     /* it holds a capture, or the stopping of one */
+        uint64_t longest_ns;         /* of the watched frames */
         uint64_t frame, duration_ns; /* the one that fired */
     } slow;
 };
@@ -77,8 +85,8 @@ void triggers_init(struct triggers *triggers, const struct settings *settings,
 /* Whether a capture runs or is near, so that every recording should be probed. */
 bool triggers_are_armed(const struct triggers *triggers);
 
-/* These two may open a window. `is_probed` matters only while `live.is_pending`. */
-void triggers_before_submit(struct triggers *triggers, bool is_probed);
+/* These two may open a window. `work` matters only while `live.is_pending`. */
+void triggers_before_submit(struct triggers *triggers, enum submitted_work work);
 void triggers_before_present(struct triggers *triggers);
 
 /* The others may close one. */

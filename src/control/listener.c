@@ -8,40 +8,53 @@
 #include "keyboard.h"
 #include "server.h"
 #include "trigger_file.h"
-#include "util/clock.h"
 #include "util/thread.h"
 
 /* Shorter than any press of a key. */
 #define POLL_INTERVAL_MS 20
 
-/* `lock` orders starts and stops. The thread takes none: while it runs, nobody else writes here. */
+/* `lock` orders starts and stops. The thread takes none: while it runs, others write only
+ * what is atomic. */
 static struct listener {
     pthread_mutex_t lock;
     unsigned users;
     bool running;
     pthread_t thread;
-    struct control_client client;
+    control_handler *handler;
     uint64_t count;
-    struct trigger_file file;
+    const char *_Atomic file; /* may be NULL */
+    atomic_bool file_is_offered;
     struct keyboard *_Atomic keyboard; /* a child forked at any moment may read it */
 } listener = {PTHREAD_MUTEX_INITIALIZER};
 
 static void request_capture(enum control_source source)
 {
-    listener.client.on_request(listener.client.context,
-                               (struct control_request){source, listener.count});
+    listener.handler((struct control_request){source, listener.count});
+}
+
+static void offer_file(void)
+{
+    if (listener.file && !listener.file_is_offered && trigger_file_is_there(listener.file)) {
+        listener.file_is_offered = true;
+        request_capture(CONTROL_FILE);
+    }
+}
+
+bool control_claim_file(void)
+{
+    const char *path = listener.file;
+    bool is_taken = path && trigger_file_take(path);
+    listener.file_is_offered = false;
+    return is_taken;
 }
 
 static void *listen_for_requests(void *unused)
 {
     (void)unused;
     struct keyboard *keyboard = listener.keyboard;
-    const struct control_client *client = &listener.client;
-    int timeout_ms = listener.file.path || keyboard ? POLL_INTERVAL_MS : -1;
-    while (server_serve(timeout_ms, listener.count, client)) {
-        if (listener.file.path &&
-            trigger_file_poll(&listener.file, client->progress(client->context), monotonic_ns()))
-            request_capture(CONTROL_FILE);
+    int timeout_ms = listener.file || keyboard ? POLL_INTERVAL_MS : -1;
+    while (server_serve(timeout_ms, listener.count, listener.handler)) {
+        offer_file();
         if (keyboard && keyboard_poll(keyboard))
             request_capture(CONTROL_HOTKEY);
     }
@@ -78,14 +91,13 @@ static void complain_once(const struct error *error, bool *complained)
     }
 }
 
-static void start_listening(const struct settings *settings, struct control_client client)
+static void start_listening(const struct settings *settings, control_handler *handler)
 {
     static bool complained_of_keyboard, complained_of_server;
-    listener.client = client;
+    listener.handler = handler;
     listener.count = settings->count;
-    listener.file = (struct trigger_file){settings->trigger_file, monotonic_ns()};
-    if (listener.file.path && trigger_file_take(listener.file.path))
-        request_capture(CONTROL_FILE);
+    listener.file = settings->trigger_file;
+    offer_file();
 
     struct error keyboard_error = {""}, server_error = {""};
     if (settings->hotkey.keysym)
@@ -104,14 +116,14 @@ static void start_listening(const struct settings *settings, struct control_clie
     complain_once(&server_error, &complained_of_server);
 }
 
-void control_start(const struct settings *settings, struct control_client client)
+void control_start(const struct settings *settings, control_handler *handler)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
 
     pthread_mutex_lock(&listener.lock);
     if (listener.users++ == 0)
-        start_listening(settings, client);
+        start_listening(settings, handler);
     pthread_mutex_unlock(&listener.lock);
 }
 

@@ -146,7 +146,7 @@ static struct control_request receive_request(int fd)
     return request;
 }
 
-bool server_serve(int timeout_ms, uint64_t default_count, const struct control_client *client)
+bool server_serve(int timeout_ms, uint64_t default_count, control_handler *handler)
 {
     struct pollfd polled[2 + MAX_CONNECTIONS] = {
         {server.interrupt_fd, POLLIN},
@@ -171,7 +171,7 @@ bool server_serve(int timeout_ms, uint64_t default_count, const struct control_c
         if (!request.count)
             request.count = default_count;
         if (request.ticket)
-            client->on_request(client->context, request);
+            handler(request);
     }
     /* Out of descriptors, the socket stays readable. */
     if (polled[1].revents && !accept_connection())

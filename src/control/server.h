@@ -12,7 +12,7 @@ void server_close(void);
 
 /* Sleeps up to `timeout_ms` (-1: no limit) and passes on the requests that arrive. False once
  * server_interrupt() was called. */
-bool server_serve(int timeout_ms, uint64_t default_count, const struct control_client *client);
+bool server_serve(int timeout_ms, uint64_t default_count, control_handler *handler);
 void server_interrupt(void);
 
 void server_before_fork(void);

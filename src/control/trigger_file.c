@@ -2,29 +2,27 @@
 #include "trigger_file.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/clock.h"
 #include "util/message.h"
 
-#define IDLE_PATIENCE_NS NS_PER_SECOND
 /* Room for `echo 1 > file` or `date > file`. Anything longer is somebody's data. */
 #define MAX_TRIGGER_BYTES 64
 
 static void complain(const char *path, const char *problem)
 {
-    static bool complained;
-    if (!complained)
+    static atomic_bool complained;
+    if (!atomic_exchange(&complained, true))
         message(
             "the trigger file %s is ignored: %s. Remove it, or set SQTT_CAPTURE_TRIGGER_FILE to "
             "an unused name in a folder of your own",
             path, problem);
-    complained = true;
 }
 
-bool trigger_file_take(const char *path)
+bool trigger_file_is_there(const char *path)
 {
     struct stat status;
     if (lstat(path, &status) < 0) {
@@ -40,6 +38,13 @@ bool trigger_file_take(const char *path)
         complain(path, "it holds data, which removing it would lose");
         return false;
     }
+    return true;
+}
+
+bool trigger_file_take(const char *path)
+{
+    if (!trigger_file_is_there(path))
+        return false;
     if (unlink(path) < 0) {
         struct error problem;
         if (error_set(&problem, errno, "it cannot be removed (%s)", strerror(errno)) != ENOENT)
@@ -47,18 +52,4 @@ bool trigger_file_take(const char *path)
         return false;
     }
     return true;
-}
-
-bool trigger_file_poll(struct trigger_file *file, uint64_t progress, uint64_t now_ns)
-{
-    bool idle = progress == file->progress;
-    file->progress = progress;
-    if (idle) {
-        if (access(file->path, F_OK) < 0)
-            file->absent_ns = now_ns;
-        if (now_ns - file->absent_ns < IDLE_PATIENCE_NS)
-            return false;
-    }
-    file->absent_ns = now_ns;
-    return trigger_file_take(file->path);
 }

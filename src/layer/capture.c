@@ -156,13 +156,13 @@ static bool try_again(struct capture_order *order)
     if (!capture->next_buffer_size_bytes || !capture->by_frame || capture->first == 0 ||
         order->history->is_ending || !(order->request.cut_path = strdup(capture->output.path)))
         return false;
-    message("%s overflowed the trace buffer of %s for each shader engine; trying again with %s",
-            extent_of(order).text, size_as_text(capture->buffer_size_bytes).text,
-            size_as_text(capture->next_buffer_size_bytes).text);
     order->request.device = capture->device;
-    order->request.buffer_size_bytes = capture->next_buffer_size_bytes;
+    order->request.buffer_size_bytes = order->history->buffer_size_bytes;
     order->request.control.count = order->window.last - order->window.first + 1;
     requests_post(&order->request);
+    message("%s overflowed the trace buffer of %s for each shader engine; trying again with %s",
+            extent_of(order).text, size_as_text(capture->buffer_size_bytes).text,
+            size_as_text(order->request.buffer_size_bytes).text);
     return true;
 }
 
@@ -193,6 +193,9 @@ static void report(struct capture_order *order)
         return;
     }
 
+    /* A retry that the exit has cut short may hold nothing but the program's clean-up. */
+    if (order->ended_early && order->request.cut_path)
+        request_fail(&order->request, "the program ended");
     request_drop_cut_trace(&order->request);
     if (capture->outcome == CAPTURE_CUT) {
         if (capture->next_buffer_size_bytes > order->history->buffer_size_bytes)
@@ -205,6 +208,11 @@ static void report(struct capture_order *order)
     }
     note_circumstances(order);
     message("wrote %s (%s%s)", capture->output.path, extent_of(order).text, capture->notes);
+    if (capture->outcome == CAPTURE_FAILED) {
+        struct error problem;
+        error_set(&problem, 0, "%s is incomplete: %s", capture->output.path, capture->error.text);
+        request_fail(&order->request, problem.text);
+    }
     request_succeed(&order->request, capture->output.path);
 }
 

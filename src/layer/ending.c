@@ -1,20 +1,21 @@
 /* SPDX-License-Identifier: MIT */
 #include "ending.h"
 
-#include <inttypes.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 #include <utlist.h>
 
-#include "settings/program.h"
+#include "process.h"
+#include "requests.h"
+#include "run_summary.h"
+#include "util/clock.h"
 
 /* Held while a session closes, so that exit waits for a file that is being written. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct ending *open_sessions;
-static struct triggers busiest; /* of the closed ones */
+static struct run_summary summary; /* of the closed ones */
 static _Atomic pid_t owner;
 static atomic_bool has_captured;
 
@@ -31,27 +32,8 @@ static void close_session(struct ending *ending, bool at_exit)
     DL_DELETE(open_sessions, ending);
     ending->prev = NULL;
     const struct triggers *triggers = ending->close(ending, at_exit);
-    if (triggers && triggers->submit > busiest.submit)
-        busiest = *triggers;
-}
-
-static void explain_idle_run(const struct triggers *run)
-{
-    char advice[256];
-    if (run->frame > 0) {
-        snprintf(advice, sizeof(advice),
-                 "--frame %" PRIu64 " (SQTT_CAPTURE_FRAME), or any up to %" PRIu64
-                 ", would have captured one",
-                 run->frame / 2, run->frame - 1);
-    } else {
-        snprintf(advice, sizeof(advice),
-                 "--submit all (SQTT_CAPTURE_SUBMIT), or any up to %" PRIu64
-                 ", would have captured it, and --frame-label can give it frames",
-                 run->submit - 1);
-    }
-    message("no trigger fired in %s, which made %" PRIu64 " frame%s and %" PRIu64 " submit%s; %s",
-            program_name(), run->frame, run->frame == 1 ? "" : "s", run->submit,
-            run->submit == 1 ? "" : "s", advice);
+    if (triggers)
+        run_summary_add(&summary, triggers);
 }
 
 static void at_exit(void)
@@ -64,8 +46,10 @@ static void at_exit(void)
         if (ending->pid == pid)
             close_session(ending, true);
     }
-    if (!atomic_exchange(&has_captured, true) && busiest.submit > 0)
-        explain_idle_run(&busiest);
+    summary.has_unserved_trigger |= requests_give_up();
+    run_summary_tell(&summary, process_settings(), has_captured,
+                     monotonic_ns() - process_start_ns());
+    summary = (struct run_summary){0};
     pthread_mutex_unlock(&lock);
 }
 

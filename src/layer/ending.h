@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The end of the process: closes the sessions that are still open, and explains a run in which no
- * trigger fired. */
+/* The end of the process: closes the sessions that are still open, and tells the user of triggers
+ * that took no capture. */
 #pragma once
 
 #include <pthread.h>

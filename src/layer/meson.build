@@ -24,6 +24,7 @@ layer_sources = files(
   'registry.c',
   'render_pass.c',
   'requests.c',
+  'run_summary.c',
   'self_dependency.c',
   'session.c',
   'spirv.c',

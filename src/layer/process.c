@@ -47,10 +47,9 @@ static void read_settings(void)
     is_active = true;
     start_ns = monotonic_ns();
     /* Beside --slow-frame, the delay only puts off the watch. */
-    if (settings.delay_ns && !settings.slow_frame_ns) {
-        requests_post(&(struct request){.control.count = settings.count,
-                                        .due_ns = start_ns + settings.delay_ns});
-    }
+    if (settings.delay_ns && !settings.slow_frame_ns)
+        requests_ask((struct control_request){.count = settings.count},
+                     start_ns + settings.delay_ns);
 }
 
 void process_init(void)

@@ -10,21 +10,31 @@
 #include <unistd.h>
 
 #include "control/journal.h"
+#include "process.h"
 #include "util/array.h"
 #include "util/clock.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static ARRAY_OF(struct request) waiting;
-static atomic_bool any_waiting, has_progressed;
+static _Atomic uint64_t first_due_ns = UINT64_MAX;
+
+static void update_first_due(void)
+{
+    uint64_t first_ns = UINT64_MAX;
+    for (size_t i = 0; i < waiting.count; i++) {
+        if (waiting.items[i].due_ns < first_ns)
+            first_ns = waiting.items[i].due_ns;
+    }
+    first_due_ns = first_ns;
+}
 
 void requests_post(const struct request *request)
 {
     pthread_mutex_lock(&lock);
     struct request *slot = ARRAY_PUSH(&waiting);
-    if (slot) {
+    if (slot)
         *slot = *request;
-        any_waiting = true;
-    }
+    update_first_due();
     pthread_mutex_unlock(&lock);
     if (!slot) {
         struct request lost = *request;
@@ -32,39 +42,76 @@ void requests_post(const struct request *request)
     }
 }
 
-bool requests_are_waiting(void)
+static bool never_ends(const struct range_list *list)
 {
-    return atomic_load_explicit(&any_waiting, memory_order_relaxed);
+    return list->count > 0 && list->items[list->count - 1].last == UINT64_MAX;
 }
 
-static bool take(const struct device *device, bool only_retries, uint64_t due_by_ns,
-                 struct request *request)
+void requests_ask(struct control_request control, uint64_t due_ns)
+{
+    static const char reason[] = "the whole run is being captured already, which leaves no room "
+                                 "for other triggers; drop `all` from --frame or --submit";
+    const struct settings *settings = process_settings();
+    struct request request = {control, due_ns, .is_offer = control.source == CONTROL_FILE};
+    if (!never_ends(&settings->frames) && !never_ends(&settings->submits)) {
+        requests_post(&request);
+        return;
+    }
+    process_message_once("%s", reason);
+    request_fail(&request, reason);
+}
+
+bool requests_are_due(void)
+{
+    uint64_t due_ns = atomic_load_explicit(&first_due_ns, memory_order_relaxed);
+    return due_ns != UINT64_MAX && due_ns <= monotonic_ns();
+}
+
+/* Takes the oldest that is a retry for `device` or, `with_new_ones`, for no device. */
+static bool take(const struct device *device, bool with_new_ones, struct request *request)
 {
     bool found = false;
+    uint64_t now_ns = monotonic_ns();
     pthread_mutex_lock(&lock);
     for (size_t i = 0; !found && i < waiting.count; i++) {
         struct request *candidate = &waiting.items[i];
-        found = (candidate->device ? candidate->device == device : !only_retries) &&
-                candidate->due_ns <= due_by_ns;
+        found = candidate->device ? candidate->device == device
+                                  : with_new_ones && candidate->due_ns <= now_ns;
         if (found) {
             *request = *candidate;
             memmove(candidate, candidate + 1, (--waiting.count - i) * sizeof(*candidate));
         }
     }
-    any_waiting = waiting.count > 0;
+    update_first_due();
     pthread_mutex_unlock(&lock);
     return found;
 }
 
-bool requests_take(const struct device *device, uint64_t due_by_ns, struct request *request)
+bool requests_take(const struct device *device, bool by_frame, struct request *request)
 {
-    return take(device, false, due_by_ns, request);
+    while (take(by_frame ? device : NULL, true, request)) {
+        if (!request->is_offer || control_claim_file()) {
+            request->is_offer = false;
+            return true;
+        }
+    }
+    return false;
 }
 
 void requests_cancel_retries(const struct device *device)
 {
-    for (struct request retry; take(device, true, UINT64_MAX, &retry);)
+    for (struct request retry; take(device, false, &retry);)
         request_fail(&retry, "the program ended");
+}
+
+bool requests_give_up(void)
+{
+    bool any = false;
+    for (struct request request; take(NULL, true, &request);) {
+        any |= !request.is_offer;
+        request_fail(&request, "the program ended before the capture could start");
+    }
+    return any;
 }
 
 void request_drop_cut_trace(struct request *request)
@@ -95,34 +142,19 @@ void request_fail(struct request *request, const char *reason)
     request->cut_path = NULL;
 }
 
-static void on_request(void *context, struct control_request control)
+static void on_request(struct control_request control)
 {
-    (void)context;
-    requests_post(&(struct request){.control = control, .due_ns = monotonic_ns()});
+    requests_ask(control, monotonic_ns());
 }
 
-static uint64_t progress(void *context)
+void requests_listen(void)
 {
-    static _Atomic uint64_t steps;
-    (void)context;
-    steps += atomic_exchange(&has_progressed, false);
-    return steps;
-}
-
-void requests_listen(const struct settings *settings)
-{
-    control_start(settings, (struct control_client){on_request, progress, NULL});
+    control_start(process_settings(), on_request);
 }
 
 void requests_stop_listening(void)
 {
     control_stop();
-}
-
-void requests_note_progress(void)
-{
-    if (!atomic_load_explicit(&has_progressed, memory_order_relaxed))
-        has_progressed = true;
 }
 
 struct size_text size_as_text(uint64_t bytes)

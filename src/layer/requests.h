@@ -13,6 +13,7 @@ struct device;
 struct request {
     struct control_request control;
     uint64_t due_ns;
+    bool is_offer; /* of the trigger file, which is yet to be claimed */
     /* A retry after an overflow is for one device, and owns the path of the cut trace, which stays
      * until a better one has been written. */
     const struct device *device;
@@ -20,29 +21,31 @@ struct request {
     uint64_t buffer_size_bytes;
 };
 
-/* Ends it with a failure when out of memory. */
+/* A new one. It is refused if the settings leave no room for a capture. */
+void requests_ask(struct control_request control, uint64_t due_ns);
+/* One that was taken before. Ends it with a failure when out of memory. */
 void requests_post(const struct request *request);
 
 /* Cheap enough for every submit. */
-bool requests_are_waiting(void);
+bool requests_are_due(void);
 
-/* Takes the oldest one that `device` may serve and that was due by `due_by_ns`. */
-bool requests_take(const struct device *device, uint64_t due_by_ns, struct request *request);
+/* Takes the oldest one that is due and that `device` may serve. A retry is served only by frame. */
+bool requests_take(const struct device *device, bool by_frame, struct request *request);
 
 /* Ends the retries that wait for the device. */
 void requests_cancel_retries(const struct device *device);
+/* The process exits: ends those that are due. True if there were any. */
+bool requests_give_up(void);
 
 /* Removes a cut trace that the request owns, since a better file stands for it. */
 void request_drop_cut_trace(struct request *request);
-/* Both tell whoever waits. A failed retry falls back on its cut trace. */
+/* Both tell whoever waits, who hears only the first. A failed retry falls back on its cut trace. */
 void request_succeed(struct request *request, const char *path);
 void request_fail(struct request *request, const char *reason);
 
 /* Listens for requests from outside between these two, which are counted. */
-void requests_listen(const struct settings *settings);
+void requests_listen(void);
 void requests_stop_listening(void);
-/* The program has submitted work. */
-void requests_note_progress(void);
 
 /* "48M", as --buffer-size takes it. */
 struct size_text {

@@ -12,12 +12,9 @@
 #include "ending.h"
 #include "process.h"
 #include "trigger/marks.h"
+#include "trigger/patience.h"
 #include "trigger/swapchains.h"
 #include "util/clock.h"
-
-/* How long a request waits for the first frame of a program that looks as if it will have some,
- * before it is served by submits. */
-#define FIRST_FRAME_PATIENCE_NS (2 * NS_PER_SECOND)
 
 struct session {
     /* Read by recording threads, and seldom written. */
@@ -29,6 +26,7 @@ struct session {
     struct device *device;
     struct triggers triggers;
     struct swapchain_lead swapchains;
+    struct patience patience;
     struct request request;      /* behind the triggers' live request, if that is TRIGGER_REQUEST */
     struct capture_order *order; /* of the open window, unless that was refused */
     bool is_running;             /* the back end has started `order` */
@@ -40,8 +38,8 @@ struct session {
     struct ending ending;
 };
 
-/* Among the process's open sessions. One that has frames, or will, is the one that a user means. */
-static atomic_uint sessions_expecting_frames, sessions_with_frames;
+/* See struct frame_outlook. */
+static atomic_uint sessions_expecting_frames, sessions_with_frames, frames_ended;
 
 static void refuse(struct session *session)
 {
@@ -141,13 +139,12 @@ static void follow_closing(struct session *session, struct queue *queue, bool at
 
 static void take_request(struct session *session, bool by_frame)
 {
-    if (!requests_are_waiting() || session->triggers.live.is_pending ||
-        (!by_frame && sessions_with_frames > 0))
+    if (session->triggers.live.is_pending || !requests_are_due())
         return;
-    uint64_t due_by_ns = monotonic_ns();
-    if (!by_frame && sessions_expecting_frames > 0)
-        due_by_ns -= FIRST_FRAME_PATIENCE_NS;
-    if (requests_take(session->device, due_by_ns, &session->request))
+    struct frame_outlook outlook = {frames_ended, sessions_with_frames > 0,
+                                    sessions_expecting_frames > 0};
+    if ((by_frame || patience_has_run_out(&session->patience, outlook, monotonic_ns())) &&
+        requests_take(session->device, by_frame, &session->request))
         triggers_request(&session->triggers, by_frame, session->request.control.count);
 }
 
@@ -159,6 +156,7 @@ static void end_frame(struct session *session, struct queue *queue, enum boundar
     if (!session->has_frames)
         sessions_with_frames++;
     session->has_frames = true;
+    frames_ended++;
     session->tick += CHURN_TICKS_PER_FRAME;
     follow_closing(session, queue, false);
     take_request(session, true);
@@ -199,8 +197,7 @@ static void apply_trailing_marks(struct session *session, struct queue *queue, u
 static bool enter(struct session *session)
 {
     if (!session->is_listening && !atomic_exchange(&session->is_listening, true))
-        requests_listen(session->device->settings);
-    requests_note_progress();
+        requests_listen();
     pthread_mutex_lock(&session->lock);
     if (!session->is_closed)
         return true;
@@ -210,13 +207,13 @@ static bool enter(struct session *session)
 
 struct survey {
     unsigned marks;
-    bool is_probed;
+    enum submitted_work work;
 };
 
 /* Looks at each command buffer, and lists the executions. Without memory it lists none. */
 static struct survey survey_submission(struct session *session, struct submission *submission)
 {
-    struct survey survey = {.is_probed = true};
+    struct survey survey = {0};
     bool has_memory = true;
     session->executions.count = 0;
     submission->takes_insertions = true;
@@ -230,7 +227,10 @@ static struct survey survey_submission(struct session *session, struct submissio
                 execution.starts_resumed = buffer->starts_resumed;
                 execution.ends_suspended = buffer->pass.suspended;
                 survey.marks = label_marks_append(survey.marks, buffer->marks);
-                survey.is_probed &= !buffer->lacks_probes;
+                if (buffer->lacks_probes)
+                    survey.work = WORK_UNPROBED;
+                else if (execution.recording && survey.work == WORK_NONE)
+                    survey.work = WORK_PROBED;
             }
             has_memory =
                 has_memory && ARRAY_RESERVE(&session->executions, session->executions.count + 1);
@@ -259,7 +259,7 @@ VkResult session_submit(struct session *session, struct submission *submission)
         survey = survey_submission(session, submission);
     apply_leading_marks(session, queue, survey.marks);
     bool was_open = triggers->is_open;
-    triggers_before_submit(triggers, survey.is_probed);
+    triggers_before_submit(triggers, survey.work);
     follow_opening(session, queue, was_open);
 
     /* Captured submits keep the lock, which gives the back end one order for all queues. Vulkan

@@ -59,6 +59,11 @@ static void open_live(struct triggers *triggers)
     triggers->live.is_pending = false;
 }
 
+static bool is_capturing(const struct triggers *triggers)
+{
+    return triggers->is_open && !triggers->window.tentative;
+}
+
 static bool watches_for_slow_frame(const struct triggers *triggers)
 {
     return triggers->slow.watch_from_ns != UINT64_MAX;
@@ -94,14 +99,14 @@ static void open_at_frame_start(struct triggers *triggers)
     }
 }
 
-static void open_at_submit(struct triggers *triggers, bool is_probed)
+static void open_at_submit(struct triggers *triggers, enum submitted_work work)
 {
     if (open_listed(triggers, false))
         return;
     if (triggers->inside_labels)
         open_window(triggers, TRIGGER_LABEL, false, UINT64_MAX);
     else if (triggers->live.is_pending && !triggers->live.by_frame &&
-             (is_probed || ++triggers->live.waited > TRIGGER_LEAD_SUBMITS))
+             (work == WORK_PROBED || ++triggers->live.waited > TRIGGER_LEAD_SUBMITS))
         open_live(triggers);
 }
 
@@ -122,16 +127,16 @@ void triggers_before_present(struct triggers *triggers)
     if (!triggers->is_open && !triggers->frame_has_work)
         open_at_frame_start(triggers);
     triggers->frame_has_work = true;
-    if (triggers->is_open && !triggers->window.tentative)
-        triggers->slow.frame_was_captured = true;
+    triggers->slow.frame_is_disturbed |= is_capturing(triggers);
 }
 
-void triggers_before_submit(struct triggers *triggers, bool is_probed)
+void triggers_before_submit(struct triggers *triggers, enum submitted_work work)
 {
     triggers_before_present(triggers);
     if (!triggers->is_open)
-        open_at_submit(triggers, is_probed);
-    if (!is_probed)
+        open_at_submit(triggers, work);
+    triggers->slow.frame_is_disturbed |= is_capturing(triggers);
+    if (work == WORK_UNPROBED)
         triggers->live.saw_unprobed_work = true;
 }
 
@@ -187,11 +192,12 @@ static bool boundary_counts(struct triggers *triggers, enum boundary boundary)
 static void check_frame_time(struct triggers *triggers, uint64_t now_ns)
 {
     uint64_t duration_ns = now_ns - triggers->slow.frame_start_ns;
-    bool is_slow = frame_may_be_slow(triggers) && !triggers->slow.frame_was_captured &&
-                   duration_ns > triggers->settings->slow_frame_ns;
+    bool is_watched = frame_may_be_slow(triggers) && !triggers->slow.frame_is_disturbed;
     triggers->slow.frame_start_ns = now_ns;
-    triggers->slow.frame_was_captured = false;
-    if (!is_slow)
+    triggers->slow.frame_is_disturbed = is_capturing(triggers);
+    if (is_watched && duration_ns > triggers->slow.longest_ns)
+        triggers->slow.longest_ns = duration_ns;
+    if (!is_watched || duration_ns <= triggers->settings->slow_frame_ns)
         return;
 
     if (triggers->is_open && triggers->window.tentative) {

@@ -6,6 +6,8 @@ from __future__ import annotations
 import csv
 import os
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import harness
@@ -75,6 +77,28 @@ class Command(Live):
         self.assertEqual((result.returncode, result.stdout), (1, ""))
         self.assertIn(str(output), result.stderr)
 
+    def test_a_file_that_could_not_be_finished_is_a_failure(self) -> None:
+        wrapper = ["sh", "-c", 'ulimit -f 16; exec "$@"', "sh"]
+        process = self.ready(self.launch(LAVAPIPE, HEADLESS, wrapper=wrapper, layer=True))
+        result = trigger(process.popen.pid, "--count", 200)
+        self.assertEqual((result.returncode, result.stdout), (1, ""))
+        self.assertIn(f"{process.files()[0]} is incomplete", result.stderr)
+
+    def test_it_is_refused_while_the_whole_run_is_captured(self) -> None:
+        process = self.ready(self.launch(LAVAPIPE, PAUSED, settings={"submit": "all"}))
+        result = trigger(process.popen.pid, "--timeout=20s")
+        self.assertIn("the whole run is being captured", result.stderr)
+
+    def test_each_of_several_gets_a_whole_trace_after_overflows(self) -> None:
+        program = [VKSCRIPT, *f"{STEP} say=ready repeat boundary {STEP} sleep=2 done".split()]
+        process = self.launch(
+            radv(), program, settings={"buffer_size": "48K"}, vgpu={"work_bytes": "80K"}
+        )
+        with ThreadPoolExecutor() as pool:
+            results = list(pool.map(trigger, [self.ready(process).popen.pid] * 3))
+        self.assertCountEqual([r.stdout for r in results], [f"{p}\n" for p in process.files()])
+        self.assertEqual(process.files("*truncated*"), [])
+
     def test_it_ends_with_its_time_or_with_the_program(self) -> None:
         process = self.ready(self.launch(LAVAPIPE, PAUSED))
         pid = process.popen.pid
@@ -142,6 +166,15 @@ class File(Live):
         for process in processes[1:]:
             self.assertEqual(trigger(process.popen.pid).returncode, 0)
         self.assertEqual(captures(), 4)
+
+    def test_an_idle_launcher_leaves_it_however_long_the_game_takes(self) -> None:
+        path = self.temporary_folder() / "trigger"
+        self.ready(self.launch(LAVAPIPE, PAUSED, settings={"trigger_file": path}))
+        path.touch()
+        time.sleep(1.5)
+        self.assertTrue(path.exists())
+        game = self.launch(LAVAPIPE, HEADLESS, settings={"trigger_file": path})
+        game.wait_until(lambda: game.files("*.csv"))
 
     def test_one_that_cannot_be_removed_gives_one_message(self) -> None:
         work = [VKSCRIPT, *f"repeat=10 {STEP} sleep=10 done".split()]

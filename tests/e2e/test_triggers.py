@@ -2,17 +2,22 @@
 """Every trigger takes the work that it names, in both modes."""
 
 import functools
-import re
 from collections.abc import Callable, Mapping
 
 import harness
 from captures import MODES, VKSCRIPT, captured, record, results, submits
-from harness import Gpu, Result
+from harness import Gpu, Result, radv
+from trace_case import names
 
 BEGIN = "capture-marker,begin_capture"
 END = "capture-marker,end_capture"
 # Past the first recordings of a device, which are always probed.
 WARM_UP = ["repeat=20", "begin=once", "end", "done"]
+
+
+def frames(numbers: range) -> list[str]:
+    """Each is one submit that ends its frame, so that no trigger has to wait for a present."""
+    return [word for n in numbers for word in [*record(n), "boundary", "submit", "wait"]]
 
 
 def in_both_modes(test: Callable[["Triggers", Gpu], None]) -> Callable[["Triggers"], None]:
@@ -29,7 +34,7 @@ class Triggers(harness.Case):
     def script(self, gpu: Gpu, words: list[str], settings: Mapping[str, object]) -> Result:
         result = self.run_on(gpu, [VKSCRIPT, *WARM_UP, *words], settings=settings)
         for path in result.files():
-            self.assertRegex(path.name, rf"^vkscript_\d+_(frame|submit)\d+(-\d+)?{MODES[gpu]}$")
+            self.assertRegex(path.name, rf"^vkscript_\d+_(frame|submit)\d+(\.\d+)?{MODES[gpu]}$")
         return result
 
     @in_both_modes
@@ -81,22 +86,39 @@ class Triggers(harness.Case):
         result = self.script(gpu, words + submits(range(7, 8)), {})
         self.assertEqual(captured(result), {"submit2": [2, 3], "submit5": [5, 6]})
 
+    def touched(self, gpu: Gpu, words: list[str], **settings: object) -> Result:
+        """The file is there before the first submit, so the capture's place is certain."""
+        trigger = self.temporary_folder() / "go"
+        trigger.write_bytes(b"1\r\n")
+        result = self.script(gpu, words, {"trigger_file": trigger, **settings})
+        self.assertFalse(trigger.exists())
+        return result
+
     @in_both_modes
     def test_the_trigger_file_with_and_without_frames(self, gpu: Gpu) -> None:
-        for then, unit in ("present", "frame"), ("lap", "submit"):
-            trigger = self.temporary_folder() / "go"
-            touch = f"shell=touch {trigger}; while [ -e {trigger} ]; do sleep 0.01; done; sleep 0.1"
-            words = [*submits(range(3), then), touch, *submits(range(3, 12), "sleep=20", then)]
-            result = self.script(gpu, words, {"trigger_file": trigger, "count": 2})
-            ((name, work),) = captured(result).items()
-            self.assertEqual((name, work), (f"{unit}{work[0]}", [work[0], work[0] + 1]))
-            self.assertGreaterEqual(work[0], 3)
+        result = self.touched(gpu, frames(range(6)), count=2)
+        self.assertEqual(captured(result), {"frame2": [2, 3]})
+        result = self.touched(gpu, submits(range(6)), count=2)
+        self.assertEqual(captured(result), {"submit1": [1, 2]})
+
+    @in_both_modes
+    def test_a_live_trigger_passes_over_submits_without_work(self, gpu: Gpu) -> None:
+        result = self.touched(gpu, ["submit=none*2", *submits(range(2))])
+        self.assertEqual(captured(result), {"submit2": [0]})
+
+    @in_both_modes
+    def test_a_trigger_that_came_too_late_says_so(self, gpu: Gpu) -> None:
+        for ending in "wait", "exit":
+            (text,) = results(self.touched(gpu, [*frames(range(2)), ending]))
+            self.assertIn("a trigger fired, but vkscript ended", text)
 
     @in_both_modes
     def test_a_delay(self, gpu: Gpu) -> None:
-        words = ["sleep=300", *submits(range(5), "present")]
-        self.assertEqual(len(captured(self.script(gpu, words, {"delay": "0.2s"}))), 1)
-        self.assertEqual(captured(self.script(gpu, words[1:], {"delay": "10min"})), {})
+        result = self.script(gpu, ["sleep=200", *frames(range(5))], {"delay": "0.2s"})
+        self.assertEqual(captured(result), {"frame2": [2]})
+        result = self.script(gpu, frames(range(5)), {"delay": "10min"})
+        self.assertEqual(captured(result), {})
+        self.assertRegex(results(result)[0], r"no trigger fired.*; --delay is longer than the run")
 
     @in_both_modes
     def test_a_slow_frame(self, gpu: Gpu) -> None:
@@ -112,10 +134,31 @@ class Triggers(harness.Case):
         self.assertRegex(text, "no trigger fired.* 4 frames and 8 submits; --frame 2 .* up to 3")
         (text,) = results(self.script(gpu, [*submits(range(3)), "exit"], {"frame": 1}))
         self.assertRegex(text, "0 frames and 3 submits; --submit all")
+        settings = {"frame": 1, "frame_label": "misspelt"}
+        (text,) = results(self.script(gpu, submits(range(3), "present"), settings))
+        self.assertRegex(text, '0 frames.* no label "misspelt"')
+        self.assertNotIn("can give it frames", text)
+
+    @in_both_modes
+    def test_listed_work_that_never_came_is_named(self, gpu: Gpu) -> None:
+        result = self.script(gpu, frames(range(4)), {"frame": "1,4-5,9", "submit": "3,70"})
+        self.assertEqual(captured(result), {"frame1": [1], "submit3": [3]})
+        self.assertRegex(results(result)[2], "frame 4 never came.* 4 frames")
+        self.assertRegex(results(result)[3], "submit 70 never came.* 4 submits")
+
+    def test_a_retry_that_the_exit_cuts_short_replaces_nothing(self) -> None:
+        process = self.launch(
+            radv(),
+            [VKSCRIPT, *frames(range(2)), "read", *frames(range(2, 4)), "submit=none"],
+            settings={"frame": 1, "buffer_size": "48K"},
+            vgpu={"work_bytes": "60K"},
+        )
+        process.wait_until(lambda: "trying again" in process.stderr)
+        self.assertEqual(names(process.finish()), ["frame1_truncated.rgp", "frame4.rgp"])
 
     @in_both_modes
     def test_an_exit_inside_a_capture_leaves_a_whole_file(self, gpu: Gpu) -> None:
         for ending in "wait", "exit":
             result = self.script(gpu, [*submits(range(3)), ending], {"submit": "1-9"})
             self.assertEqual(captured(result), {"submit1": [1, 2]})
-            self.assertTrue(re.search(r"submits 1-2.*program ended", results(result)[0]))
+            self.assertRegex(results(result)[0], "submits 1-2.*program ended")

@@ -27,26 +27,19 @@ static sem_t requested;
 static struct control_request last_request;
 static const char *prompt_answer;
 
-static void take_request(void *context, struct control_request request)
+static void take_request(struct control_request request)
 {
-    (void)context;
     last_request = request;
     if (prompt_answer)
         control_answer_file(request, prompt_answer);
     sem_post(&requested);
 }
 
-static uint64_t keep_working(void *context)
-{
-    (void)context;
-    return monotonic_ns();
-}
-
 static void start(const char *answer)
 {
     prompt_answer = answer;
     sem_init(&requested, 0, 0);
-    control_start(&settings, (struct control_client){take_request, keep_working});
+    control_start(&settings, take_request);
 }
 
 /* Its pid is 0 if this process does not listen. */
@@ -214,35 +207,25 @@ static void a_forked_child_keeps_nothing_and_takes_nothing(void **state)
     control_stop();
 }
 
-static void each_trigger_file_gives_one_request(void **state)
+static void each_trigger_file_is_offered_once_and_stays_until_claimed(void **state)
 {
     (void)state;
     settings.trigger_file = trigger_path;
     create_trigger(0);
     start(NULL);
     assert_int_equal(sem_trywait(&requested), 0);
-    create_trigger(0);
+    assert_int_equal(access(trigger_path, F_OK), 0);
+    assert_true(control_claim_file());
+    assert_int_equal(access(trigger_path, F_OK), -1);
+
+    create_trigger(2);
     sem_wait(&requested);
+    assert_true(trigger_file_take(trigger_path));
+    assert_false(control_claim_file());
     control_stop();
     settings.trigger_file = NULL;
     assert_int_equal(last_request.source, CONTROL_FILE);
     assert_int_equal(sem_trywait(&requested), -1);
-    assert_int_equal(access(trigger_path, F_OK), -1);
-}
-
-static void an_idle_process_leaves_the_file_to_a_busy_one(void **state)
-{
-    (void)state;
-    struct trigger_file idle = {trigger_path}, busy = {trigger_path};
-    uint64_t now = 60 * NS_PER_SECOND;
-    assert_false(trigger_file_poll(&idle, 0, now));
-    create_trigger(2);
-    assert_false(trigger_file_poll(&idle, 0, now + 900 * NS_PER_MS));
-    assert_true(trigger_file_poll(&busy, 1, now + 900 * NS_PER_MS));
-    assert_false(trigger_file_poll(&idle, 0, now + 2 * NS_PER_SECOND));
-
-    create_trigger(2);
-    assert_true(trigger_file_poll(&idle, 0, now + 3 * NS_PER_SECOND));
 }
 
 static void a_file_with_data_is_never_removed(void **state)
@@ -262,8 +245,7 @@ int main(void)
         cmocka_unit_test(another_user_is_refused_by_both_ends),
         cmocka_unit_test(it_listens_from_the_first_start_to_the_last_stop),
         cmocka_unit_test(a_forked_child_keeps_nothing_and_takes_nothing),
-        cmocka_unit_test(each_trigger_file_gives_one_request),
-        cmocka_unit_test(an_idle_process_leaves_the_file_to_a_busy_one),
+        cmocka_unit_test(each_trigger_file_is_offered_once_and_stays_until_claimed),
         cmocka_unit_test(a_file_with_data_is_never_removed),
     };
     if (!mkdtemp(folder) || !path_format(trigger_path, "%s/trigger", folder))

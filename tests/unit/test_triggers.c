@@ -8,6 +8,7 @@
 
 #include "trigger/churn.h"
 #include "trigger/marks.h"
+#include "trigger/patience.h"
 #include "trigger/swapchains.h"
 #include "trigger/triggers.h"
 #include "util/macros.h"
@@ -29,13 +30,16 @@ static void note_if_closed(struct run *run, bool was_open)
     }
 }
 
-/* s, u: a probed or unprobed submit. p, P: a present, after 1 or 100 ns. B, E: AMD's labels.
- * x, v, l: the other boundaries. (, ): capture labels. F, S: a request by frame or submit. */
+/* s, u, n: a probed, unprobed or empty submit. p, P: a present, after 1 or 100 ns. B, E: AMD's
+ * labels. x, v, l: the other boundaries. (, ): capture labels. F, S: a request by frame or submit.
+ */
 static void step(struct run *run, char event)
 {
     struct triggers *triggers = &run->triggers;
-    if (event == 's' || event == 'u')
-        triggers_before_submit(triggers, event == 's');
+    static const char submits[] = "nsu";
+    const char *submit = strchr(submits, event);
+    if (submit)
+        triggers_before_submit(triggers, (enum submitted_work)(submit - submits));
     if (event == 'p' || event == 'P')
         triggers_before_present(triggers);
     run->now_ns += event == 'P' ? 100 : 1;
@@ -45,7 +49,7 @@ static void step(struct run *run, char event)
     bool was_open = triggers->is_open;
     if (boundary)
         triggers_boundary(triggers, (enum boundary)(boundary - boundaries), run->now_ns);
-    else if (event == 's' || event == 'u')
+    else if (submit)
         triggers_after_submit(triggers);
     else if (event == '(')
         triggers_begin_label(triggers);
@@ -114,6 +118,8 @@ static void examples_give_their_captures(void **state)
         {"spFspsp", "f1-1", .probe = PROBE_ALWAYS},
         {"spFspspspsp", "f2-3", .count = 2},
         {"uSuusss", "s3-4", .count = 2},
+        {"Snns", "s2-2"},
+        {"spFnspspsp", "f2-2"},
         {"Suuuuuuuuuuuuuuuuuu", "s16-16"},
         /* Slow frames: the first after frame 0, or after the delay. */
         {"sPspsPspspsPspsp", "f4-4", .slow_frame_ns = 50},
@@ -121,6 +127,9 @@ static void examples_give_their_captures(void **state)
         {"spsPspspsp", "f1-2", .slow_frame_ns = 50, .count = 2, .keeps_past_frames = true},
         {"spsPspsPsp", "f3-3", .slow_frame_ns = 50, .delay_ns = 90, .keeps_past_frames = true},
         {"spsPspsp", "f1-1", .frames = "1", .slow_frame_ns = 50},
+        /* Starting and stopping a capture take time of their own. */
+        {"spspsPspspsp", "f1-1", .frames = "1", .slow_frame_ns = 50},
+        {"spsPspspsp", "s1-1", .submits = "1", .slow_frame_ns = 50},
         {"sps(s)p", "s2-2", .slow_frame_ns = 50, .keeps_past_frames = true},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(examples); i++) {
@@ -200,12 +209,36 @@ static void two_windows_make_one_frame(void **state)
 {
     (void)state;
     struct swapchain_lead lead = {0};
-    const uint64_t presents[] = {1, 2, 3, 1, 2, 3, 2, 3, 2};
-    const bool ends_frame[] = {true, false, false, true, false, false, true, false, true};
+    const uint64_t presents[] = {1, 2, 3, 1, 2, 3, 2, 3, 2, 3};
+    const bool ends_frame[] = {true, false, false, true, false, false, false, true, false, true};
     for (size_t i = 0; i < ARRAY_LENGTH(presents); i++)
         assert_int_equal(swapchain_lead_present(&lead, presents[i]), ends_frame[i]);
-    swapchain_lead_retire(&lead, 2, 4);
+    swapchain_lead_retire(&lead, 3, 4);
     assert_true(swapchain_lead_present(&lead, 4));
+
+    /* Two windows stand still, and a third goes on. */
+    assert_false(swapchain_lead_present(&lead, 2));
+    assert_false(swapchain_lead_present(&lead, 5));
+    assert_true(swapchain_lead_present(&lead, 5));
+}
+
+static void a_request_waits_for_a_frame_but_not_for_ever(void **state)
+{
+    (void)state;
+    const uint64_t second = NS_PER_SECOND;
+    assert_true(patience_has_run_out(&(struct patience){0}, (struct frame_outlook){0}, 0));
+
+    struct patience patience = {0};
+    struct frame_outlook outlook = {.expects_frames = true};
+    assert_false(patience_has_run_out(&patience, outlook, 100 * second));
+    assert_true(patience_has_run_out(&patience, outlook, 102 * second));
+
+    outlook = (struct frame_outlook){.frames_ended = 1, .has_frames = true};
+    assert_false(patience_has_run_out(&patience, outlook, 200 * second));
+    assert_false(patience_has_run_out(&patience, outlook, 209 * second));
+    outlook.frames_ended++;
+    assert_false(patience_has_run_out(&patience, outlook, 210 * second));
+    assert_true(patience_has_run_out(&patience, outlook, 220 * second));
 }
 
 static void a_resize_is_no_churn(void **state)
@@ -225,9 +258,13 @@ static void a_resize_is_no_churn(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(examples_give_their_captures),   cmocka_unit_test(only_a_near_frame_arms),
-        cmocka_unit_test(random_programs_keep_the_rules), cmocka_unit_test(labels_are_recognised),
-        cmocka_unit_test(two_windows_make_one_frame),     cmocka_unit_test(a_resize_is_no_churn),
+        cmocka_unit_test(examples_give_their_captures),
+        cmocka_unit_test(only_a_near_frame_arms),
+        cmocka_unit_test(random_programs_keep_the_rules),
+        cmocka_unit_test(labels_are_recognised),
+        cmocka_unit_test(two_windows_make_one_frame),
+        cmocka_unit_test(a_resize_is_no_churn),
+        cmocka_unit_test(a_request_waits_for_a_frame_but_not_for_ever),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
