@@ -59,7 +59,10 @@ bool program_is_selected(const char *filter, const char *name)
 {
     if (!filter)
         return true;
-    char with_extension[NAME_MAX + 1];
-    snprintf(with_extension, sizeof(with_extension), "%s.exe", without_folder(filter));
-    return matches(without_folder(filter), name) || matches(with_extension, name);
+    filter = without_folder(filter);
+    char filter_exe[NAME_MAX + 1], name_exe[NAME_MAX + 1];
+    snprintf(filter_exe, sizeof(filter_exe), "%s.exe", filter);
+    snprintf(name_exe, sizeof(name_exe), "%s.exe", name);
+    /* Not as a pattern: "*.exe" means the Windows programs. */
+    return matches(filter, name) || matches(filter_exe, name) || strcasecmp(filter, name_exe) == 0;
 }

@@ -230,6 +230,7 @@ static void the_filter_takes_whole_names(void **state)
     assert_true(program_is_selected(NULL, "anything"));
     assert_true(program_is_selected("game", "Game.EXE"));
     assert_true(program_is_selected("C:\\x\\GAME.exe", "Game.exe"));
+    assert_true(program_is_selected("Game.exe", "game"));
     assert_true(program_is_selected("./vkcube", "vkcube"));
     assert_true(program_is_selected("*-shipping", "Game-Win64-Shipping.exe"));
     assert_true(program_is_selected("a[1]", "a[1].exe"));
