@@ -83,10 +83,10 @@ class Coexistence(harness.Case):
                 (text,) = result.messages
                 self.assertIn("no thread trace on", text)
 
-    def test_a_fork_during_a_capture(self) -> None:
+    def test_a_fork_before_and_during_a_capture(self) -> None:
         for gpu in MODES:
             with self.subTest(str(gpu)):
-                words = [*submits(range(2)), "fork", *submits(range(2, 4))]
+                words = submits(range(4), "fork")
                 result = self.run_on(gpu, [VKSCRIPT, *words], settings={"submit": "1-2"})
                 self.assertEqual(captured(result), {"submit1": [1, 2]})
                 self.assertEqual(len(results(result)), 1)
@@ -96,6 +96,7 @@ class Coexistence(harness.Case):
         count = "shell=echo $(ls /proc/$PPID/fd /proc/$PPID/task | wc -l) $(grep -c / /proc/$PPID/maps)"
         cycle = ["device", *submits(range(2)), "done"]
         words = ["repeat=3", *cycle, "done", count, "repeat=47", *cycle, "done", count]
+        words.append("shell=! grep sqtt- /proc/$PPID/task/*/comm")
         for gpu in MODES:
             with self.subTest(str(gpu)):
                 result = self.run_on(gpu, [VKSCRIPT, *words], settings={"submit": 1})
@@ -147,6 +148,10 @@ class Coexistence(harness.Case):
                         self.assertEqual(captured(result), {"frame2": [2]})
 
     def test_it_reports_itself_as_a_tool_and_offers_frame_boundaries(self) -> None:
-        text = self.run_on(LAVAPIPE, ["vulkaninfo", "--show-tool-props"]).stdout
-        self.assertRegex(text, r"Tooling Info:\n-+\n\s*sqtt-capture:")
-        self.assertIn("VK_EXT_frame_boundary", text.split("Device Extensions")[-1])
+        # The loader adds an implicit layer's extensions by itself, but not an explicit one's.
+        for env in {"SQTT_CAPTURE": "1"}, {"VK_INSTANCE_LAYERS": LAYER}:
+            with self.subTest(env):
+                command = ["vulkaninfo", "--show-tool-props"]
+                text = self.run_on(LAVAPIPE, command, layer=False, env=env).stdout
+                self.assertRegex(text, r"Tooling Info:\n-+\n\s*sqtt-capture:")
+                self.assertEqual(text.split("Device Extensions")[-1].count("EXT_frame_boundary"), 1)

@@ -129,6 +129,19 @@ class Triggers(harness.Case):
         self.assertEqual("a later one" in results(result)[0], bool(gpu.release))
 
     @in_both_modes
+    def test_which_recordings_are_probed_long_before_a_capture(self, gpu: Gpu) -> None:
+        def reusable(number: int) -> list[str]:
+            return [f"cb={number}", "begin", *record(number)[1:]]
+
+        # 1 is recorded once; 2 in every frame, until it too is left alone.
+        frame = ["boundary", "submit=1,2", "wait"]
+        words = [*reusable(1), "repeat=4", *reusable(2), *frame, "done", "repeat=8", *frame, "done"]
+        for probe, work in ("auto", [1]), ("always", [1, 2]), ("armed", []):
+            result = self.script(gpu, words, {"frame": 10, "probe": probe})
+            self.assertEqual(captured(result), {"frame10": work}, probe)
+            self.assertEqual("--probe always" in results(result)[0], probe != "always")
+
+    @in_both_modes
     def test_a_run_without_a_capture_says_what_would_have_worked(self, gpu: Gpu) -> None:
         (text,) = results(self.script(gpu, submits(range(4), "present"), {"frame": 100}))
         self.assertRegex(text, "no trigger fired.* 4 frames and 8 submits; --frame 2 .* up to 3")

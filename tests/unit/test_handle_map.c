@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "unit.h"
 
+#include <unistd.h>
+
 #include "util/handle_map.h"
 
 #define KEYS 600
@@ -81,11 +83,38 @@ static void readers_see_their_own_values_beside_writers(void **state)
     handle_map_finish(&map, NULL);
 }
 
+static void *get_first_key(void *map)
+{
+    return handle_map_get(map, key_of(0));
+}
+
+/* Plays a writer that is stopped halfway through moving an entry. */
+static void a_reader_that_misses_a_moving_entry_waits_for_it(void **state)
+{
+    (void)state;
+    struct handle_map map;
+    assert_true(handle_map_init(&map, 8) && handle_map_insert(&map, key_of(0), values));
+    struct handle_slot *slot = &map.table->slots[handle_home(map.table, key_of(0))];
+    pthread_mutex_lock(&map.lock);
+    slot->key = 0;
+    pthread_t reader;
+    assert_int_equal(pthread_create(&reader, NULL, get_first_key, &map), 0);
+    usleep(20000);
+    slot->key = key_of(0);
+    pthread_mutex_unlock(&map.lock);
+
+    void *found;
+    pthread_join(reader, &found);
+    assert_ptr_equal(found, values);
+    handle_map_finish(&map, NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_agrees_with_an_array),
         cmocka_unit_test(readers_see_their_own_values_beside_writers),
+        cmocka_unit_test(a_reader_that_misses_a_moving_entry_waits_for_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
