@@ -203,6 +203,13 @@ class Parts(ShaderCase):
                 self.assertLessEqual(differing, 4 if shader.symbol == "traversal" else 0)
                 self.assertIn(len(shader.code) - len(found[shader.symbol]), (0, 20))
 
+    def test_a_ray_tracing_library_whose_any_hit_shader_is_compiled_apart(self) -> None:
+        file, _ = self.capture(radv(26, "navi31"), RAYS.replace("bindrays", "bindrays=library"))
+        self.assertCountEqual(
+            [shader.symbol for shader in named(file, "rays")],
+            ["_amdgpu_cs_main", "traversal", "rgen_0", "miss_1", "call_2", "chit_3", "ahit_3"],
+        )
+
     def test_ray_tracing_as_one_compute_shader(self) -> None:
         env = {"RADV_PERFTEST": "rt"}
         file, result = self.capture(radv(22, "navi21"), RAYS, vgpu={"log_work": 1}, env=env)

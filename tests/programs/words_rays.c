@@ -20,7 +20,15 @@ enum group {
 #define HANDLE_SIZE 32
 #define TABLE_ALIGNMENT 64
 
-static VkPipeline create_pipeline(struct gpu *gpu)
+static VkPipeline create(struct gpu *gpu, const VkRayTracingPipelineCreateInfoKHR *info)
+{
+    VkPipeline pipeline;
+    PFN_vkCreateRayTracingPipelinesKHR call = GPU_CALL(gpu, vkCreateRayTracingPipelinesKHR);
+    CHECK(call(gpu->device, VK_NULL_HANDLE, VK_NULL_HANDLE, 1, info, NULL, &pipeline));
+    return pipeline_keep(gpu, pipeline);
+}
+
+static VkPipeline create_pipeline(struct gpu *gpu, bool through_library)
 {
     const VkPipelineShaderStageCreateInfo stages[] = {
         pipeline_stage(gpu, VK_SHADER_STAGE_RAYGEN_BIT_KHR, SPIRV(ray_rgen), 0),
@@ -42,8 +50,12 @@ static VkPipeline create_pipeline(struct gpu *gpu)
             .intersectionShader = VK_SHADER_UNUSED_KHR,
         };
     }
-    const VkRayTracingPipelineCreateInfoKHR info = {
+    const VkRayTracingPipelineInterfaceCreateInfoKHR interface = {
+        VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_INTERFACE_CREATE_INFO_KHR, NULL, 4, 8};
+    VkRayTracingPipelineCreateInfoKHR info = {
         .sType = VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR,
+        .flags = through_library ? VK_PIPELINE_CREATE_LIBRARY_BIT_KHR : 0,
+        .pLibraryInterface = through_library ? &interface : NULL,
         .stageCount = ARRAY_LENGTH(stages),
         .pStages = stages,
         .groupCount = GROUP_COUNT,
@@ -51,12 +63,17 @@ static VkPipeline create_pipeline(struct gpu *gpu)
         .maxPipelineRayRecursionDepth = 1,
         .layout = gpu->layout,
     };
-    VkPipeline pipeline;
-    PFN_vkCreateRayTracingPipelinesKHR create = GPU_CALL(gpu, vkCreateRayTracingPipelinesKHR);
-    CHECK(create(gpu->device, VK_NULL_HANDLE, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
+    VkPipeline pipeline = create(gpu, &info);
     for (size_t i = 0; i < ARRAY_LENGTH(stages); i++)
         vkDestroyShaderModule(gpu->device, stages[i].module, NULL);
-    return pipeline_keep(gpu, pipeline);
+    if (!through_library)
+        return pipeline;
+
+    const VkPipelineLibraryCreateInfoKHR library = {
+        VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, NULL, 1, &pipeline};
+    info.flags = info.stageCount = info.groupCount = 0;
+    info.pLibraryInfo = &library;
+    return create(gpu, &info);
 }
 
 /* Where the buffer holds the group's binding table, of one entry. */
@@ -68,11 +85,10 @@ static size_t table_offset(enum group group)
 
 static void bind_rays(struct runner *runner, const struct step *step)
 {
-    (void)step;
     struct gpu *gpu = runner->gpu;
     PFN_vkGetRayTracingShaderGroupHandlesKHR get =
         GPU_CALL(gpu, vkGetRayTracingShaderGroupHandlesKHR);
-    runner->pipeline = create_pipeline(gpu);
+    runner->pipeline = create_pipeline(gpu, step_has(step, "library"));
     for (enum group group = 0; group < GROUP_COUNT; group++)
         CHECK(get(gpu->device, runner->pipeline, group, 1, HANDLE_SIZE,
                   (char *)gpu->data + table_offset(group)));
@@ -92,8 +108,10 @@ static void trace_rays(struct runner *runner, const struct step *step)
 }
 
 static const struct word ray_words[] = {
-    {"bindrays", bind_rays, ": bind a new ray-tracing pipeline of five shaders; `push` follows",
-     "VK_KHR_ray_tracing_pipeline VK_KHR_acceleration_structure VK_KHR_deferred_host_operations"},
+    {"bindrays", bind_rays,
+     "[=library]: bind a new ray-tracing pipeline of five shaders; `push` follows",
+     "VK_KHR_ray_tracing_pipeline VK_KHR_acceleration_structure VK_KHR_deferred_host_operations "
+     "VK_KHR_pipeline_library"},
     {"rays", trace_rays, "[=WIDTH,HEIGHT]: vkCmdTraceRaysKHR"},
 };
 REGISTER_WORDS(ray_words)
