@@ -102,7 +102,9 @@ class QueueEvents(TraceCase):
     def test_a_present_that_blits_is_timed_at_its_blit(self) -> None:
         words = f"{RECORD} present submit wait present present"
         env = {"MESA_VK_WSI_DEBUG": "sw,buffer", "RADV_DEBUG": "nodma"}
-        file = self.capture(radv(25, "navi21"), words, settings={"frame": 1}, env=env)
+        # The present is called before its frame has run, so only a blit can put it past the end.
+        late = {"latency_us": 50_000}
+        file = self.capture(radv(25, "navi21"), words, settings={"frame": 1}, env=env, vgpu=late)
         self.assertEqual([kind for kind, _, _ in outline(file)][-2:], [WAIT, PRESENT])
         self.assertEqual(len(submits(file)), 2)
         self.assertGreater(file.queue_events[-1].gpu_start, submits(file)[-1].gpu_end)
