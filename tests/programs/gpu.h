@@ -105,7 +105,6 @@ struct gpu {
 
 /* Submits nothing, so the script's first submission is the process's first. */
 void gpu_init(struct gpu *gpu, const struct gpu_options *options);
-bool gpu_has_extension(const struct gpu *gpu, const char *extension);
 void gpu_finish(struct gpu *gpu);
 bool gpu_has_extension(const struct gpu *gpu, const char *extension);
 void gpu_name(struct gpu *gpu, VkObjectType type, uint64_t handle, const char *name);
