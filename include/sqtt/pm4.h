@@ -148,6 +148,13 @@ static inline uint32_t pm4_packet_dwords(uint32_t header)
     return header == PM4_NOP_DWORD ? 1 : (header >> 16 & 0x3fff) + 2;
 }
 
+/* The same for a type-3 packet with a body. Any other header gives more than this: */
+#define PM4_MAX_PACKET_DWORDS 0x4000u
+static inline uint32_t pm4_ordinary_dwords(uint32_t header)
+{
+    return (header >> 16 ^ 0xc000) + 2;
+}
+
 /* The address in two dwords of a body, without its sign extension. */
 static inline uint64_t pm4_address_at(const uint32_t *dwords)
 {

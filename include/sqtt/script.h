@@ -35,8 +35,12 @@ struct script_call {
     bool is_compute;   /* Of a launch or a bind. */
     enum marker_call api;
     enum marker_event event;
-    uint32_t packets; /* How many draw or dispatch packets before its anchor are surely its own. */
+    uint32_t packets; /* How many of its draw or dispatch packets, the last ones, are certain. */
     bool may_clear;   /* Among the driver's work for it may be draws that clear. */
+    /* Since the previous anchor there were only draws and labels, so counts tell the draws apart.
+     */
+    bool ends_run;
+    uint32_t repeats; /* Of a draw in such a run: how many more calls just like it follow. */
     union {
         struct {
             void *pipeline;   /* Passed on to the copier's client. */

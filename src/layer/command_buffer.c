@@ -208,6 +208,7 @@ void command_buffer_start_logging(struct command_buffer *buffer, bool is_late)
         free(recording);
         return;
     }
+    recording->failed = !ARRAY_RESERVE(&recording->commands, buffer->last_log_size);
     buffer->device->recording_count++;
     buffer->recording = buffer->logging = recording;
 }
@@ -246,6 +247,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_EndCommandBuffer(VkCommandBuffer hand
     if (buffer && buffer->logging) {
         if (!buffer->logging->failed)
             device->backend->recording_end(buffer->logging);
+        buffer->last_log_size = buffer->logging->commands.count;
         buffer->logging = NULL;
     }
     return device->vk.EndCommandBuffer(handle);

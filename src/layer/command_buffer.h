@@ -6,6 +6,7 @@
 #include "recording.h"
 #include "registry.h"
 #include "trigger/churn.h"
+#include "util/macros.h"
 
 struct command_buffer {
     /* Aligned, so that two recording threads share no cache line. */
@@ -26,7 +27,8 @@ struct command_buffer {
 
     VkCommandBuffer handle;
     bool is_secondary;
-    bool was_reusable; /* an earlier recording was not one-time-submit */
+    size_t last_log_size; /* commands; the next log is likely to need as many */
+    bool was_reusable;    /* an earlier recording was not one-time-submit */
     struct command_pool *pool;
     struct command_buffer *prev, *next;
 };
@@ -38,7 +40,9 @@ void command_pools_destroy(struct device *device);
 /* NULL on a passive device, or if memory ran out when it was allocated. */
 static inline struct command_buffer *command_buffer_of(VkCommandBuffer handle)
 {
-    return handle_map_get(&registry.command_buffers, DISPATCHABLE_KEY(handle));
+    uint64_t key = DISPATCHABLE_KEY(handle);
+    struct command_buffer *buffer = handle_map_peek(&registry.command_buffers, key);
+    return LIKELY(buffer) ? buffer : handle_map_get(&registry.command_buffers, key);
 }
 
 /* The quick test at the top of a hook: NULL unless it is certain that nothing is being logged. */

@@ -61,7 +61,7 @@ static struct command_work barrier2(uint32_t count, const VkDependencyInfo *depe
 
 /* Logging has a function of its own so that the idle hook is a look-up and a jump. */
 #define X(name, kind, type, call, event, details, ...)                                             \
-    static __attribute__((noinline)) void log_##name(PARAMETERS(__VA_ARGS__))                      \
+    static __attribute__((noinline, flatten)) void log_##name(PARAMETERS(__VA_ARGS__))             \
     {                                                                                              \
         struct step step = step_begin(handle, COMMAND_##name);                                     \
         if (step.command)                                                                          \

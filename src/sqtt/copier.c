@@ -32,6 +32,12 @@ struct host {
     bool is_certain; /* No other call can have caused the work. */
 };
 
+enum work_class {
+    WORK_DRIVERS,
+    WORK_CLEAR,
+    WORK_ANY, /* The program's own too, where the counts do not add up. */
+};
+
 struct blame {
     struct host host;
     enum marker_event clear_event;
@@ -59,11 +65,10 @@ struct copier_counts copier_counts(const struct copier *copier)
     return copier->marking.counts;
 }
 
-/* The first work that is not yet copied, or `until`. */
-static const struct stream_step *next_work(const struct marking *marking,
+/* The first work from `step` on, or `until`. */
+static const struct stream_step *next_work(const struct stream_step *step,
                                            const struct stream_step *until)
 {
-    const struct stream_step *step = marking->step;
     while (step < until && step->kind != STREAM_WORK)
         step++;
     return step;
@@ -73,7 +78,7 @@ static const struct stream_step *next_work(const struct marking *marking,
 static void mark_each(struct marking *marking, const struct stream_step *until,
                       enum marker_event name, enum marker_event clear_name)
 {
-    for (const struct stream_step *work; (work = next_work(marking, until)) < until;) {
+    for (const struct stream_step *work; (work = next_work(marking->step, until)) < until;) {
         enum marker_event event = work->fill ? clear_name : name;
         if (event == MARKER_EVENT_PASS_COLOR_CLEAR && work->fill == STREAM_FILLS_DEPTH_STENCIL)
             event = MARKER_EVENT_PASS_DEPTH_STENCIL_CLEAR;
@@ -84,7 +89,7 @@ static void mark_each(struct marking *marking, const struct stream_step *until,
 /* Work outside any script gets a command buffer of its own, since RGP needs one. */
 static void mark_unprobed(struct marking *marking, const struct stream_step *until)
 {
-    const struct stream_step *first = next_work(marking, until);
+    const struct stream_step *first = next_work(marking->step, until);
     if (first == until)
         return;
     struct marked_commands commands;
@@ -130,18 +135,30 @@ static enum marker_event common_name(enum marker_event a, enum marker_event b)
     return a == b ? a : MARKER_EVENT_INTERNAL;
 }
 
+static bool may_cause(const struct script_call *call, enum work_class class)
+{
+    switch (class) {
+    case WORK_CLEAR:
+        return call->may_clear;
+    case WORK_ANY:
+        return call->may_add_work || call->packets;
+    default:
+        return call->may_add_work;
+    }
+}
+
 /* Where several calls may have caused the work, it keeps only what is true of them all: their
  * name if they share one, and the labels that enclose them all. It stays out of barriers if it
  * can, so that each keeps the flush that follows it. */
 static struct host find_host(const struct script_call *first, const struct script_call *last,
-                             bool of_clears)
+                             enum work_class class)
 {
     struct host host = {last, MARKER_EVENT_INTERNAL, true}, best = host;
     int depth = 0, best_depth = 0;
     bool found = false;
 
     for (const struct script_call *call = first; call <= last; call++) {
-        bool is_suspect = of_clears ? call->may_clear : call->may_add_work;
+        bool is_suspect = may_cause(call, class);
         if (!found && !is_suspect)
             continue;
         depth += label_depth_change(call);
@@ -152,8 +169,9 @@ static struct host find_host(const struct script_call *first, const struct scrip
         }
         if (!is_suspect)
             continue;
-        enum marker_event event =
-            of_clears && call->role == SCRIPT_PASS ? MARKER_EVENT_PASS_COLOR_CLEAR : call->event;
+        enum marker_event event = class == WORK_CLEAR && call->role == SCRIPT_PASS
+                                      ? MARKER_EVENT_PASS_COLOR_CLEAR
+                                      : call->event;
         best.event = found ? common_name(best.event, event) : event;
         best.is_certain = !found;
         found = true;
@@ -173,8 +191,9 @@ static struct blame assign_blame(const struct marking *marking, const struct scr
     for (const struct script_call *call = first; call <= last; call++)
         may_clear |= call->may_clear;
 
-    struct host of_clears = find_host(first, last, may_clear);
-    return (struct blame){only_clears ? of_clears : find_host(first, last, false), of_clears.event};
+    struct host of_clears = find_host(first, last, may_clear ? WORK_CLEAR : WORK_DRIVERS);
+    return (struct blame){only_clears ? of_clears : find_host(first, last, WORK_DRIVERS),
+                          of_clears.event};
 }
 
 /* Writes the markers that stand before a call's work. */
@@ -211,18 +230,83 @@ static void mark_own_work(struct marking *marking, const struct script_call *cal
                        &(struct event_name){call->event, call->launch.pipeline, size});
 }
 
+/* The last step of the draws from `step` on that have `packets` in all, or NULL if there is none.
+ */
+static inline const struct stream_step *count_off(const struct stream_step *step,
+                                                  const struct stream_step *until, uint32_t packets)
+{
+    for (; step < until; step++) {
+        if (step->kind != STREAM_WORK)
+            continue;
+        if (step->is_compute || step->work.packets > packets)
+            return NULL;
+        if (!(packets -= step->work.packets))
+            return step;
+    }
+    return NULL;
+}
+
+/* Whether the work before `anchor` is exactly what the calls from `call` through `last` ask for. */
+static bool run_adds_up(const struct marking *marking, const struct script_call *call,
+                        const struct script_call *last, const struct stream_step *anchor)
+{
+    const struct stream_step *step = marking->step;
+    for (; call <= last; call++) {
+        for (uint32_t left = call->packets ? call->repeats + 1 : 0; left; left--, step++) {
+            if (!(step = count_off(step, anchor, call->packets)))
+                return false;
+        }
+    }
+    return next_work(step, anchor) == anchor;
+}
+
+static void mark_counted_draws(struct marking *marking, const struct script_call *call,
+                               const struct stream_step *anchor)
+{
+    for (uint32_t left = call->repeats + 1; left; left--) {
+        if (!(left -= marking_copy_draws(marking, call, left)))
+            return;
+        const struct stream_step *first = next_work(marking->step, anchor);
+        marking_bracket(marking, call->api, false);
+        marking_copy_event(marking, first, count_off(first, anchor, call->packets),
+                           &(struct event_name){call->event, call->launch.pipeline});
+        marking_bracket(marking, call->api, true);
+    }
+}
+
+static void mark_run(struct marking *marking, struct reading *reading,
+                     const struct script_call *last, const struct stream_step *anchor)
+{
+    for (; reading->call <= last; reading->call++) {
+        if (reading->call->packets) {
+            mark_counted_draws(marking, reading->call, anchor);
+        } else {
+            open_call(marking, reading->call);
+            close_call(marking, reading->call);
+        }
+    }
+    marking_copy_up_to(marking, anchor);
+}
+
 /* Marks the calls through `last` and the work before `until`. If `last` is anchored, `until` is its
  * anchor. */
 static void mark_calls(struct marking *marking, struct reading *reading,
                        const struct script_call *last, const struct stream_step *until)
 {
-    const struct stream_step *own = last->anchored ? claim(marking, last, until) : until;
+    if (last->ends_run && run_adds_up(marking, reading->call, last, until)) {
+        mark_run(marking, reading, last, until);
+        return;
+    }
+    const struct stream_step *own = last->ends_run   ? NULL
+                                    : last->anchored ? claim(marking, last, until)
+                                                     : until;
     struct blame blame = {.host.call = last + 1};
     if (!own) {
         own = until;
-        blame = (struct blame){{find_host(reading->call, last, false).call, MARKER_EVENT_UNKNOWN},
-                               MARKER_EVENT_UNKNOWN};
-    } else if (next_work(marking, own) < own) {
+        blame =
+            (struct blame){{find_host(reading->call, last, WORK_ANY).call, MARKER_EVENT_UNKNOWN},
+                           MARKER_EVENT_UNKNOWN};
+    } else if (next_work(marking->step, own) < own) {
         blame = assign_blame(marking, reading->call, last, own);
     }
 
@@ -266,6 +350,9 @@ static void end_reading(struct copier *copier)
 {
     struct reading *reading = &copier->readings[--copier->depth];
     const struct script_call *stop = next_stop(reading, 0);
+    /* A run's labels would enclose work that they may not belong to. */
+    if (stop < reading->end && stop->ends_run)
+        stop = reading->call;
     for (; reading->call < stop; reading->call++) {
         open_call(&copier->marking, reading->call);
         close_call(&copier->marking, reading->call);
@@ -403,19 +490,23 @@ enum stream_result copier_copy(struct copier *copier, const struct stream *strea
     if (!follows)
         marking->tasks.count = 0;
     size_t tasks_done = 0, task_count = marking->tasks.count;
+    const size_t step_count = stream->steps.count;
     marking_begin(marking, stream, ring, ibs);
 
-    for (size_t i = 0; i < stream->steps.count; i++) {
+    for (size_t i = 0; i < step_count; i++) {
         const struct stream_step *step = &stream->steps.items[i];
-        if (step->kind == STREAM_ANCHOR) {
-            mark_anchor(copier, step);
-        } else if (tasks_done < task_count && is_task(stream, step)) {
-            struct task_event task = marking->tasks.items[tasks_done++];
-            i += (size_t)(mark_task(copier, step, &task) - step);
-        } else if (is_seam(step)) {
-            end_finished_readings(copier, step);
+        if (step->kind == STREAM_WORK) {
+            if (tasks_done < task_count && is_task(stream, step)) {
+                struct task_event task = marking->tasks.items[tasks_done++];
+                i += (size_t)(mark_task(copier, step, &task) - step);
+            }
+            continue;
         }
-        if (step->loses_track || i + 1 == stream->steps.count) {
+        if (step->kind == STREAM_ANCHOR)
+            mark_anchor(copier, step);
+        else if (is_seam(step))
+            end_finished_readings(copier, step);
+        if (step->loses_track || i + 1 == step_count) {
             give_up_readings(copier, step);
             marking_copy_up_to(marking, step);
             marking_copy_step(marking);

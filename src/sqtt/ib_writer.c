@@ -19,8 +19,7 @@ void ib_writer_begin(struct ib_writer *writer, enum pm4_ring ring, uint32_t chai
     writer->register_flags =
         writer->level >= GFX10 && ring == PM4_RING_GRAPHICS ? PM4_RESET_FILTER_CAM : 0;
     writer->result = STREAM_OK;
-    writer->next = writer->chain_size = NULL;
-    writer->room = 0;
+    writer->next = writer->end = writer->chain_size = NULL;
 }
 
 /* Pads the piece so that it ends aligned after `tail` more dwords, and gives their place. */
@@ -47,7 +46,7 @@ static uint32_t *close_piece(struct ib_writer *writer, uint32_t tail)
 static bool fail(struct ib_writer *writer, enum stream_result result)
 {
     writer->result = result;
-    writer->room = 0;
+    writer->end = writer->next;
     return false;
 }
 
@@ -72,7 +71,7 @@ bool ib_writer_grow(struct ib_writer *writer, uint32_t dwords)
     block.dwords &= ~(PM4_IB_ALIGN_DWORDS - 1);
     writer->block = block;
     writer->next = block.cpu;
-    writer->room = min_u32(block.dwords, MAX_PIECE_DWORDS) - PM4_IB_PACKET_DWORDS;
+    writer->end = block.cpu + min_u32(block.dwords, MAX_PIECE_DWORDS) - PM4_IB_PACKET_DWORDS;
     return true;
 }
 
@@ -83,8 +82,7 @@ struct copier_ib ib_writer_end(struct ib_writer *writer, const uint32_t *chain)
     uint32_t *tail = close_piece(writer, chain ? PM4_IB_PACKET_DWORDS : 0);
     if (chain)
         memcpy(tail, chain, PM4_IB_PACKET_DWORDS * sizeof(*chain));
-    writer->next = writer->chain_size = NULL;
-    writer->room = 0;
+    writer->next = writer->end = writer->chain_size = NULL;
     return writer->ib;
 }
 

@@ -16,9 +16,8 @@ struct ib_writer {
     enum stream_result result; /* After a failure nothing is written. */
 
     struct copier_block block; /* It begins at the piece of the chain that is being written. */
-    uint32_t *next;
-    uint32_t room;
-    uint32_t *chain_size; /* Of the chain packet that leads to this piece, if there is one. */
+    uint32_t *next, *end;      /* Of the room in that piece. NULL between IBs. */
+    uint32_t *chain_size;      /* Of the chain packet that leads to this piece, if there is one. */
     struct copier_ib ib;
 };
 
@@ -30,11 +29,11 @@ bool ib_writer_grow(struct ib_writer *writer, uint32_t dwords);
 /* Room for `dwords` that will not be split, or NULL. */
 static inline uint32_t *ib_writer_reserve(struct ib_writer *writer, uint32_t dwords)
 {
-    if (UNLIKELY(dwords > writer->room) && !ib_writer_grow(writer, dwords))
+    if (UNLIKELY(dwords * sizeof(uint32_t) > (uintptr_t)writer->end - (uintptr_t)writer->next) &&
+        !ib_writer_grow(writer, dwords))
         return NULL;
     uint32_t *to = writer->next;
     writer->next += dwords;
-    writer->room -= dwords;
     return to;
 }
 
@@ -45,26 +44,36 @@ static inline void ib_writer_put(struct ib_writer *writer, const uint32_t *from,
         memcpy(to, from, dwords * sizeof(*to));
 }
 
-static inline void ib_writer_user_data(struct ib_writer *writer, uint32_t address,
-                                       const uint32_t *values, uint32_t count)
+/* These write into room that was reserved, and give the end of what they wrote. */
+static inline uint32_t *ib_write_user_data(const struct ib_writer *writer, uint32_t *to,
+                                           uint32_t address, const uint32_t *values, uint32_t count)
 {
-    uint32_t *to = ib_writer_reserve(writer, 2 + count);
-    if (!to)
-        return;
     to[0] = pm4_header(PM4_SET_UCONFIG_REG, 1 + count) | writer->register_flags;
     to[1] = (address - PM4_UCONFIG_REGISTERS) / 4;
     memcpy(to + 2, values, count * sizeof(*to));
+    return to + 2 + count;
 }
+
+static inline uint32_t *ib_write_marker(const struct ib_writer *writer, uint32_t *to,
+                                        const uint32_t *marker, uint32_t dwords)
+{
+    for (; dwords >= MARKER_DWORDS_PER_PACKET; dwords -= MARKER_DWORDS_PER_PACKET) {
+        to = ib_write_user_data(writer, to, MARKER_REGISTER, marker, MARKER_DWORDS_PER_PACKET);
+        marker += MARKER_DWORDS_PER_PACKET;
+    }
+    return dwords ? ib_write_user_data(writer, to, MARKER_REGISTER, marker, 1) : to;
+}
+
+/* The room that the packets of a marker take. */
+#define IB_MARKER_DWORDS(dwords)                                                                   \
+    ((dwords) + 2 * (((dwords) + MARKER_DWORDS_PER_PACKET - 1) / MARKER_DWORDS_PER_PACKET))
 
 static inline void ib_writer_marker(struct ib_writer *writer, const uint32_t *marker,
                                     uint32_t dwords)
 {
-    for (; dwords >= MARKER_DWORDS_PER_PACKET; dwords -= MARKER_DWORDS_PER_PACKET) {
-        ib_writer_user_data(writer, MARKER_REGISTER, marker, MARKER_DWORDS_PER_PACKET);
-        marker += MARKER_DWORDS_PER_PACKET;
-    }
-    if (dwords)
-        ib_writer_user_data(writer, MARKER_REGISTER, marker, 1);
+    uint32_t *to = ib_writer_reserve(writer, IB_MARKER_DWORDS(dwords));
+    if (to)
+        ib_write_marker(writer, to, marker, dwords);
 }
 
 /* Writes a marker whose dwords are the remaining arguments. */

@@ -38,6 +38,18 @@ static uint32_t head_with_id(const struct marking *marking, enum marker_id id)
     return id | marker_put(MARKER_COMMANDS_ID, marking->commands->id);
 }
 
+static uint32_t bracket(enum marker_call api, bool is_end)
+{
+    return MARKER_CALL | marker_put(MARKER_CALL_TYPE, (uint32_t)api) |
+           marker_put(MARKER_CALL_IS_END, is_end);
+}
+
+void marking_bracket(struct marking *marking, enum marker_call api, bool is_end)
+{
+    if (api != MARKER_CALL_NONE)
+        IB_WRITER_MARKER(&marking->writer, bracket(api, is_end));
+}
+
 void marking_start_barrier(struct marking *marking, uint32_t reason)
 {
     marking_end_barrier(marking);
@@ -137,29 +149,50 @@ static inline void bind_shaders(struct marking *marking, const struct stream_ste
         marking_bind(marking, work->is_compute, point->hash);
 }
 
-static void mark_draw_size(struct marking *marking, const struct stream_step *work)
+#define DRAW_SIZE_DWORDS 6
+
+/* The room that follows an event's marker. Only GFX12's direct draws need any. */
+static inline uint32_t draw_size_dwords(const struct marking *marking,
+                                        const struct stream_step *work)
+{
+    if (marking->writer.level < GFX12 || work->is_compute)
+        return 0;
+    const struct packet_kind *kind = kind_of(dwords_at(marking, work->work.first));
+    return kind->vertices || kind->has_groups ? DRAW_SIZE_DWORDS : 0;
+}
+
+static uint32_t *write_draw_size(const struct marking *marking, uint32_t *to,
+                                 const struct stream_step *work)
 {
     const uint32_t *packet = dwords_at(marking, work->work.first);
     const struct packet_kind *kind = kind_of(packet);
-    if (!kind->vertices && !kind->has_groups)
-        return;
     uint32_t head = MARKER_DRAW_SIZE_TAG | (kind->vertices ? work->work.instances : 1) << 4;
     uint32_t count = kind->vertices ? packet[kind->vertices] : packet[1] * packet[2] * packet[3];
-    ib_writer_user_data(&marking->writer, MARKER_DRAW_SIZE_REGISTER, &head, 1);
-    ib_writer_user_data(&marking->writer, MARKER_DRAW_SIZE_REGISTER, &count, 1);
+    to = ib_write_user_data(&marking->writer, to, MARKER_DRAW_SIZE_REGISTER, &head, 1);
+    return ib_write_user_data(&marking->writer, to, MARKER_DRAW_SIZE_REGISTER, &count, 1);
 }
 
-/* Copies the work through `last`, then the packet that ends its event. */
-static inline void finish_event(struct marking *marking, const struct stream_step *last)
+#define EVENT_END_DWORDS 2
+
+/* `packet` is the event's last. */
+static inline uint32_t *write_event_end(uint32_t *to, const uint32_t *packet)
+{
+    to[0] = pm4_header(PM4_EVENT_WRITE, 1) | (packet[0] & PM4_PREDICATE);
+    to[1] = PM4_EVENT_THREAD_TRACE_MARKER;
+    return to + EVENT_END_DWORDS;
+}
+
+/* Copies the work through `last`, and ends its event unless its packet does. */
+static void finish_event(struct marking *marking, const struct stream_step *last)
 {
     const uint32_t *packet = dwords_at(marking, last->work.first);
     while (marking->step <= last)
         marking_copy_step(marking);
-    if (kind_of(packet)->marker_dword)
-        return;
-    const uint32_t event[] = {pm4_header(PM4_EVENT_WRITE, 1) | (packet[0] & PM4_PREDICATE),
-                              PM4_EVENT_THREAD_TRACE_MARKER};
-    ib_writer_put(&marking->writer, event, ARRAY_LENGTH(event));
+    uint32_t *to = kind_of(packet)->marker_dword
+                       ? NULL
+                       : ib_writer_reserve(&marking->writer, EVENT_END_DWORDS);
+    if (to)
+        write_event_end(to, packet);
 }
 
 static void note_task(struct marking *marking, const uint32_t *marker,
@@ -196,14 +229,63 @@ void marking_copy_event(struct marking *marking, const struct stream_step *first
     } else {
         IB_WRITER_MARKER(&marking->writer, head, id, number);
     }
-    if (marking->writer.level >= GFX12 && !first->is_compute)
-        mark_draw_size(marking, first);
+    uint32_t *to = draw_size_dwords(marking, first)
+                       ? ib_writer_reserve(&marking->writer, DRAW_SIZE_DWORDS)
+                       : NULL;
+    if (to)
+        write_draw_size(marking, to, first);
     if (pm4_opcode_of(packet[0]) == PM4_DISPATCH_TASKMESH_GFX)
         note_task(marking, (const uint32_t[]){head, id, number}, first, last, name->pipeline);
 
     marking->counts.events++;
     marking->counts.unattributed += name->event == MARKER_EVENT_UNKNOWN;
     finish_event(marking, last);
+}
+
+static inline uint32_t *write_dwords(uint32_t *to, const uint32_t *from, uint32_t dwords)
+{
+    return mempcpy(to, from, dwords * sizeof(*to));
+}
+
+uint32_t marking_copy_draws(struct marking *marking, const struct script_call *call, uint32_t count)
+{
+    const struct bind_point *point = &marking->bind_points[0];
+    if (call->packets != 1 || call->api == MARKER_CALL_NONE || !point->shaders ||
+        point->pipeline != call->launch.pipeline || point->hash != point->bound)
+        return 0;
+
+    struct ib_writer *writer = &marking->writer;
+    const struct stream_step *step = marking->step, *end = step + count;
+    const uint32_t shaders = (uint32_t)(point->shaders - marking->stream->shaders.items);
+    const uint32_t *dwords = dwords_at(marking, 0);
+    const uint32_t opening = bracket(call->api, false), closing = bracket(call->api, true);
+    const uint32_t added = 2 * IB_MARKER_DWORDS(1) + IB_MARKER_DWORDS(3) + EVENT_END_DWORDS;
+    uint32_t event[3] = {MARKER_EVENT | marker_put(MARKER_EVENT_TYPE, call->event),
+                         marking->commands->id, marking->commands->next_event};
+
+    for (; step < end && step->kind == STREAM_WORK && step->work.shaders == shaders; step++) {
+        const uint32_t *packet = dwords + step->work.first;
+        if (kind_of(packet)->marker_dword)
+            break;
+        uint32_t size_dwords = draw_size_dwords(marking, step);
+        uint32_t *to = ib_writer_reserve(writer, step->end - step->start + added + size_dwords);
+        if (!to)
+            break;
+        to = ib_write_marker(writer, to, &opening, 1);
+        to = write_dwords(to, dwords + step->start, step->offset - step->start);
+        to = ib_write_marker(writer, to, event, ARRAY_LENGTH(event));
+        if (size_dwords)
+            to = write_draw_size(marking, to, step);
+        to = write_dwords(to, dwords + step->offset, step->end - step->offset);
+        to = write_event_end(to, packet);
+        ib_write_marker(writer, to, &closing, 1);
+        event[2]++;
+    }
+    count = (uint32_t)(step - marking->step);
+    marking->step = step;
+    marking->commands->next_event += count;
+    marking->counts.events += count;
+    return count;
 }
 
 void marking_copy_task(struct marking *marking, const struct stream_step *first,

@@ -64,7 +64,13 @@ void marking_copy_step(struct marking *marking);
 void marking_copy_event(struct marking *marking, const struct stream_step *first,
                         const struct stream_step *last, const struct event_name *name);
 
-/* The same for task shaders on a follower's ring. */
+/* The quick way to copy up to `count` calls like `call`, brackets included, whose packets are known
+ * to come next. It stops at the first that needs more than an event, and gives how many it copied.
+ */
+uint32_t marking_copy_draws(struct marking *marking, const struct script_call *call,
+                            uint32_t count);
+
+/* The same as marking_copy_event() for task shaders on a follower's ring. */
 void marking_copy_task(struct marking *marking, const struct stream_step *first,
                        const struct stream_step *last, const struct task_event *task);
 
@@ -77,10 +83,4 @@ void marking_start_barrier(struct marking *marking, uint32_t reason);
 void marking_end_barrier(struct marking *marking);
 void marking_bind(struct marking *marking, bool is_compute, uint64_t hash);
 
-static inline void marking_bracket(struct marking *marking, enum marker_call api, bool is_end)
-{
-    if (api != MARKER_CALL_NONE)
-        IB_WRITER_MARKER(&marking->writer, MARKER_CALL |
-                                               marker_put(MARKER_CALL_TYPE, (uint32_t)api) |
-                                               marker_put(MARKER_CALL_IS_END, is_end));
-}
+void marking_bracket(struct marking *marking, enum marker_call api, bool is_end);

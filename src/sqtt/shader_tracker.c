@@ -71,6 +71,22 @@ static uint32_t ps_control_register(enum gfx_level level)
     return level < GFX12 ? 0x286d8 : 0x28640;
 }
 
+/* These say what a draw does to its targets. */
+struct target_registers {
+    uint32_t interpolants, interpolants_mask; /* NUM_INTERP */
+    uint32_t inputs;                          /* SPI_PS_INPUT_ENA */
+    uint32_t color_control, color_targets;    /* CB_COLOR_CONTROL, CB_TARGET_MASK */
+    uint32_t depth_control;                   /* DB_DEPTH_CONTROL */
+};
+
+static const struct target_registers *target_registers(enum gfx_level level)
+{
+    static const struct target_registers gfx8 = {0x286d8, 0x3f, 0x286cc, 0x28808, 0x28238, 0x28800};
+    static const struct target_registers gfx12 = {0xb0c4,  0x3f << 11, 0x2865c,
+                                                  0x28858, 0x28850,    0x28070};
+    return level < GFX12 ? &gfx8 : &gfx12;
+}
+
 static uint32_t number_of(uint32_t address)
 {
     return address >= PM4_CONTEXT_REGISTERS
@@ -93,6 +109,12 @@ void shader_tracker_init(struct shader_tracker *tracker, enum gfx_level level, u
     *tracker = (struct shader_tracker){.level = level, .window = window, .written = 1};
     follow(tracker, stages_enable_register(level));
     follow(tracker, ps_control_register(level));
+    const struct target_registers *targets = target_registers(level);
+    follow(tracker, targets->interpolants);
+    follow(tracker, targets->inputs);
+    follow(tracker, targets->color_control);
+    follow(tracker, targets->color_targets);
+    follow(tracker, targets->depth_control);
     follow(tracker, SPI_TMPRING_SIZE);
     follow(tracker, COMPUTE_TMPRING_SIZE);
     for (enum hardware_stage stage = 0; stage < HARDWARE_STAGE_COUNT; stage++) {
@@ -211,17 +233,15 @@ void shader_tracker_draw(struct shader_tracker *tracker, struct shader_set *set)
 
 enum stream_fill shader_tracker_fill(const struct shader_tracker *tracker)
 {
-    bool gfx12 = tracker->level >= GFX12;
-    /* NUM_INTERP, of SPI_SHADER_GS_OUT_CONFIG_PS or of SPI_PS_IN_CONTROL. */
-    uint32_t interpolants = gfx12 ? value_of(tracker, 0xb0c4) >> 11
-                                  : value_of(tracker, ps_control_register(tracker->level));
-    uint32_t inputs = value_of(tracker, gfx12 ? 0x2865c : 0x286cc);
-    if ((interpolants & 0x3f) || (inputs & PS_POSITION_INPUTS))
+    const struct target_registers *registers = target_registers(tracker->level);
+    uint32_t interpolants = value_of(tracker, registers->interpolants);
+    if ((interpolants & registers->interpolants_mask) ||
+        (value_of(tracker, registers->inputs) & PS_POSITION_INPUTS))
         return STREAM_FILLS_NOTHING;
 
-    uint32_t color_mode = COLOR_MODE(value_of(tracker, gfx12 ? 0x28858 : 0x28808));
-    uint32_t color_targets = value_of(tracker, gfx12 ? 0x28850 : 0x28238);
-    uint32_t depth_control = value_of(tracker, gfx12 ? 0x28070 : 0x28800);
+    uint32_t color_mode = COLOR_MODE(value_of(tracker, registers->color_control));
+    uint32_t color_targets = value_of(tracker, registers->color_targets);
+    uint32_t depth_control = value_of(tracker, registers->depth_control);
     if (color_mode > COLOR_MODE_NORMAL)
         return STREAM_FILLS_NOTHING;
     if (color_mode == COLOR_MODE_NORMAL && color_targets)

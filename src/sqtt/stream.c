@@ -35,7 +35,10 @@ struct walk {
     uint32_t outermost_condition;
     bool shares_waves;
     struct stream_step *work;
-    uint32_t last_launch; /* The role and initiator that the newest shader set was made for. */
+    /* What the newest shader set was made for: 0 for a draw, or a dispatch's initiator with bit 0.
+     */
+    uint32_t last_launch;
+    enum stream_fill fill; /* Of that launch. */
 
     /* Brent's cycle search: a chain that comes back to `lap_address` never ends. */
     uint64_t lap_address;
@@ -133,21 +136,18 @@ static bool is_anchor(const struct stream_source *source, const uint32_t *packet
            pm4_address_at(packet + 4) - source->anchors_address < source->anchors_bytes;
 }
 
-/* Makes the stream's newest shader set that of the next launch. */
-static bool note_shaders(struct walk *walk, bool is_compute, uint32_t initiator)
+/* Makes the stream's newest shader set, and the walk's `fill`, those of the next launch. */
+static bool note_state(struct walk *walk, uint32_t launch)
 {
     struct stream *stream = walk->stream;
-    uint32_t launch = is_compute ? initiator | 1 : 0;
-    if (LIKELY(!stream->tracker->written && launch == walk->last_launch))
-        return true;
-    stream->tracker->written = 0;
-    walk->last_launch = launch;
-
     struct shader_set *set = ARRAY_PUSH(&stream->shaders);
     if (!set)
         return false;
-    if (is_compute)
-        shader_tracker_dispatch(stream->tracker, initiator, set);
+    stream->tracker->written = 0;
+    walk->last_launch = launch;
+    walk->fill = launch ? STREAM_FILLS_NOTHING : shader_tracker_fill(stream->tracker);
+    if (launch)
+        shader_tracker_dispatch(stream->tracker, launch, set);
     else
         shader_tracker_draw(stream->tracker, set);
     if (stream->shaders.count > 1 && !memcmp(set, set - 1, sizeof(*set)))
@@ -155,10 +155,33 @@ static bool note_shaders(struct walk *walk, bool is_compute, uint32_t initiator)
     return true;
 }
 
+/* `offset` is that of the first packet that must stay with the launch at `at`. */
+static inline bool begin_work(struct walk *walk, uint32_t offset, uint32_t at, uint32_t end,
+                              bool is_compute, uint32_t initiator)
+{
+    struct stream *stream = walk->stream;
+    uint32_t launch = is_compute ? initiator | 1 : 0;
+    if (UNLIKELY(stream->tracker->written || launch != walk->last_launch) &&
+        !note_state(walk, launch))
+        return false;
+    struct stream_step *step = add_step(walk, STREAM_WORK, offset, end);
+    if (UNLIKELY(!step))
+        return false;
+    step->is_compute = is_compute;
+    step->fill = (uint8_t)walk->fill;
+    step->work.first = at;
+    step->work.packets = 1;
+    step->work.instances = walk->instances;
+    step->work.shaders = (uint32_t)stream->shaders.count - 1;
+    walk->needs_copy = true;
+    return true;
+}
+
 static enum stream_result add_work(struct walk *walk, const struct packet_kind *kind, uint32_t at,
                                    uint32_t end)
 {
-    const uint32_t *packet = walk->stream->dwords.items + at;
+    struct stream *stream = walk->stream;
+    const uint32_t *packet = stream->dwords.items + at;
     uint32_t initiator = packet[end - at - 1 - kind->after_initiator];
     bool is_compute = kind->role == PACKET_DISPATCH;
 
@@ -166,27 +189,20 @@ static enum stream_result add_work(struct walk *walk, const struct packet_kind *
     if (pm4_opcode_of(packet[0]) == PM4_DISPATCH_TASK_DIRECT && !packet[1])
         return STREAM_OK;
 
-    if (!walk->work) {
+    if (walk->work) {
+        walk->work->work.packets++;
+    } else {
         uint32_t offset = walk->conditions ? walk->outermost_condition : at;
-        struct stream_step *step = add_step(walk, STREAM_WORK, offset, end);
-        if (!step || !note_shaders(walk, is_compute, initiator))
+        if (!begin_work(walk, offset, at, end, is_compute, initiator))
             return STREAM_OUT_OF_MEMORY;
-        step->is_compute = is_compute;
-        step->fill = (uint8_t)(is_compute ? STREAM_FILLS_NOTHING
-                                          : shader_tracker_fill(walk->stream->tracker));
-        step->work.first = at;
-        step->work.instances = walk->instances;
-        step->work.shaders = (uint32_t)walk->stream->shaders.count - 1;
-        walk->work = step;
-        walk->needs_copy = true;
+        walk->work = &stream->steps.items[stream->steps.count - 1];
     }
-    walk->work->work.packets++;
     walk->shares_waves = !is_compute && (initiator & DRAW_NOT_EOP);
     return STREAM_OK;
 }
 
 /* RADV works around two GFX12 bugs with an event that writes nothing, straight after a draw. */
-static bool workaround_follows(const struct walk *walk, uint32_t at)
+static inline bool workaround_follows(const struct walk *walk, uint32_t at)
 {
     const uint32_t *packet = walk->stream->dwords.items + at;
     return walk->stream->source.level == GFX12 && walk->span.end - at >= 3 &&
@@ -302,13 +318,20 @@ static enum stream_result leave_span(struct walk *walk)
     return caller.end ? link_to(walk, STREAM_LINK, end, end, caller) : end_ib(walk, end, end);
 }
 
-static inline void track_registers(struct shader_tracker *tracker, const struct packet_kind *kind,
-                                   const uint32_t *packet, uint32_t dwords)
+static inline void track_range(struct shader_tracker *tracker, const struct packet_kind *kind,
+                               const uint32_t *packet, uint32_t dwords)
+{
+    uint32_t space = kind->sets_context ? TRACKER_CONTEXT : TRACKER_SH;
+    for (uint32_t i = 2, offset = packet[1]; i < dwords; i++)
+        shader_tracker_write(tracker, space, offset++, packet[i]);
+}
+
+static void track_registers(struct shader_tracker *tracker, const struct packet_kind *kind,
+                            const uint32_t *packet, uint32_t dwords)
 {
     uint32_t space = kind->sets_context ? TRACKER_CONTEXT : TRACKER_SH;
     if (kind->role == PACKET_REGISTERS) {
-        for (uint32_t i = 2, offset = packet[1]; i < dwords; i++)
-            shader_tracker_write(tracker, space, offset++, packet[i]);
+        track_range(tracker, kind, packet, dwords);
     } else if (kind->role == PACKET_REGISTER_PAIRS) {
         for (uint32_t i = 1; i + 1 < dwords; i += 2)
             shader_tracker_write(tracker, space, packet[i], packet[i + 1]);
@@ -321,7 +344,7 @@ static inline void track_registers(struct shader_tracker *tracker, const struct 
     }
 }
 
-static inline enum stream_result walk_packet(struct walk *walk)
+static enum stream_result walk_packet(struct walk *walk)
 {
     struct stream *stream = walk->stream;
     uint32_t at = walk->span.at;
@@ -341,7 +364,7 @@ static inline enum stream_result walk_packet(struct walk *walk)
         return STREAM_UNKNOWN_PACKET;
     case PACKET_PLAIN:
         /* The longest count marks the one-dword NOP; with flags, the CP's reading is unknown. */
-        return dwords > 0x4000 ? STREAM_MALFORMED : STREAM_OK;
+        return dwords > PM4_MAX_PACKET_DWORDS ? STREAM_MALFORMED : STREAM_OK;
     case PACKET_REGISTERS:
     case PACKET_REGISTER_PAIRS:
     case PACKET_PACKED_PAIRS:
@@ -367,12 +390,43 @@ static inline enum stream_result walk_packet(struct walk *walk)
     return STREAM_UNKNOWN_PACKET;
 }
 
+/* Most of a stream is state and draws that stand alone. This does for them what walk_packet()
+ * does, faster, and stops at any other packet. No condition or work is open. */
+static void walk_common_packets(struct walk *walk)
+{
+    struct shader_tracker *tracker = walk->stream->tracker;
+    const uint32_t *dwords = walk->stream->dwords.items;
+    const uint32_t limit = walk->span.end;
+    uint32_t at = walk->span.at;
+
+    for (uint32_t end; at < limit; at = end) {
+        const uint32_t header = dwords[at], size = pm4_ordinary_dwords(header);
+        const struct packet_kind *kind = &packet_kinds[pm4_opcode_of(header)];
+        end = at + size;
+        if (size > PM4_MAX_PACKET_DWORDS || end > limit)
+            break;
+        if (kind->role == PACKET_PLAIN)
+            continue;
+        if (kind->role == PACKET_REGISTERS)
+            track_range(tracker, kind, dwords + at, size);
+        else if (kind->role == PACKET_REGISTER_PAIRS || kind->role == PACKET_PACKED_PAIRS)
+            track_registers(tracker, kind, dwords + at, size);
+        else if (kind->role != PACKET_DRAW || size < kind->min_dwords ||
+                 (dwords[end - 1] & DRAW_NOT_EOP) || workaround_follows(walk, end) ||
+                 !begin_work(walk, at, at, end, false, 0))
+            break;
+    }
+    walk->span.at = at;
+}
+
 static enum stream_result walk_ib(struct walk *walk, uint64_t address, uint32_t dwords)
 {
     enum stream_result result = fetch(walk->stream, address, dwords, &walk->span);
     walk->start = walk->span.at;
     while (result == STREAM_OK && !walk->done) {
-        if (UNLIKELY(walk->span.at == walk->span.end)) {
+        if (!walk->work && !walk->conditions)
+            walk_common_packets(walk);
+        if (walk->span.at == walk->span.end) {
             result = leave_span(walk);
             continue;
         }

@@ -23,6 +23,15 @@ class Scenario:
 
 
 SCENARIOS = {
+    "runs of draws": Scenario(
+        """cb=22 secondary=pass bind draw*3 end
+        cb=23 begin pass bind draw*3 label=a indexed*2 endlabel indirect*2 draw=0 draw*2 multi=2*2
+        endpass pass=multiview bind draw*3 insert=b endpass
+        pass=secondaries execute=22 endpass end""",
+        "submit=23",
+        """{ draw draw draw label=a indexed indexed endlabel indirect indirect draw draw draw draw
+        draw draw draw insert=b { draw draw draw } }""",
+    ),
     "draws": Scenario(
         """cb=0 begin resetqueries label=frame pass=clear bind draw indexed=6,2 indirect
         indirect=2 indirect=indexed indirect=2,count indirect=indexed,count insert=half bind=1
@@ -99,9 +108,9 @@ SCENARIOS = {
     ),
     # Last, since anchors make RADV allocate more IBs, which moves all later addresses.
     "chained IBs": Scenario(
-        "cb=20 begin pass bind repeat=1500 push=i draw done endpass end",
+        "cb=20 begin pass bind repeat=2500 push=i draw done endpass end",
         "submit=20",
-        "{ " + "draw " * 1500 + "}",
+        "{ " + "draw " * 2500 + "}",
     ),
 }
 
@@ -169,13 +178,15 @@ class Case(TraceCase):
 
 
 class UnchangedWork(Case):
-    def compare(self, gpu: Gpu, scenarios: dict[str, Scenario], rings: int = 1) -> None:
+    def compare(
+        self, gpu: Gpu, scenarios: dict[str, Scenario], rings: int = 1, debug: str = ""
+    ) -> None:
         """Runs the scenarios unprobed; then probed, and the same command buffers captured."""
         record = " ".join(scenario.record for scenario in scenarios.values())
         submit = " ".join(f"{scenario.submit} wait" for scenario in scenarios.values())
         count = len(scenarios)
         # Where RADV 22 puts shaders depends on its cache, so both runs get the same, filled one.
-        env = {"XDG_CACHE_HOME": self.temporary_folder()}
+        env = {"XDG_CACHE_HOME": self.temporary_folder(), "RADV_DEBUG": debug}
         if gpu.release == 22:
             self.script(gpu, "begin end", env=env)
 
@@ -208,6 +219,11 @@ class UnchangedWork(Case):
     def test_older_chips(self) -> None:
         for gpu in OLDER_CHIPS:
             self.compare(gpu, SCENARIOS)
+
+    def test_a_bind_that_leaves_a_flush_pending_ends_a_run_first(self) -> None:
+        record = "begin pass bind draw*2 bindstages=geometry endpass barrier end"
+        scenario = Scenario(record, "submit", "{ draw draw barrier }")
+        self.compare(radv(25, "navi21"), {"from NGG to legacy": scenario}, debug="nongg_gs")
 
     def test_mesh_and_task_shaders(self) -> None:
         for gpu in radv(25, "navi21"), radv(26, "navi31"), radv(26, "gfx1201"):
@@ -282,6 +298,11 @@ class Attribution(Case):
             }
             self.assertEqual(anchors_in(by_size[20], []), early_anchors)
             self.assertEqual(anchors_in(by_size[29], []), 2)
+
+    def test_a_run_of_draws_has_two_anchors(self) -> None:
+        script = "begin pass bind draw*50 label=a indexed*50 endlabel endpass end submit wait"
+        (job,) = jobs(self.script(radv(25, "navi21"), script, settings={"probe": "always"}))
+        self.assertEqual(anchors_in(job, []), 1 + 2)
 
     def test_threads_record_side_by_side(self) -> None:
         jobs_words, _ = self.capture(

@@ -96,23 +96,34 @@ static void log_call(struct maker *maker, struct recorder *recorder, struct scri
         model_anchor(maker->model, script->number, script->anchor_count++);
 }
 
-static void launch(struct maker *maker, struct recorder *recorder)
+static struct script_call launch_call(struct maker *maker, bool is_compute)
 {
-    bool is_compute = !roll(maker, 3);
-    struct script_call call = {
+    return (struct script_call){
         .role = SCRIPT_LAUNCH,
-        .anchored = true,
         .is_compute = is_compute,
         .api = is_compute ? MARKER_CALL_DISPATCH : MARKER_CALL_DRAW,
         .event = is_compute ? MARKER_EVENT_DISPATCH : MARKER_EVENT_DRAW,
-        .packets = is_compute ? 1 : 1 + roll(maker, 3),
+        .packets = is_compute || roll(maker, 2) ? 1 : 1 + roll(maker, 3),
         .launch.pipeline = (void *)(uintptr_t)(100 + roll(maker, 3)),
     };
+}
+
+static void log_launch(struct maker *maker, struct recorder *recorder, struct script_call call)
+{
     struct sample_work truth = {call.event, 0, (uintptr_t)call.launch.pipeline, recorder->script};
-    for (uint32_t left = call.packets; left--;)
-        work(maker, truth, is_compute, left && roll(maker, 2));
-    filler(maker);
+    for (uint32_t i = 0; i <= call.repeats; i++) {
+        for (uint32_t left = call.packets; left--;)
+            work(maker, truth, call.is_compute, left && roll(maker, 2));
+        filler(maker);
+    }
     log_call(maker, recorder, call);
+}
+
+static void launch(struct maker *maker, struct recorder *recorder)
+{
+    struct script_call call = launch_call(maker, !roll(maker, 3));
+    call.anchored = true;
+    log_launch(maker, recorder, call);
 }
 
 static void driver_call(struct maker *maker, struct recorder *recorder)
@@ -149,6 +160,21 @@ static void label(struct maker *maker, struct recorder *recorder, enum marker_la
         maker->label = number;
     }
     log_call(maker, recorder, call);
+}
+
+/* An anchored draw, and a run of three more calls, of which the second may be in a label. */
+static void run(struct maker *maker, struct recorder *recorder)
+{
+    bool labelled = recorder->script && roll(maker, 2);
+    for (int i = 0; i < 4; i++) {
+        struct script_call call = launch_call(maker, false);
+        call.ends_run = i == 3;
+        call.anchored = i == 0 || call.ends_run;
+        call.repeats = call.anchored ? 0 : roll(maker, 4);
+        if (labelled && i > 1)
+            label(maker, recorder, call.ends_run ? MARKER_LABEL_POP : MARKER_LABEL_PUSH);
+        log_launch(maker, recorder, call);
+    }
 }
 
 static uint32_t record(struct maker *maker, bool is_primary);
@@ -210,7 +236,9 @@ static uint32_t record(struct maker *maker, bool is_primary)
     for (uint32_t count = roll(maker, is_primary ? 20 : 6); count; count--) {
         uint32_t choice = roll(maker, 10);
         filler(maker);
-        if (choice < 3)
+        if (choice == 0)
+            run(maker, &recorder);
+        else if (choice < 3)
             launch(maker, &recorder);
         else if (choice < 7)
             driver_call(maker, &recorder);

@@ -6,7 +6,7 @@
 #include "stream_model.h"
 
 #define SAMPLE_MAX_SCRIPTS 32
-#define SAMPLE_MAX_CALLS 48
+#define SAMPLE_MAX_CALLS 128
 #define SAMPLE_MAX_WORK 8192
 #define SAMPLE_MAX_LABELS 1024
 

@@ -17,6 +17,11 @@
         SCRIPT_LAUNCH, true, false, compute, MARKER_CALL_NONE, MARKER_EVENT_##name, count          \
     }
 #define DRAW LAUNCH(DRAW, 1, false)
+#define COUNTED(name, ...)                                                                         \
+    {                                                                                              \
+        SCRIPT_LAUNCH, .api = MARKER_CALL_##name, .event = MARKER_EVENT_##name,                    \
+                       .packets = __VA_ARGS__                                                      \
+    }
 #define CLEAR                                                                                      \
     {                                                                                              \
         SCRIPT_OTHER, false, true, false, MARKER_CALL_NONE, MARKER_EVENT_CLEAR_COLOR_IMAGE         \
@@ -197,6 +202,57 @@ static void work_that_no_script_explains_is_unattributed(void **state)
                   "{ <unattributed> work3 end } { <unattributed> work4 end }");
     assert_int_equal(copier_counts(model.copier).events, 4);
     assert_int_equal(copier_counts(model.copier).unattributed, 4);
+}
+
+static void draws_in_a_run_are_told_apart_by_their_counts(void **state)
+{
+    (void)state;
+    BEGIN(GFX10_3, EDGE, DRAW, COUNTED(DRAW, 1, .repeats = 1), LABEL(PUSH, "a"),
+          COUNTED(DRAW_INDEXED, 2), COUNTED(DRAW_INDIRECT, 1, .repeats = 1),
+          {SCRIPT_LABEL, true, .api = MARKER_CALL_NONE, .ends_run = true,
+           .label.kind = MARKER_LABEL_POP});
+    anchor();
+    draw(1);
+    anchor();
+    for (uint32_t serial = 2; serial < 7; serial++)
+        draw(serial);
+    MODEL_PACKET(&model, PM4_DRAW_INDIRECT_MULTI, 7, 0, 0, 0, 2, 0, 0, 16, 2);
+    anchor();
+    assert_string_equal(marked(), "{ <vkCmdDraw> work1 end ( <vkCmdDraw> work2 end ) "
+                                  "( <vkCmdDraw> work3 end ) push:a "
+                                  "( <vkCmdDrawIndexed> work4 work5 end ) "
+                                  "( <vkCmdDrawIndirect> work6 end ) "
+                                  "( <vkCmdDrawIndirect> work7 ) pop }");
+    assert_int_equal(copier_counts(model.copier).events, 6);
+}
+
+static void a_run_that_does_not_add_up_is_unattributed(void **state)
+{
+    (void)state;
+    static const struct script_call calls[] = {
+        EDGE,
+        LABEL(PUSH, "a"),
+        COUNTED(DRAW, 1),
+        LABEL(POP, NULL),
+        LABEL(PUSH, "b"),
+        COUNTED(DRAW, 1, .anchored = true, .ends_run = true),
+    };
+    /* Too few draws, too many, and a dispatch for one. */
+    for (uint32_t count = 1; count < 4; count++) {
+        begin(GFX10_3, PM4_RING_GRAPHICS, calls, ARRAY_LENGTH(calls));
+        anchor();
+        for (uint32_t i = 0; i < count; i++) {
+            if (count == 2 && i)
+                MODEL_PACKET(&model, PM4_DISPATCH_DIRECT, 1, 1, 1, 1);
+            else
+                draw(1);
+        }
+        anchor();
+        marked();
+        assert_int_equal(copier_counts(model.copier).unattributed, count);
+        for (size_t i = 0; i < model.works.count; i++)
+            assert_int_equal(model.works.items[i].label, 0);
+    }
 }
 
 static void a_primary_without_anchors_at_its_ends_reaches_to_the_seams(void **state)
@@ -554,6 +610,8 @@ int main(void)
         cmocka_unit_test(the_drivers_work_is_named_only_when_certain),
         cmocka_unit_test(clears_are_told_from_other_work_by_their_state),
         cmocka_unit_test(work_that_no_script_explains_is_unattributed),
+        cmocka_unit_test(draws_in_a_run_are_told_apart_by_their_counts),
+        cmocka_unit_test(a_run_that_does_not_add_up_is_unattributed),
         cmocka_unit_test(a_primary_without_anchors_at_its_ends_reaches_to_the_seams),
         cmocka_unit_test(internal_pipelines_are_bound_and_the_programs_restored),
         cmocka_unit_test(predicates_conditions_and_sizes_are_kept),

@@ -144,22 +144,50 @@ bool anchors_recording_begin(struct anchors *anchors, struct recording *recordin
     return true;
 }
 
+static bool is_label(const struct command *command)
+{
+    return command->kind == COMMAND_KIND_LABEL_BEGIN || command->kind == COMMAND_KIND_LABEL_END ||
+           command->kind == COMMAND_KIND_LABEL_INSERT;
+}
+
+/* No flush is pending yet: of the calls that set state only a pipeline's bind asks for one, on
+ * GFX10 and Navi 21, and this comes before it. */
+static void end_run(struct recording *recording, struct command *last)
+{
+    struct probes *probes = recording->backend_data;
+    if (probes->run == RUN_HAS_DRAWS && plant(recording))
+        last->probe = ANCHOR_ENDS_RUN;
+    probes->run = RUN_NONE;
+}
+
 void anchors_probe_before(struct recording *recording, struct command *command)
 {
-    if (command == recording->commands.items) {
-        struct probes *probes = recording->backend_data;
-        probes->at_start = plant(recording);
+    struct probes *probes = recording->backend_data;
+    if (probes->run == RUN_NONE) {
+        if (command == recording->commands.items)
+            probes->at_start = plant(recording);
+    } else if (probes_can_count(command)) {
+        probes->run = RUN_HAS_DRAWS;
+    } else if (!is_label(command)) {
+        end_run(recording, command - 1);
     }
 }
 
 void anchors_probe_after(struct recording *recording, struct command *command)
 {
-    command->probe = probes_follow(command) && plant(recording);
+    struct probes *probes = recording->backend_data;
+    if (probes->run != RUN_NONE || !probes_follow(command) || !plant(recording))
+        return;
+    command->probe = ANCHOR_PLAIN;
+    if (command->kind == COMMAND_KIND_DRAW)
+        probes->run = RUN_EMPTY;
 }
 
 void anchors_recording_end(struct recording *recording)
 {
     struct probes *probes = recording->backend_data;
+    if (probes->run != RUN_NONE)
+        end_run(recording, &recording->commands.items[recording->commands.count - 1]);
     /* vkEndCommandBuffer adds to the pending flushes, which an anchor would split in two. So only
      * a secondary gets one, which may be copied into its primary and leave no seam. */
     if (recording->is_secondary || !probes->script.anchor_count)

@@ -12,7 +12,7 @@ static bool is_launch(const struct command *command)
  * whose first draw is empty, but keeps any other empty call. */
 static uint32_t launch_packets(const struct command *command)
 {
-    if (command->id == COMMAND_DrawMultiEXT || command->id == COMMAND_DrawMultiIndexedEXT)
+    if (probes_is_multi_draw(command))
         return command->work.size[2] ? command->work.draws : 0;
     switch (command_infos[command->id].event) {
     case MARKER_EVENT_DRAW:
@@ -83,8 +83,12 @@ static void describe(struct script_call *call, const struct recording *recording
                      const struct command *command, struct pipeline **bound)
 {
     const struct command_info *info = &command_infos[command->id];
-    *call =
-        (struct script_call){.anchored = command->probe, .api = info->call, .event = info->event};
+    *call = (struct script_call){
+        .anchored = command->probe != ANCHOR_NONE,
+        .ends_run = command->probe == ANCHOR_ENDS_RUN,
+        .api = info->call,
+        .event = info->event,
+    };
 
     switch ((enum command_kind)command->kind) {
     case COMMAND_KIND_DRAW:
@@ -145,9 +149,20 @@ static struct script_call edge(bool anchored)
     return (struct script_call){.anchored = anchored, .api = MARKER_CALL_NONE};
 }
 
+/* How many of the commands after `command`, up to `end`, are counted draws just like it. */
+static uint32_t count_repeats(const struct command *command, const struct command *end)
+{
+    if (command->probe != ANCHOR_NONE || !probes_can_count(command))
+        return 0;
+    const struct command *next = command + 1;
+    while (next < end && next->id == command->id && next->probe == ANCHOR_NONE &&
+           next->work.draws == command->work.draws && probes_can_count(next))
+        next++;
+    return (uint32_t)(next - command - 1);
+}
+
 bool probes_write_script(struct probes *probes, const struct recording *recording)
 {
-
     struct pipeline *bound[BIND_POINT_COUNT] = {0};
     struct script_call *call = reallocarray(NULL, recording->commands.count + 2, sizeof(*call));
     if (!call)
@@ -156,8 +171,12 @@ bool probes_write_script(struct probes *probes, const struct recording *recordin
 
     if (probes->at_start)
         *call++ = edge(true);
-    for (size_t i = 0; i < recording->commands.count; i++)
-        describe(call++, recording, &recording->commands.items[i], bound);
+    for (size_t i = 0, count = recording->commands.count; i < count; i++, call++) {
+        const struct command *commands = recording->commands.items;
+        describe(call, recording, &commands[i], bound);
+        call->repeats = count_repeats(&commands[i], &commands[count]);
+        i += call->repeats;
+    }
     *call++ = edge(probes->at_end);
 
     bool is_primary = !recording->is_secondary;

@@ -5,18 +5,47 @@
 #include "recording.h"
 #include "sqtt/script.h"
 
-/* A logged command's `probe` is 1 if an anchor follows it. */
+/* A logged command's `probe`: the anchor that follows it. */
+enum anchor_kind {
+    ANCHOR_NONE,
+    ANCHOR_PLAIN,
+    ANCHOR_ENDS_RUN,
+};
+
+/* A run follows an anchored draw, and holds only draws and labels. */
+enum run_state {
+    RUN_NONE,
+    RUN_EMPTY,
+    RUN_HAS_DRAWS,
+};
+
 struct probes {
     struct anchors *anchors;
     uint32_t slot; /* Of the next anchor, in the buffer. */
+    enum run_state run;
     bool at_start, at_end, ended;
     /* Its calls are made when a capture first needs them, under the anchors' lock. */
     struct script script;
     struct script_call *calls;
 };
 
+static inline bool probes_is_multi_draw(const struct command *command)
+{
+    return command->id == COMMAND_DrawMultiEXT || command->id == COMMAND_DrawMultiIndexedEXT;
+}
+
 /* Whether an anchor after `command` tells something and leaves the driver's flushes alone. */
 bool probes_follow(const struct command *command);
+
+/* Whether RADV is sure to emit each of its packets, and no work of its own, after another draw. */
+static inline bool probes_can_count(const struct command *command)
+{
+    const struct command_work *work = &command->work;
+    /* RADV drops some empty draws of a multi-draw. */
+    return command->kind == COMMAND_KIND_DRAW &&
+           (probes_is_multi_draw(command) ? work->draws && work->draws == work->size[0]
+                                          : work->draws);
+}
 
 /* Turns the log into the script's calls. False when out of memory. */
 bool probes_write_script(struct probes *probes, const struct recording *recording);
