@@ -39,6 +39,10 @@ struct rgp_capture {
 /* The exact size of the file, which may exceed RGP_MAX_FILE_SIZE. Reads no trace and no code. */
 uint64_t rgp_file_size(const struct rgp_capture *capture);
 
+/* Cuts the ends off `traces`, which are the capture's, until the file fits, if that can be done.
+ * Returns whether it cut anything. */
+bool rgp_shorten_traces(const struct rgp_capture *capture, struct rgp_trace *traces);
+
 /* Writes the whole file to `fd`, in order and without seeking; traces go straight from their
  * memory. Returns 0 or -errno. Above RGP_MAX_FILE_SIZE it writes nothing and returns -EFBIG. */
 int rgp_write(int fd, const struct rgp_capture *capture, struct error *error);

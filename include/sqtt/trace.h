@@ -35,8 +35,8 @@ void trace_emit_stop(struct pm4_builder *builder, const struct trace_setup *setu
 void trace_emit_wary_stop(struct pm4_builder *builder, const struct trace_setup *setup);
 
 /* Copies with CP DMA, and waits for it. Addresses and size are multiples of 32. */
-void trace_emit_copy(struct pm4_builder *builder, enum gfx_level level, uint64_t to, uint64_t from,
-                     uint64_t bytes);
+void trace_emit_copy(struct pm4_builder *builder, enum gfx_level level, enum pm4_ring ring,
+                     uint64_t to, uint64_t from, uint64_t bytes);
 
 struct trace_extent {
     uint64_t bytes;        /* Written; never more than the buffer holds. */

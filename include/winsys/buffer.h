@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* GPU buffers of our own. Every job of the process may use them without listing them. */
+/* GPU buffers of our own. Every job of the process may use all but the last kind. */
 #pragma once
 
 #include "winsys/device.h"
@@ -8,6 +8,7 @@ enum winsys_memory {
     WINSYS_MEMORY_COMMANDS, /* System memory that the GPU only reads. Never read it back: slow. */
     WINSYS_MEMORY_CACHED,   /* System memory that the GPU writes and the CPU reads. */
     WINSYS_MEMORY_VRAM,     /* Not mapped. */
+    WINSYS_MEMORY_READBACK, /* Cached too, but only for a job that names it. */
 };
 
 /* Page-aligned. All zero when there is none. */

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 #include "sqtt/pm4.h"
-#include "winsys/device.h"
+#include "winsys/buffer.h"
 
 /* A context's queue of jobs for one kind of hardware. */
 struct winsys_ring {
@@ -33,11 +33,20 @@ bool winsys_ring_equal(const struct winsys_ring *a, const struct winsys_ring *b)
 /* Whether the IB holds PM4 that may be copied: not encrypted, nor for the constant engine. */
 bool winsys_ib_is_plain(const struct winsys_ib *ib, enum pm4_ring *kind);
 
-/* 0 once the job has run; -ETIME; or another -errno if the job was lost to a GPU reset. */
+/* 0 once the job has run; -ETIME; or -ECANCELED if its ring was lost to a hang or a GPU reset. */
 int winsys_fence_wait(const struct winsys_device *device, const struct winsys_fence *fence,
                       uint64_t timeout_ns);
 
-/* Runs one IB of ours on a context of our own, after the jobs of `waits`. */
-int winsys_submit(struct winsys_device *device, enum pm4_ring kind, uint64_t address,
-                  uint32_t dwords, const struct winsys_fence *waits, size_t wait_count,
+/* One IB of ours, which runs on a context of our own. */
+struct winsys_own_job {
+    enum pm4_ring kind;
+    uint64_t address;
+    uint32_t dwords;
+    const struct winsys_buffer *readback; /* The one of that kind that it uses, or NULL. */
+    struct winsys_fence *waits;           /* Jobs to run first. Lost ones are zeroed. */
+    size_t wait_count;
+};
+
+/* It also works after a GPU reset. */
+int winsys_submit(struct winsys_device *device, const struct winsys_own_job *job,
                   struct winsys_fence *fence);

@@ -186,6 +186,22 @@ uint64_t rgp_file_size(const struct rgp_capture *capture)
     return code_object_chunk_size(capture) + size_without_code_objects(capture);
 }
 
+bool rgp_shorten_traces(const struct rgp_capture *capture, struct rgp_trace *traces)
+{
+    const uint64_t unit = 32; /* in which the hardware writes */
+    uint64_t size = rgp_file_size(capture), total = 0;
+    for (size_t i = 0; i < capture->trace_count; i++)
+        total += traces[i].size;
+    if (size <= RGP_MAX_FILE_SIZE || size - total >= RGP_MAX_FILE_SIZE)
+        return false;
+
+    /* Each keeps the same share, so that all end at about the same moment. */
+    uint64_t room = RGP_MAX_FILE_SIZE - (size - total);
+    for (size_t i = 0; i < capture->trace_count; i++)
+        traces[i].size = (size_t)(traces[i].size * room / total / unit * unit);
+    return true;
+}
+
 int rgp_write(int fd, const struct rgp_capture *capture, struct error *error)
 {
     uint64_t code_size = code_object_chunk_size(capture);

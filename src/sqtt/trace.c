@@ -216,10 +216,12 @@ void trace_emit_wary_stop(struct pm4_builder *builder, const struct trace_setup 
     stop(builder, setup, false);
 }
 
-void trace_emit_copy(struct pm4_builder *builder, enum gfx_level level, uint64_t to, uint64_t from,
-                     uint64_t bytes)
+void trace_emit_copy(struct pm4_builder *builder, enum gfx_level level, enum pm4_ring ring,
+                     uint64_t to, uint64_t from, uint64_t bytes)
 {
-    const uint32_t both_through_l2 = 3u << 20 | 3u << 29, wait = 1u << 31;
+    const uint32_t both_through_l2 = 3u << 20 | 3u << 29;
+    /* A compute ring always waits, and has no such bit (radv_cs_emit_cp_dma). */
+    const uint32_t wait = ring == PM4_RING_GRAPHICS ? 1u << 31 : 0;
     uint32_t most = trace_registers[level].max_copy_bytes;
 
     for (uint64_t done = 0; done < bytes; done += most) {

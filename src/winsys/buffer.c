@@ -14,16 +14,23 @@
 /* Lets the GPU map a large buffer with large fragments. */
 #define LARGE_PAGE_BYTES (2u << 20)
 
+/* Such a buffer shares the lock of the address space, which each of the program's submissions
+ * takes. The kernel holds it while it finds and clears the buffer's pages. */
+#define FOR_ALL_JOBS AMDGPU_GEM_CREATE_VM_ALWAYS_VALID
+
+/* Commands bypass the L2 cache, as RADV 26's do. From GFX10 the end of a job does not invalidate
+ * it, so a buffer that the CPU has refilled could be fetched stale. */
 static const struct {
     uint32_t heap;
     uint64_t flags;
     uint32_t access;
 } kinds[] = {
-    [WINSYS_MEMORY_COMMANDS] = {AMDGPU_GEM_DOMAIN_GTT, AMDGPU_GEM_CREATE_CPU_GTT_USWC,
-                                AMDGPU_VM_PAGE_EXECUTABLE},
-    [WINSYS_MEMORY_CACHED] = {AMDGPU_GEM_DOMAIN_GTT, 0, AMDGPU_VM_PAGE_WRITEABLE},
-    [WINSYS_MEMORY_VRAM] = {AMDGPU_GEM_DOMAIN_VRAM, AMDGPU_GEM_CREATE_NO_CPU_ACCESS,
+    [WINSYS_MEMORY_COMMANDS] = {AMDGPU_GEM_DOMAIN_GTT,
+                                FOR_ALL_JOBS | AMDGPU_GEM_CREATE_CPU_GTT_USWC, AMDGPU_VM_MTYPE_UC},
+    [WINSYS_MEMORY_CACHED] = {AMDGPU_GEM_DOMAIN_GTT, FOR_ALL_JOBS, AMDGPU_VM_PAGE_WRITEABLE},
+    [WINSYS_MEMORY_VRAM] = {AMDGPU_GEM_DOMAIN_VRAM, FOR_ALL_JOBS | AMDGPU_GEM_CREATE_NO_CPU_ACCESS,
                             AMDGPU_VM_PAGE_WRITEABLE},
+    [WINSYS_MEMORY_READBACK] = {AMDGPU_GEM_DOMAIN_GTT, 0, AMDGPU_VM_PAGE_WRITEABLE},
 };
 
 void *buffer_map(int fd, uint32_t handle, uint64_t size, int protection)
@@ -58,8 +65,7 @@ static int allocate(struct winsys_device *device, enum winsys_memory memory,
         .in.bo_size = buffer->size,
         .in.alignment = PAGE_BYTES,
         .in.domains = kinds[memory].heap,
-        .in.domain_flags = kinds[memory].flags | AMDGPU_GEM_CREATE_VM_ALWAYS_VALID |
-                           AMDGPU_GEM_CREATE_EXPLICIT_SYNC,
+        .in.domain_flags = kinds[memory].flags | AMDGPU_GEM_CREATE_EXPLICIT_SYNC,
     };
     int result =
         drmCommandWriteRead(device->fd, DRM_AMDGPU_GEM_CREATE, &arguments, sizeof(arguments));
@@ -72,7 +78,8 @@ static int allocate(struct winsys_device *device, enum winsys_memory memory,
                                    alignment, 0, &address, &buffer->range, AMDGPU_VA_RANGE_HIGH);
     if (!result)
         result = change_address(buffer, AMDGPU_VA_OP_MAP, address,
-                                AMDGPU_VM_PAGE_READABLE | kinds[memory].access);
+                                AMDGPU_VM_PAGE_READABLE | AMDGPU_VM_PAGE_EXECUTABLE |
+                                    kinds[memory].access);
     if (result)
         return result;
     buffer->address = address;

@@ -116,6 +116,15 @@ void cs_request_finish(struct cs_request *request)
     free(request->memory);
 }
 
+/* Once a job has failed, each call that names its ring gives its error (amdgpu_ctx_get_entity):
+ * ETIME if it hung, ENODATA if killing its waves was enough, else ECANCELED. */
+static int job_call(const struct winsys_device *device, unsigned long command, void *arguments,
+                    size_t size)
+{
+    int result = drmCommandWriteRead(device->fd, command, arguments, size);
+    return result == -ETIME || result == -ENODATA ? -ECANCELED : result;
+}
+
 int winsys_fence_wait(const struct winsys_device *device, const struct winsys_fence *fence,
                       uint64_t timeout_ns)
 {
@@ -130,46 +139,74 @@ int winsys_fence_wait(const struct winsys_device *device, const struct winsys_fe
                                               .ring = fence->ring.index,
                                               .ctx_id = fence->ring.context,
                                           }};
-    int result = drmCommandWriteRead(device->fd, DRM_AMDGPU_WAIT_CS, &arguments, sizeof(arguments));
-    /* A job that the kernel killed for hanging also carries ETIME. */
+    int result = job_call(device, DRM_AMDGPU_WAIT_CS, &arguments, sizeof(arguments));
     if (result)
-        return result == -ETIME ? -ECANCELED : result;
+        return result;
     return arguments.out.status ? -ETIME : 0;
 }
 
-static int job_context(struct winsys_device *device)
+/* A context that is replaced stays until the file closes, since fences may still name it. */
+static int job_context(struct winsys_device *device, bool replace)
 {
     pthread_mutex_lock(&device->lock);
-    int context = device->job_context ? (int)device->job_context
-                                      : context_call(device, AMDGPU_CTX_OP_ALLOC_CTX, 0, 0);
+    int context = device->job_context && !replace
+                      ? (int)device->job_context
+                      : context_call(device, AMDGPU_CTX_OP_ALLOC_CTX, 0, 0);
     if (context > 0)
         device->job_context = (uint32_t)context;
     pthread_mutex_unlock(&device->lock);
     return context;
 }
 
-int winsys_submit(struct winsys_device *device, enum pm4_ring kind, uint64_t address,
-                  uint32_t dwords, const struct winsys_fence *waits, size_t wait_count,
+static int submit(struct winsys_device *device, const struct winsys_own_job *job, bool new_context,
                   struct winsys_fence *fence)
 {
-    int context = job_context(device);
+    int context = job_context(device, new_context);
     if (context < 0)
         return context;
 
-    struct winsys_ib ib = {
-        .address = address,
-        .dwords = dwords,
-        .ring.context = (uint32_t)context,
-        .ring.ip = kind == PM4_RING_GRAPHICS ? AMDGPU_HW_IP_GFX : AMDGPU_HW_IP_COMPUTE,
+    struct drm_amdgpu_bo_list_entry entry = {job->readback ? job->readback->handle : 0};
+    struct drm_amdgpu_bo_list_in list = {
+        .bo_number = job->readback != NULL,
+        .bo_info_size = sizeof(entry),
+        .bo_info_ptr = (uintptr_t)&entry,
     };
+    struct drm_amdgpu_cs_chunk chunk = {AMDGPU_CHUNK_ID_BO_HANDLES, sizeof(list) / 4,
+                                        (uintptr_t)&list};
+    __u64 chunks[] = {(uintptr_t)&chunk};
+    struct drm_amdgpu_cs_in in = {
+        .ctx_id = (uint32_t)context,
+        .num_chunks = list.bo_number,
+        .chunks = (uintptr_t)chunks,
+    };
+    struct winsys_ib ib = {
+        .address = job->address,
+        .dwords = job->dwords,
+        .ring.context = in.ctx_id,
+        .ring.ip = job->kind == PM4_RING_GRAPHICS ? AMDGPU_HW_IP_GFX : AMDGPU_HW_IP_COMPUTE,
+    };
+
     struct cs_request request;
-    if (!cs_request_init(&request, &(struct drm_amdgpu_cs_in){.ctx_id = ib.ring.context}, &ib, 1,
-                         waits, wait_count))
+    if (!cs_request_init(&request, &in, &ib, 1, job->waits, job->wait_count))
         return -ENOMEM;
-    int result = drmCommandWriteRead(device->fd, DRM_AMDGPU_CS, &request.arguments,
-                                     sizeof(request.arguments));
+    int result = job_call(device, DRM_AMDGPU_CS, &request.arguments, sizeof(request.arguments));
     if (result == 0)
         *fence = (struct winsys_fence){ib.ring, request.arguments.out.handle};
     cs_request_finish(&request);
     return result;
+}
+
+int winsys_submit(struct winsys_device *device, const struct winsys_own_job *job,
+                  struct winsys_fence *fence)
+{
+    int result = submit(device, job, false, fence);
+    if (result != -ECANCELED)
+        return result;
+
+    /* Either our context or a ring that the job waits for was lost. */
+    for (size_t i = 0; i < job->wait_count; i++) {
+        if (winsys_fence_wait(device, &job->waits[i], 0) == -ECANCELED)
+            job->waits[i].sequence = 0;
+    }
+    return submit(device, job, true, fence);
 }

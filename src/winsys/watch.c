@@ -265,9 +265,11 @@ int winsys_watch_attach(struct winsys_watch *watch, struct winsys_device **devic
                          "the driver uses user-mode queues, whose jobs bypass the kernel; unset "
                          "AMD_USERQ");
     if (watch->context_count == 0)
-        return error_set(error, -ENOTSUP,
-                         "the driver does not talk to the amdgpu kernel driver, as in a virtual "
-                         "machine with virtio-gpu; run the program on the host");
+        return error_set(
+            error, -ENOTSUP,
+            "the driver was not seen to talk to the amdgpu kernel driver; in a virtual "
+            "machine with virtio-gpu, run the program on the host, else make sure that "
+            "RADV's library is called libvulkan_radeon.so");
 
     int result = winsys_device_create(watch->space->fd, &watch->device, error);
     if (result)

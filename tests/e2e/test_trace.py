@@ -6,7 +6,8 @@ import subprocess
 
 from harness import RELEASES, TOOL, Result, radv
 from rgp_file import RgpFile
-from trace_case import DISPATCH, TraceCase, names, press_enter, script, submits, traced_work
+from trace_case import COPY, DISPATCH, READBACK_BUFFER, TRANSFER_QUEUE, VIDEO_DECODE_QUEUE
+from trace_case import TraceCase, names, press_enter, script, second_family_as, submits, traced_work
 from vgpu_log import PEAK
 
 MIB = 1 << 20
@@ -73,6 +74,27 @@ class Generations(TraceCase):
         )
         self.assertEqual(names(result), ["submit0.rgp"])
         self.assertEqual(len(result.vgpu.of("poll")), 1)
+
+
+class Memory(TraceCase):
+    def test_buffers_are_mapped_as_radv_maps_its_own(self) -> None:
+        log = self.run_script(radv(26), submits(1), settings={"submit": 0}).vgpu
+        plain = self.run_script(radv(26), submits(1), layer=False).vgpu
+        self.assertLessEqual(
+            {record["flags"] for record in log.of("map")},
+            {record["flags"] for record in plain.of("map")},
+        )
+        writable, uncached = 0x4, 0x80
+        during = log.records[log.records.index(log.of("vmid")[0]) :]
+        access = {r["flags"] & (writable | uncached) for r in during if r["type"] == "map"}
+        self.assertNotIn(0, access, "commands must bypass the L2 cache")
+
+    def test_the_copy_out_of_vram_is_no_part_of_the_programs_jobs(self) -> None:
+        result = self.run_script(
+            radv(), submits(1), settings={"submit": 0}, vgpu={"pad_bytes": "1M"}
+        )
+        copies = [record for record in result.vgpu.of("buffer") if record["size"] // MIB == 3]
+        self.assertEqual([record["flags"] for record in copies], [READBACK_BUFFER])
 
 
 class Settings(TraceCase):
@@ -144,6 +166,20 @@ class Overflow(TraceCase):
         result = self.retry("vega10", grow=200)
         needed = max(record["produced"] for record in result.vgpu.of("trace")[:4])
         self.assertEqual(buffer_sizes(result), [48 << 10, -(-2 * needed // 4096) * 4096])
+
+    def test_growth_stops_where_the_file_would_reach_2_gib(self) -> None:
+        process = self.launch(
+            radv(25, "vega10"),
+            script(f"repeat {DISPATCH} boundary submit wait sleep=2 done"),
+            settings={"frame": 2},
+            vgpu={"lost_bytes": "400M"},
+        )
+        process.wait_until(lambda: any(text.startswith("wrote") for text in process.messages))
+        process.close()
+        self.assertEqual(buffer_sizes(process), [32 * MIB, 504 * MIB])
+        (name,) = names(process)
+        self.assertRegex(name, r"frame\d+_truncated.rgp")
+        self.assertRegex(process.messages[-1], "reach 2 GiB: next time pass --buffer-size 504M")
 
     def test_work_that_will_not_recur_keeps_its_cut_trace(self) -> None:
         for gpu in radv(22, "stoney"), radv(26, "gfx1201"):
@@ -239,6 +275,25 @@ class Ordering(TraceCase):
                 )
                 self.assertEqual(sorted(traced_work(result)), [GRAPHICS_RING, GRAPHICS_RING, 1])
                 self.assertIn("with 1 later job", result.messages[0])
+                self.assert_gpu_given_back(result, captures=1)
+
+    def test_a_capture_may_begin_and_end_on_a_queue_that_takes_no_cue(self) -> None:
+        other = f"queue=0,family,1 {COPY} submit wait"
+        for flags in TRANSFER_QUEUE, TRANSFER_QUEUE | VIDEO_DECODE_QUEUE:
+            with self.subTest(flags=flags):
+                result = self.run_script(
+                    radv(),
+                    f"{other} queue=graphics {submits(1)} {other} queue=graphics {submits(1)}",
+                    settings={"submit": "0-2"},
+                    vgpu={"log_work": 1},
+                    env=second_family_as(flags),
+                )
+                self.assertEqual(names(result), ["submit0.rgp"])
+                self.assertEqual(traced_work(result).count(GRAPHICS_RING), 1)
+                self.assertEqual({r["ring"] for r in result.vgpu.of("write")}, {GRAPHICS_RING})
+                # The queue's two jobs and no cue, then the copy out of VRAM.
+                jobs = [job for job in result.vgpu.of("job") if job["ring"] != GRAPHICS_RING]
+                self.assertEqual([job["traced"] for job in jobs], [1, 1, 0])
                 self.assert_gpu_given_back(result, captures=1)
 
     def test_a_driver_that_always_submits_from_a_thread(self) -> None:

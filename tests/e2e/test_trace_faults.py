@@ -2,14 +2,18 @@
 """Each fault gives one clear message and no file, gives the GPU back, and lets the program run."""
 
 import errno
+import json
 import subprocess
 from collections.abc import Mapping
 
+import drivers
 from harness import RELEASES, Gpu, Result, radv
-from trace_case import DISPATCH, TraceCase, names, press_enter, script, submits
+from trace_case import DISPATCH, READBACK_BUFFER, SHARED_BUFFER, TRANSFER_QUEUE, TraceCase
+from trace_case import names, press_enter, script, second_family_as, submits
 
 RUN = f"{submits(3)} say=alive"
-ALWAYS_VALID = 1 << 6  # A flag of the layer's buffers.
+OUR_BUFFERS = SHARED_BUFFER, READBACK_BUFFER
+PLACEMENT = 0x6  # The flags for a buffer that is not mapped, and for one that is write-combined.
 
 
 class FaultCase(TraceCase):
@@ -19,8 +23,8 @@ class FaultCase(TraceCase):
         self.assertEqual(names(result), [])
         self.assert_gpu_given_back(result)
 
-    def check(self, gpu: Gpu, vgpu: Mapping[str, object], reason: str) -> Result:
-        result = self.run_script(gpu, RUN, settings={"submit": 1}, vgpu=vgpu)
+    def check(self, gpu: Gpu, vgpu: Mapping[str, object], reason: str, **env: object) -> Result:
+        result = self.run_script(gpu, RUN, settings={"submit": 1}, vgpu=vgpu, env=env)
         self.assert_refused(result, reason)
         self.assertIn("alive", result.stdout)
         return result
@@ -32,6 +36,44 @@ class Refusals(FaultCase):
 
     def test_an_old_kernel(self) -> None:
         self.check(radv(22), {"drm_minor": 44}, "version 3.44.*Linux 5.18")
+
+    def test_a_gpu_that_only_the_driver_knows(self) -> None:
+        self.check(radv(), {"revision": 0x60}, r"not know the GPU \(family 143, revision 96\)")
+
+    def test_process_isolation(self) -> None:
+        setting = self.temporary_folder() / "enforce_isolation"
+        setting.write_text("1\n")
+        self.check(radv(), {"isolation": setting}, "isolation is on.*enforce_isolation=0")
+        setting.write_text("0\n")
+        result = self.run_script(radv(), RUN, settings={"submit": 1}, vgpu={"isolation": setting})
+        self.assertEqual(names(result), ["submit1.rgp"])
+
+    def test_performance_queries(self) -> None:
+        words = f"--extension=VK_KHR_performance_query {RUN}"
+        result = self.run_script(radv(), words, settings={"submit": 1})
+        self.assert_refused(result, "enables performance queries")
+
+    def test_a_transfer_queue_where_the_vmid_would_break_it(self) -> None:
+        self.check(radv(25, "navi10"), {}, "NAVI10.*transfer", **second_family_as(TRANSFER_QUEUE))
+
+    def check_driver_copy(self, name: str, libdrm: str, reason: str) -> None:
+        """Runs a copy of RADV that is called `name`, and loads libdrm_amdgpu as `libdrm`."""
+        folder, libraries = self.temporary_folder(), drivers.tree("radv-25") / drivers.LIBRARIES
+        shared = "libdrm_amdgpu.so.1"
+        for old, new in ("libvulkan_radeon.so", name), (shared, libdrm):
+            code = (libraries / old).read_bytes()
+            (folder / new).write_bytes(code.replace(shared.encode(), libdrm.encode()))
+        driver = {"library_path": str(folder / name), "api_version": "1.3.0"}
+        manifest = folder / "driver.json"
+        manifest.write_text(json.dumps({"file_format_version": "1.0.0", "ICD": driver}))
+        paths = f"{folder}:{libraries}"
+        self.check(radv(25), {}, reason, VK_ICD_FILENAMES=manifest, LD_LIBRARY_PATH=paths)
+
+    def test_a_driver_with_a_libdrm_of_its_own(self) -> None:
+        self.check_driver_copy("libvulkan_radeon.so", "libdrm_privat.so.1", "a libdrm of its own")
+
+    def test_a_driver_whose_ioctls_are_not_seen(self) -> None:
+        self.check_driver_copy("libother.so", "libdrm_amdgpu.so.1", "virtio.*libvulkan_radeon")
 
     def test_radvs_own_capture(self) -> None:
         for release, variable in zip(RELEASES, ("RADV_THREAD_TRACE", *["MESA_VK_TRACE"] * 2)):
@@ -88,7 +130,7 @@ class Allocations(FaultCase):
         numbers = [
             record["number"]
             for record in log.records[log.records.index(log.of("vmid")[0]) :]
-            if record["type"] == "buffer" and record["flags"] & ALWAYS_VALID
+            if record["type"] == "buffer" and record["flags"] & ~PLACEMENT in OUR_BUFFERS
         ]
         self.assertGreater(len(numbers), 5)
 
@@ -165,6 +207,38 @@ class Submissions(FaultCase):
         )
         self.assert_refused(result, "the device was lost")
         self.assertEqual(len(result.vgpu.of("reset")), 1)
+
+    def test_a_trace_that_outlives_a_hung_job_is_switched_off(self) -> None:
+        # The stop is queued behind the hang in one case, and comes after it in the other.
+        for captured in "0", "0-1":
+            with self.subTest(captured=captured):
+                result = self.run_script(
+                    radv(),
+                    f"{DISPATCH} submit sleep=100 exit",
+                    settings={"submit": captured},
+                    vgpu={"lose_device": "traced", "soft_recovery": 1, "latency_us": 10000},
+                )
+                self.assert_refused(result, "the device was lost")
+
+    def test_a_device_made_after_a_reset_is_traced(self) -> None:
+        # The first device keeps the layer's context, which has run a copy and is lost too.
+        words = f"{submits(1)} read {DISPATCH} submit sleep=100 device {submits(1)} done exit"
+        log = self.run_script(radv(), submits(1), settings={"submit": 0}).vgpu
+        process = self.launch(
+            radv(),
+            script(words),
+            settings={"submit": 0},
+            vgpu={"lose_device": len(log.of("submit")) + 1},
+        )
+        process.wait_until(lambda: process.messages)
+        press_enter(process)
+        result = process.finish()
+        self.assertEqual(len(result.vgpu.of("reset")), 1)
+        self.assertEqual(len(result.files()), 2, result.messages)
+
+    def test_a_stop_that_reports_nothing(self) -> None:
+        # On GFX11, a write pointer of 0 would stand for a length.
+        self.check(radv(25, "navi31"), {"execute": 0}, "the GPU wrote no trace")
 
     def test_an_engine_that_could_not_write(self) -> None:
         self.check(radv(), {"write_error": 1}, "engine 0 could not write")

@@ -9,6 +9,20 @@ from harness import Gpu, Options, Result
 from vgpu_log import PEAK
 
 DISPATCH = "begin=once compute dispatch end"
+COPY = "begin=once copy end"
+TRANSFER_QUEUE, VIDEO_DECODE_QUEUE = 0x4, 0x20
+
+# The flags of the layer's buffers: those that every job may use, and the one that is read back.
+SHARED_BUFFER, READBACK_BUFFER = 0xC0, 0x80
+
+
+def second_family_as(flags: int) -> dict[str, object]:
+    """The variables that disguise RADV's compute family: the virtual GPU has no other rings."""
+    return {
+        "VK_ADD_LAYER_PATH": harness.BUILD / "tests/layers",
+        "VK_INSTANCE_LAYERS": "VK_LAYER_TEST_fake_family",
+        "FAKE_FAMILY_FLAGS": flags,
+    }
 
 
 def submits(count: int) -> str:

@@ -57,6 +57,7 @@ shader_collector_dep = declare_dependency(
 unit_tests = {
   'address_map': [winsys_internals_dep],
   'ioctl_hook': [winsys_internals_dep, ioctl_callers_dep],
+  'watch': [winsys_dep],
   'handle_map': [util_dep],
   'label_stack': [label_stack_dep],
   'message': [util_dep],

@@ -246,6 +246,21 @@ static void the_largest_file_is_written_and_a_byte_more_is_refused_untouched(voi
     close(file);
 }
 
+static void traces_are_shortened_alike_to_fit(void **state)
+{
+    struct fixture *fixture = *state;
+    struct rgp_sample *sample = fixture->sample;
+    struct rgp_trace *traces = sample->traces;
+    assert_false(rgp_shorten_traces(&sample->capture, traces));
+
+    traces[0].size = 1200u << 20;
+    traces[1].size = traces[2].size = 600u << 20;
+    assert_true(rgp_shorten_traces(&sample->capture, traces));
+    assert_in_range(rgp_file_size(&sample->capture), RGP_MAX_FILE_SIZE - 128, RGP_MAX_FILE_SIZE);
+    assert_in_range(traces[0].size, 2 * traces[1].size, 2 * traces[1].size + 32);
+    assert_int_equal(traces[0].size % 32, 0);
+}
+
 static void a_write_that_fails_anywhere_is_reported(void **state)
 {
     (void)state;
@@ -276,6 +291,7 @@ int main(void)
         WITH_FILE(other_files_are_named),
         WITH_FILE(a_cut_code_object_is_refused),
         WITH_FILE(the_largest_file_is_written_and_a_byte_more_is_refused_untouched),
+        WITH_FILE(traces_are_shortened_alike_to_fit),
         cmocka_unit_test(a_write_that_fails_anywhere_is_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -190,7 +190,8 @@ static void the_largest_copy_is_whole_and_fits_one_ib(void **state)
 
     for (enum gfx_level level = GFX8; level < GFX_LEVEL_COUNT; level++) {
         struct pm4_builder builder = {dwords, 0, PM4_IB_MAX_DWORDS};
-        trace_emit_copy(&builder, level, to, from, bytes);
+        enum pm4_ring ring = level % 2 ? PM4_RING_GRAPHICS : PM4_RING_COMPUTE;
+        trace_emit_copy(&builder, level, ring, to, from, bytes);
         assert_in_range(builder.count, 1, PM4_IB_MAX_DWORDS - PM4_IB_ALIGN_DWORDS);
 
         uint32_t size_bits = level >= GFX11 ? 15 : level >= GFX9 ? 26 : 21;
@@ -200,7 +201,7 @@ static void the_largest_copy_is_whole_and_fits_one_ib(void **state)
             assert_int_equal(packet[4] | (uint64_t)packet[5] << 32, to + done);
             assert_int_equal(packet[6] >> size_bits, 0);
             done += packet[6];
-            assert_int_equal(packet[1] >> 31, done == bytes);
+            assert_int_equal(packet[1] >> 31, done == bytes && ring == PM4_RING_GRAPHICS);
         }
         assert_int_equal(done, bytes);
     }

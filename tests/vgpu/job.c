@@ -84,10 +84,17 @@ struct fence job_find_fence(uint32_t context, unsigned ring, uint64_t sequence)
     return (struct fence){0};
 }
 
+static bool is_cancelled(const struct job *job)
+{
+    const struct context *context = context_find(job->context);
+    return job->hangs || job->serial <= last_cancelled_serial ||
+           (context && context->first_cancelled[job->ring]);
+}
+
 static void retire(struct job *job)
 {
     struct context *context = context_find(job->context);
-    if (job->serial <= last_cancelled_serial) {
+    if (is_cancelled(job)) {
         if (context && !context->first_cancelled[job->ring])
             context->first_cancelled[job->ring] = job->sequence;
     } else if (job->user_fence.handle) {
@@ -102,10 +109,11 @@ static void retire(struct job *job)
 
 static void run(struct job *job)
 {
-    if (job->serial <= last_cancelled_serial)
+    if (job->hangs)
+        log_record("reset", "'job':%" PRIu64, job->serial);
+    if (job->hangs ? options.soft_recovery : is_cancelled(job))
         return;
     if (job->hangs) {
-        log_record("reset", "'job':%" PRIu64, job->serial);
         last_cancelled_serial = last_serial;
         context_lose_all();
     }

@@ -127,6 +127,8 @@ static int info_ioctl(ioctl_function *shim, int fd, const struct drm_amdgpu_info
             return -EINVAL;
         if (query->query == AMDGPU_INFO_DEV_INFO)
             chip_alter(&answer.device);
+        if (query->query == AMDGPU_INFO_DEV_INFO && options.revision && context_any_exists())
+            answer.device.external_rev = (uint32_t)options.revision;
     }
     memcpy(user_pointer(query->return_pointer), &answer,
            (size_t)smaller(query->return_size, sizeof(answer)));

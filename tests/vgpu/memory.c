@@ -266,8 +266,10 @@ int memory_va_ioctl(const struct drm_amdgpu_gem_va *request)
             (request->operation == AMDGPU_VA_OP_MAP && find_mapping(wanted.address, wanted.size)))
             return -EINVAL;
         clear_range(wanted.address, wanted.address + wanted.size);
-        if (request->operation != AMDGPU_VA_OP_CLEAR)
+        if (request->operation != AMDGPU_VA_OP_CLEAR) {
             add_mapping(&wanted, wanted.address, wanted.address + wanted.size);
+            log_record("map", "'number':%u,'flags':%u", request->handle, request->flags);
+        }
     }
     memory_forget_mappings(job_oldest_serial());
     return 0;

@@ -69,11 +69,15 @@ void options_read(void)
         .submit_failures = read_number("VGPU_SUBMIT_FAILURES", 1),
         .submit_errno = read_number("VGPU_SUBMIT_ERRNO", EINVAL),
         .lose_device = read_submission("VGPU_LOSE_DEVICE"),
+        .soft_recovery = read_number("VGPU_SOFT_RECOVERY", 0),
         .interrupt = read_number("VGPU_INTERRUPT", 0),
         .pstate = read_pstate_fault("VGPU_PSTATE"),
         .fail_vmid = read_number("VGPU_FAIL_VMID", 0),
         .drm_minor = read_number("VGPU_DRM_MINOR", 54),
         .harvest_rb = read_number("VGPU_HARVEST_RB", 0),
         .write_error = read_number("VGPU_WRITE_ERROR", 0),
+        .lost_bytes = read_number("VGPU_LOST_BYTES", 0),
+        .revision = read_number("VGPU_REVISION", 0),
+        .isolation = getenv("VGPU_ISOLATION"),
     };
 }

@@ -43,6 +43,7 @@ struct options {
     uint64_t submit_failures;  /* How often it does. Default 1. */
     uint64_t submit_errno;     /* Default EINVAL. */
     int64_t lose_device;       /* An enum submission that hangs, so that the GPU is reset. */
+    bool soft_recovery;        /* Instead only its ring is lost, and a trace stays on. */
     bool interrupt;            /* Every other submission gives EINTR. */
     enum pstate_fault pstate;
     const char *node_lock; /* Stands for the device node in flock(), so processes can share it. */
@@ -50,6 +51,9 @@ struct options {
     uint64_t drm_minor;    /* The kernel's version. Before 45 it has no pstate calls. */
     bool harvest_rb;       /* Disables a render back end, which breaks FINISH_DONE on some chips. */
     bool write_error;      /* The trace's status reports a memory error. */
+    uint64_t lost_bytes;   /* GFX8 and GFX9 count this many more than they have produced. */
+    uint64_t revision;     /* The chip's, for whoever asks after the driver has made a context. */
+    const char *isolation; /* The file that stands for the kernel's enforce_isolation. */
 };
 
 extern struct options options;

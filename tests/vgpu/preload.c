@@ -28,6 +28,7 @@ void *replace_mmap64(void *at, size_t size, int access, int flags, int fd, off64
     REPLACES("mmap64");
 int replace_munmap(void *at, size_t size) REPLACES("munmap");
 int replace_flock(int fd, int operation) REPLACES("flock");
+int replace_open64(const char *path, int flags, ...) REPLACES("open64");
 FILE *replace_fopen64(const char *path, const char *mode) REPLACES("fopen64");
 
 /* Declares `next`, the function that `replacement` hides. */
@@ -113,6 +114,19 @@ int replace_flock(int fd, int operation)
     if (stand_in < 0)
         stand_in = open(options.node_lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     return next(stand_in, operation);
+}
+
+int replace_open64(const char *path, int flags, ...)
+{
+    FIND_NEXT(replace_open64, "open64");
+    va_list arguments;
+    va_start(arguments, flags);
+    mode_t mode = va_arg(arguments, mode_t);
+    va_end(arguments);
+
+    if (options.isolation && !strcmp(path, "/sys/dev/char/226:128/device/enforce_isolation"))
+        path = options.isolation;
+    return next(path, flags, mode);
 }
 
 /* RADV names its captures by the second, in /tmp, where parallel tests would collide. */

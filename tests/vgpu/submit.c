@@ -34,6 +34,14 @@ static int find_ring(uint32_t ip_type, uint32_t instance, uint32_t ring)
     return -EINVAL;
 }
 
+/* Once a job has failed, its ring gives its error to whoever names it (amdgpu_ctx_get_entity). */
+static int ring_error(const struct context *context, unsigned ring)
+{
+    if (!context->first_cancelled[ring])
+        return 0;
+    return options.soft_recovery ? -ENODATA : -ECANCELED;
+}
+
 /* `sequence` is UINT64_MAX for the ring's last job. */
 static int find_fence(uint32_t id, int ring, uint64_t *sequence, struct fence *fence)
 {
@@ -45,7 +53,7 @@ static int find_fence(uint32_t id, int ring, uint64_t *sequence, struct fence *f
     if (*sequence > context->last_sequence[ring])
         return -EINVAL;
     *fence = job_find_fence(id, (unsigned)ring, *sequence);
-    return 0;
+    return ring_error(context, (unsigned)ring);
 }
 
 static int add_ib(struct parsed *parsed, const struct drm_amdgpu_cs_chunk_ib *ib)
@@ -255,6 +263,8 @@ int submit_ioctl(union drm_amdgpu_cs *request)
     struct context *context = context_find(in.ctx_id);
     if (!result && (!context || context->lost))
         result = context ? -ECANCELED : -EINVAL;
+    if (!result)
+        result = ring_error(context, parsed.leader);
     if (result)
         log_record("failed_submit", "'context':%u,'errno':%d", in.ctx_id, -result);
     else
@@ -280,7 +290,7 @@ int submit_wait_ioctl(union drm_amdgpu_wait_cs *request)
 
     const struct context *context = context_find(in.ctx_id);
     if (context && context->first_cancelled[ring] && context->first_cancelled[ring] <= sequence)
-        return -ECANCELED;
+        return ring_error(context, (unsigned)ring);
     memset(request, 0, sizeof(*request));
     request->out.status = !fence_is_signalled(&fence);
     return 0;

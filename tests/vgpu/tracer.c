@@ -305,7 +305,7 @@ static bool read_engine(enum trace_register name, uint32_t *value)
     else if (name == STATUS2)
         *value = engine->produced > stored_bytes(engine);
     else if (name == CNTR)
-        *value = (uint32_t)(engine->produced / LINE_BYTES);
+        *value = (uint32_t)((engine->produced + options.lost_bytes) / LINE_BYTES);
     else if (name == DROPPED_CNTR)
         *value = 3; /* Hardware reports drops when there were none. */
     else

@@ -10,6 +10,9 @@
 /* Longer than the kernel lets a job run. */
 #define COPY_TIMEOUT_NS (70 * NS_PER_SECOND)
 
+/* In each status until the stop writes it. No engine reports this. */
+static const struct trace_status unwritten = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
+
 typedef void ib_emitter(struct pm4_builder *builder, const struct trace_setup *setup);
 
 static struct gpu_trace_ib add_ib(struct gpu_trace *trace, struct pm4_builder *builder,
@@ -54,6 +57,8 @@ static int allocate(struct gpu_trace *trace, struct error *error)
     trace->setup.data_address = trace->data.address;
     trace->setup.status_address = trace->status.address;
     build_ibs(trace);
+    for (size_t engine = 0; engine < CHIP_MAX_ENGINES; engine++)
+        ((struct trace_status *)trace->status.cpu)[engine] = unwritten;
     return 0;
 }
 
@@ -97,35 +102,36 @@ void gpu_trace_finish(struct gpu_trace *trace)
 }
 
 /* Packs the engines' tokens one after the other at `to`. */
-static void emit_copies(const struct gpu_trace *trace, struct pm4_builder *builder, uint64_t to)
+static void emit_copies(const struct gpu_trace *trace, struct pm4_builder *builder,
+                        enum pm4_ring ring, uint64_t to)
 {
     for (size_t i = 0; i < trace->engine_count; i++) {
         const struct rgp_trace *engine = &trace->engines[i];
         uint64_t from = trace->data.address + trace_engine_offset(&trace->setup, engine->engine);
-        trace_emit_copy(builder, trace->setup.chip->level, to, from, engine->size);
+        trace_emit_copy(builder, trace->setup.chip->level, ring, to, from, engine->size);
         to += engine->size;
     }
     pm4_pad(builder);
 }
 
-static int run_copies(struct gpu_trace *trace, uint64_t to, struct error *error)
+static int run_copies(struct gpu_trace *trace, const struct winsys_buffer *to, struct error *error)
 {
+    /* On the compute ring it does not hold up the program's next frame. */
+    enum pm4_ring ring =
+        trace->setup.chip->compute_ring_is_broken ? PM4_RING_GRAPHICS : PM4_RING_COMPUTE;
     struct pm4_builder builder = {0};
-    emit_copies(trace, &builder, to);
+    emit_copies(trace, &builder, ring, to->address);
     winsys_buffer_destroy(&trace->commands);
     int result = winsys_buffer_create(trace->device, WINSYS_MEMORY_COMMANDS,
                                       builder.count * sizeof(uint32_t), &trace->commands, error);
     if (result)
         return result;
     builder = (struct pm4_builder){trace->commands.cpu, 0, builder.count};
-    emit_copies(trace, &builder, to);
+    emit_copies(trace, &builder, ring, to->address);
 
-    /* On the compute ring it does not hold up the program's next frame. */
-    enum pm4_ring ring =
-        trace->setup.chip->compute_ring_is_broken ? PM4_RING_GRAPHICS : PM4_RING_COMPUTE;
+    struct winsys_own_job job = {ring, trace->commands.address, (uint32_t)builder.count, to};
     struct winsys_fence fence;
-    result = winsys_submit(trace->device, ring, trace->commands.address, (uint32_t)builder.count,
-                           NULL, 0, &fence);
+    result = winsys_submit(trace->device, &job, &fence);
     if (!result)
         result = winsys_fence_wait(trace->device, &fence, COPY_TIMEOUT_NS);
     if (result)
@@ -140,11 +146,11 @@ static int leave_vram(struct gpu_trace *trace, uint64_t total_bytes, struct erro
     struct winsys_buffer cached;
     struct error cause;
     int result =
-        winsys_buffer_create(trace->device, WINSYS_MEMORY_CACHED, total_bytes, &cached, &cause);
+        winsys_buffer_create(trace->device, WINSYS_MEMORY_READBACK, total_bytes, &cached, &cause);
     if (result)
         return error_set(error, result, "%s; free some, or capture less work", cause.text);
 
-    result = run_copies(trace, cached.address, error);
+    result = run_copies(trace, &cached, error);
     winsys_buffer_destroy(&trace->data);
     trace->data = cached;
 
@@ -154,6 +160,13 @@ static int leave_vram(struct gpu_trace *trace, uint64_t total_bytes, struct erro
         next += trace->engines[i].size;
     }
     return result;
+}
+
+static int no_trace(struct error *error)
+{
+    return error_set(error, -ENODATA,
+                     "the GPU wrote no trace; close any other GPU profiler, and run "
+                     "`sqtt-capture doctor --self-test`");
 }
 
 int gpu_trace_read(struct gpu_trace *trace, struct error *error)
@@ -166,6 +179,8 @@ int gpu_trace_read(struct gpu_trace *trace, struct error *error)
     for (uint32_t engine = 0; engine < chip->engine_count; engine++) {
         if (!chip_engine_works(chip, engine))
             continue;
+        if (memcmp(&status[engine], &unwritten, sizeof(unwritten)) == 0)
+            return no_trace(error);
         struct trace_extent extent = trace_measure(&trace->setup, engine, &status[engine]);
         if (extent.write_failed)
             return error_set(error, -EFAULT,
@@ -186,8 +201,6 @@ int gpu_trace_read(struct gpu_trace *trace, struct error *error)
     }
 
     if (total_bytes == 0)
-        return error_set(error, -ENODATA,
-                         "the GPU wrote no trace; close any other GPU profiler, and run "
-                         "`sqtt-capture doctor --self-test`");
+        return no_trace(error);
     return mapped ? 0 : leave_vram(trace, total_bytes, error);
 }

@@ -144,8 +144,9 @@ static int send_boundary(struct sequencer *sequencer, struct carrier *carrier,
         send_carrier(sequencer, carrier);
         if (ib == &trace->stop)
             ib = &trace->wary_stop;
-        int result = winsys_submit(trace->device, kind, ib->address, ib->dwords, waits,
-                                   all_fences(sequencer, waits), &sequencer->boundary);
+        struct winsys_own_job job = {kind, ib->address, ib->dwords, .waits = waits,
+                                     .wait_count = all_fences(sequencer, waits)};
+        int result = winsys_submit(trace->device, &job, &sequencer->boundary);
         if (result)
             return result;
     }

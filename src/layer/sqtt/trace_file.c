@@ -37,7 +37,7 @@ static int wait_for_fence(struct sqtt_device *sqtt, const struct winsys_fence *f
     return result;
 }
 
-/* The kernel cancels a context's jobs and refuses its new ones after a reset. */
+/* After a hang the kernel cancels a ring's jobs, but it may leave the trace on. */
 static bool means_lost_device(int code)
 {
     return code == -ECANCELED || code == -ENODEV;
@@ -116,10 +116,11 @@ static int write_file(struct trace_capture *trace_capture, struct winsys_clocks 
     };
     shader_collector_finish(trace_capture->shaders, capture, &file.code);
     queue_events_finish(trace_capture->events, capture, &file.timeline);
+    if (rgp_shorten_traces(&file, trace_capture->trace.engines))
+        capture->outcome = CAPTURE_CUT;
     if (rgp_file_size(&file) > RGP_MAX_FILE_SIZE)
         return error_set(&capture->error, -EFBIG,
-                         "trace and shaders together exceed the 2 GiB of an .rgp file; capture "
-                         "less work, or pass --instruction-timing off");
+                         "the shaders alone exceed the 2 GiB of an .rgp file; capture less work");
 
     int result = capture_open_output(capture);
     if (result)
@@ -162,7 +163,7 @@ void trace_file_write(struct writer_job *job)
 
     if (result)
         capture->outcome = CAPTURE_FAILED;
-    else if (trace->overflowed)
+    else if (trace->overflowed && capture->outcome != CAPTURE_CUT)
         report_overflow(trace_capture);
 
     /* A trace that may still write must keep its buffers and its VMID. */
