@@ -77,7 +77,8 @@ class Installed(Case):
     def test_a_32_bit_layer_beside_it_captures_32_bit_programs(self) -> None:
         if drivers.sanitizer_runtimes():
             self.skipTest("a sanitizer's runtime cannot be loaded into a 32-bit program")
-        tree = drivers.tree("i386")
+        tree = self.temporary_folder() / "i386"  # pkg-config and preloads take no spaces.
+        tree.symlink_to(drivers.tree("i386"))
         libraries = tree / "usr/lib/i386-linux-gnu"
         vgpu = self.build_32_bit_layer(libraries) / "tests/vgpu/libvgpu.so"
         search = f"{libraries}:{tree}/lib/i386-linux-gnu"

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import os
 import pty
+import shlex
 import shutil
 import signal
 import subprocess
@@ -189,7 +190,7 @@ class Launching(harness.Case):
 
 class Capturing(harness.Case):
     def test_a_steam_launch_option_lists_the_files_of_a_distant_descendant(self) -> None:
-        option = f"{TOOL} run --submit 0,2 -o 'my captures' DXVK_HUD=1"
+        option = f"{shlex.quote(str(TOOL))} run --submit 0,2 -o 'my captures' DXVK_HUD=1"
         launcher = """sh -c 'cd /; "$@"; exit 3' launcher "$@" """
         wrapper = ["sh", "-c", f"{option} {launcher}", "steam"]
         result = self.run_on(LAVAPIPE, WORK, status=3, wrapper=wrapper)
