@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import csv
 import os
+import resource
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -78,9 +79,9 @@ class Command(Live):
         self.assertIn(str(output), result.stderr)
 
     def test_a_file_that_could_not_be_finished_is_a_failure(self) -> None:
-        wrapper = ["sh", "-c", 'ulimit -f 16; exec "$@"', "sh"]
-        process = self.ready(self.launch(LAVAPIPE, HEADLESS, wrapper=wrapper, layer=True))
-        result = trigger(process.popen.pid, "--count", 200)
+        process = self.ready(self.launch(LAVAPIPE, HEADLESS))
+        resource.prlimit(process.popen.pid, resource.RLIMIT_FSIZE, (4096, 4096))
+        result = trigger(process.popen.pid, "--count", 100)
         self.assertEqual((result.returncode, result.stdout), (1, ""))
         self.assertIn(f"{process.files()[0]} is incomplete", result.stderr)
 

@@ -79,6 +79,12 @@ class Triggers(harness.Case):
             self.assertEqual(captured(result), {"frame2": [2]})
 
     @in_both_modes
+    def test_two_windows_make_one_frame_and_either_may_stop(self, gpu: Gpu) -> None:
+        words = submits(range(4), "present=0", "present=1") + submits(range(4, 7), "present=1")
+        result = self.script(gpu, words, {"frame": "2,5"})
+        self.assertEqual(captured(result), {"frame2": [2], "frame5": [5]})
+
+    @in_both_modes
     def test_capture_labels_on_a_queue_and_in_command_buffers(self, gpu: Gpu) -> None:
         words = [*submits(range(2)), *record(2, before=f"insert={BEGIN}"), "submit", "wait"]
         words += [*record(3, after=f"insert={END}"), "submit", "wait", *submits(range(4, 5))]

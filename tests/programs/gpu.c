@@ -173,7 +173,8 @@ void gpu_init(struct gpu *gpu, const struct gpu_options *options)
 void gpu_finish(struct gpu *gpu)
 {
     CHECK(vkDeviceWaitIdle(gpu->device));
-    window_destroy(gpu);
+    for (int i = 0; i < GPU_MAX_WINDOWS; i++)
+        window_destroy(gpu, gpu->windows[i]);
     pipelines_destroy(gpu);
     resources_finish(gpu);
     vkDestroyDevice(gpu->device, NULL);

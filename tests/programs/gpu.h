@@ -12,6 +12,7 @@
 #define EXIT_UNSUPPORTED 77
 #define GPU_MAX_FAMILIES 16
 #define GPU_MAX_QUEUES 4
+#define GPU_MAX_WINDOWS 3
 #define GPU_MAX_EXTENSIONS 32
 #define GPU_QUERY_COUNT 4096
 #define TARGET_FORMAT VK_FORMAT_R8G8B8A8_UNORM
@@ -81,7 +82,7 @@ struct gpu {
     uint32_t family_count;
     VkQueueFamilyProperties families[GPU_MAX_FAMILIES];
     VkQueue queues[GPU_MAX_FAMILIES][GPU_MAX_QUEUES];
-    pthread_mutex_t lock; /* guards the queues, `pipelines` and `window` */
+    pthread_mutex_t lock; /* guards the queues, `pipelines` and `windows` */
 
     /* Called without the loader's trampoline, which would dilute a measured overhead. */
     PFN_vkCmdDraw draw;
@@ -100,7 +101,7 @@ struct gpu {
     VkSemaphore timeline;
     VkPipelineLayout layout;
     ARRAY_OF(VkPipeline) pipelines[PIPELINE_KINDS];
-    struct window *window;
+    struct window *windows[GPU_MAX_WINDOWS];
 };
 
 /* Submits nothing, so the script's first submission is the process's first. */
@@ -124,5 +125,5 @@ VkPipeline pipeline_get_mesh(struct gpu *gpu, enum pipeline_kind pass, bool has_
 void pipelines_destroy(struct gpu *gpu);
 
 /* Acquires an image, submits one command buffer that holds only a barrier, and presents. */
-void window_present(struct gpu *gpu, uint32_t family, VkQueue queue);
-void window_destroy(struct gpu *gpu);
+void window_present(struct gpu *gpu, uint32_t index, uint32_t family, VkQueue queue);
+void window_destroy(struct gpu *gpu, struct window *window);

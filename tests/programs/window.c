@@ -97,11 +97,13 @@ static struct window *window_create(struct gpu *gpu, uint32_t family)
     return window;
 }
 
-void window_present(struct gpu *gpu, uint32_t family, VkQueue queue)
+void window_present(struct gpu *gpu, uint32_t index, uint32_t family, VkQueue queue)
 {
-    if (!gpu->window)
-        gpu->window = window_create(gpu, family);
-    struct window *window = gpu->window;
+    if (index >= GPU_MAX_WINDOWS)
+        die(EXIT_FAILURE, "at most %d windows", GPU_MAX_WINDOWS);
+    if (!gpu->windows[index])
+        gpu->windows[index] = window_create(gpu, family);
+    struct window *window = gpu->windows[index];
     if (family != window->family)
         die(EXIT_FAILURE, "all presents must use one queue family");
 
@@ -140,9 +142,8 @@ void window_present(struct gpu *gpu, uint32_t family, VkQueue queue)
     CHECK(vkQueuePresentKHR(queue, &present));
 }
 
-void window_destroy(struct gpu *gpu)
+void window_destroy(struct gpu *gpu, struct window *window)
 {
-    struct window *window = gpu->window;
     if (!window)
         return;
     for (int i = 0; i < FRAMES_IN_FLIGHT; i++) {

@@ -136,9 +136,8 @@ static void wait_idle(struct runner *runner, const struct step *step)
 
 static void present(struct runner *runner, const struct step *step)
 {
-    (void)step;
     pthread_mutex_lock(&runner->gpu->lock);
-    window_present(runner->gpu, runner->family, runner->queue);
+    window_present(runner->gpu, step_number(runner, step, 0, 0), runner->family, runner->queue);
     pthread_mutex_unlock(&runner->gpu->lock);
 }
 
@@ -203,7 +202,7 @@ static const struct word queue_words[] = {
     {"submit", submit, "[=N,...|all|none]: submit those command buffers, or the current one"},
     {"submit2", submit2, "[=N,...|all|none]: the same with vkQueueSubmit2"},
     {"wait", wait_idle, ": wait until the queue is idle"},
-    {"present", present, ": one submission that holds only a barrier, then a present",
+    {"present", present, "[=WINDOW]: one submission that holds only a barrier, then a present",
      "VK_KHR_swapchain"},
     {"await", await_value, "=N: the next submission waits for this timeline value"},
     {"signal", signal_value, "=N: the next submission signals it"},
