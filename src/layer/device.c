@@ -3,14 +3,30 @@
 
 #include <stdlib.h>
 
+/* At each call the loader reads every layer's manifest into megabytes of heap, so the number is not
+ * asked for first. */
+VkResult instance_list_extensions(const struct instance *instance, VkPhysicalDevice physical,
+                                  uint32_t spare, VkExtensionProperties **list, uint32_t *count)
+{
+    VkResult result = VK_INCOMPLETE;
+    *list = NULL;
+    for (uint32_t room = 384; result == VK_INCOMPLETE; room *= 2) {
+        free(*list);
+        *list = calloc(room + spare, sizeof(**list));
+        *count = room;
+        result = *list
+                     ? instance->vk.EnumerateDeviceExtensionProperties(physical, NULL, count, *list)
+                     : VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+    return result;
+}
+
 bool device_supports_extension(const struct device *device, const char *name)
 {
-    PFN_vkEnumerateDeviceExtensionProperties enumerate =
-        device->instance->vk.EnumerateDeviceExtensionProperties;
-    uint32_t count = 0;
-    enumerate(device->physical, NULL, &count, NULL);
-    VkExtensionProperties *extensions = calloc(count + 1, sizeof(*extensions));
-    bool found = extensions && enumerate(device->physical, NULL, &count, extensions) >= 0 &&
+    VkExtensionProperties *extensions;
+    uint32_t count;
+    bool found = instance_list_extensions(device->instance, device->physical, 0, &extensions,
+                                          &count) == VK_SUCCESS &&
                  extensions_include(extensions, count, name);
     free(extensions);
     return found;

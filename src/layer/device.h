@@ -74,6 +74,9 @@ struct device_request {
     struct chain_edit chain; /* of features */
 };
 
+/* The device extensions below the layer, with room for `spare` more. Free `list` in any case. */
+VkResult instance_list_extensions(const struct instance *instance, VkPhysicalDevice physical,
+                                  uint32_t spare, VkExtensionProperties **list, uint32_t *count);
 bool device_supports_extension(const struct device *device, const char *name);
 bool device_info_enables_extension(const VkDeviceCreateInfo *info, const char *name);
 

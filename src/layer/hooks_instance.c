@@ -68,35 +68,36 @@ static const VkExtensionProperties own_extensions[] = {
     {VK_EXT_TOOLING_INFO_EXTENSION_NAME, 1},
 };
 
+static VkResult give_extensions(const VkExtensionProperties *all, uint32_t total, uint32_t *count,
+                                VkExtensionProperties *out)
+{
+    VkResult result = out && *count < total ? VK_INCOMPLETE : VK_SUCCESS;
+    if (result == VK_SUCCESS)
+        *count = total;
+    if (out)
+        memcpy(out, all, *count * sizeof(*all));
+    return result;
+}
+
 static VKAPI_ATTR VkResult VKAPI_CALL hook_EnumerateDeviceExtensionProperties(
     VkPhysicalDevice physical, const char *layer, uint32_t *count, VkExtensionProperties *out)
 {
-    PFN_vkEnumerateDeviceExtensionProperties next =
-        instance_of(physical)->vk.EnumerateDeviceExtensionProperties;
-    bool is_named = layer && *layer;
-    if (is_named && strcmp(layer, LAYER_NAME) != 0)
-        return next(physical, layer, count, out);
+    const struct instance *instance = instance_of(physical);
+    if (layer && strcmp(layer, LAYER_NAME) == 0)
+        return give_extensions(own_extensions, ARRAY_LENGTH(own_extensions), count, out);
+    if (layer && *layer)
+        return instance->vk.EnumerateDeviceExtensionProperties(physical, layer, count, out);
 
-    uint32_t total = 0;
-    VkResult result = is_named ? VK_SUCCESS : next(physical, NULL, &total, NULL);
-    if (result < 0)
-        return result;
-    VkExtensionProperties *all = calloc(total + ARRAY_LENGTH(own_extensions), sizeof(*all));
-    if (!all)
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
-    if (total)
-        result = next(physical, NULL, &total, all);
-
-    for (size_t i = 0; i < ARRAY_LENGTH(own_extensions); i++) {
-        if (!extensions_include(all, total, own_extensions[i].extensionName))
-            all[total++] = own_extensions[i];
-    }
-    if (result >= 0) {
-        result = out && *count < total ? VK_INCOMPLETE : VK_SUCCESS;
-        if (result == VK_SUCCESS)
-            *count = total;
-        if (out)
-            memcpy(out, all, *count * sizeof(*all));
+    VkExtensionProperties *all;
+    uint32_t total;
+    VkResult result =
+        instance_list_extensions(instance, physical, ARRAY_LENGTH(own_extensions), &all, &total);
+    if (result == VK_SUCCESS) {
+        for (size_t i = 0; i < ARRAY_LENGTH(own_extensions); i++) {
+            if (!extensions_include(all, total, own_extensions[i].extensionName))
+                all[total++] = own_extensions[i];
+        }
+        result = give_extensions(all, total, count, out);
     }
     free(all);
     return result;
