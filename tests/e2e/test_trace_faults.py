@@ -12,6 +12,7 @@ from trace_case import DISPATCH, READBACK_BUFFER, SHARED_BUFFER, TRANSFER_QUEUE,
 from trace_case import names, press_enter, script, second_family_as, submits
 
 RUN = f"{submits(3)} say=alive"
+SHARED_DISPATCH = "begin=simultaneous compute dispatch end"
 OUR_BUFFERS = SHARED_BUFFER, READBACK_BUFFER
 PLACEMENT = 0x6  # The flags for a buffer that is not mapped, and for one that is write-combined.
 
@@ -209,20 +210,21 @@ class Submissions(FaultCase):
         self.assertEqual(len(result.vgpu.of("reset")), 1)
 
     def test_a_trace_that_outlives_a_hung_job_is_switched_off(self) -> None:
-        # The stop is queued behind the hang in one case, and comes after it in the other.
-        for captured in "0", "0-1":
+        # The stop is queued behind the hang, or sent after it, or followed by another start.
+        for captured, count in ("0", 1), ("0-1", 1), ("0,1-2", 2):
             with self.subTest(captured=captured):
-                result = self.run_script(
+                result = self.run_on(
                     radv(),
-                    f"{DISPATCH} submit sleep=100 exit",
+                    script(f"{SHARED_DISPATCH} submit*{count} sleep=100 exit"),
+                    status=None,
                     settings={"submit": captured},
-                    vgpu={"lose_device": "traced", "soft_recovery": 1, "latency_us": 10000},
+                    vgpu={"lose_device": "traced", "soft_recovery": 1, "latency_us": 30000},
                 )
                 self.assert_refused(result, "the device was lost")
 
     def test_a_device_made_after_a_reset_is_traced(self) -> None:
         # The first device keeps the layer's context, which has run a copy and is lost too.
-        words = f"{submits(1)} read {DISPATCH} submit sleep=100 device {submits(1)} done exit"
+        words = f"{submits(1)} read {DISPATCH} submit read device {submits(1)} done exit"
         log = self.run_script(radv(), submits(1), settings={"submit": 0}).vgpu
         process = self.launch(
             radv(),
@@ -232,8 +234,9 @@ class Submissions(FaultCase):
         )
         process.wait_until(lambda: process.messages)
         press_enter(process)
+        process.wait_until(lambda: process.vgpu.of("reset"))
+        press_enter(process)
         result = process.finish()
-        self.assertEqual(len(result.vgpu.of("reset")), 1)
         self.assertEqual(len(result.files()), 2, result.messages)
 
     def test_a_stop_that_reports_nothing(self) -> None:

@@ -404,10 +404,10 @@ void sequencer_close(struct sequencer *sequencer, struct window *window)
 int sequencer_stop_again(struct sequencer *sequencer, struct window *window)
 {
     pthread_mutex_lock(&sequencer->lock);
-    /* A later start has pointed the hardware elsewhere. */
-    int result = sequencer->running
-                     ? 0
-                     : send_boundary(sequencer, NULL, window->trace, &window->trace->stop);
+    /* A later start points the hardware elsewhere, unless it was lost too. */
+    bool replaced = sequencer->running && winsys_fence_wait(sequencer->sqtt->winsys,
+                                                            &sequencer->boundary, 0) != -ECANCELED;
+    int result = replaced ? 0 : send_boundary(sequencer, NULL, window->trace, &window->trace->stop);
     window->stop_fence = sequencer->boundary;
     pthread_mutex_unlock(&sequencer->lock);
     return result;

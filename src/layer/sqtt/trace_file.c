@@ -47,9 +47,13 @@ static bool means_lost_device(int code)
 static bool abort_trace(struct trace_capture *trace_capture)
 {
     struct sqtt_device *sqtt = trace_capture->sqtt;
-    int result = sequencer_stop_again(sqtt->sequencer, &trace_capture->window);
-    if (!result)
-        result = wait_for_fence(sqtt, &trace_capture->window.stop_fence);
+    int result = -ECANCELED;
+    /* The first attempt may count on a later start, which the same hang then takes. */
+    for (int attempt = 0; attempt < 2 && result == -ECANCELED; attempt++) {
+        result = sequencer_stop_again(sqtt->sequencer, &trace_capture->window);
+        if (!result)
+            result = wait_for_fence(sqtt, &trace_capture->window.stop_fence);
+    }
     return !result || means_lost_device(result);
 }
 
