@@ -74,6 +74,9 @@ def prepare(gpu: Gpu, command: Sequence[str]) -> tuple[list[str], dict[str, str]
     preload = list(sanitizer_runtimes())
     system_drivers = Path("/usr/share/vulkan/icd.d")
     if gpu.release is None:
+        # Our programs link the runtime, and a shell that they start would crash with TSan's alone.
+        if Path(command[0]).is_relative_to(BUILD):
+            preload = []
         manifest = next(system_drivers.glob("lvp_icd*json"))
         return list(command), {"VK_ICD_FILENAMES": str(manifest), "LD_PRELOAD": ":".join(preload)}
 
