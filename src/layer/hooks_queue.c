@@ -10,9 +10,14 @@
 static struct queue *lock_queue(VkQueue handle)
 {
     struct queue *queue = device_find_queue(device_of(handle), handle);
-    if (queue)
-        pthread_mutex_lock(&queue->lock);
+    pthread_mutex_lock(&queue->lock);
     return queue;
+}
+
+/* The label hooks also meet passive devices, whose queues are not known. */
+static struct queue *lock_queue_if_known(VkQueue handle)
+{
+    return device_find_queue(device_of(handle), handle) ? lock_queue(handle) : NULL;
 }
 
 static VkResult submit(struct submission *submission)
@@ -82,7 +87,7 @@ static void note_label(struct queue *queue, const char *text)
 static VKAPI_ATTR void VKAPI_CALL
 hook_QueueBeginDebugUtilsLabelEXT(VkQueue handle, const VkDebugUtilsLabelEXT *label)
 {
-    struct queue *queue = lock_queue(handle);
+    struct queue *queue = lock_queue_if_known(handle);
     device_of(handle)->vk.QueueBeginDebugUtilsLabelEXT(handle, label);
     if (queue) {
         const char *text = label->pLabelName ? label->pLabelName : "";
@@ -95,7 +100,7 @@ hook_QueueBeginDebugUtilsLabelEXT(VkQueue handle, const VkDebugUtilsLabelEXT *la
 static VKAPI_ATTR void VKAPI_CALL
 hook_QueueInsertDebugUtilsLabelEXT(VkQueue handle, const VkDebugUtilsLabelEXT *label)
 {
-    struct queue *queue = lock_queue(handle);
+    struct queue *queue = lock_queue_if_known(handle);
     device_of(handle)->vk.QueueInsertDebugUtilsLabelEXT(handle, label);
     if (queue) {
         note_label(queue, label->pLabelName ? label->pLabelName : "");
@@ -105,7 +110,7 @@ hook_QueueInsertDebugUtilsLabelEXT(VkQueue handle, const VkDebugUtilsLabelEXT *l
 
 static VKAPI_ATTR void VKAPI_CALL hook_QueueEndDebugUtilsLabelEXT(VkQueue handle)
 {
-    struct queue *queue = lock_queue(handle);
+    struct queue *queue = lock_queue_if_known(handle);
     device_of(handle)->vk.QueueEndDebugUtilsLabelEXT(handle);
     if (queue) {
         label_stack_pop(&queue->labels);
