@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The layer's state for instances, devices and queues.
- * Locks are taken in this order: queue, device, process. */
+ * Locks are taken in this order: queue, list of open sessions, device, requests. */
 #pragma once
 
 #include <pthread.h>

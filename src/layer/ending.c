@@ -19,6 +19,17 @@ static struct run_summary summary; /* of the closed ones */
 static _Atomic pid_t owner;
 static atomic_bool has_captured;
 
+void ending_hold_signals(sigset_t *previous)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGHUP);
+    sigaddset(&signals, SIGQUIT);
+    pthread_sigmask(SIG_BLOCK, &signals, previous);
+}
+
 bool lock_at_exit(pthread_mutex_t *mutex)
 {
     struct timespec deadline;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -24,6 +25,10 @@ void ending_run(struct ending *ending);
 /* A capture has been triggered. */
 void ending_note_capture(void);
 
-/* At exit, a lock may be held for good: by a thread that is stuck, or by this one under a signal
- * handler. False if it could not be had in a few seconds. */
+/* Programs call exit() from the handlers of Ctrl-C and its like. This blocks those signals, so that
+ * the exit does not find a capture half changed. Gives the mask to restore. */
+void ending_hold_signals(sigset_t *previous);
+
+/* At exit, a lock may be held for good: by a thread that is stuck, or by this one. False if it
+ * could not be had in a few seconds, or at once if an error-checking one is this thread's. */
 bool lock_at_exit(pthread_mutex_t *lock);

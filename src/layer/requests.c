@@ -32,9 +32,10 @@ void requests_post(const struct request *request)
 {
     pthread_mutex_lock(&lock);
     struct request *slot = ARRAY_PUSH(&waiting);
-    if (slot)
+    if (slot) {
         *slot = *request;
-    update_first_due();
+        update_first_due();
+    }
     pthread_mutex_unlock(&lock);
     if (!slot) {
         struct request lost = *request;

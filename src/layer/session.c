@@ -23,6 +23,8 @@ struct session {
     atomic_uint recorded_marks;
 
     _Alignas(64) pthread_mutex_t lock; /* the device's lock, for all below */
+    bool holds_signals;                /* the thread that has entered does, */
+    sigset_t signal_mask;              /* and gets this mask back as it leaves */
     struct device *device;
     struct triggers triggers;
     struct swapchain_lead swapchains;
@@ -193,15 +195,33 @@ static void apply_trailing_marks(struct session *session, struct queue *queue, u
         end_frame(session, queue, BOUNDARY_VR_MARKER);
 }
 
+static void leave(struct session *session)
+{
+    if (!session->holds_signals) {
+        pthread_mutex_unlock(&session->lock);
+        return;
+    }
+    sigset_t mask = session->signal_mask;
+    pthread_mutex_unlock(&session->lock);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
 /* Locks the session, unless it has been closed. Only a device that is used listens for requests. */
 static bool enter(struct session *session)
 {
     if (!session->is_listening && !atomic_exchange(&session->is_listening, true))
         requests_listen();
+    sigset_t mask;
+    bool holds_signals = session->is_armed;
+    if (holds_signals)
+        ending_hold_signals(&mask);
     pthread_mutex_lock(&session->lock);
+    session->holds_signals = holds_signals;
+    if (holds_signals)
+        session->signal_mask = mask;
     if (!session->is_closed)
         return true;
-    pthread_mutex_unlock(&session->lock);
+    leave(session);
     return false;
 }
 
@@ -281,7 +301,7 @@ VkResult session_submit(struct session *session, struct submission *submission)
         if (chain_ends_frame(submission_batch_chain(submission, batch)))
             end_frame(session, queue, BOUNDARY_EXTENSION);
     }
-    pthread_mutex_unlock(&session->lock);
+    leave(session);
     return is_captured || has_probes ? result : submission_forward(submission);
 }
 
@@ -294,7 +314,7 @@ VkResult session_present(struct session *session, struct queue *queue, const VkP
         follow_opening(session, queue, was_open);
         if (session->is_running && device->backend->present)
             device->backend->present(&session->order->capture, queue, info);
-        pthread_mutex_unlock(&session->lock);
+        leave(session);
     }
 
     /* The frame ends afterwards, so that the swapchain's own blit stays in it. */
@@ -307,7 +327,7 @@ VkResult session_present(struct session *session, struct queue *queue, const VkP
             end_frame(session, queue, BOUNDARY_EXTENSION);
         if (leads)
             end_frame(session, queue, BOUNDARY_PRESENT);
-        pthread_mutex_unlock(&session->lock);
+        leave(session);
     }
     return result;
 }
@@ -317,7 +337,7 @@ void session_queue_marks(struct session *session, struct queue *queue, unsigned 
     if (enter(session)) {
         apply_leading_marks(session, queue, marks);
         apply_trailing_marks(session, queue, marks);
-        pthread_mutex_unlock(&session->lock);
+        leave(session);
     }
 }
 
@@ -325,7 +345,7 @@ void session_check_frame_boundary(struct session *session, struct queue *queue, 
 {
     if (chain_ends_frame(chain) && enter(session)) {
         end_frame(session, queue, BOUNDARY_EXTENSION);
-        pthread_mutex_unlock(&session->lock);
+        leave(session);
     }
 }
 
@@ -375,10 +395,14 @@ static const struct triggers *close_session(struct ending *ending, bool at_exit)
     session->history.is_ending = true;
     if (at_exit && device->backend->process_exiting)
         device->backend->process_exiting(device);
-    if (!at_exit)
+    if (!at_exit) {
         pthread_mutex_lock(&session->lock);
-    else if (!lock_at_exit(&session->lock))
+    } else if (!lock_at_exit(&session->lock)) {
+        if (session->is_armed)
+            message("the program exited in the middle of a queue call, so a capture that was under "
+                    "way is lost or unfinished; choose work that ends sooner");
         return NULL;
+    }
 
     const struct trigger_window *window = &session->triggers.window;
     if (session->is_running)
@@ -403,6 +427,7 @@ bool session_create(struct device *device, const VkDeviceCreateInfo *info)
     if (!session)
         return false;
     *session = (struct session){
+        .lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP,
         .device = device,
         .expects_frames = settings->frame_source != FRAME_SOURCE_AUTO ||
                           device_info_enables_extension(info, VK_KHR_SWAPCHAIN_EXTENSION_NAME) ||
@@ -410,7 +435,6 @@ bool session_create(struct device *device, const VkDeviceCreateInfo *info)
         .history.buffer_size_bytes = settings->buffer_size,
         .ending.close = close_session,
     };
-    pthread_mutex_init(&session->lock, NULL);
     triggers_init(&session->triggers, settings, device->backend->keeps_past_frames,
                   process_start_ns());
     update_arming(session);

@@ -281,3 +281,14 @@ class Output(FaultCase):
         )
         self.assert_refused(result, "No space left.*--output")
         self.assertEqual(result.stdout, "alive\n")
+
+
+class Interruption(TraceCase):
+    def test_ctrl_c_with_a_handler_that_exits_leaves_a_whole_file(self) -> None:
+        # The program spends nearly all of its time inside vkQueueSubmit.
+        words = "begin=simultaneous compute dispatch*100 end submit interrupt=10 repeat submit done"
+        for mode, name in ("sqtt", "submit0.rgp"), ("timing", "submit0.csv"):
+            with self.subTest(mode):
+                result = self.run_script(radv(), words, settings={"submit": "all", "mode": mode})
+                self.assertEqual(names(result), [name])
+                self.assertRegex(result.messages[-1], "^wrote ")

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "script.h"
@@ -76,6 +77,26 @@ static void exit_now(struct runner *runner, const struct step *step)
     exit((int)step_number(runner, step, 0, 0));
 }
 
+/* Unsafe, but common. */
+static void exit_at_signal(int number)
+{
+    (void)number;
+    exit(EXIT_SUCCESS); /* NOLINT(bugprone-signal-handler,cert-sig30-c) */
+}
+
+static void interrupt_later(struct runner *runner, const struct step *step)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGINT};
+    event._sigev_un._tid = gettid();
+    uint32_t ms = step_number(runner, step, 0, 1);
+    struct itimerspec delay = {.it_value = {(time_t)(ms / 1000), (long)(ms % 1000 * NS_PER_MS)}};
+    timer_t timer;
+    signal(SIGINT, exit_at_signal);
+    if (timer_create(CLOCK_MONOTONIC, &event, &timer) < 0 ||
+        timer_settime(timer, 0, &delay, NULL) < 0)
+        die(EXIT_FAILURE, "cannot set a timer");
+}
+
 static void kill_self(struct runner *runner, const struct step *step)
 {
     (void)runner;
@@ -93,6 +114,7 @@ static const struct word process_words[] = {
     {"locale", use_locale, "=NAME: set the locale"},
     {"fork", fork_child, ": fork a child that calls exit(), and wait for it"},
     {"exit", exit_now, "[=STATUS]: call exit() without destroying anything"},
+    {"interrupt", interrupt_later, "=MILLISECONDS: after that time, exit() in a SIGINT handler"},
     {"kill", kill_self, ": die of SIGKILL"},
 };
 REGISTER_WORDS(process_words)
