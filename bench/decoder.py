@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 """The cost of `report` on streams from real hardware, and how it grows with their size.
 
-usage: SQTT_TEST_TRACES=FOLDER decoder.py PATH/TO/sqtt-capture
+usage: SQTT_TEST_TRACES=FOLDER decoder.py PATH/TO/sqtt-capture PATH/TO/make_stream
 """
 
 import os
@@ -23,6 +23,8 @@ STREAMS = [
     "gfx950/gemm64.se0.sqtt",
     "gfx1200/elementwise_large.se0.sqtt",
 ]
+# Generations, and instructions per traced wave.
+GENERATED = [("GFX10.3", 1000), ("GFX10.3", 0), ("GFX12", 0)]
 
 
 def repeat(source: Path, target: Path, size: int) -> int:
@@ -52,12 +54,16 @@ def measure(command: list[str]) -> tuple[float, float]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def main(tool: str, traces: Path, folder: Path) -> None:
+def main(tool: str, make_stream: str, traces: Path, folder: Path) -> None:
     stream = folder / "stream.sqtt"
     command = [tool, "report", str(stream)]
     print(f"{'stream':36} {'bytes':>9} instructions/byte")
     for name in STREAMS:
         size = repeat(traces / name, stream, 2 * MIB)
+        print(f"{name:36} {size:9} {count_instructions(command, folder) / size:17.1f}")
+    for level, instructions in GENERATED:
+        size = stream.write_bytes(subprocess.check_output([make_stream, level, str(instructions)]))
+        name = f"{level} draws, {instructions} instructions"
         print(f"{name:36} {size:9} {count_instructions(command, folder) / size:17.1f}")
 
     print(f"\n{'MiB':>5} {'CPU s':>7} {'MB/s':>6} peak_RSS_MiB")
@@ -68,8 +74,8 @@ def main(tool: str, traces: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2 or "SQTT_TEST_TRACES" not in os.environ:
+    if len(sys.argv) != 3 or "SQTT_TEST_TRACES" not in os.environ:
         print(__doc__)
         sys.exit(SKIPPED)
     with tempfile.TemporaryDirectory(prefix="sqtt-") as temporary:
-        main(sys.argv[1], Path(os.environ["SQTT_TEST_TRACES"]), Path(temporary))
+        main(sys.argv[1], sys.argv[2], Path(os.environ["SQTT_TEST_TRACES"]), Path(temporary))

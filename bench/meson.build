@@ -6,5 +6,6 @@ benchmark(
 benchmark('rgp_writer', executable('bench_rgp_writer', 'rgp_writer.c', dependencies: rgp_dep), timeout: 120)
 
 if get_option('tool')
-  benchmark('decoder', find_program('decoder.py'), args: tool, timeout: 300)
+  make_stream = executable('make_stream', 'make_stream.c', dependencies: token_writer_dep)
+  benchmark('decoder', find_program('decoder.py'), args: [tool, make_stream], timeout: 300)
 endif

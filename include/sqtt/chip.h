@@ -69,6 +69,8 @@ struct chip {
 
 /* "GFX10.3" */
 const char *gfx_level_name(enum gfx_level level);
+/* 10 for GFX10.3. */
+unsigned gfx_level_major(enum gfx_level level);
 
 static inline bool chip_engine_works(const struct chip *chip, uint32_t engine)
 {

@@ -18,6 +18,7 @@
 #define SQTT_STAGE_COUNT 64u
 /* The hardware writes whole blocks of this many bytes. */
 #define SQTT_BLOCK_SIZE 32u
+#define SQTT_BATCH_SIZE 1024u
 
 struct sqtt_format {
     enum gfx_level level; /* Tokens do not tell GFX11.5 from GFX11. */
@@ -44,6 +45,7 @@ enum sqtt_record_kind {
 
 struct sqtt_record {
     uint64_t time; /* shader clock cycles from the start of the stream */
+    enum sqtt_record_kind kind;
     uint32_t pipe; /* not of a wave's end */
     union {
         struct {
@@ -54,7 +56,8 @@ struct sqtt_record {
             uint32_t value;
             bool may_begin_marker;
         } userdata;
-        uint32_t stage; /* an opaque number below SQTT_STAGE_COUNT */
+        uint64_t program; /* the address of a launch's shader, or 0 */
+        uint32_t stage;   /* an opaque number below SQTT_STAGE_COUNT */
     };
 };
 
@@ -68,16 +71,15 @@ struct sqtt_decoder;
 struct sqtt_decoder *sqtt_decoder_create(const struct sqtt_format *format, const uint8_t *data,
                                          size_t size);
 
-/* Runs to the next token that is worth a record. Instruction tokens are only counted. */
-enum sqtt_record_kind sqtt_decoder_next(struct sqtt_decoder *decoder, struct sqtt_record *record);
+/* Gives the next records, at least one, and returns their number. Instruction tokens are only
+ * counted. A traced wave's start, a loss and an ending are the last of their batch. Time can go
+ * back between batches, but not within one. */
+size_t sqtt_decoder_read(struct sqtt_decoder *decoder, struct sqtt_record records[SQTT_BATCH_SIZE]);
 
 /* Moves out what was counted in a traced slot since the last call. A wave's tokens are complete
  * when the next wave starts in its slot, or the stream ends. */
 void sqtt_decoder_take_instructions(struct sqtt_decoder *decoder, uint32_t traced_slot,
                                     uint64_t counts[SQTT_CATEGORY_COUNT]);
-
-/* The address of the compute shader that the pipe was last given, or 0. */
-uint64_t sqtt_decoder_compute_program(const struct sqtt_decoder *decoder, uint32_t pipe);
 
 size_t sqtt_decoder_offset(const struct sqtt_decoder *decoder);
 struct sqtt_token_counts sqtt_decoder_counts(const struct sqtt_decoder *decoder);

@@ -26,12 +26,8 @@ static int out_of_memory(struct error *error)
 
 static void set_generation(struct analysis_chip *chip, enum gfx_level level)
 {
-    static const uint8_t majors[GFX_LEVEL_COUNT] = {
-        [GFX8] = 8,   [GFX9] = 9,     [GFX10] = 10, [GFX10_3] = 10,
-        [GFX11] = 11, [GFX11_5] = 11, [GFX12] = 12,
-    };
     snprintf(chip->generation, sizeof(chip->generation), "%s", gfx_level_name(level));
-    chip->gfxip = majors[level];
+    chip->gfxip = gfx_level_major(level);
 }
 
 static void describe_chip(struct analysis_chip *chip, const struct rgp_file *file)

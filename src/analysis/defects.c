@@ -48,14 +48,25 @@ static bool find_damage(const struct builder *builder, const struct engine *engi
                           file_offset(builder, engine, engine->end_offset), subject.text,
                           analysis->chip.generation);
     }
-    if (!analysis->container && (size - engine->format.prefix_size) % SQTT_BLOCK_SIZE != 0) {
+    size_t rest = (size - engine->format.prefix_size) % SQTT_BLOCK_SIZE;
+    if (!analysis->container && rest != 0) {
         analysis->damaged = true;
         return add_defect(analysis,
                           "offset %zu: the file is cut short: it ends inside one of the %u-byte "
-                          "blocks that the hardware writes",
-                          size, SQTT_BLOCK_SIZE);
+                          "blocks that the hardware writes. Copy it again, or read its first %zu "
+                          "bytes alone",
+                          size, SQTT_BLOCK_SIZE, size - rest);
     }
     return true;
+}
+
+/* GFX9 has no header, so only another generation's is a sign. */
+static bool opens_as_expected(const struct engine *engine)
+{
+    struct sqtt_format found;
+    if (sqtt_detect(engine->output->data, engine->output->size, &found) != 0)
+        return engine->format.level == GFX9 || engine->output->size == 0;
+    return gfx_level_major(found.level) == gfx_level_major(engine->format.level);
 }
 
 static bool find_gaps(const struct builder *builder, const struct engine *engine)
@@ -64,6 +75,11 @@ static bool find_gaps(const struct builder *builder, const struct engine *engine
     const struct analysis_engine *output = engine->output;
     struct subject subject = subject_of(builder, engine);
     bool ok = true;
+    if (!opens_as_expected(engine))
+        ok &= add_defect(analysis,
+                         "offset %zu: %s does not open as a %s stream does, so its figures may be "
+                         "wrong",
+                         file_offset(builder, engine, 0), subject.text, analysis->chip.generation);
     if (output->truncated && engine->ending != SQTT_RECORD_CORRUPT)
         ok &= add_defect(analysis,
                          "%s is truncated at offset %zu: later work is missing. If its buffer was "
@@ -130,7 +146,9 @@ static bool find_marker_faults(const struct builder *builder)
     if (unclosed > 0)
         ok &= add_defect(analysis, "labels that are still open when the trace ends: %zu", unclosed);
     if (analysis->events.count > 0 && analysis->unattributed.waves > 0)
-        ok &= add_defect(analysis, "waves that belong to no event: %" PRIu64,
+        ok &= add_defect(analysis,
+                         "waves that belong to no event, such as another program's: %" PRIu64
+                         ". They are in no table, and may lie in what looks like an idle gap",
                          analysis->unattributed.waves);
     return ok;
 }

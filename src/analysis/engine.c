@@ -4,22 +4,16 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 /* Pages are dropped in steps that any page size divides. */
 #define DROP_STEP ((uintptr_t)4 << 20)
 
-struct running_wave {
-    uint64_t start;
-    uint32_t share;
-    uint8_t pipe;
-    bool runs;
-};
-
-/* The wave whose instructions a traced slot is counting. */
-struct traced_wave {
-    bool present;
-    uint32_t sample;  /* or ANALYSIS_NONE */
-    uint64_t ordinal; /* among the traced waves */
+/* Whose wave is at a location, or is counted in a traced slot. */
+struct wave {
+    struct pipe *pipe; /* NULL if there is none */
+    uint32_t share;    /* or ANALYSIS_NONE */
+    uint32_t ordinal;  /* among the traced waves, up to ANALYSIS_LIST_LIMIT */
 };
 
 /* What is needed only while the stream is read. */
@@ -27,11 +21,12 @@ struct reader {
     struct engine *engine;
     struct engine_figures *figures;
     struct sqtt_decoder *decoder;
-    uint64_t time;
+    uint64_t time; /* of the last record read */
+    uint64_t last_end;
     uintptr_t dropped_to;
-    uint64_t last_programs[SQTT_PIPE_COUNT];
-    struct traced_wave traced[SQTT_TRACED_SLOTS];
-    struct running_wave waves[SQTT_WAVE_LOCATIONS];
+    uint64_t last_program;
+    struct wave traced[SQTT_TRACED_SLOTS];
+    struct wave waves[SQTT_WAVE_LOCATIONS];
 };
 
 /* Sets the engine's result on failure. */
@@ -62,12 +57,12 @@ static void keep_distinct_programs(struct engine_figures *figures)
     figures->start_pcs.count = kept;
 }
 
-static void note_program(struct reader *reader, uint32_t pipe)
+static void note_program(struct reader *reader, const struct pipe *pipe)
 {
-    uint64_t address = sqtt_decoder_compute_program(reader->decoder, pipe);
-    if (address == reader->last_programs[pipe])
+    uint64_t address = pipe->program;
+    if (!pipe->target_is_dispatch || address == reader->last_program)
         return;
-    reader->last_programs[pipe] = address;
+    reader->last_program = address;
     if (reader->figures->start_pcs.count == 2 * (size_t)ANALYSIS_LIST_LIMIT)
         keep_distinct_programs(reader->figures);
     PUSH(reader, &reader->figures->start_pcs, address);
@@ -76,136 +71,115 @@ static void note_program(struct reader *reader, uint32_t pipe)
 static void collect_instructions(struct reader *reader, uint32_t slot)
 {
     struct engine *engine = reader->engine;
-    const struct traced_wave *wave = &reader->traced[slot];
+    struct engine_figures *figures = reader->figures;
+    const struct wave *wave = &reader->traced[slot];
     uint64_t counts[SQTT_CATEGORY_COUNT], total = 0;
     sqtt_decoder_take_instructions(reader->decoder, slot, counts);
-    if (!wave->present)
+    if (!wave->pipe)
         return;
 
-    uint64_t *owner = wave->sample == ANALYSIS_NONE
-                          ? engine->unattributed.instructions
-                          : engine->samples.items[wave->sample].instructions;
-    for (size_t category = 0; category < SQTT_CATEGORY_COUNT; category++) {
-        owner[category] += counts[category];
-        reader->figures->work.instructions[category] += counts[category];
-        total += counts[category];
-    }
-    if (wave->ordinal < reader->figures->wave_instructions.count)
-        reader->figures->wave_instructions.items[wave->ordinal] = total;
-}
-
-static void trace_wave(struct reader *reader, uint32_t slot, struct event_share *share)
-{
-    struct engine *engine = reader->engine;
-    struct engine_figures *figures = reader->figures;
-    collect_instructions(reader, slot);
-    if (figures->wave_instructions.count < ANALYSIS_LIST_LIMIT)
-        PUSH(reader, &figures->wave_instructions, 0);
-    if (share && share->sample == ANALYSIS_NONE) {
-        share->sample = (uint32_t)engine->samples.count;
-        PUSH(reader, &engine->samples, (struct wave_sample){0});
-    }
-    if (engine->result < 0)
-        return;
-
-    if (share)
-        engine->samples.items[share->sample].waves++;
+    bool ok = true, has_event = wave->share != ANALYSIS_NONE;
+    figures->work.traced_waves++;
+    if (has_event)
+        ok = pipe_add_to_sample(wave->pipe, wave->share, SAMPLE_WAVES, 1);
     else
         engine->unattributed.traced_waves++;
-    reader->traced[slot] = (struct traced_wave){
-        .present = true,
-        .sample = share ? share->sample : ANALYSIS_NONE,
-        .ordinal = figures->work.traced_waves++,
-    };
-}
-
-static struct event_share *share_of(const struct reader *reader, const struct running_wave *wave)
-{
-    return wave->share == ANALYSIS_NONE
-               ? NULL
-               : &reader->engine->pipes[wave->pipe].shares.items[wave->share];
-}
-
-static inline void retire_wave(struct reader *reader, struct running_wave *wave)
-{
-    struct engine *engine = reader->engine;
-    occupancy_advance(&engine->occupancy, reader->time);
-    engine->occupancy.waves--;
-    engine->pipes[wave->pipe].running_waves--;
-    wave->runs = false;
-
-    uint64_t cycles = reader->time - wave->start;
-    reader->figures->work.wave_cycles += cycles;
-    struct event_share *share = share_of(reader, wave);
-    if (share) {
-        share->wave_cycles += cycles;
-        share->end = reader->time;
-    } else {
-        engine->unattributed.wave_cycles += cycles;
+    for (size_t category = 0; category < SQTT_CATEGORY_COUNT; category++) {
+        if (counts[category] == 0)
+            continue;
+        total += counts[category];
+        figures->work.instructions[category] += counts[category];
+        if (has_event)
+            ok &= pipe_add_to_sample(wave->pipe, wave->share, category, counts[category]);
+        else
+            engine->unattributed.instructions[category] += counts[category];
     }
+    if (wave->ordinal < figures->wave_instructions.count)
+        figures->wave_instructions.items[wave->ordinal] = total;
+    if (!ok)
+        engine->result = -ENOMEM;
+}
+
+static void trace_wave(struct reader *reader, uint32_t slot, const struct wave *wave)
+{
+    struct engine_figures *figures = reader->figures;
+    collect_instructions(reader, slot);
+    reader->traced[slot] = *wave;
+    reader->traced[slot].ordinal = (uint32_t)figures->wave_instructions.count;
+    if (figures->wave_instructions.count < ANALYSIS_LIST_LIMIT)
+        PUSH(reader, &figures->wave_instructions, 0);
+}
+
+/* A wave's cycles are counted by taking away its start, and adding its end. */
+static inline void retire_wave(struct engine *engine, struct wave *wave, uint64_t time)
+{
+    struct pipe *pipe = wave->pipe;
+    wave->pipe = NULL;
+    pipe->running_waves--;
+    pipe->last_wave_end = time;
+    if (LIKELY(wave->share != ANALYSIS_NONE)) {
+        struct event_share *share = &pipe->shares.items[wave->share];
+        share->wave_cycles += time;
+        share->end = time;
+    } else {
+        engine->unattributed.wave_cycles += time;
+    }
+    occupancy_change(&engine->occupancy, time, -1);
 }
 
 /* For a wave whose end token is missing. */
-static void abandon_wave(struct reader *reader, struct running_wave *wave)
+static void abandon_wave(struct engine *engine, struct wave *wave, uint64_t time)
 {
-    struct event_share *share = share_of(reader, wave);
-    if (share)
-        share->incomplete = true;
-    reader->engine->unfinished_waves++;
-    retire_wave(reader, wave);
+    if (wave->share != ANALYSIS_NONE)
+        wave->pipe->shares.items[wave->share].incomplete = true;
+    engine->unfinished_waves++;
+    retire_wave(engine, wave, time);
 }
 
-/* At an event's first wave, and at each wave of no event. */
-static void open_work(struct reader *reader, uint32_t pipe_index, struct event_share *share)
+static inline void start_wave(struct reader *reader, struct engine *engine,
+                              const struct sqtt_record *record, uint64_t time)
 {
-    const struct pipe *pipe = &reader->engine->pipes[pipe_index];
-    if (share) {
-        share->start = reader->time;
-        share->inferred = pipe->target_is_inferred;
-    }
-    if (pipe->target_is_dispatch)
-        note_program(reader, pipe_index);
-}
-
-static void start_wave(struct reader *reader, const struct sqtt_record *record)
-{
-    struct engine *engine = reader->engine;
-    struct running_wave *wave = &reader->waves[record->wave.location];
-    if (UNLIKELY(wave->runs))
-        abandon_wave(reader, wave);
+    struct wave *wave = &reader->waves[record->wave.location];
+    if (UNLIKELY(wave->pipe))
+        abandon_wave(engine, wave, time);
 
     /* How a graphics wave names its stage is not public, and may look like a compute pipe. */
-    uint32_t pipe_index = record->pipe;
-    if (!engine->pipes[pipe_index].launches_seen && !engine->pipes[pipe_index].shares.count)
-        pipe_index = SQTT_PIPE_GRAPHICS;
-    struct pipe *pipe = &engine->pipes[pipe_index];
+    struct pipe *pipe = &engine->pipes[record->pipe];
+    if (UNLIKELY(!pipe->is_used))
+        pipe = &engine->pipes[SQTT_PIPE_GRAPHICS];
+    if (UNLIKELY(pipe->running_waves++ == 0) &&
+        engine->log.pipes[pipe - engine->pipes].is_between_command_buffers)
+        pipe_wake(pipe, time);
 
-    *wave = (struct running_wave){reader->time, pipe->target, (uint8_t)pipe_index, true};
-    pipe->running_waves++;
-    occupancy_advance(&engine->occupancy, reader->time);
-    engine->occupancy.waves++;
-    reader->figures->wave_starts++;
-
-    struct event_share *share = share_of(reader, wave);
-    if (!share || share->waves == 0)
-        open_work(reader, pipe_index, share);
-    if (share)
-        share->waves++;
-    else
+    wave->pipe = pipe;
+    wave->share = pipe->target;
+    if (LIKELY(pipe->target != ANALYSIS_NONE)) {
+        struct event_share *share = &pipe->shares.items[pipe->target];
+        share->wave_cycles -= time;
+        if (UNLIKELY(share->waves++ == 0)) {
+            share->start = time;
+            share->inferred = pipe->target_is_inferred;
+            note_program(reader, pipe);
+        }
+    } else {
+        engine->unattributed.wave_cycles -= time;
         engine->unattributed.waves++;
-    if (record->wave.traced_slot != SQTT_NOT_TRACED)
-        trace_wave(reader, record->wave.traced_slot, share);
+        note_program(reader, pipe);
+    }
+    occupancy_change(&engine->occupancy, time, 1);
+    if (UNLIKELY(record->wave.traced_slot != SQTT_NOT_TRACED))
+        trace_wave(reader, record->wave.traced_slot, wave);
 }
 
-static void end_wave(struct reader *reader, const struct sqtt_record *record)
+static inline void end_wave(struct reader *reader, struct engine *engine,
+                            const struct sqtt_record *record, uint64_t time)
 {
-    struct running_wave *wave = &reader->waves[record->wave.location];
-    reader->figures->wave_ends++;
-    reader->figures->last_end = reader->time;
-    if (LIKELY(wave->runs))
-        retire_wave(reader, wave);
+    struct wave *wave = &reader->waves[record->wave.location];
+    reader->last_end = time;
+    if (LIKELY(wave->pipe))
+        retire_wave(engine, wave, time);
     else
-        reader->engine->unstarted_waves++;
+        engine->unstarted_waves++;
 }
 
 static bool waits_for_shaders(const uint32_t *barrier_end)
@@ -228,9 +202,12 @@ static void read_userdata(struct reader *reader, const struct sqtt_record *recor
     const struct logged_marker *marker = &engine->log.markers.items[engine->log.markers.count - 1];
     const uint32_t *dwords = marker_log_dwords(&engine->log, marker);
     struct pipe *pipe = &engine->pipes[marker->pipe];
+    pipe->last_token = record->time;
     uint32_t id = marker_get(MARKER_ID, dwords[0]);
     if (id == MARKER_EVENT) {
-        if (!pipe_add_event(pipe, marker->offset, event_work_of(dwords[0]) == EVENT_DRAWS))
+        bool has_size = dwords[0] & MARKER_EVENT_HAS_SIZE;
+        if (!pipe_add_event(pipe, marker->offset,
+                            has_size ? EVENT_DISPATCHES : event_work_of(dwords[0])))
             engine->result = -ENOMEM;
     } else if (id == MARKER_BARRIER_END && waits_for_shaders(dwords)) {
         pipe_settle(pipe);
@@ -260,44 +237,72 @@ static void note_progress(struct reader *reader)
     }
 }
 
+/* False at the stream's last record. */
+static bool read_other_record(struct reader *reader, const struct sqtt_record *record)
+{
+    struct engine *engine = reader->engine;
+    switch (record->kind) {
+    case SQTT_RECORD_USERDATA:
+        read_userdata(reader, record);
+        return true;
+    case SQTT_RECORD_LAUNCH:
+        engine->pipes[record->pipe].last_token = record->time;
+        pipe_launch(&engine->pipes[record->pipe], record->program);
+        return true;
+    case SQTT_RECORD_WORK_PASSED:
+        engine->pipes[record->pipe].last_token = record->time;
+        pipe_pass(&engine->pipes[record->pipe], record->stage);
+        return true;
+    case SQTT_RECORD_LOSS:
+        note_loss(reader);
+        return true;
+    case SQTT_RECORD_PROGRESS:
+        note_progress(reader);
+        return true;
+    default:
+        return false;
+    }
+}
+
 static enum sqtt_record_kind read_records(struct reader *reader)
 {
     struct engine *engine = reader->engine;
-    struct sqtt_record record;
+    struct sqtt_record records[SQTT_BATCH_SIZE];
     while (engine->result == 0) {
-        enum sqtt_record_kind kind = sqtt_decoder_next(reader->decoder, &record);
+        const struct sqtt_record *end = records + sqtt_decoder_read(reader->decoder, records);
         /* GFX9 corrects its time now and then, which can move it back a little. */
-        if (UNLIKELY(record.time < reader->time))
-            record.time = reader->time;
-        reader->time = record.time;
+        for (struct sqtt_record *early = records; early != end && early->time < reader->time;
+             early++)
+            early->time = reader->time;
+        reader->time = end[-1].time;
 
-        switch (kind) {
-        case SQTT_RECORD_WAVE_START:
-            start_wave(reader, &record);
-            break;
-        case SQTT_RECORD_WAVE_END:
-            end_wave(reader, &record);
-            break;
-        case SQTT_RECORD_USERDATA:
-            read_userdata(reader, &record);
-            break;
-        case SQTT_RECORD_LAUNCH:
-            pipe_launch(&engine->pipes[record.pipe]);
-            break;
-        case SQTT_RECORD_WORK_PASSED:
-            pipe_pass(&engine->pipes[record.pipe], record.stage);
-            break;
-        case SQTT_RECORD_LOSS:
-            note_loss(reader);
-            break;
-        case SQTT_RECORD_PROGRESS:
-            note_progress(reader);
-            break;
-        default:
-            return kind;
+        for (const struct sqtt_record *record = records; record != end; record++) {
+            if (record->kind == SQTT_RECORD_WAVE_START)
+                start_wave(reader, engine, record, record->time);
+            else if (record->kind == SQTT_RECORD_WAVE_END)
+                end_wave(reader, engine, record, record->time);
+            else if (!read_other_record(reader, record))
+                return record->kind;
         }
     }
     return SQTT_RECORD_END;
+}
+
+static void count_waves(struct reader *reader)
+{
+    struct engine *engine = reader->engine;
+    struct engine_figures *figures = reader->figures;
+    uint64_t waves = engine->unattributed.waves, end = 0;
+    for (const struct pipe *pipe = engine->pipes; pipe != engine->pipes + SQTT_PIPE_COUNT; pipe++) {
+        end = MAX(end, pipe->last_wave_end);
+        for (size_t i = 0; i < pipe->shares.count; i++)
+            waves += pipe->shares.items[i].waves;
+    }
+    figures->work.waves = figures->wave_starts = waves;
+    figures->work.wave_cycles = occupancy_close(&engine->occupancy, end);
+    figures->wave_ends = waves - engine->unfinished_waves + engine->unstarted_waves;
+    figures->first_start = engine->occupancy.origin;
+    figures->last_end = reader->last_end;
 }
 
 static void finish_reading(struct reader *reader)
@@ -305,18 +310,17 @@ static void finish_reading(struct reader *reader)
     struct engine *engine = reader->engine;
     struct engine_figures *figures = reader->figures;
     bool waves_run = engine->occupancy.waves > 0;
-    for (struct running_wave *wave = reader->waves; engine->occupancy.waves > 0; wave++)
-        if (wave->runs)
-            abandon_wave(reader, wave);
+    for (struct wave *wave = reader->waves; engine->occupancy.waves > 0; wave++)
+        if (wave->pipe)
+            abandon_wave(engine, wave, reader->time);
     for (uint32_t slot = 0; slot < SQTT_TRACED_SLOTS; slot++)
         collect_instructions(reader, slot);
     keep_distinct_programs(figures);
+    count_waves(reader);
 
     struct sqtt_token_counts counts = sqtt_decoder_counts(reader->decoder);
     figures->register_writes = counts.register_writes;
     figures->event_tokens = counts.events;
-    figures->first_start = engine->occupancy.origin;
-    figures->work.waves = figures->wave_starts;
     engine->end_offset = sqtt_decoder_offset(reader->decoder);
     /* After a loss, a wave that never ends has another explanation. */
     engine->output->truncated = engine->ending != SQTT_RECORD_END ||
@@ -349,7 +353,8 @@ void engine_read(struct engine *engine)
 void engine_finish(struct engine *engine)
 {
     marker_log_finish(&engine->log);
-    for (size_t i = 0; i < SQTT_PIPE_COUNT; i++)
+    for (size_t i = 0; i < SQTT_PIPE_COUNT; i++) {
         free(engine->pipes[i].shares.items);
-    free(engine->samples.items);
+        free(engine->pipes[i].samples.items);
+    }
 }

@@ -8,11 +8,6 @@
 #include "occupancy.h"
 #include "pipe.h"
 
-struct wave_sample {
-    uint64_t waves;
-    uint64_t instructions[SQTT_CATEGORY_COUNT];
-};
-
 /* Zero-initialise it, and fill the first three members. */
 struct engine {
     struct analysis_engine *output; /* gives the stream, and takes the figures */
@@ -27,7 +22,6 @@ struct engine {
 
     struct marker_log log;
     struct pipe pipes[SQTT_PIPE_COUNT];
-    ARRAY_OF(struct wave_sample) samples;
     struct analysis_work unattributed;
     struct occupancy occupancy;
     uint64_t time_offset; /* from its own time to that of the analysis */

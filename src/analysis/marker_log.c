@@ -82,6 +82,7 @@ int marker_log_add(struct marker_log *log, const struct sqtt_record *userdata)
     }
     pipe->open_command_buffers += id == MARKER_COMMANDS_START;
     pipe->open_command_buffers -= id == MARKER_COMMANDS_END && pipe->open_command_buffers > 0;
+    pipe->is_between_command_buffers = id == MARKER_COMMANDS_END && pipe->open_command_buffers == 0;
     pipe->open_events = pipe->open_command_buffers > 0 && (pipe->open_events || id == MARKER_EVENT);
 
     struct logged_marker *marker = ARRAY_PUSH(&log->markers);

@@ -17,9 +17,10 @@ struct marker_pipe {
     size_t finished; /* the dwords after these are of an unfinished marker */
     uint64_t began;  /* when that one began */
     uint64_t open_command_buffers;
-    bool open_events;      /* those hold an event */
-    bool out_of_step;      /* the next dword may be from the middle of a marker */
-    bool holds_no_markers; /* another tool uses the registers */
+    bool is_between_command_buffers; /* the last one has ended */
+    bool open_events;                /* those hold an event */
+    bool out_of_step;                /* the next dword may be from the middle of a marker */
+    bool holds_no_markers;           /* another tool uses the registers */
 };
 
 /* Zero-initialise it. */

@@ -56,37 +56,37 @@ void align_engines(struct builder *builder)
             engines[i].time_offset = latest - time;
 }
 
-static struct analysis_work work_of(const struct engine *engine, const struct event_share *share)
+static void add_share(struct analysis *analysis, const struct engine *engine,
+                      const struct event_share *share)
 {
-    struct analysis_work work = {.waves = share->waves, .wave_cycles = share->wave_cycles};
-    if (share->sample != ANALYSIS_NONE) {
-        const struct wave_sample *sample = &engine->samples.items[share->sample];
-        work.traced_waves = sample->waves;
-        memcpy(work.instructions, sample->instructions, sizeof(work.instructions));
+    struct analysis_work *work = &analysis->unattributed;
+    if (share->event != ANALYSIS_NONE) {
+        struct analysis_event *event = &analysis->events.items[share->event];
+        work = &event->work;
+        event->incomplete |= share->incomplete;
+        if (share->waves == 0)
+            return;
+        struct span span = work->waves ? (struct span){event->start, event->end} : empty_span;
+        widen(&span, share->start + engine->time_offset, share->end + engine->time_offset);
+        event->start = span.start;
+        event->end = span.end;
+        event->inferred |= share->inferred;
     }
-    return work;
+    work->waves += share->waves;
+    work->wave_cycles += share->wave_cycles;
 }
 
-/* An engine may trace waves with its instruction tokens off. They are no part of the sample. */
-static void add_work(struct analysis_work *sum, struct analysis_work work, bool has_instructions)
+static void add_samples(struct analysis *analysis, const struct pipe *pipe)
 {
-    if (!has_instructions)
-        work.traced_waves = 0;
-    analysis_work_add(sum, &work);
-}
-
-static void add_share(struct analysis_event *event, const struct engine *engine,
-                      const struct event_share *share, bool has_instructions)
-{
-    event->incomplete |= share->incomplete;
-    if (share->waves == 0)
-        return;
-    struct span span = event->work.waves ? (struct span){event->start, event->end} : empty_span;
-    widen(&span, share->start + engine->time_offset, share->end + engine->time_offset);
-    event->start = span.start;
-    event->end = span.end;
-    event->inferred |= share->inferred;
-    add_work(&event->work, work_of(engine, share), has_instructions);
+    for (size_t i = 0; i < pipe->samples.count; i++) {
+        const struct wave_sample *sample = &pipe->samples.items[i];
+        uint32_t event = pipe->shares.items[sample->share].event;
+        struct analysis_work *work =
+            event == ANALYSIS_NONE ? &analysis->unattributed : &analysis->events.items[event].work;
+        work->traced_waves += sample->counts[SAMPLE_WAVES];
+        for (size_t category = 0; category < SQTT_CATEGORY_COUNT; category++)
+            work->instructions[category] += sample->counts[category];
+    }
 }
 
 /* The index of the reference's share with the same marker, at or after `from`; else SIZE_MAX. */
@@ -101,24 +101,21 @@ static size_t find_match(const struct engine *reference, size_t pipe, size_t fro
     return SIZE_MAX;
 }
 
-static void merge_pipe(struct builder *builder, struct engine *engine, size_t pipe,
-                       bool has_instructions)
+static void merge_pipe(struct builder *builder, struct engine *engine, size_t pipe)
 {
     struct analysis *analysis = builder->analysis;
     const struct pipe *own = &engine->pipes[pipe], *known = &builder->reference->pipes[pipe];
     size_t next = 0;
     for (size_t i = 0; i < own->shares.count; i++) {
-        const struct event_share *share = &own->shares.items[i];
+        struct event_share *share = &own->shares.items[i];
         size_t match = find_match(builder->reference, pipe, next,
                                   engine->log.pipes[pipe].dwords.items + share->marker);
-        if (match == SIZE_MAX) {
-            add_work(&analysis->unattributed, work_of(engine, share), has_instructions);
-            continue;
+        if (match != SIZE_MAX) {
+            for (; next < match; next++)
+                analysis->events.items[known->shares.items[next].event].incomplete = true;
+            share->event = known->shares.items[next++].event;
         }
-        for (; next < match; next++)
-            analysis->events.items[known->shares.items[next].event].incomplete = true;
-        add_share(&analysis->events.items[known->shares.items[next++].event], engine, share,
-                  has_instructions);
+        add_share(analysis, engine, share);
     }
 
     /* The engine's waves for the remaining events are missing. */
@@ -160,7 +157,7 @@ static struct span whole_span(const struct builder *builder)
         const struct engine *engine = &builder->engines[i];
         if (engine->output->figures.wave_starts > 0)
             widen(&span, engine->occupancy.origin + engine->time_offset,
-                  engine->occupancy.now + engine->time_offset);
+                  engine->occupancy.end + engine->time_offset);
     }
     for (size_t i = 0; i < analysis->events.count; i++)
         widen(&span, analysis->events.items[i].start, analysis->events.items[i].end);
@@ -196,10 +193,17 @@ bool merge_engines(struct builder *builder)
     struct analysis *analysis = builder->analysis;
     for (size_t i = 0; i < analysis->engines.count; i++) {
         struct engine *engine = &builder->engines[i];
+        /* An engine may trace waves with its instruction tokens off. They are no part of the
+         * sample. */
         bool has_instructions = analysis_work_instructions(&engine->output->figures.work) > 0;
-        add_work(&analysis->unattributed, engine->unattributed, has_instructions);
-        for (size_t pipe = 0; pipe < SQTT_PIPE_COUNT; pipe++)
-            merge_pipe(builder, engine, pipe, has_instructions);
+        if (!has_instructions)
+            engine->unattributed.traced_waves = 0;
+        analysis_work_add(&analysis->unattributed, &engine->unattributed);
+        for (size_t pipe = 0; pipe < SQTT_PIPE_COUNT; pipe++) {
+            merge_pipe(builder, engine, pipe);
+            if (has_instructions)
+                add_samples(analysis, &engine->pipes[pipe]);
+        }
     }
     make_timeline(builder);
 

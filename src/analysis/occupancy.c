@@ -17,27 +17,41 @@ static void double_width(struct occupancy *occupancy)
 void occupancy_cross_bins(struct occupancy *occupancy, uint64_t time)
 {
     if (occupancy->border == 0) {
-        occupancy->origin = occupancy->now = time;
+        occupancy->origin = occupancy->border = time;
         occupancy->width_log2 = OCCUPANCY_FIRST_WIDTH_LOG2;
     }
+    occupancy->wave_cycles[occupancy->bin] = occupancy->open_cycles;
     while ((time - occupancy->origin) >> occupancy->width_log2 >= ANALYSIS_TIMELINE_BINS)
         double_width(occupancy);
 
-    uint64_t width = UINT64_C(1) << occupancy->width_log2, now = occupancy->now;
+    uint64_t width = UINT64_C(1) << occupancy->width_log2, counted_to = occupancy->border;
     uint64_t border = occupancy->origin + (occupancy->bin + 1) * width;
     uint32_t bin = occupancy->bin;
-    for (; border <= time; now = border, border += width)
-        occupancy->wave_cycles[bin++] += (border - now) * occupancy->waves;
+    for (;; counted_to = border, border += width, bin++) {
+        occupancy->wave_cycles[bin] += (border - counted_to) * occupancy->waves;
+        if (border > time)
+            break;
+    }
     occupancy->bin = bin;
-    occupancy->now = now;
     occupancy->border = border;
+    occupancy->open_cycles = occupancy->wave_cycles[bin];
+}
+
+uint64_t occupancy_close(struct occupancy *occupancy, uint64_t end)
+{
+    occupancy->end = end;
+    occupancy->wave_cycles[occupancy->bin] = occupancy->open_cycles;
+    uint64_t sum = 0;
+    for (size_t bin = 0; bin <= occupancy->bin; bin++)
+        sum += occupancy->wave_cycles[bin];
+    return sum;
 }
 
 void occupancy_resample(const struct occupancy *occupancy, uint64_t offset, uint32_t width_log2,
                         float bins[ANALYSIS_TIMELINE_BINS])
 {
     uint64_t own_width = UINT64_C(1) << occupancy->width_log2, width = UINT64_C(1) << width_log2;
-    uint64_t end = offset + (occupancy->now - occupancy->origin);
+    uint64_t end = offset + (occupancy->end - occupancy->origin);
     float per_cycle = 1 / (float)width;
 
     uint64_t start = offset;

@@ -88,6 +88,14 @@ static const char *name_of_event(uint32_t head)
     return name ? name : "unknown";
 }
 
+/* The size of other events may count threads or rays. */
+static bool has_workgroups(uint32_t head)
+{
+    uint32_t type = marker_get(MARKER_EVENT_TYPE, head);
+    return head & MARKER_EVENT_HAS_SIZE &&
+           (type == MARKER_EVENT_DISPATCH || type == MARKER_EVENT_DRAW);
+}
+
 static bool add_event(struct replay *replay)
 {
     struct analysis *analysis = replay->analysis;
@@ -105,7 +113,7 @@ static bool add_event(struct replay *replay)
         .queue = queue->index,
         .pipeline = pipeline_of_event(queue, head),
         .label = queue->label,
-        .has_groups = head & MARKER_EVENT_HAS_SIZE,
+        .has_groups = has_workgroups(head),
         .issued = replay->time,
         .start = replay->time,
         .end = replay->time,

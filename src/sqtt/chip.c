@@ -12,6 +12,15 @@ const char *gfx_level_name(enum gfx_level level)
     return names[level];
 }
 
+unsigned gfx_level_major(enum gfx_level level)
+{
+    static const uint8_t majors[GFX_LEVEL_COUNT] = {
+        [GFX8] = 8,   [GFX9] = 9,     [GFX10] = 10, [GFX10_3] = 10,
+        [GFX11] = 11, [GFX11_5] = 11, [GFX12] = 12,
+    };
+    return majors[level];
+}
+
 uint32_t chip_working_engine_count(const struct chip *chip)
 {
     uint32_t count = 0;

@@ -4,15 +4,23 @@
 #include <endian.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "token_generations.h"
 #include "token_table.h"
 #include "util/macros.h"
 
 #define WINDOW_SIZE (1u << 20)
 /* A token that begins in a window may be read this far past the window's end. */
 #define WINDOW_MARGIN 16u
+/* No token that is worth a record has fewer than 16 bits. */
+#define BATCH_BITS ((size_t)16 * SQTT_BATCH_SIZE)
 /* Years of any shader clock; it keeps sums of times from wrapping. */
 #define TIME_LIMIT (UINT64_C(1) << 60)
+
+/* Preemption saves and restores a wave with start tokens that have these lane counts. */
+#define FIRST_SWITCH 66u
+#define LAST_SWITCH 89u
 
 #define REGISTER_USERDATA_2 0xC342u
 #define REGISTER_USERDATA_3 0xC343u
@@ -25,12 +33,14 @@
 #define EVENT_KIND_COMPUTE 2u
 #define EVENT_THREAD_TRACE_MARKER 0x35u
 
+/* For the hot loop and its parts, which take the layout as a constant. */
+#define SPECIALISED __attribute__((always_inline)) static inline
+
 /* Handlers return it for a token that is worth no record. */
 #define NO_RECORD SQTT_RECORD_PROGRESS
 
 struct sqtt_decoder {
     const struct token_layout *layout;
-    bool is_gfx9;
     const uint8_t *data;
     size_t size;
 
@@ -74,11 +84,10 @@ struct sqtt_decoder *sqtt_decoder_create(const struct sqtt_format *format, const
     if (!decoder)
         return NULL;
     decoder->layout = token_layout_of(format->level);
-    decoder->is_gfx9 = format->level == GFX9;
     decoder->data = data;
     decoder->size = size;
     decoder->window_offset = format->prefix_size;
-    decoder->traced_unit = decoder->is_gfx9 ? format->traced_cu << 1 : UINT32_MAX;
+    decoder->traced_unit = format->level == GFX9 ? format->traced_cu << 1 : UINT32_MAX;
     token_table_init(&decoder->table, decoder->layout);
     return decoder;
 }
@@ -118,40 +127,49 @@ static uint32_t pipe_of(uint32_t micro_engine, uint32_t pipe)
     return micro_engine ? 1 + pipe : SQTT_PIPE_GRAPHICS;
 }
 
-static void locate_wave(const struct sqtt_decoder *decoder, const struct wave_fields *fields,
-                        uint64_t token, struct sqtt_record *record)
+SPECIALISED bool is_traced(const struct sqtt_decoder *decoder, const struct wave_fields *fields,
+                           uint64_t token)
 {
-    uint32_t unit = bit_field_get(fields->unit, token), slot = bit_field_get(fields->slot, token);
-    record->wave.location = unit * (fields->slot.mask + 1) + slot;
-    record->wave.traced_slot = unit == decoder->traced_unit ? slot : SQTT_NOT_TRACED;
+    return bit_field_get(fields->unit, token) == decoder->traced_unit;
 }
 
-/* Preemption saves and restores a wave with start tokens whose lane count is no real one. */
-static enum sqtt_record_kind switch_wave(const struct sqtt_decoder *decoder, uint32_t lanes,
-                                         struct sqtt_record *record)
+SPECIALISED void locate_wave(const struct sqtt_decoder *decoder, const struct wave_fields *fields,
+                             uint64_t token, struct sqtt_record *record)
 {
-    const uint32_t saves = 0x033, restores = 0x3CC; /* bit 0 stands for a count of 66 */
-    if (decoder->is_gfx9)
-        return NO_RECORD;
-    if (saves >> (lanes - 66) & 1) {
-        record->wave.traced_slot = SQTT_NOT_TRACED;
-        return SQTT_RECORD_WAVE_END;
-    }
-    return restores >> (lanes - 66) & 1 ? SQTT_RECORD_WAVE_START : NO_RECORD;
+    uint32_t slot = bit_field_get(fields->slot, token);
+    record->wave.traced_slot = is_traced(decoder, fields, token) ? slot : SQTT_NOT_TRACED;
+    record->wave.location = bit_field_get(fields->unit, token) * (fields->slot.mask + 1) + slot;
 }
 
-static inline enum sqtt_record_kind start_wave(struct sqtt_decoder *decoder, uint64_t token,
-                                               struct sqtt_record *record)
+SPECIALISED uint32_t pipe_of_wave(const struct token_layout *layout, uint64_t token)
+{
+    return pipe_of(bit_test_holds(layout->wave_is_compute, token),
+                   bit_field_get(layout->wave_pipe, token));
+}
+
+SPECIALISED bool switches_wave(const struct token_layout *layout, uint64_t token)
+{
+    uint32_t lanes = bit_field_get(layout->wave_lanes, token);
+    return layout->is_gfx9 ? lanes > 64 : lanes >= FIRST_SWITCH && lanes <= LAST_SWITCH;
+}
+
+static enum sqtt_record_kind start_wave(const struct sqtt_decoder *decoder, uint64_t token,
+                                        struct sqtt_record *record)
 {
     const struct token_layout *layout = decoder->layout;
     locate_wave(decoder, &layout->wave_start, token, record);
-    record->pipe = pipe_of(bit_test_holds(layout->wave_is_compute, token),
-                           bit_field_get(layout->wave_pipe, token));
+    record->pipe = pipe_of_wave(layout, token);
+    if (!switches_wave(layout, token))
+        return SQTT_RECORD_WAVE_START;
+    if (layout->is_gfx9)
+        return NO_RECORD;
 
-    uint32_t lanes = bit_field_get(layout->wave_lanes, token);
-    if (UNLIKELY(decoder->is_gfx9 ? lanes > 64 : lanes >= 66 && lanes < 90))
-        return switch_wave(decoder, lanes, record);
-    return SQTT_RECORD_WAVE_START;
+    const uint32_t saves = 0x033, restores = 0x3CC;
+    uint32_t kind = 1u << (bit_field_get(layout->wave_lanes, token) - FIRST_SWITCH);
+    if (kind & restores)
+        return SQTT_RECORD_WAVE_START;
+    record->wave.traced_slot = SQTT_NOT_TRACED;
+    return kind & saves ? SQTT_RECORD_WAVE_END : NO_RECORD;
 }
 
 static enum sqtt_record_kind end_wave(struct sqtt_decoder *decoder, uint64_t token,
@@ -160,7 +178,7 @@ static enum sqtt_record_kind end_wave(struct sqtt_decoder *decoder, uint64_t tok
     locate_wave(decoder, &decoder->layout->wave_end, token, record);
 
     /* From GFX10, s_endpgm has no token but this one. */
-    if (record->wave.traced_slot != SQTT_NOT_TRACED && !decoder->is_gfx9) {
+    if (record->wave.traced_slot != SQTT_NOT_TRACED && !decoder->layout->is_gfx9) {
         uint64_t *row = row_of(decoder, record->wave.traced_slot), any = 0;
         for (size_t category = 0; category < SQTT_CATEGORY_COUNT; category++)
             any |= row[category];
@@ -201,11 +219,11 @@ static void count_trap(struct sqtt_decoder *decoder, uint32_t slot, uint32_t cla
     }
 }
 
-static inline void count_instruction(struct sqtt_decoder *decoder, uint64_t token)
+SPECIALISED void count_instruction(struct sqtt_decoder *decoder, const struct token_layout *layout,
+                                   uint64_t token)
 {
-    uint32_t slot = bit_field_get(decoder->layout->instruction_slot, token);
-    uint32_t class =
-        decoder->table.classes[bit_field_get(decoder->layout->instruction_opcode, token)];
+    uint32_t slot = bit_field_get(layout->instruction_slot, token);
+    uint32_t class = decoder->table.classes[bit_field_get(layout->instruction_opcode, token)];
     if (LIKELY(class <= CLASS_UNCOUNTED))
         row_of(decoder, slot)[class]++;
     else
@@ -241,6 +259,14 @@ static enum sqtt_record_kind write_register(struct sqtt_decoder *decoder, uint64
     record->userdata.value = bits(token, 63, 32);
     record->userdata.may_begin_marker = address == REGISTER_USERDATA_2;
     return SQTT_RECORD_USERDATA;
+}
+
+static enum sqtt_record_kind initiate(const struct sqtt_decoder *decoder, bool is_dispatch,
+                                      uint32_t pipe, uint32_t value, struct sqtt_record *record)
+{
+    record->pipe = pipe;
+    record->program = decoder->programs[pipe] << 8;
+    return is_dispatch && value & INITIATOR_SHADER_ENABLE ? SQTT_RECORD_LAUNCH : NO_RECORD;
 }
 
 static enum sqtt_record_kind pass_event(struct sqtt_decoder *decoder, bool is_marker, uint32_t pipe,
@@ -295,6 +321,10 @@ static enum sqtt_record_kind read_token(struct sqtt_decoder *decoder, enum token
     case TOKEN_WAVE_START_EXTENDED:
         skip_extensions(decoder);
         return start_wave(decoder, token, record);
+    case TOKEN_WAVE_START:
+        return start_wave(decoder, token, record);
+    case TOKEN_WAVE_END:
+        return end_wave(decoder, token, record);
     case TOKEN_HEADER: /* WGP, SIMD and shader array, ordered as in a wave's token */
         decoder->traced_unit =
             bits(token, 17, 15) << 3 | bits(token, 14, 13) << 1 | bits(token, 19, 19);
@@ -305,9 +335,6 @@ static enum sqtt_record_kind read_token(struct sqtt_decoder *decoder, enum token
         decoder->time += bits(token, 15, INDEX_BITS) << (INDEX_BITS - 7);
         return bit_test_holds(decoder->layout->status_reports_loss, token) ? SQTT_RECORD_LOSS
                                                                            : NO_RECORD;
-    case TOKEN_IMMEDIATE_MASK:
-        count_immediates(decoder, 0, bits(token, 23, 8), 1);
-        return NO_RECORD;
     case TOKEN_REGISTER: {
         uint32_t pipe = pipe_of(bits(token, 10, 9), bits(token, 8, 7));
         if (bits(token, 15, 15))
@@ -315,11 +342,9 @@ static enum sqtt_record_kind read_token(struct sqtt_decoder *decoder, enum token
         return write_register(decoder, token, pipe, record);
     }
     case TOKEN_INITIATOR:
-        record->pipe = pipe_of(bits(token, 17, 16), bits(token, 15, 14));
-        return bits(token, 19, 18) == INITIATOR_KIND_DISPATCH &&
-                       bits(token, 51, 20) & INITIATOR_SHADER_ENABLE
-                   ? SQTT_RECORD_LAUNCH
-                   : NO_RECORD;
+        return initiate(decoder, bits(token, 19, 18) == INITIATOR_KIND_DISPATCH,
+                        pipe_of(bits(token, 17, 16), bits(token, 15, 14)), bits(token, 51, 20),
+                        record);
     case TOKEN_EVENT: {
         bool at_bottom = bits(token, 11, 11),
              on_compute = bits(token, 13, 12) == EVENT_KIND_COMPUTE;
@@ -334,14 +359,12 @@ static enum sqtt_record_kind read_token(struct sqtt_decoder *decoder, enum token
     case TOKEN_GFX9_REGISTER:
         return write_register(decoder, token, pipe_of(bits(token, 8, 7), bits(token, 6, 5)),
                               record);
-    case TOKEN_GFX9_COMPUTE_REGISTER:
+    case TOKEN_GFX9_COMPUTE_REGISTER: {
+        uint32_t pipe = pipe_of(bits(token, 8, 7), bits(token, 6, 5)), address = bits(token, 15, 9);
         decoder->counts.register_writes++;
-        record->pipe = pipe_of(bits(token, 8, 7), bits(token, 6, 5));
-        set_program(decoder, record->pipe, bits(token, 15, 9), bits(token, 47, 16));
-        return bits(token, 15, 9) == COMPUTE_INITIATOR &&
-                       bits(token, 47, 16) & INITIATOR_SHADER_ENABLE
-                   ? SQTT_RECORD_LAUNCH
-                   : NO_RECORD;
+        set_program(decoder, pipe, address, bits(token, 47, 16));
+        return initiate(decoder, address == COMPUTE_INITIATOR, pipe, bits(token, 47, 16), record);
+    }
     case TOKEN_GFX9_GRAPHICS_EVENT:
         return pass_event(decoder, bits(token, 15, 10) == EVENT_THREAD_TRACE_MARKER,
                           SQTT_PIPE_GRAPHICS, bits(token, 8, 5), record);
@@ -353,27 +376,37 @@ static enum sqtt_record_kind read_token(struct sqtt_decoder *decoder, enum token
     }
 }
 
-/* Kept out of line, which leaves the registers to the hot loop. */
-__attribute__((noinline)) static enum sqtt_record_kind
-read_rare_token(struct sqtt_decoder *decoder, const struct token_entry *entry,
-                struct sqtt_record *record)
+/* Kept out of line, which leaves the registers to the hot loop. Returns whether the batch ends. */
+__attribute__((noinline)) static bool read_rare_token(struct sqtt_decoder *decoder,
+                                                      const struct token_entry *entry,
+                                                      struct sqtt_record *record)
 {
     size_t start = decoder->position - entry->bits;
-    enum sqtt_record_kind kind =
-        read_token(decoder, entry->kind, load_long(decoder->window, start), record);
-    if (kind == SQTT_RECORD_CORRUPT)
+    uint64_t time = decoder->time;
+    record->kind = read_token(decoder, entry->kind, load_long(decoder->window, start), record);
+    record->time = decoder->time;
+    switch (record->kind) {
+    case SQTT_RECORD_CORRUPT:
         decoder->position = start;
-    return kind;
+        return true;
+    case SQTT_RECORD_LOSS:
+        return true;
+    case SQTT_RECORD_WAVE_START:
+        return record->wave.traced_slot != SQTT_NOT_TRACED;
+    default:
+        return decoder->time < time;
+    }
 }
 
 /* The hot loop: passes the tokens that are only counted, which are most of a stream, with few
- * branches that depend on their type. Returns the entry of the first other token, having passed
- * that too, or NULL at the end of the window. */
-static inline const struct token_entry *count_tokens(struct sqtt_decoder *decoder, uint64_t *last)
+ * branches that depend on their type. Returns the end of the records. */
+SPECIALISED struct sqtt_record *read_tokens(struct sqtt_decoder *decoder,
+                                            const struct token_layout *layout,
+                                            struct sqtt_record *record)
 {
-    const struct token_entry *found = NULL;
     const uint8_t *window = decoder->window;
-    size_t position = decoder->position, limit = decoder->limit;
+    size_t position = decoder->position;
+    size_t limit = MIN(decoder->limit, position + BATCH_BITS);
     uint64_t time = decoder->time;
 
     while (position < limit) {
@@ -382,47 +415,59 @@ static inline const struct token_entry *count_tokens(struct sqtt_decoder *decode
         position += entry->bits;
         time += entry->delta;
         decoder->counters[entry->counter]++;
-        if (LIKELY(!(token & entry->attention)))
+        if (LIKELY(!((uint16_t)token & entry->attention)))
             continue;
 
         if (entry->kind == TOKEN_INSTRUCTION) {
-            count_instruction(decoder, token);
-        } else if (entry->kind == TOKEN_GFX9_ISSUE) {
+            count_instruction(decoder, layout, token);
+        } else if (layout->is_gfx9 && entry->kind == TOKEN_GFX9_ISSUE) {
             /* Two bits for each of a SIMD's ten waves, of which 3 is an immediate. */
             count_immediates(decoder, bits(token, 6, 5) * 16,
                              bits(token & token >> 1, 27, 8) & 0x55555, 2);
+        } else if (entry->kind == TOKEN_WAVE_END && !is_traced(decoder, &layout->wave_end, token)) {
+            locate_wave(decoder, &layout->wave_end, token, record);
+            record->kind = SQTT_RECORD_WAVE_END;
+            record++->time = time;
+        } else if (entry->kind == TOKEN_WAVE_START && !switches_wave(layout, token) &&
+                   !is_traced(decoder, &layout->wave_start, token)) {
+            locate_wave(decoder, &layout->wave_start, token, record);
+            record->kind = SQTT_RECORD_WAVE_START;
+            record->pipe = pipe_of_wave(layout, token);
+            record++->time = time;
+        } else if (!layout->is_gfx9 && entry->kind == TOKEN_IMMEDIATE_MASK) {
+            count_immediates(decoder, 0, bits(token, 23, 8), 1);
         } else {
-            found = entry;
-            *last = token;
-            break;
+            decoder->position = position;
+            decoder->time = time;
+            bool ends_batch = read_rare_token(decoder, entry, record);
+            position = decoder->position;
+            time = decoder->time;
+            record += record->kind != NO_RECORD;
+            if (ends_batch)
+                break;
         }
     }
     decoder->position = position;
     decoder->time = time;
-    return found;
+    return record;
 }
 
-enum sqtt_record_kind sqtt_decoder_next(struct sqtt_decoder *decoder, struct sqtt_record *record)
+size_t sqtt_decoder_read(struct sqtt_decoder *decoder, struct sqtt_record records[SQTT_BATCH_SIZE])
 {
-    enum sqtt_record_kind kind;
-    for (;;) {
-        uint64_t token;
-        const struct token_entry *entry = count_tokens(decoder, &token);
-        if (!entry) {
-            kind = move_window(decoder);
-            break;
-        }
-        if (entry->kind == TOKEN_WAVE_START)
-            kind = start_wave(decoder, token, record);
-        else if (entry->kind == TOKEN_WAVE_END)
-            kind = end_wave(decoder, token, record);
+    struct sqtt_record *end = records;
+    while (end == records) {
+        if (decoder->position >= decoder->limit)
+            *end++ = (struct sqtt_record){decoder->time, move_window(decoder)};
+        else if (decoder->layout == &gfx12_layout)
+            end = read_tokens(decoder, &gfx12_layout, records);
+        else if (decoder->layout == &gfx11_layout)
+            end = read_tokens(decoder, &gfx11_layout, records);
+        else if (decoder->layout == &gfx10_layout)
+            end = read_tokens(decoder, &gfx10_layout, records);
         else
-            kind = read_rare_token(decoder, entry, record);
-        if (kind != NO_RECORD)
-            break;
+            end = read_tokens(decoder, &gfx9_layout, records);
     }
-    record->time = decoder->time;
-    return kind;
+    return (size_t)(end - records);
 }
 
 void sqtt_decoder_take_instructions(struct sqtt_decoder *decoder, uint32_t traced_slot,
@@ -432,11 +477,6 @@ void sqtt_decoder_take_instructions(struct sqtt_decoder *decoder, uint32_t trace
     leave_trap(decoder, traced_slot);
     memcpy(counts, row, SQTT_CATEGORY_COUNT * sizeof(*row));
     memset(row, 0, SQTT_CATEGORY_COUNT * sizeof(*row));
-}
-
-uint64_t sqtt_decoder_compute_program(const struct sqtt_decoder *decoder, uint32_t pipe)
-{
-    return decoder->programs[pipe] << 8;
 }
 
 size_t sqtt_decoder_offset(const struct sqtt_decoder *decoder)

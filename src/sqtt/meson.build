@@ -11,7 +11,6 @@ sqtt_sources = files(
   'shader_tracker.c',
   'stream.c',
   'token_detect.c',
-  'token_layout.c',
   'token_table.c',
   'trace.c',
   'trace_registers.c',

@@ -95,6 +95,7 @@ struct token_layout {
     /* A later list overrides an earlier one. */
     const struct token_type *types[3];
     const struct opcode_range *opcodes[3];
+    bool is_gfx9;
     uint8_t delta_scale_log2;
 
     struct wave_fields wave_start, wave_end;
@@ -106,6 +107,3 @@ struct token_layout {
     struct bit_test timestamp_is_delta, timestamp_reports_loss, status_reports_loss;
     uint8_t timestamp_shift, timestamp_width;
 };
-
-/* NULL for GFX8. */
-const struct token_layout *token_layout_of(enum gfx_level level);

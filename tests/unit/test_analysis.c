@@ -207,6 +207,29 @@ static void a_dispatch_beside_a_running_draw_is_inferred(void **state)
     analysis_close(analysis);
 }
 
+static void a_launch_passes_over_a_copy_that_was_drawn(void **state)
+{
+    (void)state;
+    struct tokens tokens = begin();
+    tokens_work(&tokens, MARKER_EVENT_DRAW, 1, 4);
+    tokens_event(&tokens, MARKER_EVENT_COPY_IMAGE);
+    run_wave(&tokens, 100);
+    tokens_event(&tokens, MARKER_EVENT_DISPATCH);
+    tokens_launch(&tokens, 0x100);
+    run_wave(&tokens, 200);
+    /* The driver's indirect dispatches have no size either. */
+    tokens_event(&tokens, MARKER_EVENT_COPY_IMAGE);
+    tokens_event(&tokens, MARKER_EVENT_DRAW);
+    tokens_launch(&tokens, 0x200);
+    run_wave(&tokens, 300);
+
+    struct analysis *analysis = analyse(&tokens, 1);
+    const uint64_t expected[] = {4, 100, 200, 300, 0};
+    for (size_t i = 0; i < ARRAY_LENGTH(expected); i++)
+        assert_int_equal(analysis->events.items[i].work.wave_cycles, expected[i]);
+    analysis_close(analysis);
+}
+
 static void engines_share_one_time_base_and_a_short_one_is_truncated(void **state)
 {
     (void)state;
@@ -266,6 +289,85 @@ static void waves_after_a_loss_get_no_guessed_event(void **state)
     assert_int_equal(analysis->unattributed.waves, 1);
     assert_false(analysis->engines.items[0].truncated);
     assert_defect(analysis, "engine 0 lost packets");
+    analysis_close(analysis);
+}
+
+static void another_programs_waves_do_not_prolong_the_last_event(void **state)
+{
+    (void)state;
+    const enum marker_event types[] = {MARKER_EVENT_DRAW, MARKER_EVENT_DISPATCH};
+    struct tokens tokens = begin();
+    for (size_t i = 0; i < ARRAY_LENGTH(types); i++) {
+        tokens_commands_start(&tokens);
+        tokens_work(&tokens, types[i], 1, 100);
+        tokens_commands_end(&tokens);
+        tokens_wait(&tokens, 2000);
+        run_wave(&tokens, 100); /* a late one of its own */
+        tokens_wait(&tokens, 2000000);
+        tokens_work_passed(&tokens, 1);
+        tokens_wait(&tokens, 2000000);
+        run_wave(&tokens, 300);
+        run_wave(&tokens, 300);
+    }
+    /* A draw that has not passed yet may wait for any time, and so may one in an open buffer. */
+    tokens_commands_start(&tokens);
+    tokens_work(&tokens, MARKER_EVENT_DRAW, 1, 100);
+    tokens_wait(&tokens, 2000000);
+    run_wave(&tokens, 100);
+    tokens_event(&tokens, MARKER_EVENT_DRAW);
+    tokens_commands_end(&tokens);
+    tokens_wait(&tokens, 2000000);
+    run_wave(&tokens, 100);
+
+    struct analysis *analysis = analyse(&tokens, 1);
+    const struct analysis_event *events = analysis->events.items;
+    assert_int_equal(events[0].end - events[0].start, 2200);
+    assert_int_equal(events[1].end - events[1].start, 2200);
+    assert_true(events[2].work.waves == 2 && events[3].work.waves == 1);
+    assert_int_equal(analysis->unattributed.wave_cycles, 1200);
+    analysis_close(analysis);
+}
+
+static void an_event_may_have_more_instructions_than_a_sample_holds(void **state)
+{
+    (void)state;
+    struct tokens tokens = begin();
+    tokens_work(&tokens, MARKER_EVENT_DRAW, 1, 8);
+    for (int i = 0; i < 70000; i++)
+        tokens_instruction(&tokens, 0, SQTT_CATEGORY_VALU);
+    tokens_wave_start(&tokens, TOKENS_TRACED_UNIT, 0);
+    for (int i = 0; i < 65000; i++)
+        tokens_instruction(&tokens, 0, SQTT_CATEGORY_VALU);
+
+    struct analysis *analysis = analyse(&tokens, 1);
+    assert_int_equal(analysis->events.items[0].work.instructions[SQTT_CATEGORY_VALU], 135001);
+    assert_int_equal(analysis->events.items[0].work.traced_waves, 2);
+    analysis_close(analysis);
+}
+
+/* RADV gives the threads of its own dispatches, and the rays of a trace. */
+static void only_a_dispatch_call_has_workgroups(void **state)
+{
+    (void)state;
+    const uint32_t types[] = {MARKER_EVENT_DISPATCH, MARKER_EVENT_COPY_IMAGE,
+                              MARKER_EVENT_TRACE_RAYS};
+    struct tokens tokens = begin();
+    for (uint32_t i = 0; i < ARRAY_LENGTH(types); i++)
+        tokens_marker(&tokens, (uint32_t[]){types[i] << 7 | 1u << 31, 1, i, 4096, 1, 1}, 6);
+
+    struct analysis *analysis = analyse(&tokens, 1);
+    for (size_t i = 0; i < ARRAY_LENGTH(types); i++)
+        assert_int_equal(analysis->events.items[i].has_groups, i == 0);
+    analysis_close(analysis);
+}
+
+static void a_stream_must_open_as_its_generation_does(void **state)
+{
+    (void)state;
+    struct tokens engines[] = {begin(), tokens_begin(level == GFX12 ? GFX11 : GFX12)};
+    struct analysis *analysis = analyse(engines, 2);
+    assert_defect(analysis, "engine 1 does not open as");
+    assert_null(strstr(analysis->defects.items[0], "engine 0"));
     analysis_close(analysis);
 }
 
@@ -396,9 +498,14 @@ int main(void)
         cmocka_unit_test(dispatches_keep_their_waves_when_markers_run_ahead),
         cmocka_unit_test(draws_follow_the_first_stage_until_a_barrier_settles_them),
         cmocka_unit_test(a_dispatch_beside_a_running_draw_is_inferred),
+        cmocka_unit_test(a_launch_passes_over_a_copy_that_was_drawn),
         cmocka_unit_test(engines_share_one_time_base_and_a_short_one_is_truncated),
         cmocka_unit_test(ending_inside_a_command_buffer_is_truncation_unless_it_is_empty),
         cmocka_unit_test(waves_after_a_loss_get_no_guessed_event),
+        cmocka_unit_test(another_programs_waves_do_not_prolong_the_last_event),
+        cmocka_unit_test(an_event_may_have_more_instructions_than_a_sample_holds),
+        cmocka_unit_test(only_a_dispatch_call_has_workgroups),
+        cmocka_unit_test(a_stream_must_open_as_its_generation_does),
         cmocka_unit_test(an_eventless_capture_is_explained),
         cmocka_unit_test(a_damaged_file_is_refused_but_can_be_salvaged),
         cmocka_unit_test(every_wave_is_counted_once),

@@ -86,13 +86,21 @@ static struct random_stream make_random_stream(enum gfx_level level, uint64_t se
     return stream;
 }
 
+/* The rest of the last batch. Only one decoder exists at a time. */
+static struct sqtt_record batch[SQTT_BATCH_SIZE];
+static size_t batch_size, batch_next;
+
 static enum sqtt_record_kind next_record(struct sqtt_decoder *decoder, struct sqtt_record *record)
 {
-    enum sqtt_record_kind kind;
-    do
-        kind = sqtt_decoder_next(decoder, record);
-    while (kind == SQTT_RECORD_PROGRESS);
-    return kind;
+    do {
+        if (batch_next == batch_size) {
+            batch_size = sqtt_decoder_read(decoder, batch);
+            batch_next = 0;
+            assert_in_range(batch_size, 1, SQTT_BATCH_SIZE);
+        }
+        *record = batch[batch_next++];
+    } while (record->kind == SQTT_RECORD_PROGRESS);
+    return record->kind;
 }
 
 static struct sqtt_decoder *decoder_of(const struct tokens *tokens)
@@ -114,8 +122,7 @@ static void assert_next_is(struct sqtt_decoder *decoder, const struct expected_r
     if (kind == SQTT_RECORD_USERDATA)
         assert_int_equal(record.userdata.value, expected->value);
     if (kind == SQTT_RECORD_LAUNCH)
-        assert_int_equal(sqtt_decoder_compute_program(decoder, record.pipe),
-                         (uint64_t)expected->value << 12);
+        assert_int_equal(record.program, (uint64_t)expected->value << 12);
 }
 
 static void random_streams_read_back(void **state)
@@ -161,6 +168,21 @@ static void a_cut_stream_gives_its_whole_tokens_and_no_other(void **state)
         free(stream.records.items);
         free(stream.tokens.bytes.items);
     }
+}
+
+static void the_shortest_waves_fit_their_batches(void **state)
+{
+    (void)state;
+    struct tokens tokens = tokens_begin(GFX9);
+    for (size_t i = 0; i < (size_t)3 * SQTT_BATCH_SIZE; i++)
+        tokens_wave_end(&tokens, 1, 1);
+    struct sqtt_decoder *decoder = decoder_of(&tokens);
+    size_t count = 0;
+    while (next_record(decoder, &(struct sqtt_record){0}) == SQTT_RECORD_WAVE_END)
+        count++;
+    assert_int_equal(count, 3 * SQTT_BATCH_SIZE);
+    free(decoder);
+    free(tokens.bytes.items);
 }
 
 static void a_trap_handler_counts_as_one_instruction(void **state)
@@ -246,6 +268,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_streams_read_back),
         cmocka_unit_test(a_cut_stream_gives_its_whole_tokens_and_no_other),
+        cmocka_unit_test(the_shortest_waves_fit_their_batches),
         cmocka_unit_test(a_trap_handler_counts_as_one_instruction),
         cmocka_unit_test(gfx12_extensions_and_preemption_keep_the_stream_in_step),
         cmocka_unit_test(streams_are_told_from_other_files),

@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Sources: SQ_THREAD_TRACE_WORD_* in the kernel's gc_9_0_sh_mask.h, the MIT source of AMD's
+/* The table of each generation. It is a header so that the decoder's hot loop is compiled with the
+ * positions of the fields as constants.
+ *
+ * Sources: SQ_THREAD_TRACE_WORD_* in the kernel's gc_9_0_sh_mask.h, the MIT source of AMD's
  * rocprof-trace-decoder, and tinygrad's sqtt.py for the two execution tokens. */
+#pragma once
+
 #include "token_layout.h"
 
 // clang-format off
@@ -151,9 +156,10 @@ static const struct opcode_range gfx12_opcodes[] = {
 };
 // clang-format on
 
-static const struct token_layout gfx9 = {
+static const struct token_layout gfx9_layout = {
     .types = {gfx9_types},
     .opcodes = {gfx9_opcodes},
+    .is_gfx9 = true,
     .delta_scale_log2 = 2,
     .wave_start = {.unit = BITS(9, 5), .slot = BITS(15, 10)},
     .wave_end = {.unit = BITS(9, 5), .slot = BITS(15, 10)},
@@ -164,7 +170,7 @@ static const struct token_layout gfx9 = {
     .instruction_opcode = BITS(15, 11),
 };
 
-static const struct token_layout gfx10 = {
+static const struct token_layout gfx10_layout = {
     .types = {gfx10_types},
     .opcodes = {gfx10_opcodes},
     .wave_start = {.unit = BITS(12, 7), .slot = BITS(17, 13)},
@@ -181,7 +187,7 @@ static const struct token_layout gfx10 = {
     .timestamp_width = 48,
 };
 
-static const struct token_layout gfx11 = {
+static const struct token_layout gfx11_layout = {
     .types = {gfx10_types, gfx11_types},
     .opcodes = {gfx10_opcodes, gfx11_opcodes},
     .wave_start = {.unit = BITS(12, 7), .slot = BITS(17, 13)},
@@ -198,7 +204,7 @@ static const struct token_layout gfx11 = {
     .timestamp_width = 36,
 };
 
-static const struct token_layout gfx12 = {
+static const struct token_layout gfx12_layout = {
     .types = {gfx10_types, gfx11_types, gfx12_types},
     .opcodes = {gfx10_opcodes, gfx11_opcodes, gfx12_opcodes},
     .wave_start = {.unit = BITS(13, 7), .slot = BITS(19, 15)},
@@ -215,11 +221,12 @@ static const struct token_layout gfx12 = {
     .timestamp_width = 52,
 };
 
-const struct token_layout *token_layout_of(enum gfx_level level)
+/* NULL for GFX8. */
+static inline const struct token_layout *token_layout_of(enum gfx_level level)
 {
     static const struct token_layout *const layouts[GFX_LEVEL_COUNT] = {
-        [GFX9] = &gfx9,   [GFX10] = &gfx10,   [GFX10_3] = &gfx10,
-        [GFX11] = &gfx11, [GFX11_5] = &gfx11, [GFX12] = &gfx12,
+        [GFX9] = &gfx9_layout,   [GFX10] = &gfx10_layout,   [GFX10_3] = &gfx10_layout,
+        [GFX11] = &gfx11_layout, [GFX11_5] = &gfx11_layout, [GFX12] = &gfx12_layout,
     };
     return layouts[level];
 }
