@@ -55,6 +55,15 @@ class Diff(reading.Case):
         for bad in ("-1", "five", "", "5%5"):
             self.fails("diff", a, b, f"--threshold={bad}", saying="--threshold", status=2)
 
+    def test_frames_delayed_by_other_load_do_not_fail_the_gate(self) -> None:
+        quiet = self.frames("a", *[{"x": 100}] * 40)
+        loaded = self.frames("b", *[{"x": 101}] * 4, *[{"x": 300}] * 36)
+        for a, b in (quiet, loaded), (loaded, quiet):
+            diff = self.json("diff", a, b, "--threshold", 10)
+            self.assertEqual(pick(diff["total"], "verdict"), [("unclear",)])
+        one_light_frame = self.frames("c", {"x": 1}, *[{"x": 300}] * 39)
+        self.fails("diff", quiet, one_light_frame, "--threshold", 10, saying="slower")
+
     def test_top_hides_no_slower_row(self) -> None:
         a = self.frames("a", {"gain": 500, "x": 1, "y": 1})
         b = self.frames("b", {"gain": 5, "x": 3, "y": 2})

@@ -162,8 +162,9 @@ static int add_notes(struct diff *diff, struct error *error)
                            diff->profiles[0].source, diff->profiles[1].source);
     if (result == 0 && count_verdict(&diff->comparison, VERDICT_UNCLEAR) > 0)
         result = notes_add(&diff->notes, error,
-                           "an unclear change is beyond the threshold but within the noise "
-                           "between frames; capture more frames to settle it");
+                           "an unclear change is beyond the threshold, but within the noise or "
+                           "absent from the quickest frames; capture more frames, on an idle "
+                           "machine");
     const struct statistic *whole = diff->comparison.rows.items[0].statistic;
     if (result == 0 && diff->format == FORMAT_TEXT && (whole[0].inferred || whole[1].inferred))
         result = notes_add(&diff->notes, error, "%s", INFERRED_NOTE);

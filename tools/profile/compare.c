@@ -35,12 +35,14 @@ static size_t group_size(const struct order *order, size_t first)
 static struct statistic describe(struct order samples, const struct profile *profile)
 {
     double middle = median(samples.items, samples.count);
+    int64_t quick = samples.items[samples.count / 20].key;
     for (size_t i = 0; i < samples.count; i++) /* doubled, as the median may end in a half */
         samples.items[i].key = (int64_t)(2 * fabs((double)samples.items[i].key - middle));
     order_sort(&samples);
     return (struct statistic){
         .frames = (uint32_t)samples.count,
         .median = profile_time(profile, middle),
+        .quick = profile_time(profile, (double)quick),
         .spread = profile_time(profile, median(samples.items, samples.count) / 2),
     };
 }
@@ -126,20 +128,28 @@ static double change(const struct comparison_row *row)
     return row->statistic[1].median - row->statistic[0].median;
 }
 
+/* The margin keeps a change of exactly the limit from passing it by a rounding error. */
+static bool exceeds(double change, double percent, double whole)
+{
+    return change * (1 - 1e-9) * 100 > percent * whole;
+}
+
 static enum verdict judge(const struct comparison_row *row, double whole_frame,
                           const struct comparison_limits *limits)
 {
     const struct statistic *a = &row->statistic[0], *b = &row->statistic[1];
     if (a->frames == 0 || b->frames == 0)
         return a->frames == 0 ? VERDICT_NEW : VERDICT_GONE;
-    /* The margin keeps a change of exactly the threshold from passing it by a rounding error. */
-    double size = fabs(change(row)) * (1 - 1e-9);
-    if (size * 100 <= limits->threshold * a->median ||
-        size * 100 <= limits->min_share * whole_frame)
+    double size = fabs(change(row));
+    if (!exceeds(size, limits->threshold, a->median) ||
+        !exceeds(size, limits->min_share, whole_frame))
         return VERDICT_SAME;
+
+    /* Other load only ever adds time, and spares some frames. Changed work moves those too. */
+    double quick_change = copysign(1, change(row)) * (b->quick - a->quick);
     double error =
         ERROR_PER_SPREAD * hypot(a->spread / sqrt(a->frames), b->spread / sqrt(b->frames));
-    if (size <= CLEAR_ERRORS * error)
+    if (size <= CLEAR_ERRORS * error || !exceeds(quick_change, limits->threshold, a->quick))
         return VERDICT_UNCLEAR;
     return change(row) > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
 }

@@ -9,13 +9,14 @@ struct statistic {
     uint32_t frames; /* 0: it never ran, and the rest is 0 */
     double median;
     double spread; /* the median distance from the median */
+    double quick;  /* a twentieth of the frames are quicker */
     bool inferred;
 };
 
 enum verdict {
     VERDICT_SLOWER,
     VERDICT_FASTER,
-    VERDICT_UNCLEAR, /* beyond the threshold, but frames differ as much among themselves */
+    VERDICT_UNCLEAR, /* beyond the threshold, but noise or other load would explain it */
     VERDICT_SAME,
     VERDICT_NEW,
     VERDICT_GONE,
