@@ -82,6 +82,7 @@ class Hardware(WithFiles):
         cut = info(self.file_of(stream[:64001]))
         self.assertEqual(cut.returncode, 1)
         self.assertIn("offset 64001: the file is cut short", cut.stderr)
+        self.assertIn("its first 64000 bytes", cut.stderr)
 
 
 class Containers(WithFiles):

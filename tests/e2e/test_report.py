@@ -9,7 +9,7 @@ import harness
 import reading
 from harness import LAVAPIPE, TOOL, radv
 from reading import HOSTILE_LABELS, Work, pick
-from test_info import TRACES, needs_traces
+from test_info import GFX11_HEADER, TRACES, needs_traces
 from timing_csv import read_rows
 
 # Two queues overlap from 20 to 30, and nothing runs from 50 to 70.
@@ -53,13 +53,15 @@ class Timing(reading.Case):
         self.assertIn("1 of 5 rows have no time (the first: not probed)", report["notes"][0])
 
     def test_nothing_measured_is_not_zero(self) -> None:
-        self.assertIsNone(self.json("report", self.timing_file("a", [Work(0, None)]))["time_us"])
+        report = self.json("report", self.timing_file("a", [Work(0, None)]))
+        self.assertEqual(pick([report], "time_us time_per_frame_us"), [(None, None)])
 
     def test_text_and_csv_hold_the_same_figures(self) -> None:
         path = self.timing_file("a.csv", SCENE)
         text = self.tool("report", path, "--by", "label").stdout
-        self.assertRegex(text, r"\n +50\.000 +90\.9 +25\.000 +3 +30\.000 +- +scene\n")
-        self.assertRegex(text, r" ! +ui\n")
+        self.assertRegex(text, r"\n +50\.000 +90\.9 +25\.000 +- +scene +3 +30\.000\n")
+        self.assertRegex(text, r"Per frame, us: +27\.500\n")
+        self.assertRegex(text, r" ! +ui ")
         self.assertNotIn("Pipelines", text)
         rows = csv.DictReader(io.StringIO(self.tool("report", path, "--format=csv").stdout))
         figures = pick(rows, "kind label pipeline time_us")
@@ -143,8 +145,23 @@ class Traces(reading.Case):
         slot_cycles = info["wave_slots"] * report["time_us"] * info["shader_clock_mhz"]
         self.assertEqual(report["waves"], info["waves"])
         self.assertAlmostEqual(report["occupancy_percent"], 100 * wave_cycles / slot_cycles, 1)
-        self.assertRegex(self.tool("report", path).stdout, r"~ +scene > sky\n(.|\n)*~ marks inf")
+        self.assertRegex(self.tool("report", path).stdout, r"~ +scene > sky (.|\n)*~ marks inf")
         self.fails("report", path, "--frame", 0, saying="does not number its frames")
+
+    def test_waves_without_markers_are_not_an_idle_gpu(self) -> None:
+        start, wait, end = 0xC | 1 << 7, 0xF8, 0x15 | 1 << 8
+        wave = (start | wait << 32 | end << 40).to_bytes(24, "little")
+        (self.folder / "a").write_bytes(GFX11_HEADER + wave)
+        report = self.json("report", "a")
+        keys = "span_cycles busy_percent unattributed_waves"
+        self.assertEqual(pick([report], keys), [(19, None, 1)])
+        self.assertEqual(len(report["notes"]), 1)
+
+    def test_radvs_unnamed_multi_draws_are_explained(self) -> None:
+        script = "repeat=3 begin=once pass bind multi=4 endpass end submit wait present done"
+        command = [harness.program("vkscript"), *script.split()]
+        (path,) = self.run_on(radv(25, "navi21"), command, radv_capture=1, layer=False).radv_files
+        self.assertIn("multi-draws", self.json("report", path)["notes"][0])
 
     def test_gfx8_has_no_figures(self) -> None:
         command = [harness.program("vkscript"), *SCRIPT]

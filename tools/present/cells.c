@@ -13,6 +13,13 @@ struct cell cell_ticks(const struct profile *profile, int64_t ticks)
     return cell_time(profile, profile_time(profile, (double)ticks));
 }
 
+struct cell cell_per_frame(const struct profile *profile, int64_t ticks)
+{
+    size_t frames = profile->names[DIMENSION_FRAME].list.count;
+    return frames > 0 ? cell_time(profile, profile_time(profile, (double)ticks / (double)frames))
+                      : cell_none();
+}
+
 struct cell cell_percent(double part, double whole)
 {
     return whole > 0 ? cell_real(100 * part / whole, 1) : cell_none();

@@ -19,6 +19,7 @@
 /* `time` comes from profile_time(). */
 struct cell cell_time(const struct profile *profile, double time);
 struct cell cell_ticks(const struct profile *profile, int64_t ticks);
+struct cell cell_per_frame(const struct profile *profile, int64_t ticks);
 struct cell cell_percent(double part, double whole);
 /* A label's whole path, valid until the next label; a frame's number; else the name. */
 struct cell cell_name(const struct profile *profile, enum dimension dimension, uint32_t name);

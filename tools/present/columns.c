@@ -20,6 +20,7 @@ enum condition {
     MIXED = 1 << 4, /* the table has several kinds of row */
 };
 
+/* In the order of the columns. The time and the names come first, to fit a narrow terminal. */
 enum content {
     KIND,
     EVENT,
@@ -27,10 +28,16 @@ enum content {
     TIME,
     SHARE,
     PER_FRAME,
+    MARKS,
+    QUEUE,
+    TYPE,
+    PIPELINE,
+    LABEL,
     START,
     EVENTS,
     COMMANDS,
     LONGEST,
+    WORKGROUPS,
     WAVES,
     WAVE_CYCLES,
     WAVES_IN_FLIGHT,
@@ -41,12 +48,6 @@ enum content {
     BARRIERS,
     INTERNAL,
     TRANSITIONS,
-    MARKS,
-    QUEUE,
-    TYPE,
-    WORKGROUPS,
-    PIPELINE,
-    LABEL,
     INFERRED,
     INCOMPLETE,
     TRACED_WAVES,
@@ -178,10 +179,8 @@ static void fill_group(const struct view *view, enum dimension dimension, uint32
     if (group->timed_events == 0)
         return;
     all[LONGEST] = cell_ticks(profile, group->longest);
-    size_t frames = profile->names[DIMENSION_FRAME].list.count;
-    if (frames > 0 && dimension != DIMENSION_FRAME)
-        all[PER_FRAME] =
-            cell_time(profile, profile_time(profile, (double)group->time / (double)frames));
+    if (dimension != DIMENSION_FRAME)
+        all[PER_FRAME] = cell_per_frame(profile, group->time);
 }
 
 static void fill_event(const struct view *view, uint32_t index, struct cell *all)

@@ -31,6 +31,8 @@ static void print_totals(const struct view *view)
     const struct analysis_chip *chip = &(p->trace ? p->trace : &no_trace)->chip;
     const struct analysis_work *work = &summary->total_work;
     int64_t time = summary->total.time;
+    bool timed = summary->total.timed_events > 0;
+    uint64_t stray_waves = p->trace ? p->trace->unattributed.waves : 0;
     size_t frames = p->names[DIMENSION_FRAME].list.count;
 
     const struct field fields[] = {
@@ -45,9 +47,11 @@ static void print_totals(const struct view *view)
         {"command_count", summary->total.commands > summary->total.events ? "Commands" : NULL,
          cell_count(summary->total.commands)},
         {BY_UNIT(p, "span_"), BY_UNIT(p, "Span, "), cell_ticks(p, p->span)},
-        {BY_UNIT(p, "time_"), BY_UNIT(p, "GPU time, "),
-         cell_if(summary->total.timed_events > 0, cell_ticks(p, time))},
-        {"busy_percent", "Busy, % of span", cell_percent((double)time, (double)p->span)},
+        {BY_UNIT(p, "time_"), BY_UNIT(p, "GPU time, "), cell_if(timed, cell_ticks(p, time))},
+        {"time_per_frame_us", frames > 1 ? "Per frame, us" : NULL,
+         timed ? cell_per_frame(p, time) : cell_none()},
+        {"busy_percent", "Busy, % of span",
+         cell_if(timed, cell_percent((double)time, (double)p->span))},
         {"gap_count", "Idle gaps", cell_count(summary->gaps.count)},
         {BY_UNIT(p, "gap_"), summary->gaps.count ? BY_UNIT(p, "In idle gaps, ") : NULL,
          cell_ticks(p, summary->gap_time)},
@@ -55,6 +59,8 @@ static void print_totals(const struct view *view)
         {BY_UNIT(p, "barrier_"), p->barriers.count ? BY_UNIT(p, "In barriers, ") : NULL,
          cell_if(p->trace, cell_ticks(p, summary->barrier_time))},
         {"waves", "Waves", cell_if(p->trace, cell_count(work->waves))},
+        {"unattributed_waves", stray_waves ? "Waves of no event" : NULL,
+         cell_if(p->trace, cell_count(stray_waves))},
         {"waves_in_flight", "Waves in flight", cell_if(p->trace, cell_waves_in_flight(work, time))},
         {"occupancy_percent", "Occupancy, %",
          p->trace ? cell_occupancy(p, work, time) : cell_none()},

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "sqtt/marker.h"
+
 static int64_t ticks(const struct analysis *trace, uint64_t cycles)
 {
     return (int64_t)MIN(cycles - MIN(cycles, trace->start), (uint64_t)PROFILE_MAX_TICKS);
@@ -87,16 +89,29 @@ static bool read_barrier(struct profile *profile, const struct analysis_barrier 
     return barrier.queue != NAME_FAILED;
 }
 
+static bool has_much_unnamed_work(const struct analysis *trace)
+{
+    uint64_t all = 0, unnamed = 0;
+    for (size_t i = 0; i < trace->events.count; i++) {
+        const struct analysis_event *event = &trace->events.items[i];
+        all += event->work.wave_cycles;
+        if (event->api_type == MARKER_EVENT_INTERNAL && event->inferred)
+            unnamed += event->work.wave_cycles;
+    }
+    return unnamed > all / 2;
+}
+
 static int add_notes(struct profile *profile, struct error *error)
 {
     const struct analysis *trace = profile->trace;
     int result = 0;
     for (size_t i = 0; result == 0 && i < trace->defects.count; i++)
         result = notes_add(&profile->notes, error, "%s", trace->defects.items[i]);
-    if (result == 0 && trace->unattributed.waves > 0)
+    if (result == 0 && has_much_unnamed_work(trace))
         result = notes_add(&profile->notes, error,
-                           "%" PRIu64 " waves belong to no event, and are in no table",
-                           trace->unattributed.waves);
+                           "much of the work is \"%s\". RADV's own capture also calls "
+                           "multi-draws so, which Zink uses; sqtt-capture's layer names them",
+                           marker_event_name(MARKER_EVENT_INTERNAL));
     return result;
 }
 

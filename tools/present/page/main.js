@@ -18,7 +18,7 @@ function showTotals(capture) {
     data[`time_${unit}`] === null ? ["GPU time", "–", "nothing was measured"]
       : ["GPU time", mark + time("time"), `${formatNumber(data.busy_percent, 1)}% of ${time("span")}`],
     data.frame_count > 1 && capture.span > 0 && ["Frames", formatNumber(data.frame_count),
-      `mean GPU time ${capture.formatTime(data[`time_${unit}`] / data.frame_count)}`],
+      `mean GPU time ${capture.formatTime(data.time_per_frame_us)}`],
     ["Events", formatNumber(data.event_count),
       `pipelines: ${formatNumber(capture.nameCount("pipeline"))} · ` +
       `labels: ${formatNumber(capture.nameCount("label"))}`],
