@@ -20,6 +20,10 @@ static const struct {
     {STRUCTURE_TYPE_VULKAN_1_4_FEATURES, sizeof(struct vulkan_1_4_features)},
     FEATURES(HOST_QUERY_RESET_FEATURES, struct one_feature),
     {STRUCTURE_TYPE_LOCAL_READ_FEATURES, sizeof(struct one_feature)},
+    {VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO, sizeof(VkDeviceGroupSubmitInfo)},
+    {VK_STRUCTURE_TYPE_PERFORMANCE_QUERY_SUBMIT_INFO_KHR, sizeof(VkPerformanceQuerySubmitInfoKHR)},
+    {VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO, sizeof(VkProtectedSubmitInfo)},
+    {VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO, sizeof(VkTimelineSemaphoreSubmitInfo)},
     {VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO, sizeof(VkRenderPassMultiviewCreateInfo)},
 };
 

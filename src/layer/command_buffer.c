@@ -39,6 +39,7 @@ static void free_command_buffer(struct command_buffer *buffer)
     handle_map_remove(&registry.command_buffers, DISPATCHABLE_KEY(buffer->handle));
     DL_DELETE(buffer->pool->buffers, buffer);
     drop_recording(buffer);
+    free(buffer->labels.begun.items);
     free(buffer);
 }
 
@@ -231,6 +232,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_BeginCommandBuffer(VkCommandBuffer ha
     };
     buffer->has_passes = buffer->starts_resumed = buffer->lacks_probes = false;
     buffer->marks = 0;
+    label_change_clear(&buffer->labels);
     buffer->usage = info->flags;
     memset(buffer->pipelines, 0, sizeof(buffer->pipelines));
     if (result == VK_SUCCESS && may_be_captured(buffer))
@@ -244,6 +246,9 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_EndCommandBuffer(VkCommandBuffer hand
 {
     struct device *device = device_of(handle);
     struct command_buffer *buffer = command_buffer_of(handle);
+    if (buffer && (buffer->labels.ended || buffer->labels.begun.count) &&
+        !device->has_spanning_labels)
+        device->has_spanning_labels = true;
     if (buffer && buffer->logging) {
         if (!buffer->logging->failed)
             device->backend->recording_end(buffer->logging);

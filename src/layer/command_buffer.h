@@ -19,6 +19,7 @@ struct command_buffer {
     bool has_passes, starts_resumed;
     bool lacks_probes; /* it, or a secondary, would have had more in an armed device */
     unsigned marks;    /* enum label_mark */
+    struct label_change labels;
     VkCommandBufferUsageFlags usage;
     VkPipeline pipelines[BIND_POINT_COUNT];
     VkRenderPass render_pass;

@@ -28,7 +28,9 @@ struct queue {
     VkQueueFlags flags;
     /* Held around every call on the queue, so that a back end can borrow it. */
     pthread_mutex_t lock;
-    struct label_stack labels; /* queue labels; under `lock` */
+    struct label_stack labels;            /* queue labels; under `lock`, as are the next two */
+    struct label_stack command_labels;    /* that earlier submissions' command buffers left open */
+    struct label_change submitted_labels; /* of the submission under way */
     struct object_name name;
 };
 
@@ -62,6 +64,7 @@ struct device {
     struct command_pools *command_pools;
     struct handle_map render_passes;
     atomic_bool has_multiview_passes;
+    atomic_bool has_spanning_labels; /* some command buffer's labels were unbalanced */
     atomic_size_t recording_count;
     struct session *session;
 };

@@ -71,6 +71,8 @@ static void destroy_queues(struct device *device)
 {
     for (uint32_t i = 0; i < device->queue_count; i++) {
         label_stack_finish(&device->queues[i].labels);
+        label_stack_finish(&device->queues[i].command_labels);
+        free(device->queues[i].submitted_labels.begun.items);
         object_name_set(&device->queues[i].name, NULL);
     }
     free(device->queues);

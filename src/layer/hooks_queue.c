@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Calls that use a queue. Each holds the queue's lock, so that a back end can borrow it.
  * vkDeviceWaitIdle needs no hook: no other queue call, and so no borrowing, may overlap it. */
+#include "command_buffer.h"
 #include "hooks.h"
 #include "registry.h"
 #include "session.h"
@@ -20,10 +21,30 @@ static struct queue *lock_queue_if_known(VkQueue handle)
     return device_find_queue(device_of(handle), handle) ? lock_queue(handle) : NULL;
 }
 
+/* Before the submission: afterwards another thread may already be reusing its command buffers. */
+static void gather_labels(const struct submission *submission)
+{
+    label_change_clear(&submission->queue->submitted_labels);
+    for (uint32_t batch = 0; batch < submission->batch_count; batch++) {
+        for (uint32_t i = 0; i < submission_batch_size(submission, batch); i++) {
+            const struct command_buffer *buffer =
+                command_buffer_of(submission_command_buffer(submission, batch, i));
+            if (buffer)
+                label_change_append(&submission->queue->submitted_labels, &buffer->labels);
+        }
+    }
+}
+
 static VkResult submit(struct submission *submission)
 {
-    VkResult result = session_submit(submission->queue->device->session, submission);
-    queue_give_back(submission->queue);
+    struct queue *queue = submission->queue;
+    bool follows_labels = queue->device->has_spanning_labels;
+    if (follows_labels)
+        gather_labels(submission);
+    VkResult result = session_submit(queue->device->session, submission);
+    if (follows_labels && result == VK_SUCCESS)
+        label_change_apply(&queue->submitted_labels, &queue->command_labels);
+    queue_give_back(queue);
     return result;
 }
 

@@ -91,16 +91,33 @@ static void log_bound_pipeline(struct command_buffer *buffer, enum bind_point po
              pipelines_get(buffer->device, buffer->pipelines[point]));
 }
 
+static void log_label(struct command_buffer *buffer, enum command_id id, const char *text)
+{
+    struct step step = step_begin(buffer->handle, id);
+    if (step.command && text)
+        recording_set_label(buffer->logging, step.command, text);
+    step_before(&step);
+    step_after(&step);
+}
+
 static void start_logging_late(struct step *step)
 {
     struct command_buffer *buffer = step->buffer;
     if (buffer->logging)
         return;
     command_buffer_start_logging(buffer, true);
+    if (!buffer->logging)
+        return;
+    for (size_t i = 0; i < buffer->labels.ended; i++)
+        log_label(buffer, COMMAND_EndDebugUtilsLabelEXT, NULL);
+    const char *text;
+    FOR_EACH_BEGUN_LABEL (text, &buffer->labels)
+        log_label(buffer, COMMAND_BeginDebugUtilsLabelEXT, text);
     for (enum bind_point point = 0; point < BIND_POINT_COUNT; point++) {
         if (buffer->pipelines[point])
             log_bound_pipeline(buffer, point);
     }
+    buffer->logging->restated_count = buffer->logging->commands.count;
     step_log(step);
 }
 
@@ -116,11 +133,13 @@ static void label(struct step *step, const char *text)
         start_logging_late(step);
     if (step->command)
         recording_set_label(step->buffer->logging, step->command, text);
+    if (command_infos[step->id].kind == COMMAND_KIND_LABEL_BEGIN)
+        label_change_begin(&step->buffer->labels, text);
 }
 
 static void end_label(const struct step *step)
 {
-    (void)step;
+    label_change_end(&step->buffer->labels);
 }
 
 #define X(name, kind, type, call, event, details, ...)                                             \
@@ -216,6 +235,7 @@ static void execute(struct step *step, const struct command_buffer *secondary)
         start_logging_late(step);
     if (step->command && recording)
         step->command->secondary = recording_ref(recording);
+    label_change_append(&buffer->labels, &secondary->labels);
 }
 
 static VKAPI_ATTR void VKAPI_CALL hook_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count,

@@ -46,10 +46,75 @@ void label_stack_pop(struct label_stack *stack)
     }
 }
 
+bool label_stack_shed(struct label_stack *stack)
+{
+    if (stack->labels.count <= LABEL_STACK_MAX_DEPTH / 2)
+        return false;
+    uint64_t version = stack->version;
+    label_stack_finish(stack);
+    stack->version = version + 1;
+    return true;
+}
+
+size_t label_stack_copy(struct label_stack *copy, const struct label_stack *stack)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < stack->labels.count; i++) {
+        const struct open_label *label = &stack->labels.items[i];
+        label_stack_push(copy, label->text);
+        if (copy->unkept)
+            copy->unkept += label->repeats;
+        else
+            innermost(copy)->repeats = label->repeats;
+        size += sizeof(*label) + strlen(label->text) + 1;
+    }
+    copy->unkept += stack->unkept;
+    return size;
+}
+
 void label_stack_finish(struct label_stack *stack)
 {
     for (size_t i = 0; i < stack->labels.count; i++)
         free(stack->labels.items[i].text);
     free(stack->labels.items);
     *stack = (struct label_stack){0};
+}
+
+void label_change_begin(struct label_change *change, const char *text)
+{
+    size_t start = change->begun.count, length = name_length(text);
+    if (!ARRAY_RESERVE(&change->begun, start + length + 1))
+        return;
+    memcpy(change->begun.items + start, text, length);
+    change->begun.items[start + length] = '\0';
+    change->begun.count += length + 1;
+}
+
+void label_change_end(struct label_change *change)
+{
+    if (change->begun.count == 0) {
+        change->ended++;
+        return;
+    }
+    const char *outer_end = memrchr(change->begun.items, '\0', change->begun.count - 1);
+    change->begun.count = outer_end ? (size_t)(outer_end - change->begun.items) + 1 : 0;
+}
+
+void label_change_append(struct label_change *change, const struct label_change *later)
+{
+    for (size_t i = 0; i < later->ended; i++)
+        label_change_end(change);
+    const char *text;
+    FOR_EACH_BEGUN_LABEL (text, later)
+        label_change_begin(change, text);
+}
+
+void label_change_apply(const struct label_change *change, struct label_stack *stack)
+{
+    label_stack_shed(stack);
+    for (size_t i = 0; i < change->ended; i++)
+        label_stack_pop(stack);
+    const char *text;
+    FOR_EACH_BEGUN_LABEL (text, change)
+        label_stack_push(stack, text);
 }

@@ -70,6 +70,7 @@ struct recording {
     /* It began at a begin_capture label or a probed secondary, perhaps inside a pass, so the
      * command buffer may have earlier, unlogged commands. */
     bool opened_late;
+    size_t restated_count; /* its first commands, which give the labels and binds found then */
     /* Memory ran out, here or in the back end, which may set it: nothing more is logged or probed,
      * and submissions show the command buffer as unprobed. */
     bool failed;

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#define FIRST_DEVICE 1u /* as a mask */
+
 const void *submission_batch_chain(const struct submission *submission, uint32_t batch)
 {
     return submission->submit2 ? submission->batches2[batch].pNext
@@ -23,15 +25,25 @@ VkCommandBuffer submission_command_buffer(const struct submission *submission, u
                : submission->batches[batch].pCommandBuffers[index];
 }
 
+static const VkDeviceGroupSubmitInfo *device_group_of(const struct submission *submission,
+                                                      uint32_t batch)
+{
+    return submission->submit2 ? NULL
+                               : chain_find(submission->batches[batch].pNext,
+                                            VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO);
+}
+
 bool submission_batch_takes_insertions(const struct submission *submission, uint32_t batch)
 {
-    if (submission->submit2)
-        return !(submission->batches2[batch].flags & VK_SUBMIT_PROTECTED_BIT);
-    const void *chain = submission->batches[batch].pNext;
-    const VkProtectedSubmitInfo *protection =
-        chain_find(chain, VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO);
-    return !(protection && protection->protectedSubmit) &&
-           !chain_find(chain, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO);
+    const VkDeviceGroupSubmitInfo *group = device_group_of(submission, batch);
+    if (!group)
+        return true;
+    for (uint32_t i = 0; i < group->commandBufferCount; i++) {
+        if (group->pCommandBufferDeviceMasks[i] != FIRST_DEVICE)
+            return false;
+    }
+    const void *chain = submission_batch_chain(submission, batch);
+    return chain_edit_find(&(struct chain_edit){.head = &chain}, group->sType) != NULL;
 }
 
 VkResult submission_forward(const struct submission *submission)
@@ -86,6 +98,40 @@ static void copy_batches2(const struct submission *submission, VkSubmitInfo2 *ba
     }
 }
 
+/* A device group's structure has a mask for each command buffer, and so must grow with its batch.
+ */
+static bool forward_copy(const struct submission *copy, VkSubmitInfo *batches, VkResult *result)
+{
+    size_t groups = 0, mask_count = 3 * copy->execution_count + 1;
+    for (uint32_t i = 0; i < copy->batch_count; i++)
+        groups += device_group_of(copy, i) != NULL;
+    if (groups == 0) {
+        *result = submission_forward(copy);
+        return true;
+    }
+
+    struct chain_edit *edits = calloc(groups, sizeof(*edits)), *edit = edits;
+    uint32_t *masks = reallocarray(NULL, mask_count, sizeof(*masks));
+    bool has_memory = edits && masks;
+    if (has_memory) {
+        for (size_t i = 0; i < mask_count; i++)
+            masks[i] = FIRST_DEVICE;
+        for (uint32_t i = 0; i < copy->batch_count; i++) {
+            if (!device_group_of(copy, i))
+                continue;
+            edit->head = &batches[i].pNext;
+            VkDeviceGroupSubmitInfo *group =
+                chain_edit_find(edit++, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO);
+            group->commandBufferCount = batches[i].commandBufferCount;
+            group->pCommandBufferDeviceMasks = masks;
+        }
+        *result = submission_forward(copy);
+    }
+    free(edits);
+    free(masks);
+    return has_memory;
+}
+
 bool submission_forward_with_insertions(const struct submission *submission, VkResult *result)
 {
     bool is_2 = submission->submit2 != NULL;
@@ -103,7 +149,7 @@ bool submission_forward_with_insertions(const struct submission *submission, VkR
             copy_batches(submission, batches, buffers);
         copy.batches = batches;
         copy.batches2 = batches;
-        *result = submission_forward(&copy);
+        has_memory = forward_copy(&copy, batches, result);
     }
     free(batches);
     free(buffers);

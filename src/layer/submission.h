@@ -28,7 +28,8 @@ struct submission {
     /* Filled for a back end only. */
     struct execution *executions;
     size_t execution_count;
-    /* False for protected work and for VkDeviceGroupSubmitInfo, which counts command buffers. */
+    /* False if a VkDeviceGroupSubmitInfo, which counts command buffers, cannot be extended. A
+     * protected batch takes none either, but has no recordings. */
     bool takes_insertions;
 };
 

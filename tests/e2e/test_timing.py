@@ -2,6 +2,7 @@
 """Timing mode gives exact rows for known programs, and valid Vulkan."""
 
 import shutil
+import subprocess
 import unittest
 from collections import Counter
 
@@ -75,6 +76,52 @@ class Rows(TimingCase):
         times = [float(row["time_us"]) * 1000 for row in rows[1:4]]
         self.assertLessEqual(sum(times), int(own.split()[-1]))
         self.assertGreater(times[1], sum(times) / 2)
+
+    def test_a_long_command_is_not_charged_to_its_neighbour(self) -> None:
+        rows = self.capture(
+            """--size=128 repeat=4 begin pass bind push=0 draw*2 push=4000 draw push=0 draw*2
+            endpass compute dispatch*2 push=4000 dispatch=256 push=0 dispatch*2 end submit wait
+            done""",
+            validation=False,
+        )
+        # The quickest round leaves out the compiler and the machine's other work.
+        times = [min(float(row["time_us"]) for row in rows[i::10]) for i in range(10)]
+        for five in (times[:5], times[5:]):
+            self.assertGreater(five[2], 0.7 * sum(five), five)
+
+    def test_numbers_ignore_the_locale(self) -> None:
+        folder = self.temporary_folder()
+        (folder / "source").write_text(
+            'LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n'
+        )
+        # It warns of the other categories, and fails for that.
+        command = ["localedef", "-c", "-i", folder / "source", folder / "comma"]
+        subprocess.run(command, capture_output=True, check=False)
+        result = self.run_on(
+            LAVAPIPE,
+            vkscript("locale=comma begin compute dispatch*2 end submit"),
+            settings={"mode": "timing", "submit": "all"},
+            env={"LOCPATH": folder},
+        )
+        for times in columns(self.only_file(result), "draw_end idle_us time_us"):
+            self.assertRegex(times, r"^\d+(\|\d+\.\d{3}){2}$")
+
+    def test_labels_opened_before_the_capture(self) -> None:
+        rows = self.capture(
+            """cb=2 secondary compute dispatch end cb=1 begin label=level label=gone end submit wait
+            begin endlabel label=menu label=hint endlabel end submit wait
+            repeat=40 submit=none qinsert=AmdFrameEnd done
+            cb=0 begin compute dispatch endlabel dispatch end
+            cb=3 begin=once label=late execute=2 endlabel end
+            repeat=40 submit=none qinsert=AmdFrameEnd done submit=0,3 wait""",
+            NAVI21,
+            validation=False,
+            frame=80,
+        )
+        self.assertEqual(
+            columns(rows, "label gap"),
+            ["level > menu|", "level|", "level|unprobed", "level > late|"],
+        )
 
     # Not on Mesa 22, which corrupts its heap when a command buffer ends more labels than it began.
     def test_labels_and_names_stay_text(self) -> None:

@@ -77,12 +77,13 @@ class Executions(TimingCase):
         self.assertIn("2 gaps: recorded before the capture was armed", self.result.messages[-1])
 
     def test_one_buffer_on_two_queues_at_once_is_a_counted_gap(self) -> None:
-        rows = self.capture(
-            """queue=compute begin=simultaneous compute dispatch end await=1 submit
-            queue=compute,1 submit wait hostsignal=1 queue=compute wait""",
-            NAVI21,
-            validation=False,
-        )
+        script = """queue=compute begin=simultaneous compute dispatch end await=1 submit
+            queue=compute,1 submit wait hostsignal=1 queue=compute wait"""
+        rows = self.capture(script, NAVI21)
+        self.assertEqual(columns(rows, "count gap"), ["64|several queues"] * 2)
+        self.assertRegex(self.result.messages[-1], "2 gaps: .*--probe always")
+
+        rows = self.capture(script, NAVI21, validation=False, probe="always")
         self.assertEqual(
             columns(rows, "queue gap"),
             ["compute1.0|simultaneous use", "compute1.1|simultaneous use"],
@@ -93,9 +94,25 @@ class Executions(TimingCase):
             """queue=compute begin=simultaneous compute dispatch end
             repeat=4 queue=compute,i submit wait done""",
             NAVI21,
+            probe="always",
         )
         self.assertEqual(columns(rows, "queue"), [f"compute1.{i}" for i in range(4)])
         self.assert_distinct_times(rows)
+
+    def test_device_group_submissions(self) -> None:
+        rows = self.capture(
+            """begin=simultaneous compute push=50 dispatch end group submit wait
+            group signal=1 submit=0,0 group await=1 submit""",
+            submit="1-2",
+        )
+        self.assertEqual(columns(rows, "batch submit"), ["0|1", "1|1", "2|2"])
+        self.assert_distinct_times(rows)
+
+    def test_a_group_of_two_gpus_is_refused(self) -> None:
+        script = vkscript("--group begin compute dispatch end submit")
+        result = self.run_on(LAVAPIPE, script, settings={"mode": "timing", "submit": "all"})
+        self.assertEqual(result.files(), [])
+        self.assertRegex(result.messages[0], "^no timing on .*: the device is a group of GPUs")
 
     def test_a_backlog_is_bounded_and_counted(self) -> None:
         rows = self.capture(
@@ -155,22 +172,46 @@ class Endings(TimingCase):
         self.assertIn("INCOMPLETE", result.messages[-1])
 
 
-class QueueFamilies(TimingCase):
-    def on_family(self, script: str, flags: int, bits: int) -> list[Row]:
-        """Runs on RADV's compute family, which is made to look like another kind."""
+class FakeDriver(TimingCase):
+    def on_fake(self, gpu: harness.Gpu, script: str, **variables: object) -> list[Row]:
+        """See tests/layers/fake_driver.c."""
         self.result = self.run_on(
-            NAVI21,
-            vkscript(f"queue=0,family,1 {script}"),
+            gpu,
+            vkscript(script),
             settings={"mode": "timing", "submit": "all"},
             validation=True,
             env={
                 "VK_ADD_LAYER_PATH": harness.BUILD / "tests/layers",
-                "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation:VK_LAYER_TEST_fake_family",
-                "FAKE_FAMILY_FLAGS": flags,
-                "FAKE_FAMILY_TIMESTAMP_BITS": bits,
-            },
+                "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation:VK_LAYER_TEST_fake_driver",
+            }
+            | variables,
         )
         return self.only_file(self.result)
+
+    def on_family(self, script: str, flags: int, bits: int) -> list[Row]:
+        """Runs on RADV's compute family, which is made to look like another kind."""
+        script = f"queue=0,family,1 {script}"
+        return self.on_fake(
+            NAVI21, script, FAKE_FAMILY_FLAGS=flags, FAKE_FAMILY_TIMESTAMP_BITS=bits
+        )
+
+    def test_no_memory_for_queries(self) -> None:
+        rows = self.on_fake(
+            LAVAPIPE,
+            """begin compute dispatch 'shell=touch ../vkCreateQueryPool' dispatch*69
+            'shell=rm ../vkCreateQueryPool' dispatch end submit wait submit""",
+        )
+        self.assertEqual(columns(rows, "gap"), ([""] * 63 + ["no memory"] * 7 + [""]) * 2)
+
+    def test_no_memory_for_results(self) -> None:
+        rows = self.on_fake(
+            LAVAPIPE,
+            """cb=1 secondary=simultaneous compute dispatch end 'shell=touch ../vkAllocateMemory'
+            cb=0 begin execute=1,1 end submit wait submit wait 'shell=rm ../vkAllocateMemory'
+            submit""",
+        )
+        self.assertEqual(columns(rows, "gap"), ["no memory"] * 5 + [""])
+        self.assertIn("5 gaps: out of memory", self.result.messages[-1])
 
     def test_no_timestamps(self) -> None:
         rows = self.on_family("begin compute dispatch end submit", COMPUTE_QUEUE, 0)

@@ -1,7 +1,7 @@
 shared_module(
-  'fake_family',
-  'fake_family.c',
+  'fake_driver',
+  'fake_driver.c',
   include_directories: layer_include,
   dependencies: vulkan_headers_dep,
 )
-configure_file(input: 'fake_family.json', output: 'fake_family.json', copy: true)
+configure_file(input: 'fake_driver.json', output: 'fake_driver.json', copy: true)

@@ -141,9 +141,12 @@ static void create_device(struct gpu *gpu)
     const char *extensions[GPU_MAX_EXTENSIONS];
     for (uint32_t i = 0; i < GPU_MAX_EXTENSIONS; i++)
         extensions[i] = gpu->options.extensions[i];
+    VkPhysicalDevice members[] = {gpu->physical_device, gpu->physical_device};
+    VkDeviceGroupDeviceCreateInfo group = {VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO, chain,
+                                           ARRAY_LENGTH(members), members};
     VkDeviceCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-        .pNext = chain,
+        .pNext = gpu->options.is_group ? &group : chain,
         .queueCreateInfoCount = gpu->family_count,
         .pQueueCreateInfos = queues,
         .enabledExtensionCount = gpu->options.extension_count,

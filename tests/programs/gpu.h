@@ -33,6 +33,7 @@ struct gpu_options {
     uint32_t extension_count;
     uint32_t device_index;
     uint32_t target_size;
+    bool is_group; /* names its GPU twice: invalid, but lavapipe does not mind */
 };
 
 struct image {

@@ -141,7 +141,7 @@ REGISTER_WORDS(block_words)
 
 static _Noreturn void print_usage(void)
 {
-    puts("usage: vkscript [--device=INDEX] [--size=PIXELS] [--extension=NAME]... "
+    puts("usage: vkscript [--device=INDEX] [--group] [--size=PIXELS] [--extension=NAME]... "
          "WORD[=ARGUMENTS][*TIMES]...\n"
          "The number `i` is the index of the innermost repeat, thread or *TIMES.\n"
          "The status is 77 if the device cannot run the script.\n");
@@ -176,6 +176,8 @@ static void parse_option(struct gpu_options *options, const char *argument)
         print_usage();
     else if (!strncmp(argument, "--device=", strlen("--device=")))
         options->device_index = (uint32_t)strtoul(value + 1, NULL, 10);
+    else if (!strcmp(argument, "--group"))
+        options->is_group = true;
     else if (!strncmp(argument, "--size=", strlen("--size=")))
         options->target_size = (uint32_t)strtoul(value + 1, NULL, 10);
     else if (!strncmp(argument, "--extension=", strlen("--extension=")))

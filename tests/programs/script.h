@@ -39,6 +39,7 @@ struct runner {
     uint32_t timestamp_count;
     uint64_t wait_value, signal_value; /* for the next submission; 0 for none */
     bool ends_frame;                   /* likewise */
+    bool names_devices;                /* likewise */
     uint64_t lap_ns;
 };
 

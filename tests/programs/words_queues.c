@@ -45,9 +45,23 @@ static void select_queue(struct runner *runner, const struct step *step)
 static void submit_original(struct runner *runner, const void *next, const VkCommandBuffer *buffers,
                             uint32_t count)
 {
+    uint32_t *masks = allocated(calloc(count + 1, sizeof(*masks)));
+    for (uint32_t i = 0; i < count; i++)
+        masks[i] = 1;
+    const uint32_t first_device = 0;
+    VkDeviceGroupSubmitInfo group = {
+        .sType = VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO,
+        .pNext = next,
+        .waitSemaphoreCount = runner->wait_value != 0,
+        .pWaitSemaphoreDeviceIndices = &first_device,
+        .commandBufferCount = count,
+        .pCommandBufferDeviceMasks = masks,
+        .signalSemaphoreCount = runner->signal_value != 0,
+        .pSignalSemaphoreDeviceIndices = &first_device,
+    };
     VkTimelineSemaphoreSubmitInfo values = {
         .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
-        .pNext = next,
+        .pNext = runner->names_devices ? &group : next,
         .waitSemaphoreValueCount = runner->wait_value != 0,
         .pWaitSemaphoreValues = &runner->wait_value,
         .signalSemaphoreValueCount = runner->signal_value != 0,
@@ -65,6 +79,7 @@ static void submit_original(struct runner *runner, const void *next, const VkCom
         .pSignalSemaphores = &runner->gpu->timeline,
     };
     CHECK(vkQueueSubmit(runner->queue, 1, &info, VK_NULL_HANDLE));
+    free(masks);
 }
 
 static void submit_second(struct runner *runner, const void *next, const VkCommandBuffer *buffers,
@@ -112,7 +127,7 @@ static void submit_with(struct runner *runner, const struct step *step, bool sec
                                                buffers, count);
     pthread_mutex_unlock(&runner->gpu->lock);
     runner->wait_value = runner->signal_value = 0;
-    runner->ends_frame = false;
+    runner->ends_frame = runner->names_devices = false;
     free(buffers);
 }
 
@@ -164,6 +179,12 @@ static void end_frame(struct runner *runner, const struct step *step)
     runner->ends_frame = true;
 }
 
+static void name_devices(struct runner *runner, const struct step *step)
+{
+    (void)step;
+    runner->names_devices = true;
+}
+
 static void label_queue(struct runner *runner, PFN_vkQueueBeginDebugUtilsLabelEXT call,
                         const char *text)
 {
@@ -208,6 +229,7 @@ static const struct word queue_words[] = {
     {"signal", signal_value, "=N: the next submission signals it"},
     {"hostsignal", signal_from_host, "=N: signal it now"},
     {"boundary", end_frame, ": the next submission ends a frame", "VK_EXT_frame_boundary"},
+    {"group", name_devices, ": the next `submit` has a VkDeviceGroupSubmitInfo"},
     {"qlabel", begin_label, "=TEXT: begin a queue label"},
     {"qendlabel", end_label, ": end one"},
     {"qinsert", insert_label, "=TEXT: insert one"},

@@ -66,6 +66,7 @@ unit_tests = {
   'catalog': [rgp_dep],
   'shader_collector': [shader_collector_dep],
   'timing_rows': [timing_rows_dep],
+  'timing_scratch': [timing_rows_dep, declare_dependency(sources: timing_scratch_sources)],
   'timing_spans': [timing_rows_dep, declare_dependency(sources: timing_probe_sources)],
   'triggers': [trigger_dep],
   'trace': [sqtt_dep],

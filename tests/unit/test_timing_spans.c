@@ -381,6 +381,7 @@ static void rows_hold_their_commands_times(void **state)
 {
     (void)state;
     struct timing_device timing;
+    struct queue queue = {0};
     VkQueueFamilyProperties family = {VK_QUEUE_GRAPHICS_BIT, 1, 64};
     model.device = (struct device){
         .vk = {.CmdWriteTimestamp = write_timestamp,
@@ -392,6 +393,7 @@ static void rows_hold_their_commands_times(void **state)
                .DestroyQueryPool = destroy_pool},
         .families = &family,
         .queue_count = 1,
+        .queues = &queue,
         .backend_data = &timing,
         .added = {.rendering_barriers = true, .subpass_barriers = true},
     };

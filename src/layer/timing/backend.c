@@ -2,6 +2,7 @@
 /* Timing mode: a timestamp query after each command, and a row of CSV for each. */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "device_features.h"
 #include "insertions.h"
@@ -12,7 +13,12 @@
 static int device_prepare(struct device *device, struct device_request *request,
                           struct error *error)
 {
-    (void)error;
+    /* Each GPU would write its own results, on its own clock, to the same host memory. */
+    const VkDeviceGroupDeviceCreateInfo *group =
+        chain_find(request->info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
+    if (group && group->physicalDeviceCount > 1)
+        return error_set(error, -ENOTSUP,
+                         "the device is a group of GPUs; have the program use one");
     features_request(device, request);
     return 0;
 }
@@ -21,8 +27,12 @@ static int device_init(struct device *device, struct error *error)
 {
     struct timing_device *timing =
         calloc(1, sizeof(*timing) + device->queue_count * sizeof(*timing->queues));
-    if (!timing)
+    size_t progress_size = (device->queue_count + 1) * sizeof(uint32_t); /* never 0 */
+    if (!timing || host_buffer_create(device, progress_size, &timing->progress) != VK_SUCCESS) {
+        free(timing);
         return error_set(error, -ENOMEM, "out of memory");
+    }
+    memset(timing->progress.data, 0, progress_size);
     query_cache_init(&timing->cache, device);
     pthread_mutex_init(&timing->lock, NULL);
     device->backend_data = timing;
@@ -35,12 +45,10 @@ static void device_finish(struct device *device)
 {
     struct timing_device *timing = timing_device_of(device);
     /* The program has waited for its own work, but knows nothing of the layer's fences. */
-    if (timing->progress.data)
-        device->vk.DeviceWaitIdle(device->handle);
+    device->vk.DeviceWaitIdle(device->handle);
     for (uint32_t i = 0; i < device->queue_count; i++)
         scratch_ring_finish(&timing->queues[i].scratch, device);
-    if (timing->progress.data)
-        host_buffer_destroy(device, &timing->progress);
+    host_buffer_destroy(device, &timing->progress);
     query_cache_finish(&timing->cache);
     free(timing);
 }

@@ -4,8 +4,6 @@
  * command buffer before it and one after, so the program's own still follow each other directly. */
 #include "insertions.h"
 
-#include <string.h>
-
 #include "host_reads.h"
 #include "timing_device.h"
 
@@ -19,7 +17,8 @@ struct plan {
     size_t first_stamp;                 /* in the scratch */
     size_t last_stamped;                /* the last execution that has queries */
     bool reports_end;
-    bool by_host; /* it resets and reads the queries of this queue */
+    bool is_contested; /* some of its queries are pending on another queue */
+    bool by_host;      /* it resets and reads the queries of this queue */
 };
 
 static uint32_t stamp_count(const struct execution *execution)
@@ -49,6 +48,7 @@ static void note_queue_use(struct plan *plan, struct queue_use *uses)
             serial_is_pending(plan->timing, other, uses[other].last)) {
             atomic_store(&uses[other].last_contested, uses[other].last);
             atomic_store(&uses[plan->queue].last_contested, plan->serial);
+            plan->is_contested = true;
         }
     }
     uses[plan->queue].last = plan->serial;
@@ -102,6 +102,10 @@ static bool insert_resets(struct plan *plan, size_t first, size_t end)
     VkCommandBuffer commands = scratch_begin_commands(plan->scratch, plan->device);
     if (!commands)
         return false;
+    /* The batch may wait for the other queue at a late stage only. An earlier reset would leave
+     * that queue's copy waiting for a write which waits for it. */
+    if (plan->is_contested)
+        wait_for_earlier_commands(plan->device, commands);
     for (size_t i = first; i < end; i++) {
         if (executions[i].recording)
             queries_reset(executions[i].recording, commands);
@@ -120,7 +124,7 @@ static bool insert_copies(struct plan *plan, size_t first, size_t end, bool repo
         if (plan->executions[i].gap)
             continue;
         VkDeviceSize stamp = plan->first_stamp + plan->executions[i].first_stamp;
-        queries_collect(executions[i].recording, commands, plan->scratch->results.handle,
+        queries_collect(executions[i].recording, commands, plan->scratch->results->buffer.handle,
                         stamp * sizeof(struct stamp));
     }
     queries_publish_transfers(plan->device, commands);
@@ -174,25 +178,16 @@ static bool surround_segments(struct plan *plan)
     return surround_segment(plan, segment, count);
 }
 
-static bool ensure_progress(struct plan *plan)
-{
-    if (plan->timing->progress.data)
-        return true;
-    size_t size = plan->device->queue_count * sizeof(uint32_t);
-    struct host_buffer progress;
-    if (host_buffer_create(plan->device, size, &progress) != VK_SUCCESS)
-        return false;
-    memset(progress.data, 0, size);
-    plan->timing->progress = progress;
-    return true;
-}
-
 /* Passes the submission down with its insertions, or says why it has not been. */
 static enum gap forward_with_insertions(struct plan *plan, size_t stamps, VkResult *result)
 {
     if (!plan->submission->takes_insertions)
         return GAP_SPECIAL_SUBMIT;
 
+    for (size_t i = 0; i < plan->submission->execution_count; i++) { /* after a failed attempt */
+        struct execution *execution = &plan->submission->executions[i];
+        execution->insert_before = execution->insert_after = VK_NULL_HANDLE;
+    }
     struct timing_queue *queue = &plan->timing->queues[plan->queue];
     plan->serial = queue->last_serial + 1;
     plan->scratch = scratch_ring_reserve(&queue->scratch, plan->submission->queue,
@@ -201,7 +196,7 @@ static enum gap forward_with_insertions(struct plan *plan, size_t stamps, VkResu
         return GAP_NO_MEMORY;
 
     pthread_mutex_lock(&plan->timing->lock);
-    bool planned = ensure_progress(plan) && surround_segments(plan);
+    bool planned = surround_segments(plan);
     pthread_mutex_unlock(&plan->timing->lock);
     if (!planned || !submission_forward_with_insertions(plan->submission, result))
         return GAP_NO_MEMORY;
@@ -243,15 +238,17 @@ VkResult submit_and_collect(struct submission *submission, struct timed_executio
             if (!executions[i].gap)
                 executions[i].gap = gap;
         }
-        return submission_forward(submission);
+        /* The resets need far less memory than the results, and Vulkan requires them. */
+        return executions ? submit_uncollected(submission) : submission_forward(submission);
     }
     if (executions) {
-        struct stamp *results = (struct stamp *)plan.scratch->results.data + plan.first_stamp;
+        struct stamp *results =
+            (struct stamp *)plan.scratch->results->buffer.data + plan.first_stamp;
         for (size_t i = 0; plan.by_host && i < submission->execution_count; i++)
             host_reads_expect(submission->executions[i].recording,
                               results + executions[i].first_stamp);
-        atomic_fetch_add(&plan.scratch->readers, 1);
-        *collection = (struct collection){plan.scratch, results, plan.serial};
+        atomic_fetch_add(&plan.scratch->results->readers, 1);
+        *collection = (struct collection){plan.scratch->results, results, plan.serial};
     }
     return result;
 }

@@ -10,7 +10,8 @@
 
 /* Where the GPU leaves a submission's results. */
 struct collection {
-    struct scratch *scratch; /* NULL if there are none; else one of its readers is the caller's */
+    struct result_buffer
+        *results; /* NULL if there are none; else one of its readers is the caller's */
     const struct stamp *stamps;
     uint32_t serial;
 };

@@ -7,14 +7,14 @@ timing_row_sources = files(
   'row_merger.c',
 )
 timing_probe_sources = files('queries.c', 'query_cache.c', 'spans.c')
+timing_scratch_sources = files('scratch.c')
 
-layer_sources += timing_row_sources + timing_probe_sources + files(
+layer_sources += timing_row_sources + timing_probe_sources + timing_scratch_sources + files(
   'backend.c',
   'device_features.c',
   'host_reads.c',
   'insertions.c',
   'reading.c',
-  'scratch.c',
   'stable_clocks.c',
   'timing_capture.c',
 )

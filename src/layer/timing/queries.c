@@ -5,6 +5,7 @@
 #include <uthash.h>
 #include <utlist.h>
 
+#include "settings/settings.h"
 #include "timing_device.h"
 
 /* The last run of a simultaneous-use secondary. No other kind can run twice. */
@@ -30,18 +31,36 @@ static struct query_cache *cache_of(const struct recording *recording)
     return &timing_device_of(recording->device)->cache;
 }
 
+static bool may_run_on_two_queues(const struct recording *recording)
+{
+    const struct device *device = recording->device;
+    uint32_t count = 0;
+    for (uint32_t i = 0; recording_is_simultaneous(recording) && i < device->queue_count; i++)
+        count += device->queues[i].family == recording->family;
+    return count > 1;
+}
+
 bool queries_begin(struct recording *recording)
 {
     const struct device *device = recording->device;
-    size_t uses =
-        recording_is_simultaneous(recording) && device->queue_count > 1 ? device->queue_count : 0;
+    enum query_access access = family_query_access(device, recording->family);
+    if (access == ACCESS_BY_HOST &&
+        (recording->is_secondary || recording_is_simultaneous(recording)))
+        access = ACCESS_NONE;
+
+    /* Nothing can order one queue's reset before the other's write without risking a deadlock. */
+    size_t uses = 0;
+    if (access == ACCESS_BY_COMMANDS && may_run_on_two_queues(recording)) {
+        if (device->settings->probe == PROBE_ALWAYS)
+            uses = device->queue_count;
+        else
+            access = ACCESS_WITHHELD;
+    }
+
     struct queries *queries = calloc(1, sizeof(*queries) + uses * sizeof(struct queue_use));
     if (!queries)
         return false;
-    queries->access = family_query_access(device, recording->family);
-    if (queries->access == ACCESS_BY_HOST &&
-        (recording->is_secondary || recording_is_simultaneous(recording)))
-        queries->access = ACCESS_NONE;
+    queries->access = access;
     queries->queue_uses = uses ? (struct queue_use *)(queries + 1) : NULL;
     recording->backend_data = queries;
     return true;
@@ -174,7 +193,7 @@ static void settle_runs(struct recording *primary)
         if (!recording_is_simultaneous(run->recording) || run->is_overwrite)
             continue;
         if (run->results == RUN_IN_QUERIES)
-            run->results = stash_run(primary, run) ? RUN_IN_STASH : RUN_OVERWRITTEN;
+            run->results = stash_run(primary, run) ? RUN_IN_STASH : RUN_LOST;
         reset_own_queries(run->recording, primary->handle);
     }
     queries->has_unsettled_pass_run = false;
@@ -259,6 +278,12 @@ void queries_reset(const struct recording *primary, VkCommandBuffer commands)
         if (queries->runs.items[i].is_first)
             reset_own_queries(queries->runs.items[i].recording, commands);
     }
+}
+
+void wait_for_earlier_commands(const struct device *device, VkCommandBuffer commands)
+{
+    const VkPipelineStageFlags all = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+    device->vk.CmdPipelineBarrier(commands, all, all, 0, 0, NULL, 0, NULL, 0, NULL);
 }
 
 void queries_publish_transfers(const struct device *device, VkCommandBuffer commands)

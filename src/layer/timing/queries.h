@@ -16,6 +16,7 @@
 /* How a queue family's queries are reset and read. */
 enum query_access {
     ACCESS_NONE,
+    ACCESS_WITHHELD, /* of a recording: two queues might write the same queries at once */
     ACCESS_BY_COMMANDS,
     ACCESS_BY_HOST, /* see host_reads.h */
 };
@@ -24,6 +25,7 @@ enum run_results {
     RUN_IN_QUERIES,
     RUN_IN_STASH,    /* set aside by the primary, since a later run may use the queries again */
     RUN_OVERWRITTEN, /* it ran again where nothing could be set aside: inside one render pass */
+    RUN_LOST,        /* there was no memory for a stash */
 };
 
 /* One execution of a probed secondary by a recording. Those that it executes in turn follow it. */
@@ -52,6 +54,7 @@ struct span_state {
     bool can_start;       /* the last timestamp can serve as the next span's start */
     bool follows_barrier; /* nothing but barriers has come since it could */
     bool has_secondaries;
+    size_t first_command; /* of the open span */
     uint32_t last_stamp;
     uint64_t work_count;
     enum command_kind last_work;
@@ -76,12 +79,17 @@ struct queries {
     /* Under the timing device's lock. */
     struct stamp *unread; /* where the last execution's results belong, if the host reads them */
     uint64_t last_chain;  /* for simultaneous use, as is the next */
-    struct queue_use *queue_uses; /* one for each queue, if there are several */
+    struct queue_use *queue_uses; /* one for each queue, if several can run it at once */
 };
 
 static inline struct queries *queries_of(const struct recording *recording)
 {
     return recording->backend_data;
+}
+
+static inline bool queries_are_written(const struct queries *queries)
+{
+    return queries->access >= ACCESS_BY_COMMANDS;
 }
 
 static inline uint32_t queries_stamp_count(const struct queries *queries)
@@ -117,5 +125,7 @@ void queries_reset(const struct recording *primary, VkCommandBuffer commands);
 /* Records the copies of its results to `offset` in `buffer`. */
 void queries_collect(const struct recording *primary, VkCommandBuffer commands, VkBuffer buffer,
                      VkDeviceSize offset);
+/* Records a barrier between all earlier and all later commands, which flushes nothing. */
+void wait_for_earlier_commands(const struct device *device, VkCommandBuffer commands);
 /* Records a barrier after which transfers and the host see what earlier transfers wrote. */
 void queries_publish_transfers(const struct device *device, VkCommandBuffer commands);

@@ -11,8 +11,8 @@
 #include "util/clock.h"
 
 #define MAX_BACKLOG_BYTES ((size_t)128 << 20)
-/* An allowance for a submission's share of its scratch. */
-#define SCRATCH_SHARE_BYTES 8192
+/* An allowance for a submission's share of its result buffer. */
+#define RESULTS_SHARE_BYTES 8192
 
 bool readings_are_backlogged(const struct device *device)
 {
@@ -58,7 +58,7 @@ static struct reading *reading_create(const struct submission *submission, size_
         .execution_count = execution_count,
         .executions = reading->executions,
     };
-    add_to_backlog(reading, size + SCRATCH_SHARE_BYTES);
+    add_to_backlog(reading, size + RESULTS_SHARE_BYTES);
     return reading;
 }
 
@@ -95,9 +95,16 @@ VkResult reading_submit(struct submission *submission, struct reading **created)
     return result;
 }
 
+void reading_note_open_labels(struct reading *reading)
+{
+    add_to_backlog(reading,
+                   label_stack_copy(&reading->open_labels, &reading->queue->command_labels));
+    reading->timed.open_labels = &reading->open_labels;
+}
+
 bool reading_is_pending(const struct reading *reading)
 {
-    return reading->collection.scratch &&
+    return reading->collection.results &&
            serial_is_pending(timing_device_of(reading->queue->device), reading->timed.queue,
                              reading->collection.serial);
 }
@@ -111,7 +118,7 @@ static const struct stamp *stamps_of(const struct reading *reading,
 const struct timed_submission *reading_conclude(struct reading *reading)
 {
     bool is_pending = reading_is_pending(reading);
-    for (size_t i = 0; reading->collection.scratch && i < reading->timed.execution_count; i++) {
+    for (size_t i = 0; reading->collection.results && i < reading->timed.execution_count; i++) {
         struct timed_execution *execution = &reading->executions[i];
         if (execution->gap)
             continue;
@@ -132,12 +139,13 @@ void reading_destroy(struct reading *reading)
 {
     for (size_t i = 0; i < reading->timed.execution_count; i++) {
         const struct timed_execution *execution = &reading->executions[i];
-        if (execution->recording && reading->collection.scratch)
+        if (execution->recording && reading->collection.results)
             host_reads_conclude(execution->recording, stamps_of(reading, execution), false);
         recording_unref(execution->recording);
     }
-    if (reading->collection.scratch)
-        atomic_fetch_sub(&reading->collection.scratch->readers, 1);
+    if (reading->collection.results)
+        atomic_fetch_sub(&reading->collection.results->readers, 1);
     atomic_fetch_sub(&timing_device_of(reading->queue->device)->backlog_bytes, reading->size_bytes);
+    label_stack_finish(&reading->open_labels);
     free(reading);
 }

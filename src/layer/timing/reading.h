@@ -13,6 +13,7 @@ struct reading {
     struct collection collection;
     struct timed_submission timed;
     size_t size_bytes; /* what it keeps alive, roughly */
+    struct label_stack open_labels;
     char queue_name[NAME_MAX_SIZE];
     struct timed_execution executions[];
 };
@@ -22,6 +23,8 @@ bool readings_are_backlogged(const struct device *device);
 
 /* Passes the submission down. `*created` is NULL if that failed, or if memory ran out. */
 VkResult reading_submit(struct submission *submission, struct reading **created);
+/* Notes the labels that its queue's earlier command buffers left open. */
+void reading_note_open_labels(struct reading *reading);
 /* A reading that only says that the submission was not measured. NULL when out of memory. */
 struct reading *reading_create_gap(const struct submission *submission, enum gap gap);
 

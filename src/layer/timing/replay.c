@@ -14,9 +14,12 @@ const struct gap_text gap_texts[GAP_KINDS] = {
     [GAP_UNPROBED] = {"unprobed", "recorded before the capture was armed; use --probe always"},
     [GAP_NO_TIMESTAMPS] = {"no timestamps",
                            "the queue gives no timestamps for such a command buffer"},
+    [GAP_SEVERAL_QUEUES] =
+        {"several queues",
+         "for simultaneous use, and the program has several such queues; use --probe always"},
     [GAP_SIMULTANEOUS] = {"simultaneous use",
                           "run twice in one render pass, or on two queues at once"},
-    [GAP_SPECIAL_SUBMIT] = {"special submit", "in a protected or device-group submission"},
+    [GAP_SPECIAL_SUBMIT] = {"special submit", "in a submission that the layer cannot add to"},
     [GAP_NO_MEMORY] = {"no memory", "out of memory for queries or results"},
     [GAP_BACKLOG] = {"backlog", "submitted while too many results awaited the GPU or the disk"},
     [GAP_UNFINISHED] = {"unfinished", "no result yet when the program ended"},
@@ -229,13 +232,8 @@ static void forget_pipelines(struct walk *walk)
  * begins the capture lacks nothing that belongs to it. */
 static bool hides_commands(const struct recording *recording)
 {
-    size_t first = 0;
-    if (!recording->opened_late)
-        return false;
-    while (first + 1 < recording->commands.count &&
-           recording->commands.items[first].kind == COMMAND_KIND_BIND)
-        first++;
-    return recording->commands.items[first].kind == COMMAND_KIND_EXECUTE;
+    return recording->opened_late &&
+           recording->commands.items[recording->restated_count].kind == COMMAND_KIND_EXECUTE;
 }
 
 static void replay_recording(struct walk *walk, const struct recording *recording,
@@ -248,10 +246,10 @@ static void replay_secondary(struct walk *walk, const struct recording *secondar
         return;
     }
     const struct secondary_run *run = walk->next_run++;
-    bool overwritten = !walk->gap && run->results == RUN_OVERWRITTEN;
-    replay_recording(
-        walk, secondary,
-        (struct results){run->first_stamp, overwritten ? GAP_SIMULTANEOUS : walk->gap});
+    enum gap gap = run->results == RUN_OVERWRITTEN ? GAP_SIMULTANEOUS
+                   : run->results == RUN_LOST      ? GAP_NO_MEMORY
+                                                   : walk->gap;
+    replay_recording(walk, secondary, (struct results){run->first_stamp, gap});
 }
 
 static void replay_recording(struct walk *walk, const struct recording *recording,
@@ -260,6 +258,8 @@ static void replay_recording(struct walk *walk, const struct recording *recordin
     struct replay_queue *queue = walk->queue;
     if (queries_of(recording)->access == ACCESS_NONE)
         results.gap = GAP_NO_TIMESTAMPS;
+    else if (queries_of(recording)->access == ACCESS_WITHHELD)
+        results.gap = GAP_SEVERAL_QUEUES;
     forget_pipelines(walk);
     if (hides_commands(recording))
         emit_unknown(walk, GAP_UNPROBED);
@@ -302,12 +302,7 @@ static void replay_execution(struct walk *walk, const struct timed_execution *ex
     walk->row.batch = walk->replay->batch_count++;
     walk->row.event_index = 0;
 
-    /* Labels that a program never ends must not crowd out those that it opens later. */
-    if (queue->labels.labels.count > LABEL_STACK_MAX_DEPTH / 2) {
-        label_stack_finish(&queue->labels);
-        queue->labels = (struct label_stack){0};
-        walk->label_is_stale = true;
-    }
+    walk->label_is_stale |= label_stack_shed(&queue->labels);
 
     if (execution->recording) {
         const struct queries *queries = queries_of(execution->recording);
@@ -359,6 +354,11 @@ bool replay_submission(struct replay *replay, const struct timed_submission *sub
     walk.queue = find_queue(replay, submission->queue);
     if (!walk.queue)
         return false;
+    if (submission->open_labels) {
+        label_stack_finish(&walk.queue->labels);
+        walk.queue->labels = *submission->open_labels;
+        *submission->open_labels = (struct label_stack){0};
+    }
     walk.row = (struct row){
         .frame = submission->frame,
         .submit = submission->number,

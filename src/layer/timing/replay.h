@@ -11,6 +11,7 @@ enum gap {
     GAP_NONE,
     GAP_UNPROBED,
     GAP_NO_TIMESTAMPS,
+    GAP_SEVERAL_QUEUES,
     GAP_SIMULTANEOUS,
     GAP_SPECIAL_SUBMIT,
     GAP_NO_MEMORY,
@@ -36,6 +37,8 @@ struct timed_execution {
 struct timed_submission {
     uint32_t queue, valid_bits;
     const char *queue_name, *queue_labels;
+    /* Optional, and may be emptied: the labels that earlier command buffers left open. */
+    struct label_stack *open_labels;
     uint64_t frame, number;
     uint64_t submitted_ns, seen_ns; /* CPU times before and after it ran */
     const struct stamp *stamps;

@@ -7,19 +7,64 @@
 
 #define COMMAND_BUFFERS_PER_FENCE 32
 #define MIN_STAMPS 4096
+#define SPARE_RESULT_BUFFERS 2
 
-static void drop_results(struct scratch *scratch, struct device *device)
+static void results_destroy(struct result_buffer *results, struct device *device)
 {
-    if (scratch->capacity > 0)
-        host_buffer_destroy(device, &scratch->results);
-    scratch->capacity = 0;
+    if (results)
+        host_buffer_destroy(device, &results->buffer);
+    free(results);
+}
+
+static struct result_buffer *results_create(struct device *device, size_t stamps)
+{
+    struct result_buffer *results = calloc(1, sizeof(*results));
+    if (!results)
+        return NULL;
+    /* Twice the need, so that frames which grow a little do not each cost an allocation. */
+    results->capacity = MIN_STAMPS + 2 * stamps;
+    if (host_buffer_create(device, results->capacity * (VkDeviceSize)sizeof(struct stamp),
+                           &results->buffer) == VK_SUCCESS)
+        return results;
+    free(results);
+    return NULL;
+}
+
+/* Takes the oldest written results, if the writer thread has done with them. */
+static struct result_buffer *take_read(struct scratch_ring *ring)
+{
+    struct result_buffer *oldest = ring->written;
+    if (!oldest || atomic_load(&oldest->readers) > 0)
+        return NULL;
+    DL_DELETE(ring->written, oldest);
+    oldest->used = 0;
+    return oldest;
+}
+
+static struct result_buffer *next_results(struct scratch_ring *ring, struct device *device,
+                                          size_t stamps)
+{
+    struct result_buffer *results;
+    while ((results = take_read(ring)) && results->capacity < stamps)
+        results_destroy(results, device);
+    return results ? results : results_create(device, stamps);
+}
+
+static void drop_surplus_results(struct scratch_ring *ring, struct device *device)
+{
+    size_t read = 0;
+    for (const struct result_buffer *results = ring->written;
+         results && atomic_load(&results->readers) == 0; results = results->next)
+        read++;
+    for (; read > SPARE_RESULT_BUFFERS; read--)
+        results_destroy(take_read(ring), device);
 }
 
 static void scratch_destroy(struct scratch *scratch, struct device *device)
 {
     device->vk.DestroyCommandPool(device->handle, scratch->pool, NULL);
     device->vk.DestroyFence(device->handle, scratch->fence, NULL);
-    drop_results(scratch, device);
+    results_destroy(scratch->results, device);
     free(scratch->command_buffers.items);
     free(scratch);
 }
@@ -46,14 +91,16 @@ static struct scratch *scratch_create(const struct queue *queue)
     return scratch;
 }
 
-/* Takes the oldest retired scratch, if both the GPU and the writer thread have done with it. */
+/* Takes the oldest retired scratch, if the GPU has done with it. */
 static struct scratch *take_idle(struct scratch_ring *ring, struct device *device)
 {
     struct scratch *oldest = ring->retired;
-    if (!oldest || atomic_load(&oldest->readers) > 0 ||
-        device->vk.GetFenceStatus(device->handle, oldest->fence) != VK_SUCCESS)
+    if (!oldest || device->vk.GetFenceStatus(device->handle, oldest->fence) != VK_SUCCESS)
         return NULL;
     DL_DELETE(ring->retired, oldest);
+    if (oldest->results)
+        DL_APPEND(ring->written, oldest->results);
+    oldest->results = NULL;
     return oldest;
 }
 
@@ -70,20 +117,21 @@ static struct scratch *next_scratch(struct scratch_ring *ring, const struct queu
         scratch_destroy(surplus, device);
     if (spare)
         DL_PREPEND(ring->retired, spare);
+    drop_surplus_results(ring, device);
 
     if (device->vk.ResetFences(device->handle, 1, &scratch->fence) != VK_SUCCESS ||
         device->vk.ResetCommandPool(device->handle, scratch->pool, 0) != VK_SUCCESS) {
         scratch_destroy(scratch, device);
         return NULL;
     }
-    scratch->used = scratch->used_command_buffers = 0;
+    scratch->used_command_buffers = 0;
     return scratch;
 }
 
 static bool is_full(const struct scratch *scratch, size_t stamps)
 {
     return scratch->used_command_buffers >= COMMAND_BUFFERS_PER_FENCE ||
-           (scratch->used > 0 && scratch->capacity - scratch->used < stamps);
+           (scratch->results && scratch->results->capacity - scratch->results->used < stamps);
 }
 
 struct scratch *scratch_ring_reserve(struct scratch_ring *ring, struct queue *queue, size_t stamps,
@@ -100,20 +148,14 @@ struct scratch *scratch_ring_reserve(struct scratch_ring *ring, struct queue *qu
         return NULL;
 
     struct scratch *scratch = ring->current;
-    if (scratch->capacity - scratch->used < stamps) {
-        /* Twice the need, so that frames which grow a little do not each cost an allocation. */
-        size_t capacity = MIN_STAMPS + 2 * stamps;
-        drop_results(scratch, device);
-        if (host_buffer_create(device, capacity * (VkDeviceSize)sizeof(struct stamp),
-                               &scratch->results) != VK_SUCCESS)
-            return NULL;
-        scratch->capacity = capacity;
-    }
-    *first_stamp = scratch->used;
-    if (stamps > 0)
-        memset((struct stamp *)scratch->results.data + scratch->used, 0,
-               stamps * sizeof(struct stamp));
-    scratch->used += stamps;
+    if (stamps == 0)
+        return scratch;
+    if (!scratch->results && !(scratch->results = next_results(ring, device, stamps)))
+        return NULL;
+    *first_stamp = scratch->results->used;
+    memset((struct stamp *)scratch->results->buffer.data + *first_stamp, 0,
+           stamps * sizeof(struct stamp));
+    scratch->results->used += stamps;
     return scratch;
 }
 
@@ -124,6 +166,9 @@ void scratch_ring_finish(struct scratch_ring *ring, struct device *device)
         scratch_destroy(scratch, device);
     if (ring->current)
         scratch_destroy(ring->current, device);
+    struct result_buffer *results, *later;
+    DL_FOREACH_SAFE (ring->written, results, later)
+        results_destroy(results, device);
 }
 
 VkCommandBuffer scratch_begin_commands(struct scratch *scratch, struct device *device)

@@ -1,10 +1,18 @@
 /* SPDX-License-Identifier: MIT */
 /* The command buffers and result memory that the layer adds to one queue's submissions. They are
- * recycled a few dozen submissions at a time, behind one fence, and nothing waits for that. */
+ * recycled a few dozen submissions at a time, behind one fence, and nothing waits for that. Results
+ * may wait longer for the writer thread; command buffers, which cost far more, do not. */
 #pragma once
 
 #include "device.h"
 #include "query_cache.h"
+
+struct result_buffer {
+    struct result_buffer *prev, *next;
+    struct host_buffer buffer;
+    size_t capacity, used; /* in stamps */
+    atomic_uint readers;   /* any thread may decrease it */
+};
 
 struct scratch {
     struct scratch *prev, *next;
@@ -12,15 +20,14 @@ struct scratch {
     VkFence fence;
     ARRAY_OF(VkCommandBuffer) command_buffers;
     size_t used_command_buffers;
-    struct host_buffer results;
-    size_t capacity, used; /* in stamps */
-    atomic_uint readers;   /* of `results`; any thread may decrease it */
+    struct result_buffer *results; /* NULL until some are collected */
 };
 
-/* Under its queue's lock. Zero-initialise it. */
+/* Under its queue's lock. Zero-initialise it. The lists have the oldest first. */
 struct scratch_ring {
     struct scratch *current;
-    struct scratch *retired; /* oldest first */
+    struct scratch *retired;
+    struct result_buffer *written; /* the GPU has done with these */
 };
 
 /* Gives the scratch for one submission, with `stamps` zeroed results at `*first_stamp`. NULL when

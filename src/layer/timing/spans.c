@@ -16,12 +16,29 @@ static bool times_whole_passes(const struct recording *recording)
     return settings->granularity >= GRANULARITY_PASS && settings->timing == TIMING_SUBMITTED;
 }
 
+/* Lavapipe reads the clock when it next rasterises, so in the middle of the following draw or after
+ * the following dispatch. A barrier makes it rasterise, and so does another timestamp. */
+static void hasten_stamp(struct recording *recording)
+{
+    const struct device *device = recording->device;
+    if (device->properties.vendorID != VK_VENDOR_ID_MESA ||
+        device->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU)
+        return;
+    if (recording->pass.inside)
+        queries_write(recording, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
+    else
+        wait_for_earlier_commands(device, recording->handle);
+}
+
 static bool write_stamp(struct recording *recording, VkPipelineStageFlagBits stage)
 {
     struct span_state *span = span_of(recording);
     span->last_stamp = queries_of(recording)->own_stamps;
     span->follows_barrier = false;
-    return span->can_start = queries_write(recording, stage);
+    span->can_start = queries_write(recording, stage);
+    if (span->can_start)
+        hasten_stamp(recording);
+    return span->can_start;
 }
 
 static void close_span(struct recording *recording)
@@ -29,7 +46,7 @@ static void close_span(struct recording *recording)
     struct span_state *span = span_of(recording);
     /* Its first command already points at this stamp. */
     if (span->is_open && !write_stamp(recording, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT))
-        recording->failed = true;
+        recording->commands.items[span->first_command].probe &= PROBE_ISOLATED;
     span->is_open = false;
 }
 
@@ -63,12 +80,14 @@ static bool isolate(struct recording *recording)
         return false;
 
     interrupt(recording, false);
-    VkPipelineStageFlags stages =
-        pass->inside ? FRAMEBUFFER_STAGES : VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
-    VkDependencyFlags flags =
-        pass->is_object ? self_dependency_flags(pass->views) : VK_DEPENDENCY_BY_REGION_BIT;
-    device->vk.CmdPipelineBarrier(recording->handle, stages, stages, pass->inside ? flags : 0, 0,
-                                  NULL, 0, NULL, 0, NULL);
+    if (pass->inside) {
+        VkDependencyFlags flags =
+            pass->is_object ? self_dependency_flags(pass->views) : VK_DEPENDENCY_BY_REGION_BIT;
+        device->vk.CmdPipelineBarrier(recording->handle, FRAMEBUFFER_STAGES, FRAMEBUFFER_STAGES,
+                                      flags, 0, NULL, 0, NULL, 0, NULL);
+    } else {
+        wait_for_earlier_commands(device, recording->handle);
+    }
     return true;
 }
 
@@ -101,6 +120,7 @@ static void before_work(struct recording *recording, struct command *command)
 
     if (isolate(recording))
         command->probe = PROBE_ISOLATED;
+    span->first_command = (size_t)(command - recording->commands.items);
     span->is_open = ensure_start(recording);
     if (span->is_open)
         command->probe |= probe_of_span(span->last_stamp, queries_of(recording)->own_stamps);
@@ -129,7 +149,7 @@ void spans_before(struct recording *recording, struct command *command)
             queries_note_secondary(recording, command->secondary);
         return;
     }
-    if (queries_of(recording)->access == ACCESS_NONE || !recording_takes_probes(recording))
+    if (!queries_are_written(queries_of(recording)) || !recording_takes_probes(recording))
         return;
 
     switch (command->kind) {

@@ -36,6 +36,9 @@ struct timing_capture {
     struct row_file *file;
     struct replay replay;
     bool has_lost_patience;
+
+    /* Under the device's lock: that of each queue's `command_labels` when a reading noted them. */
+    uint64_t label_versions[];
 };
 
 static int out_of_memory(struct capture *capture)
@@ -194,7 +197,8 @@ static void run_finish(struct writer_job *job)
 int timing_capture_start(struct capture *capture, struct queue *queue)
 {
     (void)queue;
-    struct timing_capture *timing = calloc(1, sizeof(*timing));
+    struct timing_capture *timing =
+        calloc(1, sizeof(*timing) + capture->device->queue_count * sizeof(*timing->label_versions));
     if (!timing)
         return out_of_memory(capture);
     timing->capture = capture;
@@ -236,8 +240,14 @@ VkResult timing_capture_submit(struct capture *capture, struct submission *submi
     timing->is_skipping = skips;
     timing->skipped_count += skips || !reading;
 
-    if (reading)
+    if (reading) {
+        /* The logs alone would miss what happened before the capture, and in its gaps. */
+        uint64_t *noted = &timing->label_versions[queue_number(submission->queue)];
+        if (*noted != submission->queue->command_labels.version)
+            reading_note_open_labels(reading);
+        *noted = submission->queue->command_labels.version;
         DL_APPEND(timing->held, reading);
+    }
     post_held_readings(timing);
     return result;
 }

@@ -13,7 +13,7 @@ struct timing_queue {
 
 struct timing_device {
     struct query_cache cache;
-    /* Guards `chain_count`, the making of `progress`, and what recordings note of their
+    /* Guards `chain_count` and what recordings note of their
      * submissions. Taken last. */
     pthread_mutex_t lock;
     uint64_t chain_count;

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* A layer for tests that makes queue family 1 look like a kind that no driver here has.
- * FAKE_FAMILY_FLAGS and FAKE_FAMILY_TIMESTAMP_BITS replace those properties. One instance only. */
+/* A layer for tests that makes the driver do what none here does. One instance and device only.
+ * FAKE_FAMILY_FLAGS and FAKE_FAMILY_TIMESTAMP_BITS replace those properties of queue family 1.
+ * vkCreateQueryPool and vkAllocateMemory run out of memory while the folder above the working
+ * directory holds a file of the function's name. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "vulkan.h"
 
@@ -65,8 +68,27 @@ static VKAPI_ATTR void VKAPI_CALL get_families(VkPhysicalDevice physical, uint32
     }
 }
 
+#define FALLIBLE(name, info_type, handle_type)                                                     \
+    static VKAPI_ATTR VkResult VKAPI_CALL fallible_##name(VkDevice device, const info_type *info,  \
+                                                          const VkAllocationCallbacks *allocator,  \
+                                                          handle_type created)                     \
+    {                                                                                              \
+        if (access("../" #name, F_OK) == 0)                                                        \
+            return VK_ERROR_OUT_OF_DEVICE_MEMORY;                                                  \
+        return ((PFN_##name)next_device_function(device, #name))(device, info, allocator,          \
+                                                                 created);                         \
+    }
+FALLIBLE(vkCreateQueryPool, VkQueryPoolCreateInfo, VkQueryPool *)
+FALLIBLE(vkAllocateMemory, VkMemoryAllocateInfo, VkDeviceMemory *)
+
 static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL device_function(VkDevice device, const char *name)
 {
+    if (!strcmp(name, "vkGetDeviceProcAddr"))
+        return (PFN_vkVoidFunction)device_function;
+    if (!strcmp(name, "vkCreateQueryPool"))
+        return (PFN_vkVoidFunction)fallible_vkCreateQueryPool;
+    if (!strcmp(name, "vkAllocateMemory"))
+        return (PFN_vkVoidFunction)fallible_vkAllocateMemory;
     return next_device_function(device, name);
 }
 
