@@ -20,7 +20,7 @@ def second_family_as(flags: int) -> dict[str, object]:
     """The variables that disguise RADV's compute family: the virtual GPU has no other rings."""
     return {
         "VK_ADD_LAYER_PATH": harness.BUILD / "tests/layers",
-        "VK_INSTANCE_LAYERS": "VK_LAYER_TEST_fake_family",
+        "VK_INSTANCE_LAYERS": "VK_LAYER_TEST_fake_driver",
         "FAKE_FAMILY_FLAGS": flags,
     }
 
