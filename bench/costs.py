@@ -107,6 +107,14 @@ def start_up() -> None:
     compare("5,000 pipelines, ms", [ns / 1e6 for ns in medians(pipelines(5000), median_lap)])
 
 
+def timing_memory() -> None:
+    frames = [f"repeat={n} {recording(1)} boundary submit wait done" for n in (10000, 90000)]
+    words = " ".join(f"{part} {SHOW_MEMORY}" for part in frames)
+    with run(Job(words, {"layer": True, "settings": {"mode": "timing", "frame": "all"}})) as result:
+        early, late = memory_kib(result, "VmHWM")
+    print_row("Timing mode: peak memory from frame 10,000 to 100,000, KiB", "", "", f"{late - early:+}")
+
+
 ROWS: list[Callable[[], None]] = [
     idle_draws,
     idle_threads,
@@ -115,6 +123,7 @@ ROWS: list[Callable[[], None]] = [
     longest_frame,
     captured_frame,
     start_up,
+    timing_memory,
 ]
 
 if __name__ == "__main__":

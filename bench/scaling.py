@@ -48,7 +48,7 @@ CASES: dict[str, tuple[int, Callable[[int], str], Callable[[int], str]]] = {
         lambda n: ",".join(map(str, range(n))),
         lambda n: f"repeat={n} {DRAW} submit wait done",
     ),
-    "submits": (100_000, lambda n: "all", lambda n: f"repeat={n} {DRAW} submit wait done"),
+    "submits": (20_000, lambda n: "all", lambda n: f"repeat={n} {DRAW} submit wait done"),
 }
 
 
