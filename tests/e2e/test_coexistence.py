@@ -99,9 +99,7 @@ class Coexistence(harness.Case):
         words.append("shell=! grep sqtt- /proc/$PPID/task/*/comm")
         for gpu in MODES:
             with self.subTest(str(gpu)):
-                # A shell crashes with only ThreadSanitizer preloaded; vkscript links its own.
-                env = {} if gpu.release else {"LD_PRELOAD": ""}
-                result = self.run_on(gpu, [VKSCRIPT, *words], settings={"submit": 1}, env=env)
+                result = self.run_on(gpu, [VKSCRIPT, *words], settings={"submit": 1})
                 early, late = result.stdout.splitlines()
                 self.assertEqual(early, late)
                 self.assertEqual(len(result.files()), 50)
