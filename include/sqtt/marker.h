@@ -93,6 +93,12 @@ enum marker_barrier_reason {
 #define MARKER_FLUSH_INVALIDATE_L1 MARKER_FLUSH_BIT(1, 26)
 #define MARKER_BARRIER_TRANSITIONS 0x03FFFC00u /* dword 1: a count */
 
+/* Dword 0 of a layout transition. */
+#define MARKER_TRANSITION_EXPAND_DEPTH_STENCIL (1u << 7)
+#define MARKER_TRANSITION_DECOMPRESS_DCC (1u << 10)
+#define MARKER_TRANSITION_DECOMPRESS_FMASK (1u << 11)
+#define MARKER_TRANSITION_ELIMINATE_FAST_CLEAR (1u << 12)
+
 /* X(identifier, number, name) */
 #define MARKER_EVENTS(X)                                                                           \
     X(DRAW, 0, "vkCmdDraw")                                                                        \

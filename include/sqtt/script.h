@@ -37,6 +37,7 @@ struct script_call {
     enum marker_event event;
     uint32_t packets; /* How many of its draw or dispatch packets, the last ones, are certain. */
     bool may_clear;   /* Among the driver's work for it may be draws that clear. */
+    bool may_paint;   /* Or draws that copy, blit or resolve. */
     /* Since the previous anchor there were only draws and labels, so counts tell the draws apart.
      */
     bool ends_run;

@@ -32,11 +32,19 @@ enum stream_step_kind {
     STREAM_END,       /* Of a submitted IB. Its packet, if any, chains to generated commands. */
 };
 
-/* A draw that writes its targets with no knowledge of where a pixel lies can only be a clear. */
-enum stream_fill {
-    STREAM_FILLS_NOTHING,
-    STREAM_FILLS_COLOR,
-    STREAM_FILLS_DEPTH_STENCIL,
+/* What a draw does to its targets, if it is one of the driver's own. */
+enum stream_effect {
+    STREAM_EFFECT_UNKNOWN,
+    /* It writes them with no knowledge of where a pixel lies. */
+    STREAM_CLEARS_COLOR,
+    STREAM_CLEARS_DEPTH_STENCIL,
+    STREAM_PAINTS, /* From another image: a copy, a blit or a resolve. */
+    /* Layout transitions */
+    STREAM_EXPANDS_DEPTH_STENCIL,
+    STREAM_DECOMPRESSES_DCC,
+    STREAM_DECOMPRESSES_FMASK,
+    STREAM_ELIMINATES_FAST_CLEAR,
+    STREAM_EFFECT_COUNT,
 };
 
 /* Dwords from `start` to `offset` are plain packets; the step's own follow, up to `end`. */
@@ -45,7 +53,7 @@ struct stream_step {
     uint32_t start, offset, end;
     uint8_t kind;
     bool is_compute;  /* Work: it launches the compute stage. */
-    uint8_t fill;     /* Work: an enum stream_fill. */
+    uint8_t effect;   /* Work: an enum stream_effect. */
     bool loses_track; /* End: commands that were not read run next. */
     union {
         uint32_t anchor; /* Its value. */

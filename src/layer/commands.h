@@ -172,11 +172,11 @@ enum command_kind {
       VkBool32, const VkGeneratedCommandsInfoNV *)
 
 #define BARRIER_COMMANDS(X) \
-    X(PipelineBarrier, BARRIER, "", PIPELINE_BARRIER, PIPELINE_BARRIER, barrier(p8), \
+    X(PipelineBarrier, BARRIER, "", PIPELINE_BARRIER, PIPELINE_BARRIER, barrier(p8, p9), \
       VkPipelineStageFlags, VkPipelineStageFlags, VkDependencyFlags, BARRIER_TYPES) \
     WITH_ALIAS(X, KHR, PipelineBarrier2, BARRIER, "", PIPELINE_BARRIER, PIPELINE_BARRIER, \
       barrier2(1, p1), const VkDependencyInfo *) \
-    X(WaitEvents, BARRIER, "", WAIT_EVENTS, WAIT_EVENTS, barrier(p9), \
+    X(WaitEvents, BARRIER, "", WAIT_EVENTS, WAIT_EVENTS, barrier(p9, p10), \
       uint32_t, const VkEvent *, VkPipelineStageFlags, VkPipelineStageFlags, BARRIER_TYPES) \
     WITH_ALIAS(X, KHR, WaitEvents2, BARRIER, "", WAIT_EVENTS, WAIT_EVENTS, barrier2(p1, p3), \
       uint32_t, const VkEvent *, const VkDependencyInfo *)

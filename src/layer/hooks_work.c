@@ -46,17 +46,26 @@ static struct command_work gpu_counted(uint32_t limit)
     return (struct command_work){.draws = limit > 0};
 }
 
-static struct command_work barrier(uint32_t images)
+#define IS_TRANSITION(image)                                                                       \
+    ((image).oldLayout != (image).newLayout ||                                                     \
+     (image).srcQueueFamilyIndex != (image).dstQueueFamilyIndex)
+
+static struct command_work barrier(uint32_t count, const VkImageMemoryBarrier *images)
 {
-    return (struct command_work){.count = images};
+    struct command_work work = {0};
+    for (uint32_t i = 0; i < count; i++)
+        work.count += IS_TRANSITION(images[i]);
+    return work;
 }
 
 static struct command_work barrier2(uint32_t count, const VkDependencyInfo *dependencies)
 {
-    uint32_t images = 0;
-    for (uint32_t i = 0; i < count; i++)
-        images += dependencies[i].imageMemoryBarrierCount;
-    return barrier(images);
+    struct command_work work = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        for (uint32_t j = 0; j < dependencies[i].imageMemoryBarrierCount; j++)
+            work.count += IS_TRANSITION(dependencies[i].pImageMemoryBarriers[j]);
+    }
+    return work;
 }
 
 /* Logging has a function of its own so that the idle hook is a look-up and a jump. */

@@ -31,7 +31,8 @@ struct pass_state {
 
 struct command_work {
     /* Vertices or indices times instances; workgroups or rays; an indirect call's draw count; 0
-     * where only the GPU knows. Views and the workgroup's size are not multiplied in. */
+     * where only the GPU knows; a barrier's images that change layout or queue. Views and the
+     * workgroup's size are not multiplied in. */
     uint64_t count;
     /* Draws or dispatches that the call asks of the driver for each view: 0 for an empty call, a
      * multi-draw's drawCount, else 1 (an indirect call is one, whatever it draws). */
@@ -47,7 +48,7 @@ struct command {
     uint8_t views;  /* of the subpass that the command was called in; 1 outside */
     uint32_t probe; /* the back end's; 0 at first */
     union {
-        struct command_work work; /* DRAW, DISPATCH, TRACE_RAYS; BARRIER: `count` of images */
+        struct command_work work; /* DRAW, DISPATCH, TRACE_RAYS, BARRIER */
         struct {
             struct pipeline *pipeline; /* NULL if unknown */
             enum bind_point point;

@@ -30,17 +30,25 @@ struct host {
     const struct script_call *call;
     enum marker_event event;
     bool is_certain; /* No other call can have caused the work. */
+    bool is_found;   /* Any call can have. */
 };
 
+/* Fewer calls can have caused a clear or a paint than other work of the driver's. */
 enum work_class {
     WORK_DRIVERS,
     WORK_CLEAR,
+    WORK_PAINT,
+    WORK_CLASS_COUNT,
     WORK_ANY, /* The program's own too, where the counts do not add up. */
+};
+
+struct work_names {
+    enum marker_event by_class[WORK_CLASS_COUNT];
 };
 
 struct blame {
     struct host host;
-    enum marker_event clear_event;
+    struct work_names names;
 };
 
 struct copier *copier_create(enum gfx_level level, const struct copier_client *client)
@@ -74,15 +82,29 @@ static const struct stream_step *next_work(const struct stream_step *step,
     return step;
 }
 
-/* Makes an event of each piece of work before `until`. */
+static enum work_class class_of(const struct stream_step *work)
+{
+    if (work->effect == STREAM_CLEARS_COLOR || work->effect == STREAM_CLEARS_DEPTH_STENCIL)
+        return WORK_CLEAR;
+    return work->effect == STREAM_PAINTS ? WORK_PAINT : WORK_DRIVERS;
+}
+
+static struct work_names one_name(enum marker_event event)
+{
+    return (struct work_names){{event, event, event}};
+}
+
+/* Makes an event of each piece of work before `until`, which is the driver's or unattributed. */
 static void mark_each(struct marking *marking, const struct stream_step *until,
-                      enum marker_event name, enum marker_event clear_name)
+                      struct work_names names)
 {
     for (const struct stream_step *work; (work = next_work(marking->step, until)) < until;) {
-        enum marker_event event = work->fill ? clear_name : name;
-        if (event == MARKER_EVENT_PASS_COLOR_CLEAR && work->fill == STREAM_FILLS_DEPTH_STENCIL)
+        enum marker_event event = names.by_class[class_of(work)];
+        if (event == MARKER_EVENT_PASS_COLOR_CLEAR && work->effect == STREAM_CLEARS_DEPTH_STENCIL)
             event = MARKER_EVENT_PASS_DEPTH_STENCIL_CLEAR;
-        marking_copy_event(marking, work, work, &(struct event_name){.event = event});
+        marking_copy_event(
+            marking, work, work,
+            &(struct event_name){event, .is_drivers = event != MARKER_EVENT_UNKNOWN});
     }
 }
 
@@ -96,7 +118,7 @@ static void mark_unprobed(struct marking *marking, const struct stream_step *unt
     marking_copy_up_to(marking, first);
     marking_start_commands(marking, &commands, NULL, true);
     marking->implied_barrier = MARKER_BARRIER_UNKNOWN;
-    mark_each(marking, until, MARKER_EVENT_UNKNOWN, MARKER_EVENT_UNKNOWN);
+    mark_each(marking, until, one_name(MARKER_EVENT_UNKNOWN));
     marking_end_commands(marking, NULL);
 }
 
@@ -140,11 +162,21 @@ static bool may_cause(const struct script_call *call, enum work_class class)
     switch (class) {
     case WORK_CLEAR:
         return call->may_clear;
+    case WORK_PAINT:
+        return call->may_paint;
     case WORK_ANY:
         return call->may_add_work || call->packets;
     default:
         return call->may_add_work;
     }
+}
+
+static enum marker_event name_under(const struct script_call *call, enum work_class class)
+{
+    if (call->role == SCRIPT_PASS && class == WORK_CLEAR)
+        return MARKER_EVENT_PASS_COLOR_CLEAR;
+    return call->role == SCRIPT_PASS && class == WORK_PAINT ? MARKER_EVENT_PASS_RESOLVE
+                                                            : call->event;
 }
 
 /* Where several calls may have caused the work, it keeps only what is true of them all: their
@@ -155,45 +187,47 @@ static struct host find_host(const struct script_call *first, const struct scrip
 {
     struct host host = {last, MARKER_EVENT_INTERNAL, true}, best = host;
     int depth = 0, best_depth = 0;
-    bool found = false;
 
     for (const struct script_call *call = first; call <= last; call++) {
         bool is_suspect = may_cause(call, class);
-        if (!found && !is_suspect)
+        if (!best.is_found && !is_suspect)
             continue;
         depth += label_depth_change(call);
-        if (!found || depth < best_depth ||
+        if (!best.is_found || depth < best_depth ||
             (depth == best_depth && is_suspect && call->role != SCRIPT_BARRIER)) {
             best.call = call;
             best_depth = depth;
         }
         if (!is_suspect)
             continue;
-        enum marker_event event = class == WORK_CLEAR && call->role == SCRIPT_PASS
-                                      ? MARKER_EVENT_PASS_COLOR_CLEAR
-                                      : call->event;
-        best.event = found ? common_name(best.event, event) : event;
-        best.is_certain = !found;
-        found = true;
+        enum marker_event event = name_under(call, class);
+        best.event = best.is_found ? common_name(best.event, event) : event;
+        best.is_certain = !best.is_found;
+        best.is_found = true;
         host = best;
     }
     return host;
 }
 
-/* Fewer calls can have caused a clear than other work, so it may get a better name and place. */
-static struct blame assign_blame(const struct marking *marking, const struct script_call *first,
-                                 const struct script_call *last, const struct stream_step *until)
+/* Work of a narrow class gets a better name, and a better place if no other work is with it. */
+static struct blame assign_blame(const struct stream_step *work, const struct stream_step *until,
+                                 const struct script_call *first, const struct script_call *last)
 {
-    bool only_clears = true;
-    for (const struct stream_step *step = marking->step; step < until; step++)
-        only_clears &= step->kind != STREAM_WORK || step->fill;
-    bool may_clear = false;
-    for (const struct script_call *call = first; call <= last; call++)
-        may_clear |= call->may_clear;
+    unsigned present = 0;
+    for (; work < until; work = next_work(work + 1, until))
+        present |= 1u << class_of(work);
 
-    struct host of_clears = find_host(first, last, may_clear ? WORK_CLEAR : WORK_DRIVERS);
-    return (struct blame){only_clears ? of_clears : find_host(first, last, WORK_DRIVERS),
-                          of_clears.event};
+    struct host host = find_host(first, last, WORK_DRIVERS);
+    struct blame blame = {host, one_name(host.event)};
+    for (enum work_class class = WORK_CLEAR; class < WORK_CLASS_COUNT; class ++) {
+        host = find_host(first, last, class);
+        if (!host.is_found)
+            continue;
+        blame.names.by_class[class] = host.event;
+        if (present == 1u << class)
+            blame.host = host;
+    }
+    return blame;
 }
 
 /* Writes the markers that stand before a call's work. */
@@ -219,7 +253,7 @@ static void mark_own_work(struct marking *marking, const struct script_call *cal
                           const struct stream_step *own, const struct stream_step *anchor)
 {
     if (call->role != SCRIPT_LAUNCH) {
-        mark_each(marking, anchor, call->event, call->event);
+        mark_each(marking, anchor, one_name(call->event));
         return;
     }
     const struct stream_step *last = anchor - 1;
@@ -300,14 +334,14 @@ static void mark_calls(struct marking *marking, struct reading *reading,
     const struct stream_step *own = last->ends_run   ? NULL
                                     : last->anchored ? claim(marking, last, until)
                                                      : until;
+    const struct stream_step *work;
     struct blame blame = {.host.call = last + 1};
     if (!own) {
         own = until;
-        blame =
-            (struct blame){{find_host(reading->call, last, WORK_ANY).call, MARKER_EVENT_UNKNOWN},
-                           MARKER_EVENT_UNKNOWN};
-    } else if (next_work(marking->step, own) < own) {
-        blame = assign_blame(marking, reading->call, last, own);
+        blame = (struct blame){{find_host(reading->call, last, WORK_ANY).call},
+                               one_name(MARKER_EVENT_UNKNOWN)};
+    } else if ((work = next_work(marking->step, own)) < own) {
+        blame = assign_blame(work, own, reading->call, last);
     }
 
     for (const struct script_call *call = reading->call; call <= last; call++) {
@@ -316,7 +350,7 @@ static void mark_calls(struct marking *marking, struct reading *reading,
         open_call(marking, call);
         if (encloses) {
             marking->barrier_runs_work = call->role == SCRIPT_BARRIER;
-            mark_each(marking, own, blame.host.event, blame.clear_event);
+            mark_each(marking, own, blame.names);
             marking->barrier_runs_work = false;
         }
         if (call == last) {
@@ -329,7 +363,7 @@ static void mark_calls(struct marking *marking, struct reading *reading,
         }
         close_call(marking, call);
         if (hosts && !encloses)
-            mark_each(marking, own, blame.host.event, blame.clear_event);
+            mark_each(marking, own, blame.names);
     }
     reading->call = last + 1;
 }

@@ -55,7 +55,14 @@ void marking_start_barrier(struct marking *marking, uint32_t reason)
     marking_end_barrier(marking);
     IB_WRITER_MARKER(&marking->writer, head_with_id(marking, MARKER_BARRIER_START), reason);
     marking->in_barrier = true;
-    marking->flushes = 0;
+    marking->barrier_is_implied = false;
+    marking->flushes = marking->transitions = marking->last_transition = 0;
+}
+
+static void start_implied_barrier(struct marking *marking, uint32_t reason)
+{
+    marking_start_barrier(marking, reason);
+    marking->barrier_is_implied = true;
 }
 
 void marking_end_barrier(struct marking *marking)
@@ -64,7 +71,8 @@ void marking_end_barrier(struct marking *marking)
         return;
     IB_WRITER_MARKER(&marking->writer,
                      head_with_id(marking, MARKER_BARRIER_END) | (uint32_t)marking->flushes,
-                     (uint32_t)(marking->flushes >> 32));
+                     (uint32_t)(marking->flushes >> 32) |
+                         marker_put(MARKER_BARRIER_TRANSITIONS, marking->transitions));
     marking->in_barrier = false;
 }
 
@@ -74,9 +82,12 @@ static inline void copy_plain(struct marking *marking)
     if (marking->plain_is_copied)
         return;
     marking->plain_is_copied = true;
-    if (step->flushes && marking->implied_barrier && !marking->in_barrier)
-        marking_start_barrier(marking, marking->implied_barrier);
-    marking->flushes |= step->flushes;
+    if (step->flushes) {
+        if (marking->implied_barrier && !marking->in_barrier)
+            start_implied_barrier(marking, marking->implied_barrier);
+        marking->flushes |= step->flushes;
+        marking->last_transition = 0;
+    }
     ib_writer_put(&marking->writer, dwords_at(marking, step->start), step->offset - step->start);
 }
 
@@ -209,12 +220,34 @@ static void note_task(struct marking *marking, const uint32_t *marker,
         task->packets += step->kind == STREAM_WORK ? step->work.packets : 0;
 }
 
+static const uint32_t transitions[STREAM_EFFECT_COUNT] = {
+    [STREAM_EXPANDS_DEPTH_STENCIL] = MARKER_TRANSITION_EXPAND_DEPTH_STENCIL,
+    [STREAM_DECOMPRESSES_DCC] = MARKER_TRANSITION_DECOMPRESS_DCC,
+    [STREAM_DECOMPRESSES_FMASK] = MARKER_TRANSITION_DECOMPRESS_FMASK,
+    [STREAM_ELIMINATES_FAST_CLEAR] = MARKER_TRANSITION_ELIMINATE_FAST_CLEAR,
+};
+
+/* A transition stands in a barrier, but never in that of a call which may not have caused it. The
+ * driver draws each layer, and flushes at the latest before the next transition. */
+static void mark_transition(struct marking *marking, uint32_t transition)
+{
+    if (!marking->in_barrier || !(marking->barrier_runs_work || marking->barrier_is_implied))
+        start_implied_barrier(marking, MARKER_BARRIER_UNKNOWN);
+    if (transition == marking->last_transition)
+        return;
+    IB_WRITER_MARKER(&marking->writer, MARKER_LAYOUT_TRANSITION | transition, 0);
+    marking->last_transition = transition;
+    marking->transitions++;
+}
+
 void marking_copy_event(struct marking *marking, const struct stream_step *first,
                         const struct stream_step *last, const struct event_name *name)
 {
     const uint32_t *packet = dwords_at(marking, first->work.first);
     marking_copy_up_to(marking, first);
-    if (!marking->barrier_runs_work)
+    if (name->is_drivers && transitions[first->effect])
+        mark_transition(marking, transitions[first->effect]);
+    else if (!marking->barrier_runs_work)
         marking_end_barrier(marking);
     bind_shaders(marking, first, name->pipeline);
 

@@ -14,6 +14,7 @@ struct event_name {
     enum marker_event event;
     void *pipeline;
     const uint32_t *size; /* Of a dispatch; NULL to take the packet's. */
+    bool is_drivers;
 };
 
 /* An event of a gang's leader, whose task shaders run on the follower's ring. */
@@ -46,9 +47,12 @@ struct marking {
     struct bind_point bind_points[2]; /* Graphics, compute. */
 
     bool in_barrier;
+    bool barrier_is_implied;  /* It stands for no call. */
     bool barrier_runs_work;   /* Events do not end it. */
     uint32_t implied_barrier; /* The reason to give a flush that no barrier encloses, or 0. */
     uint64_t flushes;
+    uint32_t transitions;     /* In the open barrier. */
+    uint32_t last_transition; /* Its MARKER_TRANSITION_*, until the next flush. */
 };
 
 void marking_begin(struct marking *marking, const struct stream *stream, enum pm4_ring ring,

@@ -6,6 +6,7 @@
 
 #include "sqtt/pm4.h"
 
+#define DB_RENDER_CONTROL 0x28000u
 #define SPI_TMPRING_SIZE 0x286e8u
 #define COMPUTE_TMPRING_SIZE 0xb860u
 
@@ -19,9 +20,17 @@
 
 #define PS_POSITION_INPUTS (3u << 8 | 1u << 15)  /* SPI_PS_INPUT_ENA */
 #define DEPTH_STENCIL_WRITES (1u << 2 | 1u << 0) /* DB_DEPTH_CONTROL */
-/* CB_COLOR_CONTROL. Higher modes resolve and decompress. */
-#define COLOR_MODE(value) ((value) >> 4 & 7)
-#define COLOR_MODE_NORMAL 1
+#define DEPTH_STENCIL_COMPRESS_DISABLE (3u << 5) /* DB_RENDER_CONTROL */
+
+#define COLOR_MODE(value) ((value) >> 4 & 7) /* CB_COLOR_CONTROL */
+enum color_mode {
+    COLOR_MODE_NORMAL = 1,
+    COLOR_MODE_ELIMINATE_FAST_CLEAR = 2,
+    COLOR_MODE_RESOLVE = 3,
+    COLOR_MODE_GFX11_DCC_DECOMPRESS = 3,
+    COLOR_MODE_FMASK_DECOMPRESS = 5,
+    COLOR_MODE_DCC_DECOMPRESS = 6,
+};
 
 /* RSRC2 follows each. */
 static const uint32_t rsrc1_registers[HARDWARE_STAGE_COUNT] = {
@@ -115,6 +124,7 @@ void shader_tracker_init(struct shader_tracker *tracker, enum gfx_level level, u
     follow(tracker, targets->color_control);
     follow(tracker, targets->color_targets);
     follow(tracker, targets->depth_control);
+    follow(tracker, DB_RENDER_CONTROL);
     follow(tracker, SPI_TMPRING_SIZE);
     follow(tracker, COMPUTE_TMPRING_SIZE);
     for (enum hardware_stage stage = 0; stage < HARDWARE_STAGE_COUNT; stage++) {
@@ -231,22 +241,39 @@ void shader_tracker_draw(struct shader_tracker *tracker, struct shader_set *set)
               value_of(tracker, ps_control_register(tracker->level)) & PS_WAVE32, set);
 }
 
-enum stream_fill shader_tracker_fill(const struct shader_tracker *tracker)
+static enum stream_effect effect_of_mode(enum gfx_level level, enum color_mode mode)
+{
+    if (mode == (level < GFX11 ? COLOR_MODE_DCC_DECOMPRESS : COLOR_MODE_GFX11_DCC_DECOMPRESS))
+        return STREAM_DECOMPRESSES_DCC;
+    switch (mode) {
+    case COLOR_MODE_ELIMINATE_FAST_CLEAR:
+        return STREAM_ELIMINATES_FAST_CLEAR;
+    case COLOR_MODE_RESOLVE:
+        return STREAM_PAINTS;
+    case COLOR_MODE_FMASK_DECOMPRESS:
+        return STREAM_DECOMPRESSES_FMASK;
+    default:
+        return STREAM_EFFECT_UNKNOWN;
+    }
+}
+
+enum stream_effect shader_tracker_effect(const struct shader_tracker *tracker)
 {
     const struct target_registers *registers = target_registers(tracker->level);
-    uint32_t interpolants = value_of(tracker, registers->interpolants);
-    if ((interpolants & registers->interpolants_mask) ||
-        (value_of(tracker, registers->inputs) & PS_POSITION_INPUTS))
-        return STREAM_FILLS_NOTHING;
+    enum color_mode mode = COLOR_MODE(value_of(tracker, registers->color_control));
+    if (mode > COLOR_MODE_NORMAL)
+        return effect_of_mode(tracker->level, mode);
 
-    uint32_t color_mode = COLOR_MODE(value_of(tracker, registers->color_control));
-    uint32_t color_targets = value_of(tracker, registers->color_targets);
-    uint32_t depth_control = value_of(tracker, registers->depth_control);
-    if (color_mode > COLOR_MODE_NORMAL)
-        return STREAM_FILLS_NOTHING;
-    if (color_mode == COLOR_MODE_NORMAL && color_targets)
-        return STREAM_FILLS_COLOR;
-    return depth_control & DEPTH_STENCIL_WRITES ? STREAM_FILLS_DEPTH_STENCIL : STREAM_FILLS_NOTHING;
+    bool writes_color = mode == COLOR_MODE_NORMAL && value_of(tracker, registers->color_targets);
+    if (!writes_color && !(value_of(tracker, registers->depth_control) & DEPTH_STENCIL_WRITES)) {
+        return value_of(tracker, DB_RENDER_CONTROL) & DEPTH_STENCIL_COMPRESS_DISABLE
+                   ? STREAM_EXPANDS_DEPTH_STENCIL
+                   : STREAM_EFFECT_UNKNOWN;
+    }
+    if ((value_of(tracker, registers->interpolants) & registers->interpolants_mask) ||
+        (value_of(tracker, registers->inputs) & PS_POSITION_INPUTS))
+        return STREAM_PAINTS;
+    return writes_color ? STREAM_CLEARS_COLOR : STREAM_CLEARS_DEPTH_STENCIL;
 }
 
 void shader_tracker_dispatch(struct shader_tracker *tracker, uint32_t initiator,

@@ -39,7 +39,7 @@ static inline void shader_tracker_write(struct shader_tracker *tracker, uint32_t
 void shader_tracker_draw(struct shader_tracker *tracker, struct shader_set *set);
 
 /* Of the next draw. */
-enum stream_fill shader_tracker_fill(const struct shader_tracker *tracker);
+enum stream_effect shader_tracker_effect(const struct shader_tracker *tracker);
 
 /* `initiator` is the packet's COMPUTE_DISPATCH_INITIATOR. */
 void shader_tracker_dispatch(struct shader_tracker *tracker, uint32_t initiator,

@@ -38,7 +38,7 @@ struct walk {
     /* What the newest shader set was made for: 0 for a draw, or a dispatch's initiator with bit 0.
      */
     uint32_t last_launch;
-    enum stream_fill fill; /* Of that launch. */
+    enum stream_effect effect; /* Of that launch. */
 
     /* Brent's cycle search: a chain that comes back to `lap_address` never ends. */
     uint64_t lap_address;
@@ -136,7 +136,7 @@ static bool is_anchor(const struct stream_source *source, const uint32_t *packet
            pm4_address_at(packet + 4) - source->anchors_address < source->anchors_bytes;
 }
 
-/* Makes the stream's newest shader set, and the walk's `fill`, those of the next launch. */
+/* Makes the stream's newest shader set, and the walk's `effect`, those of the next launch. */
 static bool note_state(struct walk *walk, uint32_t launch)
 {
     struct stream *stream = walk->stream;
@@ -145,7 +145,7 @@ static bool note_state(struct walk *walk, uint32_t launch)
         return false;
     stream->tracker->written = 0;
     walk->last_launch = launch;
-    walk->fill = launch ? STREAM_FILLS_NOTHING : shader_tracker_fill(stream->tracker);
+    walk->effect = launch ? STREAM_EFFECT_UNKNOWN : shader_tracker_effect(stream->tracker);
     if (launch)
         shader_tracker_dispatch(stream->tracker, launch, set);
     else
@@ -168,7 +168,7 @@ static inline bool begin_work(struct walk *walk, uint32_t offset, uint32_t at, u
     if (UNLIKELY(!step))
         return false;
     step->is_compute = is_compute;
-    step->fill = (uint8_t)walk->fill;
+    step->effect = (uint8_t)walk->effect;
     step->work.first = at;
     step->work.packets = 1;
     step->work.instances = walk->instances;

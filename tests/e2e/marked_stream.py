@@ -31,6 +31,7 @@ EVENTS = {
     21: "reset-queries",
     23: "pass-color-clear",
     24: "pass-depth-clear",
+    25: "pass-resolve",
     26: "internal",
     27: "count",
     28: "indexed-count",
@@ -40,6 +41,7 @@ EVENTS = {
     43: "mesh-indirect",
     0x7FFF: "unattributed",
 }
+LAYOUTS = {1: "depth", 8: "dcc", 16: "fmask", 32: "fast-clear", 64: "fmask-expand", 128: "init"}
 
 
 def writes(packet: Packet, register: int) -> bool:
@@ -103,11 +105,24 @@ def describe(marker: Sequence[int]) -> str:
         return {1: "barrier", 2: "pass-barrier"}.get(marker[1], "other-barrier")
     if kind == 4:
         return f"flushed={marker[1] << 32 | marker[0] >> 27 << 27:x}"
-    return {1: "{", 2: "}", 6: "call", 9: "layout", 12: "bind"}[kind]
+    if kind == 9:
+        return f"layout={LAYOUTS[marker[0] >> 7]}"
+    return {1: "{", 2: "}", 6: "call", 12: "bind"}[kind]
+
+
+def markers(job: Sequence[Packet]) -> Iterator[str]:
+    """A word for each marker."""
+    marker: list[int] = []
+    for packet in job:
+        if writes(packet, USERDATA_2):
+            marker += packet[2:]
+            if len(marker) == marker_length(marker):
+                yield describe(marker)
+                marker = []
 
 
 def words(job: Sequence[Packet]) -> Iterator[str]:
-    """A word for each marker. Fails on work outside an event, and on an event without work."""
+    """The same, but fails on work outside an event, and on an event without work."""
     marker: list[int] = []
     packets = None  # Of the open event.
     needs_end = False

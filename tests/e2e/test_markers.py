@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Anchors and markers leave the driver's work as it was, and name it truly."""
 
+import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Unpack
@@ -130,7 +131,7 @@ RAYS_AND_OBJECTS = Scenario(
 
 # Whether the driver needs these depends on the chip and the release.
 DRIVERS_CHOICE = {"internal", "transition", "copy", "fill", "clear", "resolve", "reset-queries"}
-DRIVERS_CHOICE |= {"pass-color-clear", "pass-depth-clear"}
+DRIVERS_CHOICE |= {"pass-color-clear", "pass-depth-clear", "pass-resolve"}
 DETAILS = {"call", "bind", "pass-barrier", "other-barrier"}
 # The wait for the end of the pipe, and the write-back that goes with invalidating L2.
 FLUSHES_THAT_RADV_OMITS = 1 << 27 | 1 << 36
@@ -141,7 +142,7 @@ def programs_words(job: Iterable[Packet]) -> str:
     return " ".join(
         word
         for word in marked_stream.words(list(job))
-        if word not in DRIVERS_CHOICE | DETAILS and not word.startswith("flushed")
+        if word not in DRIVERS_CHOICE | DETAILS and not word.startswith(("flushed", "layout"))
     )
 
 
@@ -254,6 +255,27 @@ class Attribution(Case):
         options: Options = {"settings": {"frame": 5}, "vgpu": {"log_packets": 1}}
         cube = self.run_on(radv(26, "gfx1201"), ["vkcube", "--c", "8"], **options)
         self.assertEqual(clears(cube), ["pass-color-clear", "pass-depth-clear"])
+
+    def test_transitions_and_resolves_that_are_drawn_are_marked_as_radv_marks_them(self) -> None:
+        def marks(gpu: Gpu, **options: Unpack[Options]) -> list[str]:
+            words = marked_stream.markers(marked_jobs(self.script(gpu, script, **options))[0])
+            drawn = {"layout=dcc", "layout=fmask", "layout=fast-clear", "pass-resolve"}
+            return [word for word, _ in itertools.groupby(each for each in words if each in drawn)]
+
+        script = """--size=1024 begin rendering=clear,resolve endrendering compute dispatch
+            transition=multisampled dispatch pass=clear bind draw endpass transition end submit wait"""
+        seen = set()
+        for gpu in radv(22, "polaris10"), radv(25, "vega10"), radv(26, "navi21"), radv(26, "navi31"):
+            ours = marks(gpu, settings={"submit": "all"})
+            self.assertEqual(ours, marks(gpu, layer=False, radv_capture=9))
+            seen |= set(ours)
+        self.assertEqual(len(seen), 4)
+
+    def test_a_barrier_that_changes_no_layout_takes_no_blame(self) -> None:
+        script = """begin pass endpass compute dispatch transition=same resetqueries dispatch end
+            submit wait"""
+        (job,) = marked_jobs(self.script(radv(25, "raven"), script, settings={"submit": "all"}))
+        self.assertIn("reset-queries", marked_stream.words(job))
 
     def test_barriers_tell_the_flushes_that_radv_reports(self) -> None:
         def flushes(result: Result) -> list[int]:

@@ -95,7 +95,7 @@ struct gpu {
     VkDeviceAddress buffer_address;
     struct gpu_data *data;
     struct image target, copy, multisampled;
-    VkImageView target_view;
+    VkImageView target_view, copy_view, multisampled_view;
     VkRenderPass passes[2][2];     /* [multiview][clears] */
     VkFramebuffer framebuffers[2]; /* [multiview] */
     VkQueryPool timestamps, occlusion;
@@ -116,6 +116,9 @@ uint32_t gpu_family(const struct gpu *gpu, VkQueueFlags wanted, VkQueueFlags unw
 
 void resources_init(struct gpu *gpu);
 void resources_finish(struct gpu *gpu);
+
+void image_transition(VkCommandBuffer commands, VkImage image, VkImageLayout from,
+                      VkImageLayout to);
 
 /* Records a barrier that drops the image's contents and gives it `layout`. */
 void image_discard(VkCommandBuffer commands, VkImage image, VkImageLayout layout);

@@ -72,7 +72,7 @@ static void create_buffer(struct gpu *gpu)
     }
 }
 
-static struct image create_image(struct gpu *gpu, VkSampleCountFlagBits samples)
+static struct image create_image(struct gpu *gpu, VkSampleCountFlagBits samples, uint32_t layers)
 {
     VkImageCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
@@ -80,7 +80,7 @@ static struct image create_image(struct gpu *gpu, VkSampleCountFlagBits samples)
         .format = TARGET_FORMAT,
         .extent = {gpu->options.target_size, gpu->options.target_size, 1},
         .mipLevels = 1,
-        .arrayLayers = TARGET_LAYERS,
+        .arrayLayers = layers,
         .samples = samples,
         .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT |
                  VK_IMAGE_USAGE_TRANSFER_DST_BIT,
@@ -183,6 +183,10 @@ static void create_passes(struct gpu *gpu)
         .subresourceRange = whole_image,
     };
     CHECK(vkCreateImageView(gpu->device, &view, NULL, &gpu->target_view));
+    view.image = gpu->copy.image;
+    CHECK(vkCreateImageView(gpu->device, &view, NULL, &gpu->copy_view));
+    view.image = gpu->multisampled.image;
+    CHECK(vkCreateImageView(gpu->device, &view, NULL, &gpu->multisampled_view));
 
     for (int multiview = 0; multiview < 2; multiview++) {
         gpu->passes[multiview][false] = create_pass(gpu, multiview);
@@ -213,9 +217,9 @@ static VkQueryPool create_queries(struct gpu *gpu, VkQueryType type)
 void resources_init(struct gpu *gpu)
 {
     create_buffer(gpu);
-    gpu->target = create_image(gpu, VK_SAMPLE_COUNT_1_BIT);
-    gpu->copy = create_image(gpu, VK_SAMPLE_COUNT_1_BIT);
-    gpu->multisampled = create_image(gpu, VK_SAMPLE_COUNT_4_BIT);
+    gpu->target = create_image(gpu, VK_SAMPLE_COUNT_1_BIT, TARGET_LAYERS);
+    gpu->copy = create_image(gpu, VK_SAMPLE_COUNT_1_BIT, 1);
+    gpu->multisampled = create_image(gpu, VK_SAMPLE_COUNT_4_BIT, 1);
     create_passes(gpu);
     gpu->timestamps = create_queries(gpu, VK_QUERY_TYPE_TIMESTAMP);
     gpu->occlusion = create_queries(gpu, VK_QUERY_TYPE_OCCLUSION);
@@ -252,6 +256,8 @@ void resources_finish(struct gpu *gpu)
         vkDestroyRenderPass(gpu->device, gpu->passes[multiview][true], NULL);
     }
     vkDestroyImageView(gpu->device, gpu->target_view, NULL);
+    vkDestroyImageView(gpu->device, gpu->multisampled_view, NULL);
+    vkDestroyImageView(gpu->device, gpu->copy_view, NULL);
     destroy_image(gpu, gpu->multisampled);
     destroy_image(gpu, gpu->copy);
     destroy_image(gpu, gpu->target);
@@ -259,13 +265,14 @@ void resources_finish(struct gpu *gpu)
     vkFreeMemory(gpu->device, gpu->buffer_memory, NULL);
 }
 
-void image_discard(VkCommandBuffer commands, VkImage image, VkImageLayout layout)
+void image_transition(VkCommandBuffer commands, VkImage image, VkImageLayout from, VkImageLayout to)
 {
     VkImageMemoryBarrier barrier = {
         .sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
         .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
         .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
-        .newLayout = layout,
+        .oldLayout = from,
+        .newLayout = to,
         .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
         .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
         .image = image,
@@ -273,4 +280,9 @@ void image_discard(VkCommandBuffer commands, VkImage image, VkImageLayout layout
     };
     vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
                          VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, NULL, 0, NULL, 1, &barrier);
+}
+
+void image_discard(VkCommandBuffer commands, VkImage image, VkImageLayout layout)
+{
+    image_transition(commands, image, VK_IMAGE_LAYOUT_UNDEFINED, layout);
 }

@@ -169,8 +169,16 @@ static void begin_rendering(struct runner *runner, const struct step *step)
     };
     if (step_has(step, "secondaries"))
         info.flags |= VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT;
-    if (!step_has(step, "resume"))
+    if (step_has(step, "resolve")) {
+        image_discard(runner->commands, runner->gpu->multisampled.image, attachment.imageLayout);
+        image_discard(runner->commands, runner->gpu->copy.image, attachment.imageLayout);
+        attachment.resolveMode = VK_RESOLVE_MODE_AVERAGE_BIT;
+        attachment.resolveImageView = runner->gpu->copy_view;
+        attachment.resolveImageLayout = attachment.imageLayout;
+        attachment.imageView = runner->gpu->multisampled_view;
+    } else if (!step_has(step, "resume")) {
         image_discard(runner->commands, runner->gpu->target.image, attachment.imageLayout);
+    }
     vkCmdBeginRendering(runner->commands, &info);
 }
 
@@ -232,6 +240,16 @@ static void barrier(struct runner *runner, const struct step *step)
                               VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
     vkCmdPipelineBarrier(runner->commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
                          VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 1, &memory, 0, NULL, 0, NULL);
+}
+
+static void transition(struct runner *runner, const struct step *step)
+{
+    const struct gpu *gpu = runner->gpu;
+    image_transition(runner->commands,
+                     step_has(step, "multisampled") ? gpu->multisampled.image : gpu->target.image,
+                     VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL,
+                     step_has(step, "same") ? VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL
+                                            : VK_IMAGE_LAYOUT_GENERAL);
 }
 
 static void barrier2(struct runner *runner, const struct step *step)
@@ -357,8 +375,8 @@ static const struct word buffer_words[] = {
     {"pass", begin_pass, "[=clear,multiview,secondaries]: begin a render pass"},
     {"endpass", end_pass, ": end it"},
     {"rendering", begin_rendering,
-     "[=clear,multiview,secondaries,suspend,resume]: begin dynamic rendering, after an image "
-     "barrier unless it resumes"},
+     "[=clear,multiview,secondaries,suspend,resume,resolve]: begin dynamic rendering, after an "
+     "image barrier unless it resumes; one that resolves takes no draws"},
     {"endrendering", end_rendering, ": end it"},
     {"bind", bind_graphics, "[=VARIANT]: bind a graphics pipeline that suits the pass"},
     {"compute", bind_compute, "[=VARIANT]: bind a compute pipeline, with 64 invocations a group"},
@@ -366,6 +384,8 @@ static const struct word buffer_words[] = {
     {"destroy", destroy_pipelines, ": destroy all pipelines"},
     {"push", push, "[=N]: push constants that make the shaders loop N times"},
     {"barrier", barrier, ": a memory barrier between all commands"},
+    {"transition", transition,
+     "[=multisampled,same]: an image barrier that takes a pass's target to the general layout"},
     {"barrier2", barrier2, ": a synchronization2 barrier between dispatches"},
     {"label", begin_label, "=TEXT: begin a label"},
     {"endlabel", end_label, ": end one"},

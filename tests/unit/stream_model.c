@@ -285,7 +285,7 @@ PRINTF_LIKE(2, 3) static void say(struct model *model, const char *format, ...)
 
 static size_t marker_length(const dword_array *marker)
 {
-    static const uint8_t lengths[16] = {3, 4, 3, 2, 2, 1, 1, [12] = 3};
+    static const uint8_t lengths[16] = {3, 4, 3, 2, 2, 1, 1, [9] = 2, [12] = 3};
     uint32_t head = marker->items[0];
     if ((head & 15) == 5 && (head >> 12 & 0xff) != 1)
         return marker->count < 2 ? 2 : 2 + marker->items[1] / 4;
@@ -342,6 +342,10 @@ static const char *read_marker(struct reader *reader, const uint32_t *marker)
             return "calls nest";
         reader->in_call = !reader->in_call;
         say(model, reader->in_call ? "(" : ")");
+    } else if (id == 9) {
+        if (!reader->in_barrier)
+            return "a layout transition is outside a barrier";
+        say(model, "layout:%x", marker[0] >> 7);
     } else {
         reader->bound[marker[0] >> 7 & 1] = (uint64_t)marker[2] << 32 | marker[1];
         say(model, "bind:%x", marker[1]);

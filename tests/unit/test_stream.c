@@ -180,8 +180,34 @@ static void clears_are_told_from_other_work_by_their_state(void **state)
         marked(),
         "{ barrier:1 push:a flushed:0,0 <render pass depth/stencil clear> work1 end "
         "<render pass color clear> work2 end <vkCmdDraw> work3 end pop barrier:1 flushed:0,0 "
-        "<driver-internal> work4 end <driver-internal> work5 end <vkCmdClearColorImage> work6 end "
-        "}");
+        "<driver-internal> work4 end barrier:-1 layout:8 <driver-internal> work5 end "
+        "flushed:0,400 <vkCmdClearColorImage> work6 end }");
+}
+
+static void transitions_and_resolves_are_told_by_their_state(void **state)
+{
+    (void)state;
+    BEGIN(GFX10, EDGE, BARRIER, DRAW,
+          {SCRIPT_PASS, false, true, false, MARKER_CALL_NONE, MARKER_EVENT_INTERNAL,
+           .may_paint = true},
+          BARRIER, EDGE);
+    const uint32_t render_control = 0, color_control = 0x202;
+    anchor();
+    MODEL_PACKET(&model, PM4_SET_CONTEXT_REG, render_control, 0x60);
+    draw(1);
+    draw(2); /* Its second layer. */
+    wait_for_compute();
+    draw(3);
+    draw(4); /* The program's own may have any state. */
+    anchor();
+    MODEL_PACKET(&model, PM4_SET_CONTEXT_REG, color_control, 0x30);
+    draw(5);
+    anchor();
+    assert_string_equal(marked(),
+                        "{ barrier:1 layout:1 <vkCmdPipelineBarrier> work1 end "
+                        "<vkCmdPipelineBarrier> work2 end layout:1 <vkCmdPipelineBarrier> work3 "
+                        "end flushed:8,800 <vkCmdDraw> work4 end <render pass resolve> work5 end "
+                        "barrier:1 flushed:0,0 }");
 }
 
 static void work_that_no_script_explains_is_unattributed(void **state)
@@ -609,6 +635,7 @@ int main(void)
         cmocka_unit_test(markers_stand_in_radvs_order),
         cmocka_unit_test(the_drivers_work_is_named_only_when_certain),
         cmocka_unit_test(clears_are_told_from_other_work_by_their_state),
+        cmocka_unit_test(transitions_and_resolves_are_told_by_their_state),
         cmocka_unit_test(work_that_no_script_explains_is_unattributed),
         cmocka_unit_test(draws_in_a_run_are_told_apart_by_their_counts),
         cmocka_unit_test(a_run_that_does_not_add_up_is_unattributed),

@@ -99,6 +99,7 @@ static void describe(struct script_call *call, const struct recording *recording
     case COMMAND_KIND_DRIVER_WORK:
         call->may_add_work = true;
         call->may_clear = is_clear(info->event);
+        call->may_paint = !call->may_clear;
         call->packets = is_image_copy(info->event);
         break;
     case COMMAND_KIND_OTHER:
@@ -106,7 +107,7 @@ static void describe(struct script_call *call, const struct recording *recording
         break;
     case COMMAND_KIND_BARRIER:
         call->role = SCRIPT_BARRIER;
-        call->may_add_work = command->work.count; /* Image barriers change layouts. */
+        call->may_add_work = command->work.count;
         call->barrier = info->event == MARKER_EVENT_WAIT_EVENTS ? MARKER_BARRIER_WAIT_EVENTS
                                                                 : MARKER_BARRIER_PIPELINE;
         break;
@@ -115,12 +116,13 @@ static void describe(struct script_call *call, const struct recording *recording
     case COMMAND_KIND_PASS_END:
         call->role = SCRIPT_PASS;
         call->may_clear = command->kind != COMMAND_KIND_PASS_END;
+        call->may_paint = command->kind != COMMAND_KIND_PASS_BEGIN;
         call->may_add_work = true;
         break;
     case COMMAND_KIND_EXECUTE:
         call->role = SCRIPT_EXECUTE;
         call->secondary = script_number(command->secondary);
-        call->may_add_work = call->may_clear = !call->secondary;
+        call->may_add_work = call->may_clear = call->may_paint = !call->secondary;
         call->event = MARKER_EVENT_UNKNOWN;
         break;
     case COMMAND_KIND_BIND:
