@@ -25,7 +25,8 @@ enum script_role {
     SCRIPT_PASS, /* The start or end of a render pass or subpass. */
     SCRIPT_BIND,
     SCRIPT_LABEL,
-    SCRIPT_EXECUTE, /* Of one secondary command buffer. */
+    SCRIPT_EXECUTE,   /* Of one secondary command buffer. */
+    SCRIPT_GENERATED, /* It runs commands that the GPU writes. */
 };
 
 struct script_call {

@@ -264,6 +264,14 @@ static void mark_own_work(struct marking *marking, const struct script_call *cal
                        &(struct event_name){call->event, call->launch.pipeline, size});
 }
 
+static void mark_generated(struct marking *marking, const struct stream_step *until)
+{
+    for (const struct stream_step *step = marking->step; step < until; step++) {
+        if (step->kind == STREAM_GENERATED)
+            marking_copy_generated(marking, step);
+    }
+}
+
 /* The last step of the draws from `step` on that have `packets` in all, or NULL if there is none.
  */
 static inline const struct stream_step *count_off(const struct stream_step *step,
@@ -356,6 +364,8 @@ static void mark_calls(struct marking *marking, struct reading *reading,
         if (call == last) {
             if (own < until)
                 mark_own_work(marking, call, own, until);
+            if (call->role == SCRIPT_GENERATED)
+                mark_generated(marking, until);
             /* An anchor makes the driver flush, and so does a secondary. */
             marking_copy_up_to(marking, until);
             marking_end_barrier(marking);
@@ -428,6 +438,21 @@ static void give_up_readings(struct copier *copier, const struct stream_step *un
     while (copier->depth)
         end_reading(copier);
     mark_unprobed(&copier->marking, until);
+}
+
+/* A compute ring chains to generated commands, which chain back to the driver's own IB and so to
+ * the call's anchor. The driver's work for that call comes before the chain. */
+static void mark_up_to_generated(struct copier *copier, const struct stream_step *chain)
+{
+    if (!copier->depth)
+        return;
+    struct reading *reading = &copier->readings[copier->depth - 1];
+    const struct script_call *stop = next_stop(reading, 0);
+    if (stop == reading->end || stop->role != SCRIPT_GENERATED)
+        return;
+    mark_calls(&copier->marking, reading, stop, chain);
+    /* No later call is in this copy. */
+    reading->end = reading->call;
 }
 
 /* `anchor` is the first of `script`. False if the script does not fit the stream. */
@@ -540,6 +565,8 @@ enum stream_result copier_copy(struct copier *copier, const struct stream *strea
             mark_anchor(copier, step);
         else if (is_seam(step))
             end_finished_readings(copier, step);
+        if (step->kind == STREAM_END && step->offset != step->end)
+            mark_up_to_generated(copier, step);
         if (step->loses_track || i + 1 == step_count) {
             give_up_readings(copier, step);
             marking_copy_up_to(marking, step);

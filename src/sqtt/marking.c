@@ -50,6 +50,13 @@ void marking_bracket(struct marking *marking, enum marker_call api, bool is_end)
         IB_WRITER_MARKER(&marking->writer, bracket(api, is_end));
 }
 
+static uint32_t event_head(enum marker_event event)
+{
+    bool rays = event == MARKER_EVENT_TRACE_RAYS || event == MARKER_EVENT_TRACE_RAYS_INDIRECT;
+    return MARKER_EVENT | marker_put(MARKER_EVENT_TYPE, event) |
+           (rays ? MARKER_EVENT_SEPARATE_RAY_SHADERS : 0);
+}
+
 void marking_start_barrier(struct marking *marking, uint32_t reason)
 {
     marking_end_barrier(marking);
@@ -193,17 +200,21 @@ static inline uint32_t *write_event_end(uint32_t *to, const uint32_t *packet)
     return to + EVENT_END_DWORDS;
 }
 
+static void end_event(struct marking *marking, const uint32_t *packet)
+{
+    uint32_t *to = ib_writer_reserve(&marking->writer, EVENT_END_DWORDS);
+    if (to)
+        write_event_end(to, packet);
+}
+
 /* Copies the work through `last`, and ends its event unless its packet does. */
 static void finish_event(struct marking *marking, const struct stream_step *last)
 {
     const uint32_t *packet = dwords_at(marking, last->work.first);
     while (marking->step <= last)
         marking_copy_step(marking);
-    uint32_t *to = kind_of(packet)->marker_dword
-                       ? NULL
-                       : ib_writer_reserve(&marking->writer, EVENT_END_DWORDS);
-    if (to)
-        write_event_end(to, packet);
+    if (!kind_of(packet)->marker_dword)
+        end_event(marking, packet);
 }
 
 static void note_task(struct marking *marking, const uint32_t *marker,
@@ -251,9 +262,7 @@ void marking_copy_event(struct marking *marking, const struct stream_step *first
         marking_end_barrier(marking);
     bind_shaders(marking, first, name->pipeline);
 
-    uint32_t head = MARKER_EVENT | marker_put(MARKER_EVENT_TYPE, name->event);
-    if (name->event == MARKER_EVENT_TRACE_RAYS || name->event == MARKER_EVENT_TRACE_RAYS_INDIRECT)
-        head |= MARKER_EVENT_SEPARATE_RAY_SHADERS;
+    uint32_t head = event_head(name->event);
     uint32_t id = marking->commands->id, number = marking->commands->next_event++;
     if (pm4_opcode_of(packet[0]) == PM4_DISPATCH_DIRECT) {
         const uint32_t *size = name->size ? name->size : packet + 1;
@@ -293,8 +302,8 @@ uint32_t marking_copy_draws(struct marking *marking, const struct script_call *c
     const uint32_t *dwords = dwords_at(marking, 0);
     const uint32_t opening = bracket(call->api, false), closing = bracket(call->api, true);
     const uint32_t added = 2 * IB_MARKER_DWORDS(1) + IB_MARKER_DWORDS(3) + EVENT_END_DWORDS;
-    uint32_t event[3] = {MARKER_EVENT | marker_put(MARKER_EVENT_TYPE, call->event),
-                         marking->commands->id, marking->commands->next_event};
+    uint32_t event[3] = {event_head(call->event), marking->commands->id,
+                         marking->commands->next_event};
 
     for (; step < end && step->kind == STREAM_WORK && step->work.shaders == shaders; step++) {
         const uint32_t *packet = dwords + step->work.first;
@@ -331,6 +340,21 @@ void marking_copy_task(struct marking *marking, const struct stream_step *first,
     ib_writer_marker(&marking->writer, task->marker, ARRAY_LENGTH(task->marker));
     finish_event(marking, last);
     marking->commands = NULL;
+}
+
+void marking_copy_generated(struct marking *marking, const struct stream_step *call)
+{
+    marking_copy_up_to(marking, call);
+    marking_end_barrier(marking);
+    for (size_t i = 0; i < ARRAY_LENGTH(marking->bind_points); i++) {
+        if (marking->bind_points[i].bound)
+            marking_bind(marking, i, 0);
+    }
+    IB_WRITER_MARKER(&marking->writer, event_head(MARKER_EVENT_INTERNAL), marking->commands->id,
+                     marking->commands->next_event++);
+    marking->counts.events++;
+    marking_copy_step(marking);
+    end_event(marking, dwords_at(marking, call->offset));
 }
 
 static void switch_commands(struct marking *marking, struct marked_commands *commands)

@@ -78,6 +78,9 @@ uint32_t marking_copy_draws(struct marking *marking, const struct script_call *c
 void marking_copy_task(struct marking *marking, const struct stream_step *first,
                        const struct stream_step *last, const struct task_event *task);
 
+/* Copies a call of generated commands as one event, whose shaders are not known. */
+void marking_copy_generated(struct marking *marking, const struct stream_step *call);
+
 /* `commands` lives until its end. Only a primary one gets timestamps. */
 void marking_start_commands(struct marking *marking, struct marked_commands *commands,
                             const struct script *script, bool primary);

@@ -129,6 +129,13 @@ RAYS_AND_OBJECTS = Scenario(
     "{ rays barrier rays barrier draw }",
 )
 
+GENERATED = Scenario(
+    """begin pass bind draw*2 label=a generate=draw endlabel draw endpass compute generate
+    dispatch=2 end""",
+    "submit",
+    "{ draw draw label=a endlabel draw dispatch=2,1,1 }",
+)
+
 # Whether the driver needs these depends on the chip and the release.
 DRIVERS_CHOICE = {"internal", "transition", "copy", "fill", "clear", "resolve", "reset-queries"}
 DRIVERS_CHOICE |= {"pass-color-clear", "pass-depth-clear", "pass-resolve"}
@@ -196,7 +203,7 @@ class UnchangedWork(Case):
         result = self.script(gpu, f"{record} {submit} {submit}", env=env, settings=settings)
         probed, marked = jobs(result)[: len(plain)], marked_jobs(result)
         self.assertNotIn("unattributed", result.messages[0])
-        self.assertNotIn("without markers", result.messages[0])
+        self.assertNotIn("without markers, because", result.messages[0])
         self.assertEqual((len(plain), len(marked)), (count * rings, count * rings))
         self.assertNotEqual(probed, plain)
 
@@ -229,6 +236,10 @@ class UnchangedWork(Case):
     def test_mesh_and_task_shaders(self) -> None:
         for gpu in radv(25, "navi21"), radv(26, "navi31"), radv(26, "gfx1201"):
             self.compare(gpu, {"mesh": MESH}, rings=2)
+
+    def test_generated_commands(self) -> None:
+        for gpu in radv(25, "navi21"), radv(26, "polaris10"), radv(26, "gfx1201"):
+            self.compare(gpu, {"generated": GENERATED})
 
     def test_rays_and_shader_objects(self) -> None:
         for gpu in radv(25, "navi21"), radv(26, "gfx1201"):
@@ -325,6 +336,21 @@ class Attribution(Case):
         script = "begin pass bind draw*50 label=a indexed*50 endlabel endpass end submit wait"
         (job,) = jobs(self.script(radv(25, "navi21"), script, settings={"probe": "always"}))
         self.assertEqual(anchors_in(job, []), 1 + 2)
+
+    def test_generated_commands_are_one_event_and_end_a_compute_queues_copy(self) -> None:
+        script = "begin compute dispatch label=a generate endlabel dispatch=2 end submit wait"
+        # The first internal event is the shader that writes the commands.
+        for queue, expected in (
+            ("graphics", "dispatch=1,1,1 label=a internal internal endlabel dispatch=2,1,1"),
+            ("compute", "dispatch=1,1,1 label=a internal"),
+        ):
+            result = self.script(
+                radv(26, "navi31"), f"queue={queue} {script}", settings={"submit": "all"}
+            )
+            words = marked_stream.markers(marked_jobs(result)[0])
+            kept = [word for word in words if word not in DETAILS and "flushed" not in word]
+            self.assertEqual(" ".join(kept), f"{{ {expected} }}")
+            self.assertIn("events; 1 run of device-generated commands", result.messages[0])
 
     def test_threads_record_side_by_side(self) -> None:
         jobs_words, _ = self.capture(

@@ -71,6 +71,7 @@ static const struct {
 } extension_features[] = {
     {"VK_EXT_conditional_rendering",
      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_CONDITIONAL_RENDERING_FEATURES_EXT},
+    {"VK_EXT_device_generated_commands", (VkStructureType)1000572000},
     {"VK_EXT_graphics_pipeline_library",
      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT},
     {"VK_EXT_mesh_shader", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT, true},

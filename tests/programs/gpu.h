@@ -114,6 +114,9 @@ void gpu_name(struct gpu *gpu, VkObjectType type, uint64_t handle, const char *n
 /* The first family that has `wanted` and nothing of `unwanted`. */
 uint32_t gpu_family(const struct gpu *gpu, VkQueueFlags wanted, VkQueueFlags unwanted);
 
+VkDeviceMemory gpu_allocate(struct gpu *gpu, const VkMemoryRequirements *requirements,
+                            VkMemoryPropertyFlags wanted);
+
 void resources_init(struct gpu *gpu);
 void resources_finish(struct gpu *gpu);
 

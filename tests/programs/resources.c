@@ -10,8 +10,8 @@
 static const VkImageSubresourceRange whole_image = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0,
                                                     VK_REMAINING_ARRAY_LAYERS};
 
-static VkDeviceMemory allocate(struct gpu *gpu, const VkMemoryRequirements *requirements,
-                               VkMemoryPropertyFlags wanted)
+VkDeviceMemory gpu_allocate(struct gpu *gpu, const VkMemoryRequirements *requirements,
+                            VkMemoryPropertyFlags wanted)
 {
     VkPhysicalDeviceMemoryProperties properties;
     vkGetPhysicalDeviceMemoryProperties(gpu->physical_device, &properties);
@@ -54,8 +54,8 @@ static void create_buffer(struct gpu *gpu)
     VkMemoryRequirements requirements;
     vkGetBufferMemoryRequirements(gpu->device, gpu->buffer, &requirements);
     gpu->buffer_memory =
-        allocate(gpu, &requirements,
-                 VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
+        gpu_allocate(gpu, &requirements,
+                     VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
     CHECK(vkBindBufferMemory(gpu->device, gpu->buffer, gpu->buffer_memory, 0));
     gpu->buffer_address = vkGetBufferDeviceAddress(
         gpu->device, &(VkBufferDeviceAddressInfo){VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
@@ -89,7 +89,7 @@ static struct image create_image(struct gpu *gpu, VkSampleCountFlagBits samples,
     CHECK(vkCreateImage(gpu->device, &info, NULL, &image.image));
     VkMemoryRequirements requirements;
     vkGetImageMemoryRequirements(gpu->device, image.image, &requirements);
-    image.memory = allocate(gpu, &requirements, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    image.memory = gpu_allocate(gpu, &requirements, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
     CHECK(vkBindImageMemory(gpu->device, image.image, image.memory, 0));
     return image;
 }

@@ -395,6 +395,22 @@ static void generated_commands_are_called_but_not_followed(void **state)
     assert_int_equal(copier_counts(model.copier).generated, 2);
 }
 
+static void generated_commands_are_one_event_of_their_call(void **state)
+{
+    (void)state;
+    const struct script_call generate = {SCRIPT_GENERATED,     true, true, false, MARKER_CALL_NONE,
+                                         MARKER_EVENT_INTERNAL};
+    BEGIN(GFX11, EDGE, {SCRIPT_BIND, .api = MARKER_CALL_NONE, .pipeline_hash = 0xab},
+          LABEL(PUSH, "a"), generate, LABEL(POP, NULL), generate, LABEL(PUSH, "b"), DRAW);
+    anchor();
+    jump(MODEL_GENERATED, 64);
+    anchor();
+    MODEL_PACKET(&model, PM4_DISPATCH_DIRECT, 1, 1, 1, 1);
+    jump(MODEL_GENERATED, 64 | PM4_IB_CHAIN);
+    assert_string_equal(marked(), "{ bind:ab push:a bind:0 <driver-internal> generated end pop "
+                                  "<driver-internal 1x1x1> work1 end } generated");
+}
+
 static void timestamps_use_each_chips_packets(void **state)
 {
     (void)state;
@@ -644,6 +660,7 @@ int main(void)
         cmocka_unit_test(predicates_conditions_and_sizes_are_kept),
         cmocka_unit_test(task_shaders_take_their_events_from_the_leader),
         cmocka_unit_test(generated_commands_are_called_but_not_followed),
+        cmocka_unit_test(generated_commands_are_one_event_of_their_call),
         cmocka_unit_test(timestamps_use_each_chips_packets),
         cmocka_unit_test(flushes_are_read_from_each_chips_packets),
         cmocka_unit_test(shaders_are_read_from_every_form_of_register_write),

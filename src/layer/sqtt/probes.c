@@ -40,6 +40,12 @@ static bool is_clear(enum marker_event event)
            event == MARKER_EVENT_CLEAR_ATTACHMENTS;
 }
 
+static bool runs_generated_commands(const struct command *command)
+{
+    return command->id == COMMAND_ExecuteGeneratedCommandsEXT ||
+           command->id == COMMAND_ExecuteGeneratedCommandsNV;
+}
+
 /* RADV emits its pending flushes before an anchor. None is pending after a draw, a dispatch or a
  * copy, but some are after an empty call, a clear, a resolve, a barrier or a pass boundary. */
 bool probes_follow(const struct command *command)
@@ -48,7 +54,8 @@ bool probes_follow(const struct command *command)
         return launch_packets(command);
     enum marker_event event = command_infos[command->id].event;
     return is_image_copy(event) || event == MARKER_EVENT_COPY_BUFFER ||
-           event == MARKER_EVENT_UPDATE_BUFFER || event == MARKER_EVENT_FILL_BUFFER;
+           event == MARKER_EVENT_UPDATE_BUFFER || event == MARKER_EVENT_FILL_BUFFER ||
+           runs_generated_commands(command);
 }
 
 static uint32_t script_number(const struct recording *recording)
@@ -97,6 +104,7 @@ static void describe(struct script_call *call, const struct recording *recording
         describe_launch(call, command, bound);
         break;
     case COMMAND_KIND_DRIVER_WORK:
+        call->role = runs_generated_commands(command) ? SCRIPT_GENERATED : SCRIPT_OTHER;
         call->may_add_work = true;
         call->may_clear = is_clear(info->event);
         call->may_paint = !call->may_clear;
