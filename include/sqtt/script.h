@@ -65,6 +65,9 @@ struct script {
     /* Primary command buffers meet only at a chain or between IBs. One that has no anchor at its
      * start or its end reaches to the nearest such seam; its last call is then not anchored. */
     bool starts_at_seam, ends_at_seam;
+    /* Whatever follows it in this job begins with an anchor. So a chain that leads to none only
+     * gives it more room. */
+    bool next_is_anchored;
     uint32_t family, queue_flags;
     void *owner; /* For the copier's client. */
 };

@@ -99,3 +99,12 @@ void stream_reset(struct stream *stream);
 /* Reads the next IB. One that is refused, or has neither work nor anchors, adds no steps. */
 enum stream_result stream_append(struct stream *stream, uint64_t address, uint32_t dwords,
                                  uint32_t ib);
+
+/* The first work from `step` on, or `until`. */
+static inline const struct stream_step *stream_next_work(const struct stream_step *step,
+                                                         const struct stream_step *until)
+{
+    while (step < until && step->kind != STREAM_WORK)
+        step++;
+    return step;
+}

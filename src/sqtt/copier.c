@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 
+#include "blame.h"
 #include "marking.h"
 
 /* A primary command buffer, and the secondaries nested in it. Deeper ones count as unprobed. */
@@ -23,32 +24,6 @@ struct copier {
     struct marking marking;
     struct reading readings[MAX_DEPTH];
     uint32_t depth;
-};
-
-/* The call whose markers the driver's own work follows, and the name that this work gets. */
-struct host {
-    const struct script_call *call;
-    enum marker_event event;
-    bool is_certain; /* No other call can have caused the work. */
-    bool is_found;   /* Any call can have. */
-};
-
-/* Fewer calls can have caused a clear or a paint than other work of the driver's. */
-enum work_class {
-    WORK_DRIVERS,
-    WORK_CLEAR,
-    WORK_PAINT,
-    WORK_CLASS_COUNT,
-    WORK_ANY, /* The program's own too, where the counts do not add up. */
-};
-
-struct work_names {
-    enum marker_event by_class[WORK_CLASS_COUNT];
-};
-
-struct blame {
-    struct host host;
-    struct work_names names;
 };
 
 struct copier *copier_create(enum gfx_level level, const struct copier_client *client)
@@ -73,35 +48,12 @@ struct copier_counts copier_counts(const struct copier *copier)
     return copier->marking.counts;
 }
 
-/* The first work from `step` on, or `until`. */
-static const struct stream_step *next_work(const struct stream_step *step,
-                                           const struct stream_step *until)
-{
-    while (step < until && step->kind != STREAM_WORK)
-        step++;
-    return step;
-}
-
-static enum work_class class_of(const struct stream_step *work)
-{
-    if (work->effect == STREAM_CLEARS_COLOR || work->effect == STREAM_CLEARS_DEPTH_STENCIL)
-        return WORK_CLEAR;
-    return work->effect == STREAM_PAINTS ? WORK_PAINT : WORK_DRIVERS;
-}
-
-static struct work_names one_name(enum marker_event event)
-{
-    return (struct work_names){{event, event, event}};
-}
-
 /* Makes an event of each piece of work before `until`, which is the driver's or unattributed. */
 static void mark_each(struct marking *marking, const struct stream_step *until,
-                      struct work_names names)
+                      const struct blame *blame)
 {
-    for (const struct stream_step *work; (work = next_work(marking->step, until)) < until;) {
-        enum marker_event event = names.by_class[class_of(work)];
-        if (event == MARKER_EVENT_PASS_COLOR_CLEAR && work->effect == STREAM_CLEARS_DEPTH_STENCIL)
-            event = MARKER_EVENT_PASS_DEPTH_STENCIL_CLEAR;
+    for (const struct stream_step *work; (work = stream_next_work(marking->step, until)) < until;) {
+        enum marker_event event = blame_name(blame, work);
         marking_copy_event(
             marking, work, work,
             &(struct event_name){event, .is_drivers = event != MARKER_EVENT_UNKNOWN});
@@ -111,14 +63,15 @@ static void mark_each(struct marking *marking, const struct stream_step *until,
 /* Work outside any script gets a command buffer of its own, since RGP needs one. */
 static void mark_unprobed(struct marking *marking, const struct stream_step *until)
 {
-    const struct stream_step *first = next_work(marking->step, until);
+    const struct stream_step *first = stream_next_work(marking->step, until);
     if (first == until)
         return;
     struct marked_commands commands;
     marking_copy_up_to(marking, first);
     marking_start_commands(marking, &commands, NULL, true);
     marking->implied_barrier = MARKER_BARRIER_UNKNOWN;
-    mark_each(marking, until, one_name(MARKER_EVENT_UNKNOWN));
+    const struct blame nobody = blame_call(NULL, MARKER_EVENT_UNKNOWN);
+    mark_each(marking, until, &nobody);
     marking_end_commands(marking, NULL);
 }
 
@@ -140,94 +93,6 @@ static const struct stream_step *claim(const struct marking *marking,
         missing -= step->work.packets;
     }
     return step;
-}
-
-static int label_depth_change(const struct script_call *call)
-{
-    if (call->role != SCRIPT_LABEL)
-        return 0;
-    return (call->label.kind == MARKER_LABEL_PUSH) - (call->label.kind == MARKER_LABEL_POP);
-}
-
-/* What is left of two names for the same work. */
-static enum marker_event common_name(enum marker_event a, enum marker_event b)
-{
-    if (a == MARKER_EVENT_UNKNOWN || b == MARKER_EVENT_UNKNOWN)
-        return MARKER_EVENT_UNKNOWN;
-    return a == b ? a : MARKER_EVENT_INTERNAL;
-}
-
-static bool may_cause(const struct script_call *call, enum work_class class)
-{
-    switch (class) {
-    case WORK_CLEAR:
-        return call->may_clear;
-    case WORK_PAINT:
-        return call->may_paint;
-    case WORK_ANY:
-        return call->may_add_work || call->packets;
-    default:
-        return call->may_add_work;
-    }
-}
-
-static enum marker_event name_under(const struct script_call *call, enum work_class class)
-{
-    if (call->role == SCRIPT_PASS && class == WORK_CLEAR)
-        return MARKER_EVENT_PASS_COLOR_CLEAR;
-    return call->role == SCRIPT_PASS && class == WORK_PAINT ? MARKER_EVENT_PASS_RESOLVE
-                                                            : call->event;
-}
-
-/* Where several calls may have caused the work, it keeps only what is true of them all: their
- * name if they share one, and the labels that enclose them all. It stays out of barriers if it
- * can, so that each keeps the flush that follows it. */
-static struct host find_host(const struct script_call *first, const struct script_call *last,
-                             enum work_class class)
-{
-    struct host host = {last, MARKER_EVENT_INTERNAL, true}, best = host;
-    int depth = 0, best_depth = 0;
-
-    for (const struct script_call *call = first; call <= last; call++) {
-        bool is_suspect = may_cause(call, class);
-        if (!best.is_found && !is_suspect)
-            continue;
-        depth += label_depth_change(call);
-        if (!best.is_found || depth < best_depth ||
-            (depth == best_depth && is_suspect && call->role != SCRIPT_BARRIER)) {
-            best.call = call;
-            best_depth = depth;
-        }
-        if (!is_suspect)
-            continue;
-        enum marker_event event = name_under(call, class);
-        best.event = best.is_found ? common_name(best.event, event) : event;
-        best.is_certain = !best.is_found;
-        best.is_found = true;
-        host = best;
-    }
-    return host;
-}
-
-/* Work of a narrow class gets a better name, and a better place if no other work is with it. */
-static struct blame assign_blame(const struct stream_step *work, const struct stream_step *until,
-                                 const struct script_call *first, const struct script_call *last)
-{
-    unsigned present = 0;
-    for (; work < until; work = next_work(work + 1, until))
-        present |= 1u << class_of(work);
-
-    struct host host = find_host(first, last, WORK_DRIVERS);
-    struct blame blame = {host, one_name(host.event)};
-    for (enum work_class class = WORK_CLEAR; class < WORK_CLASS_COUNT; class ++) {
-        host = find_host(first, last, class);
-        if (!host.is_found)
-            continue;
-        blame.names.by_class[class] = host.event;
-        if (present == 1u << class)
-            blame.host = host;
-    }
-    return blame;
 }
 
 /* Writes the markers that stand before a call's work. */
@@ -253,7 +118,8 @@ static void mark_own_work(struct marking *marking, const struct script_call *cal
                           const struct stream_step *own, const struct stream_step *anchor)
 {
     if (call->role != SCRIPT_LAUNCH) {
-        mark_each(marking, anchor, one_name(call->event));
+        const struct blame blame = blame_call(call, call->event);
+        mark_each(marking, anchor, &blame);
         return;
     }
     const struct stream_step *last = anchor - 1;
@@ -299,7 +165,7 @@ static bool run_adds_up(const struct marking *marking, const struct script_call 
                 return false;
         }
     }
-    return next_work(step, anchor) == anchor;
+    return stream_next_work(step, anchor) == anchor;
 }
 
 static void mark_counted_draws(struct marking *marking, const struct script_call *call,
@@ -308,7 +174,7 @@ static void mark_counted_draws(struct marking *marking, const struct script_call
     for (uint32_t left = call->repeats + 1; left; left--) {
         if (!(left -= marking_copy_draws(marking, call, left)))
             return;
-        const struct stream_step *first = next_work(marking->step, anchor);
+        const struct stream_step *first = stream_next_work(marking->step, anchor);
         marking_bracket(marking, call->api, false);
         marking_copy_event(marking, first, count_off(first, anchor, call->packets),
                            &(struct event_name){call->event, call->launch.pipeline});
@@ -342,23 +208,21 @@ static void mark_calls(struct marking *marking, struct reading *reading,
     const struct stream_step *own = last->ends_run   ? NULL
                                     : last->anchored ? claim(marking, last, until)
                                                      : until;
-    const struct stream_step *work;
-    struct blame blame = {.host.call = last + 1};
+    struct blame blame = {0};
     if (!own) {
         own = until;
-        blame = (struct blame){{find_host(reading->call, last, WORK_ANY).call},
-                               one_name(MARKER_EVENT_UNKNOWN)};
-    } else if ((work = next_work(marking->step, own)) < own) {
-        blame = assign_blame(work, own, reading->call, last);
+        blame = blame_unexplained(reading->call, last);
+    } else if (stream_next_work(marking->step, own) < own) {
+        blame = blame_drivers_work(marking->step, own, reading->call, last);
     }
 
     for (const struct script_call *call = reading->call; call <= last; call++) {
-        bool hosts = call == blame.host.call;
-        bool encloses = hosts && (blame.host.is_certain || call == last);
+        bool hosts = call == blame.host;
+        bool encloses = hosts && (blame.is_certain || call == last);
         open_call(marking, call);
         if (encloses) {
             marking->barrier_runs_work = call->role == SCRIPT_BARRIER;
-            mark_each(marking, own, blame.names);
+            mark_each(marking, own, &blame);
             marking->barrier_runs_work = false;
         }
         if (call == last) {
@@ -373,7 +237,7 @@ static void mark_calls(struct marking *marking, struct reading *reading,
         }
         close_call(marking, call);
         if (hosts && !encloses)
-            mark_each(marking, own, blame.names);
+            mark_each(marking, own, &blame);
     }
     reading->call = last + 1;
 }
@@ -420,12 +284,25 @@ static bool is_seam(const struct stream_step *step)
     return step->kind == STREAM_CHAIN || step->kind == STREAM_END;
 }
 
+/* Whether a script that ends at a seam ends at `step`. */
+static bool is_last_seam(const struct script *script, const struct stream_step *step)
+{
+    if (step->kind != STREAM_CHAIN || !script->next_is_anchored)
+        return is_seam(step);
+    /* A stream ends with a seam. */
+    do
+        step++;
+    while (!is_seam(step) && step->kind != STREAM_ANCHOR);
+    return step->kind == STREAM_ANCHOR;
+}
+
 /* Ends the readings that reach no further than `step`, an anchor that was just read or a seam. */
 static void end_finished_readings(struct copier *copier, const struct stream_step *step)
 {
     while (copier->depth) {
         struct reading *reading = &copier->readings[copier->depth - 1];
-        if (!awaits_no_anchor(reading) || (reading->script->ends_at_seam && !is_seam(step)))
+        if (!awaits_no_anchor(reading) ||
+            (reading->script->ends_at_seam && !is_last_seam(reading->script, step)))
             return;
         if (reading->script->ends_at_seam && reading->call < reading->end)
             mark_calls(&copier->marking, reading, reading->end - 1, step);

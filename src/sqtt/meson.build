@@ -1,4 +1,5 @@
 sqtt_sources = files(
+  'blame.c',
   'chip.c',
   'copier.c',
   'decoder.c',

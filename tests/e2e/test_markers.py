@@ -373,6 +373,22 @@ class Attribution(Case):
         result = self.script(radv(25, "navi31"), script, settings={"frame": 2})
         self.assertEqual(programs_words(marked_jobs(result)[0]), "{ dispatch=2,1,1 }")
 
+    def test_the_drivers_work_after_the_last_anchor_may_fill_several_ibs(self) -> None:
+        script = """cb=0 begin compute dispatch end present*8
+            cb=1 begin label=a clear*300 endlabel end cb=2 begin compute dispatch=2 end"""
+        settings = {"probe": "armed", "frame": 8}
+        tail = "{ label=a " + "barrier " * 300 + "endlabel }"
+        for order, expected in (
+            ("1", tail),
+            ("1,2", tail + " { dispatch=2,1,1 }"),
+            # The chain to an unprobed neighbour looks like one to more room.
+            ("1,0", "} { unattributed unattributed"),
+        ):
+            words = f"{script} submit={order} present wait"
+            result = self.script(radv(25, "navi21"), words, settings=settings)
+            self.assertIn(expected, programs_words(marked_jobs(result)[0]))
+            self.assertEqual("unattributed" in result.messages[0], "0" in order)
+
     def test_a_command_buffer_split_over_unchained_ibs(self) -> None:
         jobs_words, _ = self.capture(
             radv(25, "navi21"),

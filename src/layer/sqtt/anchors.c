@@ -208,6 +208,28 @@ void anchors_recording_release(struct recording *recording)
     free(probes);
 }
 
+static bool starts_with_anchor(const struct recording *recording)
+{
+    if (!recording || recording->opened_late)
+        return false;
+    const struct probes *probes = recording->backend_data;
+    return probes->at_start || recording->commands.count == 0;
+}
+
+void anchors_note_submission(const struct submission *submission)
+{
+    const struct execution *executions = submission->executions;
+    for (size_t i = 0, count = submission->execution_count; i < count; i++) {
+        const struct recording *recording = executions[i].recording;
+        /* One that is pending twice may have a different neighbour each time. */
+        if (!recording || (recording->usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT))
+            continue;
+        struct probes *probes = recording->backend_data;
+        probes->next_is_anchored =
+            i + 1 == count || starts_with_anchor(executions[i + 1].recording);
+    }
+}
+
 const struct script *anchors_find_script(struct anchors *anchors, uint32_t number)
 {
     pthread_mutex_lock(&anchors->lock);
@@ -215,6 +237,8 @@ const struct script *anchors_find_script(struct anchors *anchors, uint32_t numbe
         number < anchors->entries.count ? anchors->entries.items[number].probes : NULL;
     bool ready = probes && probes->ended &&
                  (probes->calls || probes_write_script(probes, probes->script.owner));
+    if (ready)
+        probes->script.next_is_anchored = atomic_exchange(&probes->next_is_anchored, false);
     pthread_mutex_unlock(&anchors->lock);
     return ready ? &probes->script : NULL;
 }

@@ -6,6 +6,7 @@
 #include "recording.h"
 #include "sqtt/script.h"
 #include "sqtt/stream.h"
+#include "submission.h"
 #include "util/message.h"
 
 struct anchors;
@@ -27,6 +28,9 @@ void anchors_probe_before(struct recording *recording, struct command *command);
 void anchors_probe_after(struct recording *recording, struct command *command);
 void anchors_recording_end(struct recording *recording);
 void anchors_recording_release(struct recording *recording);
+
+/* Before a captured submission is passed down. */
+void anchors_note_submission(const struct submission *submission);
 
 /* The script of a finished recording, which is its `owner`, or NULL. Ask only for a number found in
  * a job on its way to the kernel: Vulkan keeps that command buffer, and so the script, alive. */

@@ -24,6 +24,7 @@ struct probes {
     uint32_t slot; /* Of the next anchor, in the buffer. */
     enum run_state run;
     bool at_start, at_end, ended;
+    atomic_bool next_is_anchored; /* For the script, from its submission until it is copied. */
     /* Its calls are made when a capture first needs them, under the anchors' lock. */
     struct script script;
     struct script_call *calls;

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "anchors.h"
 #include "cue.h"
 #include "pstate_setting.h"
 #include "rewrite.h"
@@ -129,6 +130,7 @@ VkResult trace_capture_submit(struct capture *capture, struct submission *submis
                                  CUE_TIMEOUT_NS);
         *used = true;
     }
+    anchors_note_submission(submission);
     queue_events_submit(trace_capture->events, submission);
     return submission_forward(submission);
 }
