@@ -206,7 +206,7 @@ static void read_userdata(struct reader *reader, const struct sqtt_record *recor
     uint32_t id = marker_get(MARKER_ID, dwords[0]);
     if (id == MARKER_EVENT) {
         bool has_size = dwords[0] & MARKER_EVENT_HAS_SIZE;
-        if (!pipe_add_event(pipe, marker->offset,
+        if (!pipe_add_event(pipe, (uint32_t)engine->log.markers.count - 1,
                             has_size ? EVENT_DISPATCHES : event_work_of(dwords[0])))
             engine->result = -ENOMEM;
     } else if (id == MARKER_BARRIER_END && waits_for_shaders(dwords)) {

@@ -56,6 +56,12 @@ void align_engines(struct builder *builder)
             engines[i].time_offset = latest - time;
 }
 
+static const struct logged_marker *marker_of(const struct engine *engine,
+                                             const struct event_share *share)
+{
+    return &engine->log.markers.items[share->marker];
+}
+
 static void add_share(struct analysis *analysis, const struct engine *engine,
                       const struct event_share *share)
 {
@@ -67,7 +73,9 @@ static void add_share(struct analysis *analysis, const struct engine *engine,
         if (share->waves == 0)
             return;
         struct span span = work->waves ? (struct span){event->start, event->end} : empty_span;
-        widen(&span, share->start + engine->time_offset, share->end + engine->time_offset);
+        /* Engines' clocks may drift apart, so waves are placed by their event's own marker. */
+        uint64_t offset = event->issued - marker_of(engine, share)->time;
+        widen(&span, share->start + offset, share->end + offset);
         event->start = span.start;
         event->end = span.end;
         event->inferred |= share->inferred;
@@ -94,9 +102,10 @@ static size_t find_match(const struct engine *reference, size_t pipe, size_t fro
                          const uint32_t *marker)
 {
     const struct pipe *known = &reference->pipes[pipe];
-    const uint32_t *dwords = reference->log.pipes[pipe].dwords.items;
     for (size_t i = from; i < known->shares.count && i - from < MATCH_DISTANCE; i++)
-        if (memcmp(dwords + known->shares.items[i].marker, marker, EVENT_KEY_SIZE) == 0)
+        if (memcmp(
+                marker_log_dwords(&reference->log, marker_of(reference, &known->shares.items[i])),
+                marker, EVENT_KEY_SIZE) == 0)
             return i;
     return SIZE_MAX;
 }
@@ -109,7 +118,7 @@ static void merge_pipe(struct builder *builder, struct engine *engine, size_t pi
     for (size_t i = 0; i < own->shares.count; i++) {
         struct event_share *share = &own->shares.items[i];
         size_t match = find_match(builder->reference, pipe, next,
-                                  engine->log.pipes[pipe].dwords.items + share->marker);
+                                  marker_log_dwords(&engine->log, marker_of(engine, share)));
         if (match != SIZE_MAX) {
             for (; next < match; next++)
                 analysis->events.items[known->shares.items[next].event].incomplete = true;

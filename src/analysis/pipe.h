@@ -12,7 +12,7 @@
 struct event_share {
     uint64_t end, waves;
     uint64_t start, wave_cycles;
-    uint32_t marker; /* its offset in the pipe's dwords */
+    uint32_t marker; /* its index in the engine's log */
     uint32_t sample; /* its latest, or ANALYSIS_NONE */
     uint32_t event;  /* index in the analysis, or ANALYSIS_NONE while that is not known */
     uint8_t work;    /* enum event_work */

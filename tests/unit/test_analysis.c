@@ -253,6 +253,24 @@ static void engines_share_one_time_base_and_a_short_one_is_truncated(void **stat
     analysis_close(analysis);
 }
 
+static void engines_whose_clocks_drift_apart_meet_at_each_event(void **state)
+{
+    (void)state;
+    struct tokens engines[] = {begin(), begin(), begin()};
+    const uint64_t pauses[] = {1000000, 1002000, 998000};
+    for (size_t i = 0; i < ARRAY_LENGTH(engines); i++) {
+        tokens_work(&engines[i], MARKER_EVENT_DRAW, 1, 100);
+        tokens_wait(&engines[i], pauses[i]);
+        tokens_work(&engines[i], MARKER_EVENT_DRAW, 1, 100);
+    }
+
+    struct analysis *analysis = analyse(engines, ARRAY_LENGTH(engines));
+    const struct analysis_event *events = analysis->events.items;
+    assert_int_equal(events[1].start - events[0].end, pauses[0]);
+    assert_int_equal(events[1].end - events[1].start, 100);
+    analysis_close(analysis);
+}
+
 static void ending_inside_a_command_buffer_is_truncation_unless_it_is_empty(void **state)
 {
     (void)state;
@@ -500,6 +518,7 @@ int main(void)
         cmocka_unit_test(a_dispatch_beside_a_running_draw_is_inferred),
         cmocka_unit_test(a_launch_passes_over_a_copy_that_was_drawn),
         cmocka_unit_test(engines_share_one_time_base_and_a_short_one_is_truncated),
+        cmocka_unit_test(engines_whose_clocks_drift_apart_meet_at_each_event),
         cmocka_unit_test(ending_inside_a_command_buffer_is_truncation_unless_it_is_empty),
         cmocka_unit_test(waves_after_a_loss_get_no_guessed_event),
         cmocka_unit_test(another_programs_waves_do_not_prolong_the_last_event),
