@@ -94,6 +94,23 @@ static int find_container_streams(struct builder *builder, struct rgp_file *file
     return ok ? 0 : out_of_memory(error);
 }
 
+static bool begins_with(const uint8_t *data, size_t size, const char *magic)
+{
+    return size >= strlen(magic) && memcmp(data, magic, strlen(magic)) == 0;
+}
+
+static const char *describe_foreign(const uint8_t *data, size_t size)
+{
+    if (size == 0)
+        return "the file is empty";
+    if (begins_with(data, size, "PK\3\4"))
+        return "a ZIP archive or a spreadsheet; unpack it, or save it as CSV";
+    if (begins_with(data, size, "\x1f\x8b") || begins_with(data, size, "\x28\xb5\x2f\xfd") ||
+        begins_with(data, size, "\3757zXZ"))
+        return "compressed data; unpack it first";
+    return "neither an .rgp file nor an SQTT stream of GFX9 to GFX12";
+}
+
 static int find_raw_stream(struct builder *builder, size_t size, struct error *error)
 {
     struct sqtt_format format;
@@ -103,9 +120,7 @@ static int find_raw_stream(struct builder *builder, size_t size, struct error *e
                          "offset 0: an SQTT stream of a generation after GFX12, which this version "
                          "cannot decode");
     if (result < 0)
-        return error_set(error, result, "offset 0: %s",
-                         size == 0 ? "the file is empty"
-                                   : "neither an .rgp file nor an SQTT stream of GFX9 to GFX12");
+        return error_set(error, result, "offset 0: %s", describe_foreign(builder->file, size));
 
     set_generation(&builder->analysis->chip, format.level);
     struct rgp_trace trace = {.traced_unit = format.traced_cu, .data = builder->file, .size = size};

@@ -122,6 +122,9 @@ class BadInput(WithFiles):
             (b"", "offset 0: the file is empty"),
             (bytes(4096), "offset 0: neither an .rgp file nor an SQTT stream"),
             (b"\x89PNG\r\n\x1a\n" + bytes(56), "offset 0: neither"),
+            (b"\x03\xe9" * 200, "offset 0: neither"),
+            (b"PK\3\4" + bytes(56), "offset 0: a ZIP archive.* as CSV"),
+            (b"\x1f\x8b\x08" + bytes(56), "offset 0: compressed"),
             (b"AMD_RDF " + bytes(56), "RDF"),
             (b"B00P" + bytes(6), "offset"),
             (b"\x91\x02" + bytes(30), "after GFX12"),
@@ -130,6 +133,10 @@ class BadInput(WithFiles):
         ]:
             with self.subTest(cause):
                 self.assert_refused(self.file_of(data), cause)
+
+    def test_a_stream_without_a_zero_byte_is_not_text(self) -> None:
+        stream = GFX11_HEADER[:2] + b"\x18" * 254
+        self.assertEqual(info_json(self.file_of(stream))["generation"], "GFX11")
 
     def test_what_is_no_file_is_named(self) -> None:
         folder = self.temporary_folder()

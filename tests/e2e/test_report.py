@@ -75,6 +75,14 @@ class Timing(reading.Case):
             report = self.json("report", path, "--by", kind)
             tables = [key for key, value in report.items() if isinstance(value, list)]
             self.assertEqual(tables, [kind + "s", "notes"])
+        self.assertIn("has no barriers", self.tool("report", path, "--by", "barrier").stderr)
+
+    def test_a_file_that_lost_some_columns_is_still_ours(self) -> None:
+        path = self.timing_file("a.csv", SCENE)
+        path.write_text(path.read_text().replace("queue", "x", 1).replace("method", "y", 1))
+        report = self.json("report", path)
+        self.assertEqual(pick([report], "source time_us"), [("timing file", 55)])
+        self.assertEqual(report["pipelines"][0]["pipeline"], "blur")
 
     def test_the_top_twenty_are_the_default(self) -> None:
         times = [(i * 7919) % 5000 + 1 for i in range(5000)]

@@ -168,6 +168,8 @@ static int print_tables(const struct view *view, struct error *error)
         size_t total;
         if (!(view->kinds & 1u << kind) || !(done = choose_rows(view, kind, &rows, &total)))
             continue;
+        if (total == 0 && view->kinds == 1u << kind)
+            message("%s has no %s", view->path, view_kinds[kind].key);
         shortened |= total > view->top;
         if (one_table)
             continue;

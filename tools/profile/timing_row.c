@@ -31,6 +31,8 @@ struct reader {
     size_t field_count;  /* of the header; 0 until it is found */
     size_t needed_count; /* a spreadsheet may drop the empty fields after these */
     size_t position[TIMING_COLUMN_TOTAL];
+    bool has_own_columns; /* that INTEL_MEASURE lacks; a label does not count, as a user may add one
+                           */
 
     char decimal_mark;                 /* 0 until a time has one */
     bool mark_is_certain;              /* some time can be read in no other way */
@@ -53,9 +55,16 @@ static bool is_utf16(const char *head, size_t size)
                          (memcmp(head, "\xfe\xff", 2) == 0 && !head[2] && head[3] >= ' '));
 }
 
+/* A label may hold control characters, but the first line has no label. */
 bool timing_is_text(const char *head, size_t size)
 {
-    return size > 0 && (is_utf16(head, size) || !memchr(head, '\0', MIN(size, 256)));
+    if (is_utf16(head, size))
+        return true;
+    for (size_t i = 0; i < size && head[i] != '\n' && head[i] != '\r'; i++) {
+        if ((unsigned char)head[i] < ' ' && head[i] != '\t' && head[i] != '\033')
+            return false;
+    }
+    return size > 0 && !memchr(head, '\0', MIN(size, 256));
 }
 
 /* The separator that the line of the header uses most. */
@@ -120,6 +129,8 @@ static int read_header(struct reader *reader, const struct record *record)
                                     "two columns are called %s; remove or rename one",
                                     headings[column]);
             reader->position[column] = i;
+            reader->has_own_columns |=
+                column >= INTEL_COLUMN_COUNT && column != TIMING_COLUMN_LABEL;
             if (column != TIMING_COLUMN_GAP)
                 reader->needed_count = MAX(reader->needed_count, i + 1);
         }
@@ -272,8 +283,7 @@ static int read_numbers(struct reader *reader, struct timing_row *row)
 static int read_method(struct reader *reader, struct timing_row *row)
 {
     const char *text = row->text[TIMING_COLUMN_METHOD].text;
-    if (reader->position[TIMING_COLUMN_QUEUE] == ABSENT &&
-        reader->position[TIMING_COLUMN_METHOD] == ABSENT)
+    if (!reader->has_own_columns)
         row->method = TIMING_INTEL_MEASURE;
     else if (strcasecmp(text, TIMING_METHOD_SUBMITTED) == 0)
         row->method = TIMING_SUBMITTED;
