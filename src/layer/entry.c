@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What the loader sees: negotiation and the look-up of functions. */
 #include <string.h>
+#include <xxhash.h>
 
 #include "hooks.h"
 #include "process.h"
@@ -14,16 +15,33 @@ static PFN_vkVoidFunction find_hook(const struct hook *hooks, const char *name)
     return hooks->function;
 }
 
-static PFN_vkVoidFunction find_device_hook(const char *name, bool is_active)
+/* The hooks of a device with a back end, by the hash of their name: the loader asks for hundreds.
+ */
+static struct handle_map active_hooks;
+static bool is_ready;
+
+static uint64_t hash_name(const char *name)
+{
+    return XXH3_64bits(name, strlen(name));
+}
+
+static void prepare(void)
 {
     static const struct hook *const lists[] = {
         work_hooks,     state_hooks, command_buffer_hooks, render_pass_hooks,
         pipeline_hooks, name_hooks,  queue_hooks,
     };
-    PFN_vkVoidFunction hook = find_hook(device_hooks, name);
-    for (size_t i = 0; is_active && !hook && i < ARRAY_LENGTH(lists); i++)
-        hook = find_hook(lists[i], name);
-    return hook;
+    is_ready = registry_init() && handle_map_init(&active_hooks, 512);
+    for (size_t i = 0; i < ARRAY_LENGTH(lists); i++) {
+        for (const struct hook *hook = lists[i]; is_ready && hook->name; hook++)
+            is_ready = handle_map_insert(&active_hooks, hash_name(hook->name), (void *)hook);
+    }
+}
+
+static PFN_vkVoidFunction find_device_hook(const char *name, bool is_active)
+{
+    const struct hook *hook = is_active ? handle_map_get(&active_hooks, hash_name(name)) : NULL;
+    return hook ? hook->function : find_hook(device_hooks, name);
 }
 
 static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_proc_addr(VkDevice handle,
@@ -61,7 +79,9 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_instance_proc_addr(VkInstanc
 __attribute__((visibility("default"))) VKAPI_ATTR VkResult VKAPI_CALL
 vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *pVersionStruct)
 {
-    if (pVersionStruct->loaderLayerInterfaceVersion < 2 || !registry_init())
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare);
+    if (pVersionStruct->loaderLayerInterfaceVersion < 2 || !is_ready)
         return VK_ERROR_INITIALIZATION_FAILED;
     pVersionStruct->loaderLayerInterfaceVersion = 2;
     pVersionStruct->pfnGetInstanceProcAddr = get_instance_proc_addr;

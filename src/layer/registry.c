@@ -3,20 +3,11 @@
 
 struct registry registry;
 
-static bool is_ready;
-
-static void create_maps(void)
-{
-    /* Roomy, so that a draw nearly always finds its command buffer in the first slot. */
-    is_ready = handle_map_init(&registry.command_buffers, 4096) &&
-               handle_map_init(&registry.instances, 16) && handle_map_init(&registry.devices, 16);
-}
-
 bool registry_init(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_maps);
-    return is_ready;
+    /* Roomy, so that a draw nearly always finds its command buffer in the first slot. */
+    return handle_map_init(&registry.command_buffers, 4096) &&
+           handle_map_init(&registry.instances, 16) && handle_map_init(&registry.devices, 16);
 }
 
 struct queue *device_find_queue(const struct device *device, VkQueue handle)

@@ -13,7 +13,7 @@ struct registry {
 
 extern struct registry registry __attribute__((visibility("hidden")));
 
-/* Any number of times. False when out of memory. */
+/* Once. False when out of memory. */
 bool registry_init(void);
 
 static inline uint64_t dispatch_key(const void *dispatchable)

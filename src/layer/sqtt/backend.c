@@ -20,9 +20,6 @@ static int check_device(const struct device *device, const VkDeviceCreateInfo *i
                              ? "thread traces need Mesa's RADV driver; select it with "
                                "AMD_VULKAN_ICD=RADV"
                              : "thread traces need an AMD GPU");
-    if (!device_supports_extension(device, VK_AMD_BUFFER_MARKER_EXTENSION_NAME))
-        return error_set(error, -ENOTSUP, "the driver lacks %s; update Mesa",
-                         VK_AMD_BUFFER_MARKER_EXTENSION_NAME);
 
     const VkPhysicalDevicePerformanceQueryFeaturesKHR *queries =
         chain_find(info->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PERFORMANCE_QUERY_FEATURES_KHR);
@@ -91,6 +88,12 @@ static int check_queues(const struct sqtt_device *sqtt, struct error *error)
 
 static int device_init(struct device *device, struct error *error)
 {
+    /* The loader drops an extension that a layer adds and the driver lacks. Asking it beforehand
+     * would make it read every manifest again. */
+    if (!device->vk.CmdWriteBufferMarkerAMD)
+        return error_set(error, -ENOTSUP, "the driver lacks %s; update Mesa",
+                         VK_AMD_BUFFER_MARKER_EXTENSION_NAME);
+
     struct sqtt_device *sqtt = sqtt_device_of(device);
     int result = winsys_watch_attach(sqtt->watch, &sqtt->winsys, error);
     if (!result)
