@@ -95,7 +95,7 @@ class Rows(TimingCase):
             'LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n'
         )
         # It warns of the other categories, and fails for that.
-        command = ["localedef", "-c", "-i", folder / "source", folder / "comma"]
+        command = ["localedef", "-c", "-i", f"{folder}/source", f"{folder}/comma"]
         subprocess.run(command, capture_output=True, check=False)
         result = self.run_on(
             LAVAPIPE,
