@@ -90,11 +90,23 @@ def longest_frame() -> None:
 
 
 def captured_frame() -> None:
-    frame = f"lap {recording(DRAWS)} submit lap=lap present wait"
-    jobs = rivals(f"{warm_up()} repeat=2 {frame} done", 6, {"execute": 1})
-    what = f"Captured frame of {DRAWS:,} draws: recording and submitting"
-    compare(f"{what}, M instructions", [count_laps(job)[-1].instructions / 1e6 for job in jobs], 1)
-    compare(f"{what}, ms", medians(jobs, lambda result: laps(result)["lap"][-1] / 1e6), 2)
+    def rebinding(draws: int) -> str:
+        """Two pipelines take turns."""
+        turn = f"repeat={draws} push=i draw done"
+        body = f"repeat={DRAWS // draws // 2} bind=0 {turn} bind=1 {turn} done"
+        return f"begin=once pass {body} endpass end"
+
+    for words, binds in (
+        (recording(DRAWS), "one pipeline"),
+        (rebinding(10), "a bind for every 10"),
+        (rebinding(1), "a bind for each"),
+    ):
+        frame = f"lap {words} submit lap=lap present wait"
+        jobs = rivals(f"{warm_up()} repeat=2 {frame} done", 6, {"execute": 1})
+        what = f"Recording and submitting a captured frame of {DRAWS:,} draws, {binds}"
+        counts = [count_laps(job)[-1].instructions / 1e6 for job in jobs]
+        compare(f"{what}, M instructions", counts, 1)
+        compare(f"{what}, ms", medians(jobs, lambda result: laps(result)["lap"][-1] / 1e6), 2)
 
 
 def start_up() -> None:
