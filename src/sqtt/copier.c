@@ -208,7 +208,7 @@ static void mark_calls(struct marking *marking, struct reading *reading,
     const struct stream_step *own = last->ends_run   ? NULL
                                     : last->anchored ? claim(marking, last, until)
                                                      : until;
-    struct blame blame = {0};
+    struct blame blame = {.host = last + 1};
     if (!own) {
         own = until;
         blame = blame_unexplained(reading->call, last);
