@@ -22,7 +22,7 @@ UNLOGGED = {
 
 
 def logged_commands() -> set[str]:
-    source = '#include "commands.h"\n#define X(name, ...) LOGGED name\nALL_COMMANDS(X)\n'
+    source = '#include "core/commands.h"\n#define X(name, ...) LOGGED name\nALL_COMMANDS(X)\n'
     command = ["cc", "-E", "-I", str(ROOT / "include"), "-I", str(ROOT / "src/layer"), "-"]
     text = subprocess.check_output(command, input=source, text=True)
     return {"vkCmd" + name for name in re.findall(r"LOGGED (\w+)", text)}

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "vulkan.h"
+#include "core/vulkan.h"
 
 #define FAKED_FAMILY 1
 

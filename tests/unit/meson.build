@@ -27,24 +27,24 @@ stream_model_dep = declare_dependency(
 )
 
 label_stack_dep = declare_dependency(
-  sources: files('../../src/layer/label_stack.c', '../../src/layer/object_name.c'),
+  sources: files('../../src/layer/core/label_stack.c', '../../src/layer/core/object_name.c'),
   include_directories: layer_include,
   dependencies: util_dep,
 )
 timing_rows_dep = declare_dependency(
-  sources: [timing_row_sources, files('../../src/layer/commands.c')],
+  sources: [timing_row_sources, files('../../src/layer/core/commands.c')],
   dependencies: [label_stack_dep, vulkan_headers_dep],
 )
 spirv_dep = declare_dependency(
-  sources: files('../../src/layer/spirv.c'),
+  sources: files('../../src/layer/objects/spirv.c'),
   include_directories: layer_include,
   dependencies: [util_dep, vulkan_headers_dep, xxhash_headers_dep],
 )
 
 shader_collector_dep = declare_dependency(
   sources: files(
-    '../../src/layer/object_name.c',
-    '../../src/layer/pipeline.c',
+    '../../src/layer/core/object_name.c',
+    '../../src/layer/core/pipeline.c',
     '../../src/layer/sqtt/shader_code.c',
     '../../src/layer/sqtt/shader_collector.c',
     '../../src/layer/sqtt/shader_facts.c',

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "label_stack.h"
-#include "object_name.h"
+#include "core/label_stack.h"
+#include "core/object_name.h"
 #include "util/macros.h"
 
 static void labels_that_are_never_ended_take_bounded_memory(void **state)

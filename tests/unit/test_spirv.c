@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "spirv.h"
+#include "objects/spirv.h"
 #include "util/macros.h"
 
 #define OP(opcode, length) ((length) << 16 | (opcode))

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "device.h"
+#include "core/device.h"
 #include "probes.h"
 #include "winsys/watch.h"
 

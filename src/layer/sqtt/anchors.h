@@ -3,10 +3,10 @@
  * one packet in the driver's stream, by which the copier finds its place in a recording's log. */
 #pragma once
 
-#include "recording.h"
+#include "core/recording.h"
+#include "core/submission.h"
 #include "sqtt/script.h"
 #include "sqtt/stream.h"
-#include "submission.h"
 #include "util/message.h"
 
 struct anchors;

@@ -2,7 +2,7 @@
 /* What sqtt mode keeps for each probed recording, as its `backend_data`. */
 #pragma once
 
-#include "recording.h"
+#include "core/recording.h"
 #include "sqtt/script.h"
 
 /* A logged command's `probe`: the anchor that follows it. */

@@ -4,7 +4,8 @@
 
 #include <semaphore.h>
 
-#include "backend.h"
+#include "capture/capture.h"
+#include "core/backend.h"
 #include "winsys/watch.h"
 
 /* A device's `backend_data`. */

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 #include "anchors.h"
+#include "core/pstate_setting.h"
 #include "cue.h"
-#include "pstate_setting.h"
 #include "rewrite.h"
 #include "util/clock.h"
 

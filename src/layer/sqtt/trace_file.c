@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/pstate_setting.h"
 #include "cue.h"
-#include "pstate_setting.h"
 #include "rewrite.h"
 #include "rgp/writer.h"
 #include "trace_capture.h"

@@ -4,9 +4,9 @@
  * buffer is submitted while pending. */
 #pragma once
 
+#include "core/submission.h"
 #include "replay.h"
 #include "scratch.h"
-#include "submission.h"
 
 /* Where the GPU leaves a submission's results. */
 struct collection {

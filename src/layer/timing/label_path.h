@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "label_stack.h"
+#include "core/label_stack.h"
 
 /* With its terminator. Two paths and a separator fit in a row's label. */
 #define LABEL_PATH_SIZE 4090

@@ -7,8 +7,8 @@
  * secondary, in order, and then the primary's own. */
 #pragma once
 
+#include "core/recording.h"
 #include "query_cache.h"
-#include "recording.h"
 
 /* A recording's own queries, and its secondaries' together, number fewer than this. */
 #define MAX_STAMPS (1u << 24)

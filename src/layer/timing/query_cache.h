@@ -3,7 +3,7 @@
  * made on demand, lent to one recording at a time, and destroyed with the device. Thread-safe. */
 #pragma once
 
-#include "device.h"
+#include "core/device.h"
 
 /* One query's result, as vkCmdCopyQueryPoolResults writes it. */
 struct stamp {

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "pipeline.h"
+#include "core/pipeline.h"
 
 /* With its terminator: the queue's labels, a separator and the command buffers' labels. */
 #define ROW_LABEL_SIZE 8192

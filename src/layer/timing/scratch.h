@@ -4,7 +4,7 @@
  * may wait longer for the writer thread; command buffers, which cost far more, do not. */
 #pragma once
 
-#include "device.h"
+#include "core/device.h"
 #include "query_cache.h"
 
 struct result_buffer {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "spans.h"
 
-#include "self_dependency.h"
+#include "objects/self_dependency.h"
 #include "settings/settings.h"
 
 static struct span_state *span_of(const struct recording *recording)

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "pstate_setting.h"
+#include "core/pstate_setting.h"
 
 #define VENDOR_AMD 0x1002
 

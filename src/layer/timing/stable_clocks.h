@@ -2,7 +2,7 @@
 /* Holds an AMD GPU's clocks during a timing capture, for a user who gave --pstate. */
 #pragma once
 
-#include "device.h"
+#include "core/device.h"
 #include "winsys/pstate.h"
 
 struct stable_clocks {

@@ -2,7 +2,8 @@
 /* The timing back end's capture functions: see backend.h. */
 #pragma once
 
-#include "backend.h"
+#include "capture/capture.h"
+#include "core/backend.h"
 
 int timing_capture_start(struct capture *capture, struct queue *queue);
 VkResult timing_capture_submit(struct capture *capture, struct submission *submission);

@@ -4,7 +4,7 @@
  *
  * X(name, kind, CSV type, RGP call, RGP event, details, parameter types after the command buffer)
  *
- * `details` names a function of hooks_work.c, in which p1, p2... are those parameters. */
+ * `details` names a function of hooks/work.c, in which p1, p2... are those parameters. */
 #pragma once
 
 #include <stdint.h>
@@ -257,7 +257,7 @@ enum command_kind {
     MINOR(X, BeginCustomResolveEXT, NONE, const void *)
 
 /* Those below change what the layer knows of a command buffer, probed or not. Their `details`
- * name a function of hooks_state.c. */
+ * name a function of hooks/state.c. */
 #define STATE(X, name, kind, call, ...) X(name, kind, "", call, INTERNAL, __VA_ARGS__)
 #define STATE2(X, name, ...) STATE(X, name, __VA_ARGS__) STATE(X, name##KHR, __VA_ARGS__)
 #define STATE_COMMANDS(X) \

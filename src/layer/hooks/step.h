@@ -2,8 +2,8 @@
 /* One vkCmd* call on its way down: logged, and with the back end's probes on both sides. */
 #pragma once
 
-#include "backend.h"
-#include "command_buffer.h"
+#include "core/backend.h"
+#include "objects/command_buffer.h"
 
 struct step {
     struct device *device;

@@ -3,8 +3,9 @@
  * The program synchronises a pool and its command buffers, so none of this needs a lock. */
 #pragma once
 
-#include "recording.h"
-#include "registry.h"
+#include "core/hook.h"
+#include "core/recording.h"
+#include "core/registry.h"
 #include "trigger/churn.h"
 #include "util/macros.h"
 
@@ -62,3 +63,5 @@ static inline struct recording *command_buffer_recording(const struct command_bu
 
 /* Starts the log, unless the back end or the pool rules it out. */
 void command_buffer_start_logging(struct command_buffer *buffer, bool is_late);
+
+extern const struct hook command_buffer_hooks[];

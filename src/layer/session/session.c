@@ -6,25 +6,24 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "backend.h"
-#include "capture_order.h"
-#include "command_buffer.h"
+#include "capture/capture_order.h"
+#include "capture/process.h"
+#include "core/arming.h"
+#include "core/backend.h"
 #include "ending.h"
-#include "process.h"
+#include "survey.h"
+#include "trigger/churn.h"
 #include "trigger/marks.h"
 #include "trigger/patience.h"
 #include "trigger/swapchains.h"
 #include "util/clock.h"
 
 struct session {
-    /* Read by recording threads, and seldom written. */
-    _Alignas(64) _Atomic uint64_t tick;
-    atomic_bool is_armed;
-    atomic_uint recorded_marks;
+    struct arming arming;
 
-    _Alignas(64) pthread_mutex_t lock; /* the device's lock, for all below */
-    bool holds_signals;                /* the thread that has entered does, */
-    sigset_t signal_mask;              /* and gets this mask back as it leaves */
+    pthread_mutex_t lock; /* the device's lock, for all below */
+    bool holds_signals;   /* the thread that has entered does, */
+    sigset_t signal_mask; /* and gets this mask back as it leaves */
     struct device *device;
     struct triggers triggers;
     struct swapchain_lead swapchains;
@@ -33,7 +32,7 @@ struct session {
     struct capture_order *order; /* of the open window, unless that was refused */
     bool is_running;             /* the back end has started `order` */
     bool expects_frames, has_frames, is_closed;
-    ARRAY_OF(struct execution) executions;
+    execution_array executions;
 
     struct capture_history history;
     atomic_bool is_listening;
@@ -121,8 +120,8 @@ static void stop_capture(struct session *session, struct queue *queue, bool at_e
 static void update_arming(struct session *session)
 {
     bool is_armed = !session->is_closed && triggers_are_armed(&session->triggers);
-    if (session->is_armed != is_armed)
-        session->is_armed = is_armed;
+    if (session->arming.is_armed != is_armed)
+        session->arming.is_armed = is_armed;
 }
 
 /* After the triggers may have closed the window, or found that a tentative one is wanted. */
@@ -159,7 +158,7 @@ static void end_frame(struct session *session, struct queue *queue, enum boundar
         sessions_with_frames++;
     session->has_frames = true;
     frames_ended++;
-    session->tick += CHURN_TICKS_PER_FRAME;
+    session->arming.tick += CHURN_TICKS_PER_FRAME;
     follow_closing(session, queue, false);
     take_request(session, true);
     update_arming(session);
@@ -212,7 +211,7 @@ static bool enter(struct session *session)
     if (!session->is_listening && !atomic_exchange(&session->is_listening, true))
         requests_listen();
     sigset_t mask;
-    bool holds_signals = session->is_armed;
+    bool holds_signals = session->arming.is_armed;
     if (holds_signals)
         ending_hold_signals(&mask);
     pthread_mutex_lock(&session->lock);
@@ -223,45 +222,6 @@ static bool enter(struct session *session)
         return true;
     leave(session);
     return false;
-}
-
-struct survey {
-    unsigned marks;
-    enum submitted_work work;
-};
-
-/* Looks at each command buffer, and lists the executions. Without memory it lists none. */
-static struct survey survey_submission(struct session *session, struct submission *submission)
-{
-    struct survey survey = {0};
-    bool has_memory = true;
-    session->executions.count = 0;
-    submission->takes_insertions = true;
-    for (uint32_t batch = 0; batch < submission->batch_count; batch++) {
-        submission->takes_insertions &= submission_batch_takes_insertions(submission, batch);
-        for (uint32_t i = 0; i < submission_batch_size(submission, batch); i++) {
-            VkCommandBuffer handle = submission_command_buffer(submission, batch, i);
-            const struct command_buffer *buffer = command_buffer_of(handle);
-            struct execution execution = {handle, command_buffer_recording(buffer), batch};
-            if (buffer) {
-                execution.starts_resumed = buffer->starts_resumed;
-                execution.ends_suspended = buffer->pass.suspended;
-                survey.marks = label_marks_append(survey.marks, buffer->marks);
-                if (buffer->lacks_probes)
-                    survey.work = WORK_UNPROBED;
-                else if (execution.recording && survey.work == WORK_NONE)
-                    survey.work = WORK_PROBED;
-            }
-            has_memory =
-                has_memory && ARRAY_RESERVE(&session->executions, session->executions.count + 1);
-            if (has_memory)
-                session->executions.items[session->executions.count++] = execution;
-        }
-    }
-    submission->executions = session->executions.items;
-    submission->execution_count = has_memory ? session->executions.count : 0;
-    submission->takes_insertions &= has_memory;
-    return survey;
 }
 
 VkResult session_submit(struct session *session, struct submission *submission)
@@ -275,8 +235,8 @@ VkResult session_submit(struct session *session, struct submission *submission)
     take_request(session, false);
     struct survey survey = {0};
     bool has_probes = backend->submit_uncaptured && session->device->recording_count > 0;
-    if (has_probes || session->recorded_marks || triggers_are_armed(triggers))
-        survey = survey_submission(session, submission);
+    if (has_probes || session->arming.recorded_marks || triggers_are_armed(triggers))
+        survey = survey_submission(submission, &session->executions);
     apply_leading_marks(session, queue, survey.marks);
     bool was_open = triggers->is_open;
     triggers_before_submit(triggers, survey.work);
@@ -295,7 +255,7 @@ VkResult session_submit(struct session *session, struct submission *submission)
 
     triggers_after_submit(triggers);
     if (!session->has_frames)
-        session->tick++;
+        session->arming.tick++;
     apply_trailing_marks(session, queue, survey.marks);
     for (uint32_t batch = 0; batch < submission->batch_count; batch++) {
         if (chain_ends_frame(submission_batch_chain(submission, batch)))
@@ -359,22 +319,6 @@ void session_retire_swapchain(struct session *session, VkSwapchainKHR swapchain,
     pthread_mutex_unlock(&session->lock);
 }
 
-bool session_is_armed(const struct session *session)
-{
-    return session->is_armed || (session->recorded_marks & MARK_BEGIN_CAPTURE);
-}
-
-uint64_t session_tick(const struct session *session)
-{
-    return session->tick;
-}
-
-void session_note_recorded_marks(struct session *session, unsigned marks)
-{
-    if ((session->recorded_marks & marks) != marks)
-        session->recorded_marks |= marks;
-}
-
 bool session_is_inherited(const struct session *session)
 {
     return session->ending.pid != getpid();
@@ -398,7 +342,7 @@ static const struct triggers *close_session(struct ending *ending, bool at_exit)
     if (!at_exit) {
         pthread_mutex_lock(&session->lock);
     } else if (!lock_at_exit(&session->lock)) {
-        if (session->is_armed)
+        if (session->arming.is_armed)
             message("the program exited in the middle of a queue call, so a capture that was under "
                     "way is lost or unfinished; choose work that ends sooner");
         return NULL;
@@ -440,6 +384,7 @@ bool session_create(struct device *device, const VkDeviceCreateInfo *info)
     update_arming(session);
     sessions_expecting_frames += session->expects_frames;
     device->session = session;
+    device->arming = &session->arming;
     ending_register(&session->ending);
     return true;
 }
@@ -450,6 +395,7 @@ void session_destroy(struct session *session)
     if (session->is_listening)
         requests_stop_listening();
     session->device->session = NULL;
+    session->device->arming = NULL;
     free(session->executions.items);
     free(session);
 }

@@ -4,10 +4,12 @@
  * Functions marked optional may be NULL. Those that return int give 0, or -errno and a message. */
 #pragma once
 
-#include "capture.h"
 #include "device.h"
 #include "recording.h"
 #include "submission.h"
+#include "util/message.h"
+
+struct capture;
 
 struct backend {
     const char *file_extension; /* ".rgp" */

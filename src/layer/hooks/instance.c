@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "capture/process.h"
+#include "core/registry.h"
 #include "hooks.h"
-#include "process.h"
-#include "registry.h"
 #include "settings/settings.h"
 #include "util/macros.h"
 

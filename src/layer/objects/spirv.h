@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "vulkan.h"
+#include "core/vulkan.h"
 
 struct spirv_summary {
     uint64_t hash;

@@ -100,6 +100,11 @@ static inline bool extensions_include(const VkExtensionProperties *extensions, u
     return count > 0;
 }
 
+static inline uint8_t views_of_mask(uint32_t view_mask)
+{
+    return view_mask ? (uint8_t)__builtin_popcount(view_mask) : 1;
+}
+
 /* Non-dispatchable handles are pointers in 64-bit builds and integers in 32-bit ones. */
 #define HANDLE_KEY(handle) ((uint64_t)(handle))
 #define DISPATCHABLE_KEY(handle) ((uint64_t)(uintptr_t)(handle))

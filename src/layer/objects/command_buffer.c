@@ -4,10 +4,9 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-#include "backend.h"
-#include "hooks.h"
+#include "core/arming.h"
+#include "core/backend.h"
 #include "render_pass.h"
-#include "session.h"
 #include "settings/settings.h"
 
 /* A short program may begin a capture by label with its work recorded already. */
@@ -104,7 +103,7 @@ static VKAPI_ATTR void VKAPI_CALL hook_DestroyCommandPool(VkDevice handle, VkCom
     struct command_pools *pools = device->command_pools;
     struct command_pool *pool = handle_map_remove(&pools->by_handle, HANDLE_KEY(destroyed));
     if (pool) {
-        uint64_t tick = session_tick(device->session);
+        uint64_t tick = device->arming->tick;
         bool held_reusable = pool->freed.is_started && pool->freed.last_tick == tick;
         for (const struct command_buffer *buffer = pool->buffers; buffer; buffer = buffer->next)
             held_reusable |= buffer->was_reusable;
@@ -163,7 +162,7 @@ static VKAPI_ATTR void VKAPI_CALL hook_FreeCommandBuffers(VkDevice handle, VkCom
         if (!buffer)
             continue;
         if (buffer->was_reusable)
-            churn_note(&buffer->pool->freed, session_tick(device->session));
+            churn_note(&buffer->pool->freed, device->arming->tick);
         free_command_buffer(buffer);
     }
     device->vk.FreeCommandBuffers(handle, pool, count, handles);
@@ -173,14 +172,14 @@ static VKAPI_ATTR void VKAPI_CALL hook_FreeCommandBuffers(VkDevice handle, VkCom
 static bool may_be_captured(struct command_buffer *buffer)
 {
     struct device *device = buffer->device;
-    uint64_t tick = session_tick(device->session);
+    uint64_t tick = device->arming->tick;
     struct churn *churn = buffer->was_reusable ? &buffer->pool->replaced : &buffer->pool->freed;
     if (buffer->was_reusable)
         churn_note(churn, tick);
     bool is_reusable = !(buffer->usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
     buffer->was_reusable = is_reusable;
 
-    if (device->settings->probe == PROBE_ALWAYS || session_is_armed(device->session))
+    if (device->settings->probe == PROBE_ALWAYS || arming_wants_probes(device->arming))
         return true;
     if (device->settings->probe == PROBE_ARMED)
         return false;

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* Hooks of the commands that change a command buffer's state: passes, binds, labels, secondaries.
  */
+#include "core/arming.h"
 #include "hooks.h"
-#include "pipelines.h"
-#include "render_pass.h"
-#include "session.h"
+#include "objects/pipelines.h"
+#include "objects/render_pass.h"
 #include "settings/settings.h"
 #include "step.h"
 #include "trigger/marks.h"
@@ -127,7 +127,7 @@ static void label(struct step *step, const char *text)
     unsigned marks = label_marks(text, step->device->settings->frame_label);
     if (marks) {
         step->buffer->marks = label_marks_append(step->buffer->marks, marks);
-        session_note_recorded_marks(step->device->session, marks);
+        arming_note_marks(step->device->arming, marks);
     }
     if (marks & MARK_BEGIN_CAPTURE)
         start_logging_late(step);

@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-#include "render_pass.h"
-
 /* A copy of `items` with `added` zeroed ones after them. */
 static void *extended(const void *items, uint32_t count, uint32_t added, size_t item_size)
 {

@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "backend.h"
-#include "command_buffer.h"
+#include "capture/process.h"
+#include "core/backend.h"
+#include "core/registry.h"
 #include "hooks.h"
-#include "pipelines.h"
-#include "process.h"
-#include "registry.h"
-#include "session.h"
+#include "objects/command_buffer.h"
+#include "objects/pipelines.h"
+#include "session/session.h"
 #include "settings/settings.h"
 
 static VkLayerDeviceCreateInfo *find_loader_info(const VkDeviceCreateInfo *info,

@@ -3,8 +3,7 @@
 
 #include <stdlib.h>
 
-#include "hooks.h"
-#include "registry.h"
+#include "core/registry.h"
 #include "self_dependency.h"
 
 /* The device's map holds, for a multiview pass only, an array of each subpass's views. */

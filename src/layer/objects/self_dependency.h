@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "device.h"
+#include "core/device.h"
 
 /* Inside a pass a barrier may name only these stages. */
 #define FRAMEBUFFER_STAGES                                                                         \

@@ -7,8 +7,8 @@
 #include <unistd.h>
 #include <utlist.h>
 
-#include "process.h"
-#include "requests.h"
+#include "capture/process.h"
+#include "capture/requests.h"
 #include "run_summary.h"
 #include "util/clock.h"
 

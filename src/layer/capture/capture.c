@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "backend.h"
 #include "capture_order.h"
 #include "control/journal.h"
+#include "core/backend.h"
 #include "process.h"
 #include "settings/program.h"
 

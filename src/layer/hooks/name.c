@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* Debug names of pipelines and queues. */
+#include "core/registry.h"
 #include "hooks.h"
-#include "pipelines.h"
-#include "registry.h"
+#include "objects/pipelines.h"
 
 static void set_name(struct device *device, VkObjectType type, uint64_t handle, const char *name)
 {

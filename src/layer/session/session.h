@@ -3,21 +3,15 @@
  * as they say. Functions that take a queue need its lock held. */
 #pragma once
 
-#include "device.h"
-#include "submission.h"
+#include "core/device.h"
+#include "core/submission.h"
 
-/* Sets device->session. False when out of memory. */
+/* Sets device->session and device->arming. False when out of memory. */
 bool session_create(struct device *device, const VkDeviceCreateInfo *info);
 /* Ends a running capture, and waits until every file is written. */
 void session_destroy(struct session *session);
 /* Whether this process is a fork of the one that created it. */
 bool session_is_inherited(const struct session *session);
-
-/* For recording threads; these take no lock. The tick is that of trigger/churn.h. */
-bool session_is_armed(const struct session *session);
-uint64_t session_tick(const struct session *session);
-/* A command buffer has been given a label with these marks. */
-void session_note_recorded_marks(struct session *session, unsigned marks);
 
 /* These two pass the call down. */
 VkResult session_submit(struct session *session, struct submission *submission);

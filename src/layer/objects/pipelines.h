@@ -2,8 +2,9 @@
 /* A device's shader modules, pipelines and shader objects, by handle. */
 #pragma once
 
-#include "device.h"
-#include "pipeline.h"
+#include "core/device.h"
+#include "core/hook.h"
+#include "core/pipeline.h"
 
 /* False when out of memory. */
 bool pipelines_create(struct device *device);
@@ -20,3 +21,5 @@ struct pipeline *pipelines_combine_shaders(struct device *device, const uint64_t
 /* Ignores objects other than pipelines and shader objects. */
 void pipelines_set_name(struct device *device, VkObjectType type, uint64_t handle,
                         const char *name);
+
+extern const struct hook pipeline_hooks[];

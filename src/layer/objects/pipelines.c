@@ -4,9 +4,8 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "backend.h"
-#include "hooks.h"
-#include "registry.h"
+#include "core/backend.h"
+#include "core/registry.h"
 #include "spirv.h"
 
 struct pipelines {

@@ -3,9 +3,12 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "capture/process.h"
+#include "core/registry.h"
 #include "hooks.h"
-#include "process.h"
-#include "registry.h"
+#include "objects/command_buffer.h"
+#include "objects/pipelines.h"
+#include "objects/render_pass.h"
 #include "util/macros.h"
 
 static PFN_vkVoidFunction find_hook(const struct hook *hooks, const char *name)

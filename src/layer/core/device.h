@@ -67,6 +67,7 @@ struct device {
     atomic_bool has_spanning_labels; /* some command buffer's labels were unbalanced */
     atomic_size_t recording_count;
     struct session *session;
+    struct arming *arming; /* the session's */
 };
 
 /* What device_prepare may add to the program's vkCreateDevice. */

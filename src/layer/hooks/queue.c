@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* Calls that use a queue. Each holds the queue's lock, so that a back end can borrow it.
  * vkDeviceWaitIdle needs no hook: no other queue call, and so no borrowing, may overlap it. */
-#include "command_buffer.h"
+#include "core/registry.h"
 #include "hooks.h"
-#include "registry.h"
-#include "session.h"
+#include "objects/command_buffer.h"
+#include "session/session.h"
 #include "settings/settings.h"
 #include "trigger/marks.h"
 

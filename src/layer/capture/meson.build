@@ -1,0 +1,5 @@
+layer_sources += files(
+  'capture.c',
+  'process.c',
+  'requests.c',
+)

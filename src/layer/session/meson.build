@@ -1,0 +1,6 @@
+layer_sources += files(
+  'ending.c',
+  'run_summary.c',
+  'session.c',
+  'survey.c',
+)

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+#include "survey.h"
+
+#include "objects/command_buffer.h"
+#include "trigger/marks.h"
+
+struct survey survey_submission(struct submission *submission, execution_array *storage)
+{
+    struct survey survey = {0};
+    bool has_memory = true;
+    storage->count = 0;
+    submission->takes_insertions = true;
+    for (uint32_t batch = 0; batch < submission->batch_count; batch++) {
+        submission->takes_insertions &= submission_batch_takes_insertions(submission, batch);
+        for (uint32_t i = 0; i < submission_batch_size(submission, batch); i++) {
+            VkCommandBuffer handle = submission_command_buffer(submission, batch, i);
+            const struct command_buffer *buffer = command_buffer_of(handle);
+            struct execution execution = {handle, command_buffer_recording(buffer), batch};
+            if (buffer) {
+                execution.starts_resumed = buffer->starts_resumed;
+                execution.ends_suspended = buffer->pass.suspended;
+                survey.marks = label_marks_append(survey.marks, buffer->marks);
+                if (buffer->lacks_probes)
+                    survey.work = WORK_UNPROBED;
+                else if (execution.recording && survey.work == WORK_NONE)
+                    survey.work = WORK_PROBED;
+            }
+            has_memory = has_memory && ARRAY_RESERVE(storage, storage->count + 1);
+            if (has_memory)
+                storage->items[storage->count++] = execution;
+        }
+    }
+    submission->executions = storage->items;
+    submission->execution_count = has_memory ? storage->count : 0;
+    submission->takes_insertions &= has_memory;
+    return survey;
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* What the command buffers of a submission mean to the triggers and to a back end. */
+#pragma once
+
+#include "core/submission.h"
+#include "trigger/triggers.h"
+
+struct survey {
+    unsigned marks; /* enum label_mark */
+    enum submitted_work work;
+};
+
+typedef ARRAY_OF(struct execution) execution_array;
+
+/* Also lists the submission's executions, which live in `storage`. Without memory it lists none. */
+struct survey survey_submission(struct submission *submission, execution_array *storage);
