@@ -197,11 +197,12 @@ class SameEvents(harness.Case):
                 self.assertEqual(len(self.compare(radv(release), ["vkcube", "--c", 8])), 4)
 
     def test_glmark2_on_zink(self) -> None:
-        command = "glmark2 --size 320x240 --benchmark ideas:nframes=8".split()
+        command = "glmark2 --size 320x240 --benchmark ideas:nframes=20".split()
         env = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "LIBGL_KOPPER_DRI2": 1}
         for release in RELEASES:
             with self.subTest(release=release):
-                events = self.compare(radv(release), command, env)
+                # Its end is not awaited: it may destroy its window while Zink still presents.
+                events = self.compare(radv(release), command, env, ends=False)
                 self.assertEqual((len(events), sum(len(each.ran) for each in events)), (41, 182))
 
     def test_mpv(self) -> None:

@@ -284,6 +284,7 @@ class RealPrograms(TimingCase):
         result = self.run_on(
             NAVI21,
             ["glmark2", "-s", "64x64", "-b", "ideas:nframes=8"],
+            status=None,  # It may destroy its window while Zink still presents, and fail for that.
             settings={"mode": "timing", "frame": 5},
             env={"MESA_LOADER_DRIVER_OVERRIDE": "zink", "LIBGL_KOPPER_DRI2": 1},
         )
