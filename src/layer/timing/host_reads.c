@@ -19,7 +19,7 @@ static void fetch(const struct recording *recording)
     const struct block *block;
     LL_FOREACH (queries->pools, block) {
         stamps -= block->used;
-        device->vk.GetQueryPoolResults(device->handle, block->pool, 0, block->used,
+        device->vk.GetQueryPoolResults(device->handle, block->pool, block->first, block->used,
                                        block->used * sizeof(*stamps), stamps, sizeof(*stamps),
                                        STAMP_FLAGS);
     }
@@ -37,7 +37,7 @@ void host_reads_reset(const struct recording *recording)
     const struct device *device = recording->device;
     const struct block *block;
     LL_FOREACH (queries->pools, block)
-        device->vk.ResetQueryPoolEXT(device->handle, block->pool, 0, block->used);
+        device->vk.ResetQueryPoolEXT(device->handle, block->pool, block->first, block->used);
 }
 
 void host_reads_expect(const struct recording *recording, struct stamp *stamps)

@@ -107,14 +107,15 @@ bool queries_write(struct recording *recording, VkPipelineStageFlagBits stage)
     uint32_t views = recording->pass.views;
     if (queries->own_stamps + views >= MAX_STAMPS)
         return false;
-    enum block_kind kind = !queries->pools                            ? BLOCK_SMALL_POOL
-                           : queries->pools->kind == BLOCK_SMALL_POOL ? BLOCK_MEDIUM_POOL
-                                                                      : BLOCK_LARGE_POOL;
+    enum block_kind kind = !queries->pools                       ? BLOCK_SMALL
+                           : queries->pools->kind == BLOCK_SMALL ? BLOCK_MEDIUM
+                                                                 : BLOCK_LARGE;
     struct block *block = block_with_room(recording, &queries->pools, kind, views);
     if (!block)
         return false;
 
-    recording->device->vk.CmdWriteTimestamp(recording->handle, stage, block->pool, block->used);
+    recording->device->vk.CmdWriteTimestamp(recording->handle, stage, block->pool,
+                                            block->first + block->used);
     queries->last_query = block->used;
     block->used += views;
     queries->own_stamps += views;
@@ -125,7 +126,7 @@ static void reset_own_queries(const struct recording *recording, VkCommandBuffer
 {
     const struct block *block;
     LL_FOREACH (queries_of(recording)->pools, block)
-        recording->device->vk.CmdResetQueryPool(commands, block->pool, 0, block->used);
+        recording->device->vk.CmdResetQueryPool(commands, block->pool, block->first, block->used);
 }
 
 /* Copies one of the recording's pools, which must be taken in the list's order. Only the very last
@@ -141,13 +142,13 @@ static void copy_pool(const struct recording *recording, const struct block *blo
     uint32_t count = block->used;
     if (block == queries->pools) {
         count = queries->last_query;
-        vk->CmdCopyQueryPoolResults(commands, block->pool, count, 1, buffer,
+        vk->CmdCopyQueryPoolResults(commands, block->pool, block->first + count, 1, buffer,
                                     offset + count * stride, stride,
                                     STAMP_FLAGS | VK_QUERY_RESULT_WAIT_BIT);
     }
     if (count > 0)
-        vk->CmdCopyQueryPoolResults(commands, block->pool, 0, count, buffer, offset, stride,
-                                    STAMP_FLAGS);
+        vk->CmdCopyQueryPoolResults(commands, block->pool, block->first, count, buffer, offset,
+                                    stride, STAMP_FLAGS);
 }
 
 static void copy_own_results(const struct recording *recording, VkCommandBuffer commands,

@@ -4,11 +4,15 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+/* Each pool is a buffer of the kernel's, and the time that RADV takes to submit or free buffers
+ * grows with the square of their number. So small blocks share a pool. */
+#define POOL_QUERIES 4096
+
 static const uint32_t capacities[BLOCK_KINDS] = {
-    [BLOCK_SMALL_POOL] = 64,
-    [BLOCK_MEDIUM_POOL] = 512,
-    [BLOCK_LARGE_POOL] = 4096,
-    [BLOCK_STASH] = 4096,
+    [BLOCK_SMALL] = 64,
+    [BLOCK_MEDIUM] = 512,
+    [BLOCK_LARGE] = POOL_QUERIES,
+    [BLOCK_STASH] = POOL_QUERIES,
 };
 
 void query_cache_init(struct query_cache *cache, struct device *device)
@@ -24,7 +28,7 @@ void query_cache_finish(struct query_cache *cache)
         LL_FOREACH_SAFE (cache->spare[kind], block, next) {
             if (kind == BLOCK_STASH)
                 host_buffer_destroy(device, &block->stash);
-            else
+            else if (block->first == 0)
                 device->vk.DestroyQueryPool(device->handle, block->pool, NULL);
             free(block);
         }
@@ -41,7 +45,7 @@ static struct block *create_block(struct device *device, enum block_kind kind)
     VkQueryPoolCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
         .queryType = VK_QUERY_TYPE_TIMESTAMP,
-        .queryCount = block->capacity,
+        .queryCount = POOL_QUERIES,
     };
     VkResult result =
         kind == BLOCK_STASH
@@ -54,6 +58,21 @@ static struct block *create_block(struct device *device, enum block_kind kind)
     return block;
 }
 
+/* Makes spare blocks of the rest of a new block's pool. */
+static void share_pool(struct query_cache *cache, const struct block *owner)
+{
+    struct block *blocks = NULL;
+    for (uint32_t first = owner->capacity; first < POOL_QUERIES; first += owner->capacity) {
+        struct block *block = malloc(sizeof(*block));
+        if (!block)
+            break;
+        *block = *owner;
+        block->first = first;
+        LL_PREPEND(blocks, block);
+    }
+    query_cache_give_back(cache, blocks);
+}
+
 struct block *query_cache_take(struct query_cache *cache, enum block_kind kind)
 {
     pthread_mutex_lock(&cache->lock);
@@ -62,8 +81,12 @@ struct block *query_cache_take(struct query_cache *cache, enum block_kind kind)
         cache->spare[kind] = block->next;
     pthread_mutex_unlock(&cache->lock);
 
-    if (!block)
-        return create_block(cache->device, kind);
+    if (!block) {
+        block = create_block(cache->device, kind);
+        if (!block)
+            return NULL;
+        share_pool(cache, block);
+    }
     block->next = NULL;
     block->used = 0;
     return block;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* A device's timestamp query pools and the buffers that their results are set aside in. Each is
- * made on demand, lent to one recording at a time, and destroyed with the device. Thread-safe. */
+/* A device's blocks of timestamp queries and the buffers that their results are set aside in. Each
+ * is made on demand, lent to one recording at a time, and destroyed with the device. Thread-safe.
+ */
 #pragma once
 
 #include "core/device.h"
@@ -14,10 +15,10 @@ struct stamp {
 #define STAMP_FLAGS (VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WITH_AVAILABILITY_BIT)
 
 enum block_kind {
-    BLOCK_SMALL_POOL,
-    BLOCK_MEDIUM_POOL,
-    BLOCK_LARGE_POOL,
-    BLOCK_STASH, /* a buffer with room for a large pool's results */
+    BLOCK_SMALL,
+    BLOCK_MEDIUM,
+    BLOCK_LARGE,
+    BLOCK_STASH, /* a buffer with room for a large block's results */
     BLOCK_KINDS,
 };
 
@@ -25,7 +26,8 @@ struct block {
     struct block *next;
     enum block_kind kind;
     uint32_t capacity, used; /* in queries */
-    VkQueryPool pool;
+    VkQueryPool pool;        /* shared with other blocks; the one at its start destroys it */
+    uint32_t first;          /* query in `pool` */
     struct host_buffer stash;
 };
 
