@@ -8,7 +8,7 @@
 import statistics
 from collections.abc import Callable, Sequence
 
-from measure import SHOW_MEMORY, Job, chosen, count_laps, laps, medians, memory_kib, rivals, run
+from measure import SHOW_MEMORY, Job, chosen, count_laps, laps, least, memory_kib, rivals, run
 from measure import print_heading, print_row
 
 # Importing `measure` has put the tests' harness on the path.
@@ -42,7 +42,7 @@ def idle_draws() -> None:
         what = f"Waiting: a push constant and a draw, {style}"
         compare(f"{what}, instructions", [count.instructions / DRAWS for count in counts])
         jobs = rivals(f"{warm_up(begin)} repeat=40 {frame} done")
-        compare(f"{what}, ns", [ns / DRAWS for ns in medians(jobs, median_lap)], 1)
+        compare(f"{what}, ns", [ns / DRAWS for ns in least(jobs, median_lap)], 1)
 
 
 def idle_threads() -> None:
@@ -50,7 +50,7 @@ def idle_threads() -> None:
     counts = [count_laps(job)[-1] for job in rivals(f"{warm_up()} {frame} {frame}")]
     compare(f"Waiting: locked instructions in {DRAWS:,} draws", [c.locked for c in counts])
     jobs = rivals(f"{warm_up()} threads=2 repeat=40 {frame} done done")
-    compare("Waiting: a draw on two threads, ns", [n / DRAWS for n in medians(jobs, median_lap)], 1)
+    compare("Waiting: a draw on two threads, ns", [n / DRAWS for n in least(jobs, median_lap)], 1)
 
 
 def idle_queue_calls() -> None:
@@ -59,7 +59,7 @@ def idle_queue_calls() -> None:
     compare("Waiting: a submit, instructions", [found[-2].instructions for found in counts])
     compare("Waiting: a submit and a present, instructions", [c[-1].instructions for c in counts])
     jobs = rivals(f"{calls} repeat=2000 lap submit lap=lap wait done")
-    compare("Waiting: a submit, µs", [ns / 1000 for ns in medians(jobs, median_lap)], 2)
+    compare("Waiting: a submit, µs", [ns / 1000 for ns in least(jobs, median_lap)], 2)
 
 
 def held() -> None:
@@ -71,7 +71,7 @@ def held() -> None:
             sizes.append(sum(buffer["size"] for buffer in result.vgpu.live_buffers) / 1024)
     compare("Waiting: clock levels held", levels)
     compare("Waiting: GPU buffers, KiB", sizes)
-    compare("Waiting: resident memory, KiB", medians(jobs, lambda r: memory_kib(r, "VmRSS")[0]))
+    compare("Waiting: resident memory, KiB", least(jobs, lambda r: memory_kib(r, "VmRSS")[0]))
 
 
 def longest_frame() -> None:
@@ -86,7 +86,7 @@ def longest_frame() -> None:
     for chip, engines in ("navi21", 3), ("renoir", 1):
         each = -(-128 // engines) << 20
         jobs = rivals(words, 15, {"pad_bytes": each}, radv(25, chip), each + (1 << 20))
-        compare(f"Longest frame, 128 MiB trace, {chip}, ms", medians(jobs, longest), 1)
+        compare(f"Longest frame, 128 MiB trace, {chip}, ms", least(jobs, longest), 1)
 
 
 def captured_frame() -> None:
@@ -106,7 +106,7 @@ def captured_frame() -> None:
         what = f"Recording and submitting a captured frame of {DRAWS:,} draws, {binds}"
         counts = [count_laps(job)[-1].instructions / 1e6 for job in jobs]
         compare(f"{what}, M instructions", counts, 1)
-        compare(f"{what}, ms", medians(jobs, lambda result: laps(result)["lap"][-1] / 1e6), 2)
+        compare(f"{what}, ms", least(jobs, lambda result: laps(result)["lap"][-1] / 1e6), 2)
 
 
 def start_up() -> None:
@@ -116,7 +116,7 @@ def start_up() -> None:
     counts = [count_laps(job) for job in pipelines(200)]
     compare("Start-up, M instructions", [found[0].instructions / 1e6 for found in counts], 1)
     compare("200 pipelines, M instructions", [found[1].instructions / 1e6 for found in counts], 1)
-    compare("5,000 pipelines, ms", [ns / 1e6 for ns in medians(pipelines(5000), median_lap)])
+    compare("5,000 pipelines, ms", [ns / 1e6 for ns in least(pipelines(5000), median_lap)])
 
 
 def timing_memory() -> None:
@@ -124,7 +124,7 @@ def timing_memory() -> None:
     words = " ".join(f"{part} {SHOW_MEMORY}" for part in frames)
     with run(Job(words, {"layer": True, "settings": {"mode": "timing", "frame": "all"}})) as result:
         early, late = memory_kib(result, "VmHWM")
-    print_row("Timing mode: peak memory from frame 10,000 to 100,000, KiB", "", "", f"{late - early:+}")
+    print_row("Timing mode: peak memory from frame 10,000 to 100,000, KiB", "", "", f"{late - early:+}", "", "")
 
 
 ROWS: list[Callable[[], None]] = [

@@ -4,7 +4,6 @@
 from __future__ import annotations
 
 import re
-import statistics
 import sys
 import tempfile
 from collections import defaultdict
@@ -19,7 +18,7 @@ import harness
 from harness import Gpu, Options, Result, radv
 
 NEVER = 10**9  # A frame that no run reaches.
-ROUNDS = 5
+ROUNDS = 9
 # Prints the process's resident and peak memory.
 SHOW_MEMORY = "shell=grep\t-E\t'VmRSS|VmHWM'\t/proc/$PPID/status"
 
@@ -58,14 +57,14 @@ def memory_kib(result: Result, name: str) -> list[int]:
     return [int(size) for size in re.findall(rf"{name}:\s*(\d+)", result.stdout)]
 
 
-def medians(jobs: Sequence[Job], figure: Callable[[Result], float]) -> list[float]:
-    """Takes turns, so that a change in the machine's speed meets every job alike."""
+def least(jobs: Sequence[Job], figure: Callable[[Result], float]) -> list[float]:
+    """Each job's lowest figure, as other load only adds. The jobs take turns."""
     figures: list[list[float]] = [[] for _ in jobs]
     for _ in range(ROUNDS):
         for job, found in zip(jobs, figures):
             with run(job) as result:
                 found.append(figure(result))
-    return [statistics.median(found) for found in figures]
+    return [min(found) for found in figures]
 
 
 @dataclass

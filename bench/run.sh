@@ -11,4 +11,4 @@ quietly build build -Dtests=true
 bench/costs.py
 bench/scaling.py
 echo
-meson test -C build --benchmark --verbose --quiet
+meson test -C build --benchmark --verbose
