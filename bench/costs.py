@@ -62,6 +62,16 @@ def idle_queue_calls() -> None:
     compare("Waiting: a submit, µs", [ns / 1000 for ns in least(jobs, median_lap)], 2)
 
 
+def idle_timing_mode() -> None:
+    reused = f"{recording(1, 'begin')} repeat=2000 lap submit lap=lap wait done"
+    fresh = f"repeat=2000 {recording(1)} lap submit lap=lap wait done"
+    for words, style in (fresh, "recorded anew"), (reused, "recorded once"):
+        plain, theirs, ours = rivals(f"{warm_up()} {words}", vgpu={"latency_us": 0})
+        ours.options["settings"] = {"mode": "timing"}
+        times = least([plain, theirs, ours], median_lap)
+        compare(f"Waiting in timing mode: a submit, {style}, µs", [ns / 1000 for ns in times], 2)
+
+
 def held() -> None:
     jobs = rivals(f"{warm_up()} {SHOW_MEMORY} exit")
     levels, sizes = [], []
@@ -131,6 +141,7 @@ ROWS: list[Callable[[], None]] = [
     idle_draws,
     idle_threads,
     idle_queue_calls,
+    idle_timing_mode,
     held,
     longest_frame,
     captured_frame,
