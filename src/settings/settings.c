@@ -160,9 +160,19 @@ static bool is_named(const char *assignment, const char *name)
     return strncmp(assignment, name, strlen(name)) == 0 && assignment[strlen(name)] == '=';
 }
 
+static bool is_known(const char *assignment)
+{
+    for (size_t i = 0; i < settings_table_length; i++) {
+        struct variable_name name = setting_variable(&settings_table[i]);
+        if (is_named(assignment, name.text))
+            return true;
+    }
+    return is_named(assignment, DISABLE_VARIABLE) || is_named(assignment, JOURNAL_VARIABLE);
+}
+
 static void warn_if_unknown(const char *assignment)
 {
-    if (is_named(assignment, DISABLE_VARIABLE) || is_named(assignment, JOURNAL_VARIABLE))
+    if (is_known(assignment))
         return;
 
     size_t length = strcspn(assignment, "=");
@@ -170,8 +180,6 @@ static void warn_if_unknown(const char *assignment)
     size_t least = misspelling_distance(assignment, length, nearest.text);
     for (size_t i = 0; i < settings_table_length; i++) {
         struct variable_name name = setting_variable(&settings_table[i]);
-        if (is_named(assignment, name.text))
-            return;
         size_t distance = misspelling_distance(assignment, length, name.text);
         if (distance < least) {
             least = distance;

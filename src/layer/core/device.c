@@ -12,7 +12,7 @@ VkResult instance_list_extensions(const struct instance *instance, VkPhysicalDev
     *list = NULL;
     for (uint32_t room = 384; result == VK_INCOMPLETE; room *= 2) {
         free(*list);
-        *list = calloc(room + spare, sizeof(**list));
+        *list = reallocarray(NULL, room + spare, sizeof(**list));
         *count = room;
         result = *list
                      ? instance->vk.EnumerateDeviceExtensionProperties(physical, NULL, count, *list)
