@@ -9,7 +9,6 @@
 #define INSTANCE_FUNCTIONS(X) \
     X(DestroyInstance) \
     X(EnumerateDeviceExtensionProperties) \
-    X(GetPhysicalDeviceCalibrateableTimeDomainsEXT) \
     X(GetPhysicalDeviceFeatures2) \
     X(GetPhysicalDeviceFeatures2KHR) \
     X(GetPhysicalDeviceMemoryProperties) \
@@ -51,7 +50,6 @@
     X(EndCommandBuffer) \
     X(FreeCommandBuffers) \
     X(FreeMemory) \
-    X(GetBufferDeviceAddress) \
     X(GetBufferMemoryRequirements) \
     X(GetDeviceQueue) \
     X(GetDeviceQueue2) \
