@@ -7,6 +7,7 @@
 
 #include "util/array.h"
 #include "util/hash_table.h"
+#include "util/utf8.h"
 
 /* Room for a shader's constants and alignment. A split costs about a quarter of it. */
 #define MAX_GAP_BYTES 4096
@@ -134,9 +135,7 @@ void rgp_catalog_name(struct rgp_catalog *catalog, uint64_t api_hash, const char
     if (!pipeline)
         return;
     char *kept = pipeline->correlation.name;
-    size_t length = strnlen(name, sizeof(pipeline->correlation.name) - 1);
-    while (length > 0 && (name[length] & 0xc0) == 0x80)
-        length--;
+    size_t length = utf8_fitting_length(name, sizeof(pipeline->correlation.name));
     memset(kept, 0, sizeof(pipeline->correlation.name));
     memcpy(kept, name, length);
 }

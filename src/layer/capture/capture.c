@@ -11,6 +11,8 @@
 #include "core/backend.h"
 #include "process.h"
 #include "settings/program.h"
+#include "util/clock.h"
+#include "util/utf8.h"
 
 struct capture_order *capture_order_create(struct device *device, struct capture_history *history,
                                            const struct trigger_window *window)
@@ -59,9 +61,7 @@ static const char *unit_of(const struct capture *capture)
 static void name_program_for_file(char *name, size_t size)
 {
     const char *program = program_name();
-    size_t length = strnlen(program, size - 1);
-    while (length > 0 && (program[length] & 0xc0) == 0x80)
-        length--;
+    size_t length = utf8_fitting_length(program, size);
     memcpy(name, program, length);
     name[length] = '\0';
     text_make_printable(name);
@@ -128,7 +128,7 @@ static void note_circumstances(struct capture_order *order)
         capture_note(capture, "frames counted by %s", frame_ends[order->frame_source]);
     if (order->window.cause == TRIGGER_SLOW_FRAME) {
         capture_note(capture, "frame %" PRIu64 " took %" PRIu64 " ms%s", order->slow_frame,
-                     order->slow_frame_ns / 1000000,
+                     order->slow_frame_ns / NS_PER_MS,
                      order->slow_frame == capture->first
                          ? ""
                          : ", and this is a later one (--mode timing keeps the slow frame itself)");

@@ -5,14 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/utf8.h"
+
 static pthread_mutex_t names_lock = PTHREAD_MUTEX_INITIALIZER;
 
 unsigned name_length(const char *text)
 {
-    unsigned length = (unsigned)strnlen(text, NAME_MAX_SIZE - 1);
-    for (int i = 0; i < 3 && (text[length] & 0xc0) == 0x80; i++)
-        length--;
-    return length;
+    return (unsigned)utf8_fitting_length(text, NAME_MAX_SIZE);
 }
 
 void object_name_set(struct object_name *name, const char *text)

@@ -311,7 +311,7 @@ void shader_collector_finish(struct shader_collector *collector, struct capture 
     *code = (struct rgp_code){0};
     size_t count = rgp_catalog_shader_count(collector->catalog);
     if (rgp_catalog_build(collector->catalog, code))
-        capture_note(capture, "%zu shader%s", count, count == 1 ? "" : "s");
+        capture_note(capture, "%zu shader%s", count, plural(count));
     else
         collector->out_of_memory = true;
     if (collector->out_of_memory)

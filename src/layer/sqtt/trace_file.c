@@ -102,7 +102,7 @@ static void add_notes(const struct trace_capture *trace_capture)
                      window->unmarked_jobs);
     if (window->late_jobs)
         capture_note(capture, "with %u later job%s, which ran while a queue waited for a semaphore",
-                     window->late_jobs, window->late_jobs == 1 ? "" : "s");
+                     window->late_jobs, plural(window->late_jobs));
     if (trace_capture->trace.pstate != pstate_of_setting(capture->device->settings->pstate))
         capture_note(capture, "at the %s clocks that another owner had set",
                      winsys_pstate_name(trace_capture->trace.pstate));
