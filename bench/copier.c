@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sqtt/copier.h"
+#include "rewrite/copier.h"
 #include "util/clock.h"
 
 #define SOURCE UINT64_C(0x100000000)

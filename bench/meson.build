@@ -1,4 +1,4 @@
-benchmark('copier', executable('bench_copier', 'copier.c', dependencies: sqtt_dep))
+benchmark('copier', executable('bench_copier', 'copier.c', dependencies: rewrite_dep))
 benchmark(
   'timing_writer',
   executable('bench_timing_writer', 'timing_writer.c', dependencies: timing_rows_dep),

@@ -21,9 +21,9 @@ endforeach
 ioctl_callers_dep = declare_dependency(link_with: ioctl_callers)
 
 stream_model_dep = declare_dependency(
-  dependencies: sqtt_dep,
+  dependencies: rewrite_dep,
   include_directories: '.',
-  link_with: static_library('stream_model', 'stream_model.c', 'stream_samples.c', dependencies: sqtt_dep),
+  link_with: static_library('stream_model', 'stream_model.c', 'stream_samples.c', dependencies: rewrite_dep),
 )
 
 label_stack_dep = declare_dependency(

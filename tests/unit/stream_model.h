@@ -3,7 +3,7 @@
  * result. Its packet numbers are written out, so that it shares no mistake with them. */
 #pragma once
 
-#include "sqtt/copier.h"
+#include "rewrite/copier.h"
 
 #define MODEL_MEMORY UINT64_C(0x800100000000)
 #define MODEL_ANCHORS UINT64_C(0x800200000000)

@@ -5,8 +5,8 @@
 
 #include "core/recording.h"
 #include "core/submission.h"
-#include "sqtt/script.h"
-#include "sqtt/stream.h"
+#include "rewrite/script.h"
+#include "rewrite/stream.h"
 #include "util/message.h"
 
 struct anchors;

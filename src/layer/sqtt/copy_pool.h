@@ -3,7 +3,7 @@
  * run, so a long capture needs only as much as is in flight. */
 #pragma once
 
-#include "sqtt/copier.h"
+#include "rewrite/copier.h"
 #include "winsys/buffer.h"
 #include "winsys/job.h"
 

@@ -3,7 +3,7 @@
  * from a thread, so only a cue's job tells the sequencer that all before it has been submitted. */
 #pragma once
 
-#include "sqtt/script.h"
+#include "rewrite/script.h"
 #include "state.h"
 
 /* Cues' anchors have the values from 1 to this. */

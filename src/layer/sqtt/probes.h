@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/recording.h"
-#include "sqtt/script.h"
+#include "rewrite/script.h"
 
 /* A logged command's `probe`: the anchor that follows it. */
 enum anchor_kind {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "queue_events.h"
+#include "rewrite/stream.h"
 #include "shader_collector.h"
-#include "sqtt/stream.h"
 #include "state.h"
 
 struct rewriter;

@@ -3,8 +3,8 @@
  * its pipelines must still exist. One thread at a time may use a collector. */
 #pragma once
 
+#include "rewrite/shader_set.h"
 #include "rgp/writer.h"
-#include "sqtt/shader_set.h"
 #include "state.h"
 
 struct shader_collector;

@@ -2,9 +2,9 @@
 /* What the registers of a launch say about its shaders. */
 #pragma once
 
+#include "rewrite/shader_set.h"
 #include "rgp/contents.h"
 #include "sqtt/chip.h"
-#include "sqtt/shader_set.h"
 
 /* Everything but the code and its place. `has_task` tells a task shader from a compute shader. */
 struct rgp_shader shader_facts(const struct chip *chip, const struct shader_set *set,

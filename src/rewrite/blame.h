@@ -2,8 +2,8 @@
 /* Names and places the work between two anchors that no call can claim as its own. */
 #pragma once
 
-#include "sqtt/script.h"
-#include "sqtt/stream.h"
+#include "rewrite/script.h"
+#include "rewrite/stream.h"
 
 /* Fewer calls can have caused a clear or a paint than other work of the driver's. */
 enum work_class {

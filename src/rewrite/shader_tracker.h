@@ -2,7 +2,7 @@
 /* Follows the registers that say which shaders the next draw or dispatch runs. */
 #pragma once
 
-#include "sqtt/stream.h"
+#include "rewrite/stream.h"
 
 /* Registers are numbered by their dword offset in the SH space, then in the context space. */
 #define TRACKER_SPACE_DWORDS 1024u

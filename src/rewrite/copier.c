@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Attribution: which of a script's calls each piece of work between two anchors belongs to.
  * docs/markers.md gives the rules. */
-#include "sqtt/copier.h"
+#include "rewrite/copier.h"
 
 #include <stdlib.h>
 

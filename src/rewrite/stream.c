@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "sqtt/stream.h"
+#include "rewrite/stream.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "sqtt/copier.h"
+#include "rewrite/copier.h"
 #include "util/macros.h"
 
 struct ib_writer {

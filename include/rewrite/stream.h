@@ -3,9 +3,9 @@
  * lists the places where a copy may differ from them. It refuses what it does not understand. */
 #pragma once
 
+#include "rewrite/shader_set.h"
 #include "sqtt/chip.h"
 #include "sqtt/pm4.h"
-#include "sqtt/shader_set.h"
 #include "util/array.h"
 
 /* A stream is refused past this size, which also ends a chain that loops. */

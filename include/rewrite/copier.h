@@ -2,8 +2,8 @@
 /* The copier. A copy has the driver's packets in order, without anchors, with RGP's markers. */
 #pragma once
 
-#include "sqtt/script.h"
-#include "sqtt/stream.h"
+#include "rewrite/script.h"
+#include "rewrite/stream.h"
 
 /* GPU memory for copies, aligned to PM4_IB_ALIGN_DWORDS. It is only written. */
 struct copier_block {

@@ -1,0 +1,17 @@
+rewrite_dependencies = [sqtt_dep]
+
+rewrite_dep = declare_dependency(
+  dependencies: rewrite_dependencies,
+  link_with: static_library(
+    'rewrite',
+    'blame.c',
+    'copier.c',
+    'flush.c',
+    'ib_writer.c',
+    'marking.c',
+    'packets.c',
+    'shader_tracker.c',
+    'stream.c',
+    dependencies: rewrite_dependencies,
+  ),
+)
