@@ -49,6 +49,7 @@ subdir('src/sqtt')
 subdir('src/rewrite')
 subdir('src/winsys')
 subdir('src/rgp')
+subdir('src/tracer')
 subdir('src/trigger')
 subdir('src/layer')
 

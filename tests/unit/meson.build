@@ -45,12 +45,10 @@ shader_collector_dep = declare_dependency(
   sources: files(
     '../../src/layer/core/object_name.c',
     '../../src/layer/core/pipeline.c',
-    '../../src/layer/sqtt/shader_code.c',
     '../../src/layer/sqtt/shader_collector.c',
-    '../../src/layer/sqtt/shader_facts.c',
   ),
   include_directories: layer_include,
-  dependencies: [rgp_dep, vulkan_headers_dep, xxhash_headers_dep],
+  dependencies: [tracer_dep, vulkan_headers_dep],
 )
 
 # Each entry builds test_<name>.c against the libraries that it names.

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "anchors.h"
-#include "copy_pool.h"
+#include "tracer/copy_pool.h"
 
 struct rewriter {
     struct sqtt_device *sqtt;

@@ -4,8 +4,8 @@
  * It calls no Vulkan, and its lock is the last to be taken. */
 #pragma once
 
-#include "gpu_trace.h"
 #include "state.h"
+#include "tracer/gpu_trace.h"
 
 /* RADV has 4 contexts of at most 1 graphics, 4 compute and 2 copy rings. */
 #define MAX_RINGS 32

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "rgp/catalog.h"
-#include "shader_code.h"
-#include "shader_facts.h"
+#include "tracer/shader_code.h"
+#include "tracer/shader_facts.h"
 #include "util/clock.h"
 #include "util/hash_table.h"
 

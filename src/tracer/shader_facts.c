@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Fields follow Mesa's register database, and their units radv_postprocess_binary_config(). */
-#include "shader_facts.h"
+#include "tracer/shader_facts.h"
 
 #define RSRC2_SCRATCH_ENABLE 0x1u
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "copy_pool.h"
+#include "tracer/copy_pool.h"
 
 #include <stdlib.h>
 #include <utlist.h>

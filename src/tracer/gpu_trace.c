@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "gpu_trace.h"
+#include "tracer/gpu_trace.h"
 
 #include <errno.h>
 #include <string.h>

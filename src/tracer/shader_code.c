@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "shader_code.h"
+#include "tracer/shader_code.h"
 
 #include <stdlib.h>
 #include <string.h>

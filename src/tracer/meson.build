@@ -1,0 +1,13 @@
+tracer_dependencies = [rewrite_dep, rgp_dep, winsys_dep, xxhash_headers_dep]
+
+tracer_dep = declare_dependency(
+  dependencies: tracer_dependencies,
+  link_with: static_library(
+    'tracer',
+    'copy_pool.c',
+    'gpu_trace.c',
+    'shader_code.c',
+    'shader_facts.c',
+    dependencies: tracer_dependencies,
+  ),
+)
