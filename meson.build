@@ -56,7 +56,7 @@ subdir('src/layer')
 subdir('manifest')
 
 if get_option('tool')
-  subdir('src/analysis')
+  subdir('src/reader')
   subdir('tools')
 endif
 

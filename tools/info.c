@@ -8,7 +8,7 @@
 #include "info_lists.h"
 #include "output/document.h"
 #include "present/view.h"
-#include "profile/open.h"
+#include "reader/open.h"
 #include "rgp/reader.h"
 
 #define PIPELINES_IN_TEXT 20

@@ -2,7 +2,7 @@
 /* The figures of an engine that are lists, each as one comma-separated text. */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "reader/analysis.h"
 
 /* An empty list is NULL. */
 struct engine_lists {

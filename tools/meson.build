@@ -1,5 +1,4 @@
 subdir('output')
-subdir('profile')
 subdir('present')
 
 configure_file(

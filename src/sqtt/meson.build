@@ -1,10 +1,7 @@
 sqtt_sources = files(
   'chip.c',
-  'decoder.c',
   'marker.c',
   'pm4.c',
-  'token_detect.c',
-  'token_table.c',
   'trace.c',
   'trace_registers.c',
 )

@@ -7,8 +7,8 @@
 #include "fuzz.h"
 #include "present/perfetto.h"
 #include "present/view.h"
-#include "profile/compare.h"
-#include "profile/timing.h"
+#include "reader/compare.h"
+#include "reader/timing.h"
 
 void fuzz_make_seeds(void)
 {

@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/analysis.h"
 #include "fuzz.h"
+#include "reader/analysis.h"
 #include "token_writer.h"
 
 static struct tokens make_frame(enum gfx_level level)

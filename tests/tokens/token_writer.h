@@ -3,7 +3,7 @@
  * layout itself, and shares no table with the decoder. Aborts when out of memory. */
 #pragma once
 
-#include "sqtt/decoder.h"
+#include "reader/decoder.h"
 #include "sqtt/marker.h"
 #include "util/array.h"
 

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/analysis.h"
+#include "reader/analysis.h"
 #include "token_writer.h"
 
 #define COMPUTE_PIPE 2

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/compare.h"
-#include "profile/summary.h"
+#include "reader/compare.h"
+#include "reader/summary.h"
 
 #define TICKS 256
 

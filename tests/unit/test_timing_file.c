@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "csv/text.h"
-#include "profile/decimal.h"
-#include "profile/timing.h"
+#include "reader/decimal.h"
+#include "reader/timing.h"
 
 #define HEADER "draw_start,draw_end,frame,type,idle_us,time_us,queue,label,method,gap\n"
 #define ROW "0,1500,7,draw,0.000,1.500,q,sky,submitted,\n"

@@ -9,7 +9,7 @@
 #include "doctor/checks.h"
 #include "doctor/workload.h"
 #include "launch/variables.h"
-#include "profile/open.h"
+#include "reader/open.h"
 #include "rgp/reader.h"
 
 struct known_shader {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "output/document.h"
-#include "profile/profile.h"
+#include "reader/profile.h"
 
 /* Names the unit: BY_UNIT(profile, "time_") is "time_us" or "time_cycles". */
 #define BY_UNIT(profile, stem) ((profile)->ticks_per_us > 0 ? stem "us" : stem "cycles")

@@ -6,8 +6,8 @@
 #include "present/cells.h"
 #include "present/input.h"
 #include "present/view.h"
-#include "profile/compare.h"
-#include "profile/decimal.h"
+#include "reader/compare.h"
+#include "reader/decimal.h"
 
 #define DEFAULT_THRESHOLD 5
 

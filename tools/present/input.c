@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "profile/open.h"
+#include "reader/open.h"
 
 int input_open(const struct arguments *arguments, size_t operand, struct profile *profile)
 {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "command.h"
-#include "profile/profile.h"
+#include "reader/profile.h"
 
 #define FRAME_OPTION                                                                               \
     {                                                                                              \

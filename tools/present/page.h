@@ -3,7 +3,7 @@
 #pragma once
 
 #include "output/destination.h"
-#include "profile/profile.h"
+#include "reader/profile.h"
 
 /* Refuses a profile that no browser could hold. Returns 0 or -errno. */
 int page_write(const struct destination *destination, const struct profile *profile,

@@ -9,7 +9,7 @@
 
 #include "output/text.h"
 #include "present/cells.h"
-#include "profile/order.h"
+#include "reader/order.h"
 
 #define MAX_TRACKS 256
 #define COUNTER_PROCESS 1

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "profile/profile.h"
+#include "reader/profile.h"
 
 /* Returns 0 or -ENOMEM. */
 int perfetto_write(FILE *file, const struct profile *profile, struct error *error);

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "output/document.h"
-#include "profile/order.h"
-#include "profile/summary.h"
+#include "reader/order.h"
+#include "reader/summary.h"
 
 /* Kinds of row: each dimension's groups, then these. */
 enum {

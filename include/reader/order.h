@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* Indices sorted by two keys. Ties keep the order of the indices. */
+#pragma once
+
+#include "reader/profile.h"
+
+struct order_entry {
+    int64_t key;
+    uint32_t group; /* counts before `key` */
+    uint32_t index;
+};
+
+/* free() `items`. */
+struct order {
+    struct order_entry *items;
+    size_t count, capacity;
+};
+
+/* These return false when out of memory. */
+bool order_add(struct order *order, uint32_t group, int64_t key, size_t index);
+/* Fills `order` with the timed events, by their start. */
+bool order_by_start(struct order *order, const struct profile *profile);
+
+void order_sort(struct order *order);

@@ -1,0 +1,19 @@
+analysis_libraries = [rgp_reader_dep, tokens_dep]
+
+analysis_dep = declare_dependency(
+  dependencies: analysis_libraries,
+  link_with: static_library(
+    'analysis',
+    'analysis.c',
+    'defects.c',
+    'engine.c',
+    'marker_log.c',
+    'merge.c',
+    'occupancy.c',
+    'pipe.c',
+    'replay.c',
+    'threads.c',
+    'work.c',
+    dependencies: analysis_libraries,
+  ),
+)

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: MIT */
+/* Decides which event a pipe's next wave belongs to. No wave token names its event, and the command
+ * processor may write the markers of later events while an earlier one still launches waves. But a
+ * pipe launches in order, and two kinds of token travel with its work: one before each dispatch,
+ * and one after each draw or dispatch. */
+#pragma once
+
+#include "marker_log.h"
+#include "reader/analysis.h"
+
+/* An event as one engine saw it, in that engine's time. */
+struct event_share {
+    uint64_t end, waves;
+    uint64_t start, wave_cycles;
+    uint32_t marker; /* its index in the engine's log */
+    uint32_t sample; /* its latest, or ANALYSIS_NONE */
+    uint32_t event;  /* index in the analysis, or ANALYSIS_NONE while that is not known */
+    uint8_t work;    /* enum event_work */
+    bool inferred, incomplete;
+};
+
+#define SAMPLE_WAVES SQTT_CATEGORY_COUNT
+
+/* The traced waves of a share. Most have few, so the counts are narrow, and a share takes another
+ * sample when one is full. */
+struct wave_sample {
+    uint32_t share;
+    uint16_t counts[SAMPLE_WAVES + 1]; /* instructions by category, then waves */
+};
+
+/* Call pipe_init() first. */
+struct pipe {
+    bool is_graphics;
+    bool is_used; /* it is the graphics pipe, or has an event or a launch */
+    ARRAY_OF(struct event_share) shares;
+    ARRAY_OF(struct wave_sample) samples;
+
+    /* The outcome: the share that takes the next wave, or ANALYSIS_NONE. */
+    uint32_t target;
+    bool target_is_inferred, target_is_dispatch;
+
+    bool launches_seen, passes_seen;
+    bool is_closed;         /* until the next event, waves belong to none */
+    uint32_t launched;      /* the last launch's share, or ANALYSIS_NONE */
+    uint64_t program;       /* and its shader */
+    uint32_t next_launch;   /* no share before it can launch any more */
+    uint32_t last_dispatch; /* the latest share that is sure to launch */
+    bool launch_overlaps_draw;
+    uint32_t settled; /* shares before it are known to have launched all their waves */
+    uint32_t front;   /* the first share that no stage has passed */
+    uint32_t passed[SQTT_STAGE_COUNT];
+    uint32_t running_waves;
+    uint64_t last_wave_end, last_token; /* times; the second is of a marker, launch or pass */
+};
+
+void pipe_init(struct pipe *pipe, bool is_graphics);
+/* False when out of memory. */
+bool pipe_add_event(struct pipe *pipe, uint32_t marker, enum event_work work);
+void pipe_launch(struct pipe *pipe, uint64_t program);
+void pipe_pass(struct pipe *pipe, uint32_t stage);
+/* Takes all events so far as launched, so that one that never ran cannot shift the later ones. */
+void pipe_settle(struct pipe *pipe);
+/* A wave starts while none runs and no command buffer is open. */
+void pipe_wake(struct pipe *pipe, uint64_t time);
+/* Adds to one of the counts of a share's sample. False when out of memory. */
+bool pipe_add_to_sample(struct pipe *pipe, uint32_t share, size_t index, uint64_t count);
+/* Tokens were lost, so the next waves may be those of an event that we will never see. */
+void pipe_lose_tokens(struct pipe *pipe);

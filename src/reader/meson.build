@@ -1,0 +1,4 @@
+# Each folder may use those before it.
+subdir('tokens')
+subdir('analysis')
+subdir('profile')

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+#include "reader/order.h"
+
+#include <stdlib.h>
+
+bool order_add(struct order *order, uint32_t group, int64_t key, size_t index)
+{
+    struct order_entry *entry = ARRAY_PUSH(order);
+    if (entry)
+        *entry = (struct order_entry){key, group, (uint32_t)index};
+    return entry != NULL;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct order_entry *a = left, *b = right;
+    if (a->group != b->group)
+        return a->group < b->group ? -1 : 1;
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+void order_sort(struct order *order)
+{
+    /* Most captures are in time order already. */
+    for (size_t i = 1; i < order->count; i++) {
+        if (compare_entries(&order->items[i - 1], &order->items[i]) > 0) {
+            qsort(order->items, order->count, sizeof(*order->items), compare_entries);
+            return;
+        }
+    }
+}
+
+bool order_by_start(struct order *order, const struct profile *profile)
+{
+    order->count = 0;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        const struct profile_event *event = &profile->events.items[i];
+        if (event->timed && !order_add(order, 0, event->start, i))
+            return false;
+    }
+    order_sort(order);
+    return true;
+}

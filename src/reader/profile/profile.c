@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+#include "reader/profile.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+int profile_out_of_memory(struct error *error)
+{
+    error_set(error, -ENOMEM, "out of memory");
+    return -ENOMEM;
+}
+
+int notes_add(struct notes *notes, struct error *error, const char *format, ...)
+{
+    if (!ARRAY_RESERVE(notes, notes->count + 1))
+        return profile_out_of_memory(error);
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&notes->items[notes->count], format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return profile_out_of_memory(error);
+    notes->count++;
+    return 0;
+}
+
+void notes_finish(struct notes *notes)
+{
+    for (size_t i = 0; i < notes->count; i++)
+        free(notes->items[i]);
+    free(notes->items);
+}
+
+void profile_finish(struct profile *profile)
+{
+    if (profile->trace)
+        analysis_close(profile->trace);
+    for (size_t i = 0; i < DIMENSION_COUNT; i++)
+        names_finish(&profile->names[i]);
+    notes_finish(&profile->notes);
+    free(profile->events.items);
+    free(profile->regions.items);
+    free(profile->barriers.items);
+    *profile = (struct profile){0};
+}
+
+double profile_time(const struct profile *profile, double ticks)
+{
+    return profile->ticks_per_us > 0 ? ticks / profile->ticks_per_us : ticks;
+}
+
+bool profile_names_exist(const uint32_t name[DIMENSION_COUNT])
+{
+    for (size_t i = 0; i < DIMENSION_COUNT; i++) {
+        if (name[i] == NAME_FAILED)
+            return false;
+    }
+    return true;
+}
+
+const struct analysis_work *profile_event_work(const struct profile *profile, uint32_t event)
+{
+    return profile->trace ? &profile->trace->events.items[event].work : NULL;
+}

@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: MIT */
+#include "reader/summary.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "busy.h"
+#include "reader/order.h"
+
+struct summary_group summary_group_of(const struct profile_event *event)
+{
+    int64_t time = event->timed ? event->time : 0;
+    return (struct summary_group){
+        .time = time,
+        .longest = time,
+        .events = 1,
+        .timed_events = event->timed,
+        .commands = event->commands,
+        .inferred = event->inferred,
+        .incomplete = event->incomplete,
+    };
+}
+
+/* All but the time, which is no sum. */
+static void add_group(struct summary_group *sum, const struct summary_group *part)
+{
+    sum->longest = MAX(sum->longest, part->longest);
+    sum->events += part->events;
+    sum->timed_events += part->timed_events;
+    sum->commands += part->commands;
+    sum->inferred |= part->inferred;
+    sum->incomplete |= part->incomplete;
+}
+
+static bool count_events(struct summary *summary, enum dimension dimension)
+{
+    const struct profile *profile = summary->profile;
+    const struct names *names = &profile->names[dimension];
+    struct summary_group *groups = calloc(names_end(names), sizeof(*groups));
+    struct analysis_work *work = profile->trace ? calloc(names_end(names), sizeof(*work)) : NULL;
+    summary->groups[dimension] = groups;
+    summary->work[dimension] = work;
+    if (!groups || (profile->trace && !work))
+        return false;
+
+    for (uint32_t i = 0; i < profile->events.count; i++) {
+        const struct profile_event *event = &profile->events.items[i];
+        struct summary_group alone = summary_group_of(event);
+        add_group(&groups[event->name[dimension]], &alone);
+        if (work)
+            analysis_work_add(&work[event->name[dimension]], profile_event_work(profile, i));
+    }
+
+    summary->total = (struct summary_group){0};
+    summary->total_work = (struct analysis_work){0};
+    for (uint32_t name = names_end(names); name-- > 0;) {
+        uint32_t parent = names_parent(names, name);
+        add_group(parent ? &groups[parent] : &summary->total, &groups[name]);
+        if (work)
+            analysis_work_add(parent ? &work[parent] : &summary->total_work, &work[name]);
+    }
+    return true;
+}
+
+static bool measure_groups(struct summary *summary, enum dimension dimension,
+                           const struct order *order)
+{
+    struct busy busy;
+    bool ready = busy_init(&busy, &summary->profile->names[dimension]);
+    if (ready) {
+        busy_measure(&busy, summary->profile, dimension, order->items, order->count);
+        for (uint32_t name = 0; name < names_end(busy.names); name++)
+            summary->groups[dimension][name].time = busy.by_name[name].time;
+        summary->total.time = busy.total;
+    }
+    busy_finish(&busy);
+    return ready;
+}
+
+static bool find_gaps(struct summary *summary, struct order *order)
+{
+    const struct profile_event *events = summary->profile->events.items;
+    if (!order_by_start(order, summary->profile))
+        return false;
+    uint32_t last = order->count ? order->items[0].index : PROFILE_NONE;
+    for (size_t i = 1; i < order->count; i++) {
+        uint32_t next = order->items[i].index;
+        if (events[next].start > events[last].end) {
+            struct summary_gap *gap = ARRAY_PUSH(&summary->gaps);
+            if (!gap)
+                return false;
+            *gap = (struct summary_gap){events[last].end, events[next].start, last, next};
+            summary->gap_time += gap->end - gap->start;
+        }
+        if (events[next].end >= events[last].end)
+            last = next;
+    }
+    return true;
+}
+
+/* The first gap that ends after `time`. */
+static size_t gap_after(const struct summary *summary, int64_t time)
+{
+    size_t low = 0, high = summary->gaps.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (summary->gaps.items[middle].end > time)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static bool measure_barriers(struct summary *summary, struct order *order)
+{
+    const struct profile *profile = summary->profile;
+    order->count = 0;
+    for (size_t i = 0; i < profile->barriers.count; i++) {
+        if (!order_add(order, 0, profile->barriers.items[i].start, i))
+            return false;
+    }
+    order_sort(order);
+
+    int64_t covered_until = 0;
+    for (size_t i = 0; i < order->count; i++) {
+        const struct profile_barrier *barrier = &profile->barriers.items[order->items[i].index];
+        summary->barrier_time += busy_uncovered(barrier->start, barrier->end, covered_until);
+        covered_until = MAX(covered_until, barrier->end);
+
+        size_t gap = gap_after(summary, barrier->start);
+        for (; gap < summary->gaps.count && summary->gaps.items[gap].start < barrier->end; gap++)
+            summary->gaps.items[gap].barriers++;
+    }
+    return true;
+}
+
+int summary_init(struct summary *summary, const struct profile *profile, struct error *error)
+{
+    *summary = (struct summary){.profile = profile};
+    struct order order = {0};
+    bool done = busy_order(&order, profile, false);
+    for (enum dimension dimension = 0; done && dimension < DIMENSION_COUNT; dimension++)
+        done = count_events(summary, dimension) && measure_groups(summary, dimension, &order);
+    done = done && find_gaps(summary, &order) && measure_barriers(summary, &order);
+    free(order.items);
+    return done ? 0 : profile_out_of_memory(error);
+}
+
+void summary_finish(struct summary *summary)
+{
+    for (size_t i = 0; i < DIMENSION_COUNT; i++) {
+        free(summary->groups[i]);
+        free(summary->work[i]);
+    }
+    free(summary->gaps.items);
+}

@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: MIT */
+#include "trace.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "sqtt/marker.h"
+
+static int64_t ticks(const struct analysis *trace, uint64_t cycles)
+{
+    return (int64_t)MIN(cycles - MIN(cycles, trace->start), (uint64_t)PROFILE_MAX_TICKS);
+}
+
+static uint32_t add_name(struct profile *profile, enum dimension dimension, const char *text)
+{
+    return names_add(&profile->names[dimension], NAME_NONE, text, strlen(text));
+}
+
+static uint32_t queue_name(struct profile *profile, uint32_t queue)
+{
+    return add_name(profile, DIMENSION_QUEUE, profile->trace->queues.items[queue].name);
+}
+
+static uint32_t pipeline_name(struct profile *profile, uint32_t index)
+{
+    if (index == ANALYSIS_NONE)
+        return NAME_NONE;
+    const struct analysis_pipeline *pipeline = &profile->trace->pipelines.items[index];
+    if (pipeline->name)
+        return add_name(profile, DIMENSION_PIPELINE, pipeline->name);
+    char hash[sizeof("0x") + 16];
+    snprintf(hash, sizeof(hash), "0x%016" PRIx64, pipeline->hash);
+    return add_name(profile, DIMENSION_PIPELINE, hash);
+}
+
+/* Regions match the trace's labels. */
+static uint32_t label_name(const struct profile *profile, uint32_t label)
+{
+    return label == ANALYSIS_NONE ? NAME_NONE : profile->regions.items[label].label;
+}
+
+static bool read_label(struct profile *profile, const struct analysis_label *label)
+{
+    struct profile_region region = {
+        .start = ticks(profile->trace, label->start),
+        .end = ticks(profile->trace, MAX(label->start, label->end)),
+        .label = names_add(&profile->names[DIMENSION_LABEL], label_name(profile, label->parent),
+                           label->text, strlen(label->text)),
+        .queue = queue_name(profile, label->queue),
+        .parent = label->parent,
+    };
+    profile->regions.items[profile->regions.count++] = region;
+    return region.label != NAME_FAILED && region.queue != NAME_FAILED;
+}
+
+static bool read_event(struct profile *profile, const struct analysis_event *source)
+{
+    struct profile_event event = {
+        .start = ticks(profile->trace, source->start),
+        .end = ticks(profile->trace, MAX(source->start, source->end)),
+        .name[DIMENSION_PIPELINE] = pipeline_name(profile, source->pipeline),
+        .name[DIMENSION_LABEL] = label_name(profile, source->label),
+        .name[DIMENSION_TYPE] = add_name(profile, DIMENSION_TYPE, source->name),
+        .name[DIMENSION_QUEUE] = queue_name(profile, source->queue),
+        .region = source->label,
+        .commands = 1,
+        .timed = source->work.waves > 0,
+        .incomplete = source->incomplete,
+        .inferred = source->inferred,
+    };
+    event.time = event.end - event.start;
+    profile->events.items[profile->events.count++] = event;
+    return profile_names_exist(event.name);
+}
+
+static bool read_barrier(struct profile *profile, const struct analysis_barrier *source)
+{
+    struct profile_barrier barrier = {
+        .start = ticks(profile->trace, source->start),
+        .end = ticks(profile->trace, MAX(source->start, source->end)),
+        .label = label_name(profile, source->label),
+        .queue = queue_name(profile, source->queue),
+        .layout_transitions = source->layout_transitions,
+        .internal = source->internal,
+    };
+    profile->barriers.items[profile->barriers.count++] = barrier;
+    return barrier.queue != NAME_FAILED;
+}
+
+static bool has_much_unnamed_work(const struct analysis *trace)
+{
+    uint64_t all = 0, unnamed = 0;
+    for (size_t i = 0; i < trace->events.count; i++) {
+        const struct analysis_event *event = &trace->events.items[i];
+        all += event->work.wave_cycles;
+        if (event->api_type == MARKER_EVENT_INTERNAL && event->inferred)
+            unnamed += event->work.wave_cycles;
+    }
+    return unnamed > all / 2;
+}
+
+static int add_notes(struct profile *profile, struct error *error)
+{
+    const struct analysis *trace = profile->trace;
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < trace->defects.count; i++)
+        result = notes_add(&profile->notes, error, "%s", trace->defects.items[i]);
+    if (result == 0 && has_much_unnamed_work(trace))
+        result = notes_add(&profile->notes, error,
+                           "much of the work is \"%s\". RADV's own capture also calls "
+                           "multi-draws so, which Zink uses; sqtt-capture's layer names them",
+                           marker_event_name(MARKER_EVENT_INTERNAL));
+    return result;
+}
+
+int profile_read_trace(struct profile *profile, struct error *error)
+{
+    const struct analysis *trace = profile->trace;
+    profile->source = trace->container ? "thread trace" : "raw stream of one shader engine";
+    profile->ticks_per_us = (double)trace->chip.shader_clock_hz / 1e6;
+    profile->span = ticks(trace, trace->end);
+    for (size_t i = 0; i < trace->engines.count; i++) {
+        const struct analysis_engine *engine = &trace->engines.items[i];
+        profile->damaged |= engine->truncated || engine->figures.packet_losses > 0;
+    }
+
+    bool done = ARRAY_RESERVE(&profile->regions, trace->labels.count) &&
+                ARRAY_RESERVE(&profile->events, trace->events.count) &&
+                ARRAY_RESERVE(&profile->barriers, trace->barriers.count);
+    for (size_t i = 0; done && i < trace->labels.count; i++)
+        done = read_label(profile, &trace->labels.items[i]);
+    for (size_t i = 0; done && i < trace->events.count; i++)
+        done = read_event(profile, &trace->events.items[i]);
+    for (size_t i = 0; done && i < trace->barriers.count; i++)
+        done = read_barrier(profile, &trace->barriers.items[i]);
+    return done ? add_notes(profile, error) : profile_out_of_memory(error);
+}

@@ -1,0 +1,12 @@
+tokens_dependencies = [sqtt_dep]
+
+tokens_dep = declare_dependency(
+  dependencies: tokens_dependencies,
+  link_with: static_library(
+    'tokens',
+    'decoder.c',
+    'token_detect.c',
+    'token_table.c',
+    dependencies: tokens_dependencies,
+  ),
+)
