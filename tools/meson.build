@@ -1,54 +1,8 @@
-subdir('output')
-subdir('present')
+subdir('cli')
 
-configure_file(
-  input: 'layout.h.in',
-  output: 'layout.h',
-  configuration: {
-    'manifest_name': manifest_name,
-    'installed_data': run_command(
-      relative_path,
-      get_option('prefix') / get_option('bindir'),
-      get_option('prefix') / get_option('datadir'),
-      check: true,
-    ).stdout().strip(),
-  },
-)
+tool = executable('sqtt-capture', 'cli/main.c', dependencies: tool_dep, install: true)
 
-tool_sources = files(
-  'arguments.c',
-  'commands.c',
-  'help.c',
-  'info.c',
-  'info_lists.c',
-  'launch/child.c',
-  'launch/environment.c',
-  'launch/journal_file.c',
-  'launch/manifests.c',
-  'launch/variables.c',
-  'run.c',
-  'trigger.c',
-)
-tool_dependencies = [
-  analysis_dep,
-  control_dep,
-  output_dep,
-  profile_dep,
-  settings_dep,
-]
-
-subdir('doctor')
-
-# Everything but main(), which the manual's generator and the tests link too.
-tool_dep = declare_dependency(
-  include_directories: '.',
-  dependencies: tool_dependencies,
-  link_with: static_library('tool', tool_sources, present_sources, dependencies: tool_dependencies),
-)
-
-tool = executable('sqtt-capture', 'main.c', dependencies: tool_dep, install: true)
-
-manual = executable('manual', 'manual.c', dependencies: tool_dep)
+manual = executable('manual', 'cli/manual.c', dependencies: tool_dep)
 custom_target(
   output: 'sqtt-capture.1',
   command: [manual, 'man'],
@@ -57,7 +11,7 @@ custom_target(
   install_dir: get_option('mandir') / 'man1',
 )
 custom_target(
-  input: 'completion.bash',
+  input: 'cli/completion.bash',
   output: 'sqtt-capture.bash',
   command: [manual, 'bash', '@INPUT@'],
   capture: true,
