@@ -39,8 +39,8 @@ static struct rgp_catalog *arrange(uint32_t pipelines, struct rgp_code *code)
     for (uint32_t i = 0; i < 2 * pipelines; i++) {
         uint32_t pipeline = i / 2, place = i % 2 ? pipeline : pipelines + pipeline / 4;
         const struct rgp_sighting sighting = {{
-            .stage = i % 2 ? RGP_STAGE_PS : RGP_STAGE_GS,
-            .api_stages = 1u << (i % 2 ? RGP_API_PIXEL : RGP_API_VERTEX),
+            .stage = i % 2 ? HARDWARE_STAGE_PS : HARDWARE_STAGE_GS,
+            .api_stages = 1u << (i % 2 ? SHADER_STAGE_FRAGMENT : SHADER_STAGE_VERTEX),
             .hash = place,
             .offset = (uint64_t)place * SHADER_BYTES,
             .code = memory + (size_t)place * SHADER_BYTES % MEMORY_BYTES,

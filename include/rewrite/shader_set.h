@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sqtt/chip.h"
+#include "util/stages.h"
 
 #define SHADER_ALIGNMENT 256u
 #define SHADER_POINTER_PRESENT 1u
@@ -12,19 +13,6 @@
 #define STAGES_ENABLE_GS (1u << 5)
 #define STAGES_ENABLE_NGG (1u << 13)
 #define STAGES_ENABLE_MESH (3u << 19) /* GS_FAST_LAUNCH */
-
-/* Hardware stages. From GFX9, LS is merged into HS and ES into GS. NGG and mesh shaders are GS,
- * and task shaders CS. */
-enum hardware_stage {
-    HARDWARE_STAGE_VS,
-    HARDWARE_STAGE_LS,
-    HARDWARE_STAGE_HS,
-    HARDWARE_STAGE_ES,
-    HARDWARE_STAGE_GS,
-    HARDWARE_STAGE_PS,
-    HARDWARE_STAGE_CS,
-    HARDWARE_STAGE_COUNT,
-};
 
 struct shader_registers {
     uint32_t program;      /* PGM_LO: bits 8 to 39 of the address. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "rgp/format.h"
+#include "util/stages.h"
 
 /* The tokens of one shader engine. */
 struct rgp_trace {
@@ -12,32 +13,9 @@ struct rgp_trace {
     size_t size;
 };
 
-enum rgp_hardware_stage {
-    RGP_STAGE_VS,
-    RGP_STAGE_LS,
-    RGP_STAGE_HS,
-    RGP_STAGE_ES,
-    RGP_STAGE_GS,
-    RGP_STAGE_PS,
-    RGP_STAGE_CS,
-    RGP_STAGE_COUNT,
-};
-
-enum rgp_api_stage {
-    RGP_API_VERTEX,
-    RGP_API_HULL,
-    RGP_API_DOMAIN,
-    RGP_API_GEOMETRY,
-    RGP_API_PIXEL,
-    RGP_API_COMPUTE,
-    RGP_API_TASK,
-    RGP_API_MESH,
-    RGP_API_STAGE_COUNT,
-};
-
 /* The words of the metadata: "vs", "vertex". */
-const char *rgp_hardware_stage_name(enum rgp_hardware_stage stage);
-const char *rgp_api_stage_name(enum rgp_api_stage stage);
+const char *rgp_hardware_stage_name(enum hardware_stage stage);
+const char *rgp_api_stage_name(enum shader_stage stage);
 
 struct rgp_shader_resources {
     uint32_t vgprs, sgprs;
@@ -47,8 +25,8 @@ struct rgp_shader_resources {
 };
 
 struct rgp_shader {
-    enum rgp_hardware_stage stage;
-    uint32_t api_stages; /* 1 << enum rgp_api_stage for each stage merged into it */
+    enum hardware_stage stage;
+    uint32_t api_stages; /* 1 << enum shader_stage for each stage merged into it */
     struct rgp_shader_resources resources;
     uint64_t hash;   /* of the code */
     uint64_t offset; /* from the code object's address */
@@ -63,7 +41,7 @@ struct rgp_shader {
 struct rgp_code_object {
     struct rgp_hash hash;
     /* In ascending order of offset, not overlapping, each hardware stage at most once. */
-    struct rgp_shader shaders[RGP_STAGE_COUNT];
+    struct rgp_shader shaders[HARDWARE_STAGE_COUNT];
     uint32_t shader_count;
     /* Set where the only shader is jumped to, not launched: its symbol and kind, as in "chit_1"
      * and "ClosestHit". */

@@ -125,11 +125,11 @@ static int read_code(struct rgp_shader *shader, Elf *elf, const struct rgp_elf *
 static void read_api_stages(struct rgp_shader *shader, const msgpack_object *pipeline)
 {
     struct stage_key hardware = stage_key(rgp_hardware_stage_name(shader->stage));
-    for (enum rgp_api_stage stage = 0; stage < RGP_API_STAGE_COUNT; stage++) {
+    for (enum shader_stage stage = 0; stage < SHADER_STAGE_COUNT; stage++) {
         struct stage_key api = stage_key(rgp_api_stage_name(stage));
         const msgpack_object *entry = member(member(pipeline, ".shaders"), api.text);
         const msgpack_object *mapping = member(entry, ".hardware_mapping");
-        for (uint32_t i = 0; i < RGP_STAGE_COUNT; i++) {
+        for (uint32_t i = 0; i < HARDWARE_STAGE_COUNT; i++) {
             if (!text_is(element(mapping, i), hardware.text))
                 continue;
             shader->api_stages |= 1u << stage;
@@ -152,7 +152,7 @@ static int read_pipeline(struct rgp_code_object *object, Elf *elf, const struct 
         return error_set(error, -ENOTSUP, "the metadata has no pipeline hash");
     object->hash = (struct rgp_hash){number(element(hash, 0)), number(element(hash, 1))};
 
-    for (enum rgp_hardware_stage stage = 0; stage < RGP_STAGE_COUNT; stage++) {
+    for (enum hardware_stage stage = 0; stage < HARDWARE_STAGE_COUNT; stage++) {
         struct stage_key key = stage_key(rgp_hardware_stage_name(stage));
         const msgpack_object *entry = member(member(pipeline, ".hardware_stages"), key.text);
         if (entry == &nil)

@@ -23,7 +23,7 @@ enum section {
 struct tables {
     char strings[TEXT_ALIGNMENT - sizeof(Elf64_Ehdr)];
     size_t strings_size;
-    Elf64_Sym symbols[1 + RGP_STAGE_COUNT];
+    Elf64_Sym symbols[1 + HARDWARE_STAGE_COUNT];
     char metadata[2048];
     size_t metadata_size;
     Elf64_Shdr sections[SECTION_COUNT];
@@ -98,9 +98,9 @@ static void pack_pair(msgpack_packer *packer, const char *key, uint64_t first, u
 static void pack_api_stages(msgpack_packer *packer, const struct rgp_code_object *object)
 {
     /* A geometry shader without NGG runs as two hardware stages. */
-    const struct rgp_shader *shaders[RGP_API_STAGE_COUNT][RGP_STAGE_COUNT];
-    size_t counts[RGP_API_STAGE_COUNT] = {0}, present = 0;
-    for (enum rgp_api_stage stage = 0; stage < RGP_API_STAGE_COUNT; stage++) {
+    const struct rgp_shader *shaders[SHADER_STAGE_COUNT][HARDWARE_STAGE_COUNT];
+    size_t counts[SHADER_STAGE_COUNT] = {0}, present = 0;
+    for (enum shader_stage stage = 0; stage < SHADER_STAGE_COUNT; stage++) {
         for (uint32_t i = 0; i < object->shader_count; i++) {
             if (object->shaders[i].api_stages & 1u << stage)
                 shaders[stage][counts[stage]++] = &object->shaders[i];
@@ -110,7 +110,7 @@ static void pack_api_stages(msgpack_packer *packer, const struct rgp_code_object
 
     pack_text(packer, ".shaders");
     msgpack_pack_map(packer, present);
-    for (enum rgp_api_stage stage = 0; stage < RGP_API_STAGE_COUNT; stage++) {
+    for (enum shader_stage stage = 0; stage < SHADER_STAGE_COUNT; stage++) {
         if (counts[stage] == 0)
             continue;
         pack_stage(packer, rgp_api_stage_name(stage));

@@ -36,35 +36,29 @@ static uint32_t scratch_bytes(enum gfx_level level, uint32_t ring)
 }
 
 /* A merged shader goes by its last API stage, as in RADV's files. */
-static enum rgp_api_stage api_stage(enum hardware_stage stage, uint32_t enable, bool has_task)
+static enum shader_stage api_stage(enum hardware_stage stage, uint32_t enable, bool has_task)
 {
     switch (stage) {
     case HARDWARE_STAGE_CS:
-        return has_task ? RGP_API_TASK : RGP_API_COMPUTE;
+        return has_task ? SHADER_STAGE_TASK : SHADER_STAGE_COMPUTE;
     case HARDWARE_STAGE_PS:
-        return RGP_API_PIXEL;
+        return SHADER_STAGE_FRAGMENT;
     case HARDWARE_STAGE_HS:
-        return RGP_API_HULL;
+        return SHADER_STAGE_TESS_CONTROL;
     case HARDWARE_STAGE_LS:
-        return RGP_API_VERTEX;
+        return SHADER_STAGE_VERTEX;
     default:
         if (enable & STAGES_ENABLE_MESH)
-            return RGP_API_MESH;
+            return SHADER_STAGE_MESH;
         if (enable & STAGES_ENABLE_GS && stage != HARDWARE_STAGE_ES)
-            return RGP_API_GEOMETRY;
-        return enable & STAGES_ENABLE_HS ? RGP_API_DOMAIN : RGP_API_VERTEX;
+            return SHADER_STAGE_GEOMETRY;
+        return enable & STAGES_ENABLE_HS ? SHADER_STAGE_TESS_EVALUATION : SHADER_STAGE_VERTEX;
     }
 }
 
 struct rgp_shader shader_facts(const struct chip *chip, const struct shader_set *set,
                                enum hardware_stage stage, bool has_task)
 {
-    static const enum rgp_hardware_stage stages[HARDWARE_STAGE_COUNT] = {
-        [HARDWARE_STAGE_VS] = RGP_STAGE_VS, [HARDWARE_STAGE_LS] = RGP_STAGE_LS,
-        [HARDWARE_STAGE_HS] = RGP_STAGE_HS, [HARDWARE_STAGE_ES] = RGP_STAGE_ES,
-        [HARDWARE_STAGE_GS] = RGP_STAGE_GS, [HARDWARE_STAGE_PS] = RGP_STAGE_PS,
-        [HARDWARE_STAGE_CS] = RGP_STAGE_CS,
-    };
     const struct shader_registers *registers = &set->stages[stage];
     const bool has_scratch = registers->rsrc2 & RSRC2_SCRATCH_ENABLE;
     const struct rgp_shader_resources resources = {
@@ -77,7 +71,7 @@ struct rgp_shader shader_facts(const struct chip *chip, const struct shader_set 
         .scratch_bytes = has_scratch ? scratch_bytes(chip->level, set->scratch_ring) : 0,
     };
     return (struct rgp_shader){
-        .stage = stages[stage],
+        .stage = stage,
         .api_stages = 1u << api_stage(stage, set->stages_enable, has_task),
         .resources = resources,
     };

@@ -24,10 +24,10 @@ static uint64_t any_number(uint64_t *seed)
 static void make_object(uint64_t *seed, struct rgp_code_object *object, const uint8_t *bytes)
 {
     const bool is_function = random_below(seed, 4) == 0;
-    const uint32_t first_stage = random_below(seed, RGP_STAGE_COUNT);
+    const uint32_t first_stage = random_below(seed, HARDWARE_STAGE_COUNT);
     object->hash.low = any_number(seed);
     object->hash.high = any_number(seed);
-    object->shader_count = is_function ? 1 : 1 + random_below(seed, RGP_STAGE_COUNT);
+    object->shader_count = is_function ? 1 : 1 + random_below(seed, HARDWARE_STAGE_COUNT);
     if (is_function) {
         memset(object->function_name, 'n', 1 + random_below(seed, RGP_FUNCTION_NAME_SIZE - 1));
         memset(object->function_kind, 'k', 1 + random_below(seed, RGP_FUNCTION_KIND_SIZE - 1));
@@ -35,8 +35,8 @@ static void make_object(uint64_t *seed, struct rgp_code_object *object, const ui
     uint64_t offset = 0;
     for (uint32_t i = 0; i < object->shader_count; i++) {
         struct rgp_shader *shader = &object->shaders[i];
-        shader->stage = (first_stage + i) % RGP_STAGE_COUNT;
-        shader->api_stages = 1u << shader->stage | (i == 0 ? 1u << RGP_API_MESH : 0);
+        shader->stage = (first_stage + i) % HARDWARE_STAGE_COUNT;
+        shader->api_stages = 1u << shader->stage | (i == 0 ? 1u << SHADER_STAGE_MESH : 0);
         fill(seed, &shader->resources, sizeof(shader->resources));
         shader->hash = any_number(seed);
         shader->offset = offset;

@@ -9,7 +9,7 @@
 
 static const uint8_t code[1024];
 
-static struct rgp_sighting sighting(enum rgp_hardware_stage stage, uint64_t address, size_t size)
+static struct rgp_sighting sighting(enum hardware_stage stage, uint64_t address, size_t size)
 {
     return (struct rgp_sighting){
         .shader = {stage, .hash = address + size, .offset = address, .code = code, .size = size},
@@ -41,7 +41,7 @@ static void each_shader_is_stored_once_for_exactly_its_pipelines(void **state)
         struct rgp_catalog *catalog = rgp_catalog_create(START_TIME);
         uint64_t address = UINT64_C(0x800000000000);
         for (size_t i = 0; i < SHADERS; i++) {
-            enum rgp_hardware_stage stage = random_below(&seed, RGP_STAGE_COUNT);
+            enum hardware_stage stage = random_below(&seed, HARDWARE_STAGE_COUNT);
             shaders[i] = sighting(stage, address, 4 + (size_t)4 * random_below(&seed, 256));
             uint64_t gap = random_below(&seed, 4) ? 0 : random_below(&seed, 1u << 26);
             address = align_up(address + shaders[i].shader.size + gap, 256);
@@ -88,8 +88,8 @@ static void a_pipeline_whose_shaders_are_neighbours_is_one_object(void **state)
 {
     (void)state;
     struct rgp_catalog *catalog = rgp_catalog_create(START_TIME);
-    add(catalog, 7, sighting(RGP_STAGE_GS, UINT64_C(0xffff800000000400), 100));
-    add(catalog, 7, sighting(RGP_STAGE_PS, UINT64_C(0xffff800000000100), 200));
+    add(catalog, 7, sighting(HARDWARE_STAGE_GS, UINT64_C(0xffff800000000400), 100));
+    add(catalog, 7, sighting(HARDWARE_STAGE_PS, UINT64_C(0xffff800000000100), 200));
     struct rgp_code built;
     assert_true(rgp_catalog_build(catalog, &built));
     assert_int_equal(built.object_count, 1);
@@ -102,10 +102,10 @@ static void code_in_reused_memory_is_loaded_when_it_is_first_seen(void **state)
 {
     (void)state;
     struct rgp_catalog *catalog = rgp_catalog_create(START_TIME);
-    add(catalog, 1, sighting(RGP_STAGE_GS, 0x1000, 1000));
-    add(catalog, 1, sighting(RGP_STAGE_PS, 0x1100, 4));
-    add(catalog, 2, sighting(RGP_STAGE_CS, 0x1300, 8));
-    add(catalog, 3, sighting(RGP_STAGE_CS, 0x1400, 12));
+    add(catalog, 1, sighting(HARDWARE_STAGE_GS, 0x1000, 1000));
+    add(catalog, 1, sighting(HARDWARE_STAGE_PS, 0x1100, 4));
+    add(catalog, 2, sighting(HARDWARE_STAGE_CS, 0x1300, 8));
+    add(catalog, 3, sighting(HARDWARE_STAGE_CS, 0x1400, 12));
     struct rgp_code built;
     assert_true(rgp_catalog_build(catalog, &built));
     const uint64_t times[] = {START_TIME + 1000, START_TIME + 4, START_TIME + 8, START_TIME};

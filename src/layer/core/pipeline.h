@@ -7,19 +7,7 @@
 
 #include "object_name.h"
 #include "util/array.h"
-
-/* In the order of the CSV's columns. Ray generation counts as compute. */
-enum shader_stage {
-    SHADER_STAGE_VERTEX,
-    SHADER_STAGE_TESS_CONTROL,
-    SHADER_STAGE_TESS_EVALUATION,
-    SHADER_STAGE_GEOMETRY,
-    SHADER_STAGE_FRAGMENT,
-    SHADER_STAGE_COMPUTE,
-    SHADER_STAGE_MESH,
-    SHADER_STAGE_TASK,
-    SHADER_STAGE_COUNT,
-};
+#include "util/stages.h"
 
 enum ray_shader {
     RAY_SHADER_GENERATION,

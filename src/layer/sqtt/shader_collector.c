@@ -159,7 +159,7 @@ static void add_code(struct shader_collector *collector, uint64_t api_hash,
 /* A pipeline has room for one shader of each stage, so a part is filed as a pipeline of its own.
  * The trace's addresses lead to it. */
 static void add_part(struct shader_collector *collector, struct rgp_shader facts,
-                     const struct shader_code *code, enum rgp_api_stage stage, const char *name)
+                     const struct shader_code *code, enum shader_stage stage, const char *name)
 {
     if (!code)
         return;
@@ -221,12 +221,12 @@ static void add_stage(struct shader_collector *collector, const struct launch *l
         return;
     }
     add_code(collector, launch->api_hash, (struct rgp_sighting){facts}, code->main);
-    add_part(collector, facts, code->callee, RGP_API_PIXEL, "pixel epilog");
-    add_part(collector, facts, code->prolog, RGP_API_VERTEX, "vertex prolog");
+    add_part(collector, facts, code->callee, SHADER_STAGE_FRAGMENT, "pixel epilog");
+    add_part(collector, facts, code->prolog, SHADER_STAGE_VERTEX, "vertex prolog");
     if (stage == HARDWARE_STAGE_GS && launch->key.set.stages_enable & STAGES_ENABLE_HS)
-        add_part(collector, facts, code->first_half, RGP_API_DOMAIN, "domain half");
+        add_part(collector, facts, code->first_half, SHADER_STAGE_TESS_EVALUATION, "domain half");
     else
-        add_part(collector, facts, code->first_half, RGP_API_VERTEX, "vertex half");
+        add_part(collector, facts, code->first_half, SHADER_STAGE_VERTEX, "vertex half");
 }
 
 /* With `may_defer`, a launch whose code jumps is only marked as such. */

@@ -44,7 +44,7 @@ static struct known_shader check_shader(struct findings *findings, const struct 
         const struct rgp_shader *shader = &object.shaders[0];
         if (rgp_code_object_parse(&object, &file->code_objects.items[i], &error) < 0) {
             finding(findings, VERDICT_FAILURE, "shader", "%s", error.text);
-        } else if (object.shader_count == 1 && shader->stage == RGP_STAGE_CS &&
+        } else if (object.shader_count == 1 && shader->stage == HARDWARE_STAGE_CS &&
                    memmem(shader->code, shader->size, &signature, sizeof(signature))) {
             struct known_shader known = {load_address(file, &object) + shader->offset,
                                          shader->resources.wave_size};
