@@ -17,8 +17,8 @@
 struct frame {
     struct pm4_builder stream;
     struct copier_ib first;
-    struct script script;
-    struct script_call *calls;
+    struct call_list call_list;
+    struct api_call *calls;
     struct copier_block copy;
 };
 
@@ -43,10 +43,10 @@ static bool allocate(void *user, uint32_t min_dwords, struct copier_block *block
     return min_dwords <= block->dwords;
 }
 
-static const struct script *find_script(void *user, uint32_t number)
+static const struct call_list *find_call_list(void *user, uint32_t number)
 {
     (void)number;
-    return &((struct frame *)user)->script;
+    return &((struct frame *)user)->call_list;
 }
 
 static uint64_t name_shaders(void *user, const struct shader_set *shaders, void *pipeline)
@@ -55,18 +55,18 @@ static uint64_t name_shaders(void *user, const struct shader_set *shaders, void 
     return (uintptr_t)pipeline;
 }
 
-static uint64_t place_timestamps(void *user, const struct script *script, uint32_t id)
+static uint64_t timestamp_address(void *user, const struct call_list *call_list, uint32_t id)
 {
-    (void)user, (void)script, (void)id;
+    (void)user, (void)call_list, (void)id;
     return 0;
 }
 
-static void add_call(struct frame *frame, struct script_call call)
+static void add_call(struct frame *frame, struct api_call call)
 {
-    frame->calls[frame->script.call_count++] = call;
+    frame->calls[frame->call_list.call_count++] = call;
     if (call.anchored)
         PM4_PACKET(&frame->stream, PM4_COPY_DATA, 0, PM4_COPY(PM4_COPY_IMMEDIATE, PM4_COPY_MEMORY),
-                   script_anchor_value(1, frame->script.anchor_count++), 0, PM4_ADDRESS(ANCHORS));
+                   anchor_value(1, frame->call_list.anchor_count++), 0, PM4_ADDRESS(ANCHORS));
 }
 
 /* Each draw has push constants and an index buffer; a bind sets two shaders and 16 registers. */
@@ -80,8 +80,8 @@ static void record(struct frame *frame, uint32_t draws, uint32_t draws_per_bind)
     for (uint32_t draw = 0; draw < draws; draw++) {
         uint32_t pipeline = 1 + draw / draws_per_bind;
         if (draw % draws_per_bind == 0) {
-            add_call(frame, (struct script_call){SCRIPT_BIND, .api = MARKER_CALL_BIND_PIPELINE,
-                                                 .pipeline_hash = pipeline});
+            add_call(frame, (struct api_call){CALL_ROLE_BIND, .api = MARKER_CALL_BIND_PIPELINE,
+                                              .pipeline_hash = pipeline});
             PM4_PACKET(stream, PM4_SET_SH_REG, 0, 0x08, pipeline, 0x80, 1, 2);
             PM4_PACKET(stream, PM4_SET_SH_REG, 0, 0x48, pipeline, 0x80, 1, 2);
             for (uint32_t i = 0; i < 16; i++)
@@ -89,9 +89,9 @@ static void record(struct frame *frame, uint32_t draws, uint32_t draws_per_bind)
         }
         PM4_PACKET(stream, PM4_SET_SH_REG, 0, 0x4e, draw, 1, 2, 3);
         PM4_PACKET(stream, PM4_DRAW_INDEX_2, 0, 36, 0, 0, 36, 0);
-        add_call(frame, (struct script_call){SCRIPT_LAUNCH, true, .api = MARKER_CALL_DRAW_INDEXED,
-                                             .event = MARKER_EVENT_DRAW_INDEXED, .packets = 1,
-                                             .launch.pipeline = (void *)(uintptr_t)pipeline});
+        add_call(frame, (struct api_call){CALL_ROLE_LAUNCH, true, .api = MARKER_CALL_DRAW_INDEXED,
+                                          .event = MARKER_EVENT_DRAW_INDEXED, .packets = 1,
+                                          .launch.pipeline = (void *)(uintptr_t)pipeline});
         if (stream->count - link > LINK_DWORDS && draw + 1 < draws) {
             uint64_t next = SOURCE + 4 * (stream->count + PM4_IB_PACKET_DWORDS);
             PM4_PACKET(stream, PM4_INDIRECT_BUFFER, 0, PM4_ADDRESS(next), PM4_IB_CHAIN);
@@ -105,8 +105,8 @@ static void record(struct frame *frame, uint32_t draws, uint32_t draws_per_bind)
 
 static uint64_t time_copier(struct frame *frame, struct stream *stream, uint32_t draws)
 {
-    const struct copier_client client = {frame,           0, 0, allocate, find_script, name_shaders,
-                                         place_timestamps};
+    const struct copier_client client = {
+        frame, 0, 0, allocate, find_call_list, name_shaders, timestamp_address};
     struct copier *copier = copier_create(GFX10_3, &client);
     struct copier_ib copy;
     uint64_t start = cpu_ns();
@@ -126,14 +126,14 @@ static void measure(uint32_t draws, uint32_t draws_per_bind)
     uint32_t room = draws * MAX_DWORDS_PER_DRAW;
     struct frame frame = {
         .stream = {calloc(room, sizeof(uint32_t)), 0, room},
-        .calls = calloc(draws, 2 * sizeof(struct script_call)),
+        .calls = calloc(draws, 2 * sizeof(struct api_call)),
         .copy = {calloc(room, sizeof(uint32_t)), SOURCE, room},
     };
     struct stream stream;
     if (!frame.stream.dwords || !frame.calls || !frame.copy.cpu ||
         !stream_init(&stream, &(struct stream_source){GFX10_3, 0, ANCHORS, 4, read_stream, &frame}))
         abort();
-    frame.script = (struct script){1, frame.calls};
+    frame.call_list = (struct call_list){1, frame.calls};
     record(&frame, draws, draws_per_bind);
 
     uint64_t copier_ns = UINT64_MAX, memcpy_ns = UINT64_MAX;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "timing/replay.h"
+#include "timing/row_builder.h"
 #include "timing/row_file.h"
 #include "timing/spans.h"
 #include "util/io.h"
@@ -97,19 +97,19 @@ static struct times time_rows(uint32_t draws, uint32_t period)
     static struct row_file file;
     const struct settings settings = {.interval = 1};
     struct gpu_clock clock;
-    struct replay replay;
+    struct row_builder builder;
     FILE *stream = present(tmpfile());
     gpu_clock_init(&clock, 10, 0);
     row_file_init(&file, fileno(stream));
-    present(replay_init(&replay, &settings, 1, &clock, &file.sink) ? &replay : NULL);
+    present(row_builder_init(&builder, &settings, 1, &clock, &file.sink) ? &builder : NULL);
 
     double start = cpu_seconds();
     for (uint64_t ticks = 0; file.row_count < ROWS; submission.number = ++submission.frame) {
         for (uint32_t i = 0; i <= draws; i++)
             stamps[i] = (struct stamp){ticks += 100 + i % 900, true};
-        replay_submission(&replay, &submission);
+        row_builder_add(&builder, &submission);
     }
-    replay_finish(&replay);
+    row_builder_finish(&builder);
     present(row_file_flush(&file) == 0 ? &file : NULL);
     double seconds = cpu_seconds() - start;
     fclose(stream);

@@ -2,7 +2,7 @@
 /* The copier. A copy has the driver's packets in order, without anchors, with RGP's markers. */
 #pragma once
 
-#include "rewrite/script.h"
+#include "rewrite/call_list.h"
 #include "rewrite/stream.h"
 
 /* GPU memory for copies, aligned to PM4_IB_ALIGN_DWORDS. It is only written. */
@@ -23,20 +23,21 @@ struct copier_client {
     bool (*allocate)(void *user, uint32_t min_dwords, struct copier_block *block);
 
     /* NULL for an unknown number. */
-    const struct script *(*find_script)(void *user, uint32_t number);
+    const struct call_list *(*find_call_list)(void *user, uint32_t number);
 
-    /* The hash under which RGP finds the code, or 0. `pipeline` is NULL unless a script gave it. */
+    /* The hash under which RGP finds the code, or 0. `pipeline` is NULL unless a call list gave it.
+     */
     uint64_t (*name_shaders)(void *user, const struct shader_set *shaders, void *pipeline);
 
     /* Where to write the GPU's clock at the start and then at the end of a primary command buffer,
-     * as two 64-bit values, or 0. `script` is NULL for work that has none; `id` is that of the
+     * as two 64-bit values, or 0. `call_list` is NULL for work that has none; `id` is that of the
      * markers. */
-    uint64_t (*place_timestamps)(void *user, const struct script *script, uint32_t id);
+    uint64_t (*timestamp_address)(void *user, const struct call_list *call_list, uint32_t id);
 };
 
 struct copier_counts {
     uint64_t events;
-    uint64_t unattributed; /* Events that no script explains. */
+    uint64_t unattributed; /* Events that no call list explains. */
     uint64_t generated;    /* Runs of commands that the GPU writes, which get no markers. */
 };
 

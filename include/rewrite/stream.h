@@ -38,7 +38,7 @@ enum stream_effect {
     /* It writes them with no knowledge of where a pixel lies. */
     STREAM_CLEARS_COLOR,
     STREAM_CLEARS_DEPTH_STENCIL,
-    STREAM_PAINTS, /* From another image: a copy, a blit or a resolve. */
+    STREAM_BLITS, /* From another image: a copy, a blit or a resolve. */
     /* Layout transitions */
     STREAM_EXPANDS_DEPTH_STENCIL,
     STREAM_DECOMPRESSES_DCC,

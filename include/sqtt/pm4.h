@@ -103,7 +103,7 @@ enum pm4_event {
 #define PM4_UCONFIG_REGISTERS 0x30000u
 
 /* COPY_DATA's first dword. */
-enum pm4_copy_place {
+enum pm4_copy_select {
     PM4_COPY_L2 = 2,
     PM4_COPY_PERF = 4,
     PM4_COPY_IMMEDIATE = 5, /* As a source. */

@@ -24,7 +24,7 @@ struct shader_store {
     enum gfx_level level;
     /* Raise it whenever the driver may have freed a shader and put another in its place. */
     uint64_t epoch;
-    struct shader_place *places;
+    struct shader_location *locations;
     ARRAY_OF(struct shader_code *) codes;
     ARRAY_OF(uint32_t) scratch;
 };

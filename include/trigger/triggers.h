@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* When one device's captures begin and end. Plain logic: the caller reports what the program does,
- * and after each report makes its capture follow `is_open` and `window`. Not thread-safe. */
+ * and after each report makes its capture follow `is_open` and `range`. Not thread-safe. */
 #pragma once
 
 #include <stdbool.h>
@@ -36,10 +36,10 @@ enum trigger_cause {
     TRIGGER_SLOW_FRAME,
 };
 
-struct trigger_window {
+struct trigger_range {
     enum trigger_cause cause;
     bool by_frame;        /* else by submit */
-    uint64_t first, last; /* `last` is final once the window has closed */
+    uint64_t first, last; /* `last` is final once the range has closed */
     /* The frame is measured in case it turns out slow. Still set once closed: it was not. */
     bool tentative;
 };
@@ -54,7 +54,7 @@ struct triggers {
     bool frame_has_work, saw_amd_end;
 
     bool is_open;
-    struct trigger_window window;
+    struct trigger_range range;
 
     size_t next_frame_range, next_submit_range;
     /* Listed frames and submits that went by while another capture ran. */
@@ -85,7 +85,7 @@ void triggers_init(struct triggers *triggers, const struct settings *settings,
 /* Whether a capture runs or is near, so that every recording should be probed. */
 bool triggers_are_armed(const struct triggers *triggers);
 
-/* These two may open a window. `work` matters only while `live.is_pending`. */
+/* These two may open a range. `work` matters only while `live.is_pending`. */
 void triggers_before_submit(struct triggers *triggers, enum submitted_work work);
 void triggers_before_present(struct triggers *triggers);
 
@@ -95,7 +95,7 @@ void triggers_after_submit(struct triggers *triggers);
 bool triggers_boundary(struct triggers *triggers, enum boundary boundary, uint64_t now_ns);
 void triggers_begin_label(struct triggers *triggers);
 void triggers_end_label(struct triggers *triggers);
-/* The program is ending, or a tentative window must give way. */
+/* The program is ending, or a tentative range must give way. */
 void triggers_close(struct triggers *triggers);
 
 /* Asks for `count` frames or submits, as soon as their work is probed. Only while not

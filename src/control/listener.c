@@ -23,7 +23,7 @@ static struct listener {
     control_handler *handler;
     uint64_t count;
     const char *_Atomic file; /* may be NULL */
-    atomic_bool file_is_offered;
+    atomic_bool file_is_reported;
     struct keyboard *_Atomic keyboard; /* a child forked at any moment may read it */
 } listener = {PTHREAD_MUTEX_INITIALIZER};
 
@@ -32,10 +32,10 @@ static void request_capture(enum control_source source)
     listener.handler((struct control_request){source, listener.count});
 }
 
-static void offer_file(void)
+static void report_file(void)
 {
-    if (listener.file && !listener.file_is_offered && trigger_file_is_there(listener.file)) {
-        listener.file_is_offered = true;
+    if (listener.file && !listener.file_is_reported && trigger_file_is_there(listener.file)) {
+        listener.file_is_reported = true;
         request_capture(CONTROL_FILE);
     }
 }
@@ -44,7 +44,7 @@ bool control_claim_file(void)
 {
     const char *path = listener.file;
     bool is_taken = path && trigger_file_take(path);
-    listener.file_is_offered = false;
+    listener.file_is_reported = false;
     return is_taken;
 }
 
@@ -54,7 +54,7 @@ static void *listen_for_requests(void *unused)
     struct keyboard *keyboard = listener.keyboard;
     int timeout_ms = listener.file || keyboard ? POLL_INTERVAL_MS : -1;
     while (server_serve(timeout_ms, listener.count, listener.handler)) {
-        offer_file();
+        report_file();
         if (keyboard && keyboard_poll(keyboard))
             request_capture(CONTROL_HOTKEY);
     }
@@ -97,7 +97,7 @@ static void start_listening(const struct settings *settings, control_handler *ha
     listener.handler = handler;
     listener.count = settings->count;
     listener.file = settings->trigger_file;
-    offer_file();
+    report_file();
 
     struct error keyboard_error = {""}, server_error = {""};
     if (settings->hotkey.keysym)

@@ -1,20 +1,20 @@
 /* SPDX-License-Identifier: MIT */
-/* Attribution: which of a script's calls each piece of work between two anchors belongs to.
+/* Attribution: which of a call list's calls each piece of work between two anchors belongs to.
  * docs/markers.md gives the rules. */
 #include "rewrite/copier.h"
 
 #include <stdlib.h>
 
-#include "blame.h"
+#include "attribution.h"
 #include "marking.h"
 
 /* A primary command buffer, and the secondaries nested in it. Deeper ones count as unprobed. */
 #define MAX_DEPTH 16
 
-/* A script whose command buffer is being copied. */
-struct reading {
-    const struct script *script;
-    const struct script_call *call, *end; /* The calls that have no markers yet. */
+/* A call list whose command buffer is being copied. */
+struct cursor {
+    const struct call_list *call_list;
+    const struct api_call *call, *end; /* The calls that have no markers yet. */
     uint32_t anchors_seen;
     struct marked_commands commands;
 };
@@ -22,7 +22,7 @@ struct reading {
 struct copier {
     struct copier_client client;
     struct marking marking;
-    struct reading readings[MAX_DEPTH];
+    struct cursor cursors[MAX_DEPTH];
     uint32_t depth;
 };
 
@@ -50,17 +50,17 @@ struct copier_counts copier_counts(const struct copier *copier)
 
 /* Makes an event of each piece of work before `until`, which is the driver's or unattributed. */
 static void mark_each(struct marking *marking, const struct stream_step *until,
-                      const struct blame *blame)
+                      const struct attribution *attribution)
 {
     for (const struct stream_step *work; (work = stream_next_work(marking->step, until)) < until;) {
-        enum marker_event event = blame_name(blame, work);
+        enum marker_event event = attribution_name(attribution, work);
         marking_copy_event(
             marking, work, work,
             &(struct event_name){event, .is_drivers = event != MARKER_EVENT_UNKNOWN});
     }
 }
 
-/* Work outside any script gets a command buffer of its own, since RGP needs one. */
+/* Work outside any call list gets a command buffer of its own, since RGP needs one. */
 static void mark_unprobed(struct marking *marking, const struct stream_step *until)
 {
     const struct stream_step *first = stream_next_work(marking->step, until);
@@ -70,14 +70,13 @@ static void mark_unprobed(struct marking *marking, const struct stream_step *unt
     marking_copy_up_to(marking, first);
     marking_start_commands(marking, &commands, NULL, true);
     marking->implied_barrier = MARKER_BARRIER_UNKNOWN;
-    const struct blame nobody = blame_call(NULL, MARKER_EVENT_UNKNOWN);
+    const struct attribution nobody = attribute_to_call(NULL, MARKER_EVENT_UNKNOWN);
     mark_each(marking, until, &nobody);
     marking_end_commands(marking, NULL);
 }
 
 /* The first step of the work that is surely `call`'s, or NULL if the stream has no such work. */
-static const struct stream_step *claim(const struct marking *marking,
-                                       const struct script_call *call,
+static const struct stream_step *claim(const struct marking *marking, const struct api_call *call,
                                        const struct stream_step *anchor)
 {
     const struct stream_step *step = anchor, *later = NULL;
@@ -87,7 +86,7 @@ static const struct stream_step *claim(const struct marking *marking,
         if ((--step)->kind != STREAM_WORK)
             continue;
         if (step->work.packets > missing || (later && later->work.shaders != step->work.shaders) ||
-            (call->role == SCRIPT_LAUNCH && step->is_compute != call->is_compute))
+            (call->role == CALL_ROLE_LAUNCH && step->is_compute != call->is_compute))
             return NULL;
         later = step;
         missing -= step->work.packets;
@@ -96,30 +95,30 @@ static const struct stream_step *claim(const struct marking *marking,
 }
 
 /* Writes the markers that stand before a call's work. */
-static inline void open_call(struct marking *marking, const struct script_call *call)
+static inline void open_call(struct marking *marking, const struct api_call *call)
 {
     marking_bracket(marking, call->api, false);
-    if (call->role == SCRIPT_BARRIER)
+    if (call->role == CALL_ROLE_BARRIER)
         marking_start_barrier(marking, call->barrier);
-    else if (call->role == SCRIPT_PASS)
+    else if (call->role == CALL_ROLE_PASS)
         marking->implied_barrier = MARKER_BARRIER_RENDER_PASS;
-    else if (call->role == SCRIPT_LABEL)
+    else if (call->role == CALL_ROLE_LABEL)
         ib_writer_label(&marking->writer, call->label.kind, call->label.text);
 }
 
-static inline void close_call(struct marking *marking, const struct script_call *call)
+static inline void close_call(struct marking *marking, const struct api_call *call)
 {
     marking_bracket(marking, call->api, true);
-    if (call->role == SCRIPT_BIND)
+    if (call->role == CALL_ROLE_BIND)
         marking_bind(marking, call->is_compute, call->pipeline_hash);
 }
 
-static void mark_own_work(struct marking *marking, const struct script_call *call,
+static void mark_own_work(struct marking *marking, const struct api_call *call,
                           const struct stream_step *own, const struct stream_step *anchor)
 {
-    if (call->role != SCRIPT_LAUNCH) {
-        const struct blame blame = blame_call(call, call->event);
-        mark_each(marking, anchor, &blame);
+    if (call->role != CALL_ROLE_LAUNCH) {
+        const struct attribution attribution = attribute_to_call(call, call->event);
+        mark_each(marking, anchor, &attribution);
         return;
     }
     const struct stream_step *last = anchor - 1;
@@ -155,8 +154,8 @@ static inline const struct stream_step *count_off(const struct stream_step *step
 }
 
 /* Whether the work before `anchor` is exactly what the calls from `call` through `last` ask for. */
-static bool run_adds_up(const struct marking *marking, const struct script_call *call,
-                        const struct script_call *last, const struct stream_step *anchor)
+static bool run_adds_up(const struct marking *marking, const struct api_call *call,
+                        const struct api_call *last, const struct stream_step *anchor)
 {
     const struct stream_step *step = marking->step;
     for (; call <= last; call++) {
@@ -168,7 +167,7 @@ static bool run_adds_up(const struct marking *marking, const struct script_call 
     return stream_next_work(step, anchor) == anchor;
 }
 
-static void mark_counted_draws(struct marking *marking, const struct script_call *call,
+static void mark_counted_draws(struct marking *marking, const struct api_call *call,
                                const struct stream_step *anchor)
 {
     for (uint32_t left = call->repeats + 1; left; left--) {
@@ -182,15 +181,15 @@ static void mark_counted_draws(struct marking *marking, const struct script_call
     }
 }
 
-static void mark_run(struct marking *marking, struct reading *reading,
-                     const struct script_call *last, const struct stream_step *anchor)
+static void mark_run(struct marking *marking, struct cursor *cursor, const struct api_call *last,
+                     const struct stream_step *anchor)
 {
-    for (; reading->call <= last; reading->call++) {
-        if (reading->call->packets) {
-            mark_counted_draws(marking, reading->call, anchor);
+    for (; cursor->call <= last; cursor->call++) {
+        if (cursor->call->packets) {
+            mark_counted_draws(marking, cursor->call, anchor);
         } else {
-            open_call(marking, reading->call);
-            close_call(marking, reading->call);
+            open_call(marking, cursor->call);
+            close_call(marking, cursor->call);
         }
     }
     marking_copy_up_to(marking, anchor);
@@ -198,37 +197,37 @@ static void mark_run(struct marking *marking, struct reading *reading,
 
 /* Marks the calls through `last` and the work before `until`. If `last` is anchored, `until` is its
  * anchor. */
-static void mark_calls(struct marking *marking, struct reading *reading,
-                       const struct script_call *last, const struct stream_step *until)
+static void mark_calls(struct marking *marking, struct cursor *cursor, const struct api_call *last,
+                       const struct stream_step *until)
 {
-    if (last->ends_run && run_adds_up(marking, reading->call, last, until)) {
-        mark_run(marking, reading, last, until);
+    if (last->ends_run && run_adds_up(marking, cursor->call, last, until)) {
+        mark_run(marking, cursor, last, until);
         return;
     }
     const struct stream_step *own = last->ends_run   ? NULL
                                     : last->anchored ? claim(marking, last, until)
                                                      : until;
-    struct blame blame = {.host = last + 1};
+    struct attribution attribution = {.host = last + 1};
     if (!own) {
         own = until;
-        blame = blame_unexplained(reading->call, last);
+        attribution = attribute_unexplained(cursor->call, last);
     } else if (stream_next_work(marking->step, own) < own) {
-        blame = blame_drivers_work(marking->step, own, reading->call, last);
+        attribution = attribute_drivers_work(marking->step, own, cursor->call, last);
     }
 
-    for (const struct script_call *call = reading->call; call <= last; call++) {
-        bool hosts = call == blame.host;
-        bool encloses = hosts && (blame.is_certain || call == last);
+    for (const struct api_call *call = cursor->call; call <= last; call++) {
+        bool hosts = call == attribution.host;
+        bool encloses = hosts && (attribution.is_certain || call == last);
         open_call(marking, call);
         if (encloses) {
-            marking->barrier_runs_work = call->role == SCRIPT_BARRIER;
-            mark_each(marking, own, &blame);
+            marking->barrier_runs_work = call->role == CALL_ROLE_BARRIER;
+            mark_each(marking, own, &attribution);
             marking->barrier_runs_work = false;
         }
         if (call == last) {
             if (own < until)
                 mark_own_work(marking, call, own, until);
-            if (call->role == SCRIPT_GENERATED)
+            if (call->role == CALL_ROLE_GENERATED)
                 mark_generated(marking, until);
             /* An anchor makes the driver flush, and so does a secondary. */
             marking_copy_up_to(marking, until);
@@ -237,83 +236,84 @@ static void mark_calls(struct marking *marking, struct reading *reading,
         }
         close_call(marking, call);
         if (hosts && !encloses)
-            mark_each(marking, own, &blame);
+            mark_each(marking, own, &attribution);
     }
-    reading->call = last + 1;
+    cursor->call = last + 1;
 }
 
-/* The next anchored call, or else the next one to execute the script `number`, or the end. */
-static const struct script_call *next_stop(const struct reading *reading, uint32_t number)
+/* The next anchored call, or else the next one to execute the call list `number`, or the end. */
+static const struct api_call *next_stop(const struct cursor *cursor, uint32_t number)
 {
-    const struct script_call *call = reading->call;
-    while (call < reading->end && !call->anchored &&
-           !(number && call->role == SCRIPT_EXECUTE && call->secondary == number))
+    const struct api_call *call = cursor->call;
+    while (call < cursor->end && !call->anchored &&
+           !(number && call->role == CALL_ROLE_EXECUTE && call->secondary == number))
         call++;
     return call;
 }
 
-/* Ends the innermost reading here. Calls after its last anchor get markers but no work; those
+/* Ends the innermost cursor here. Calls after its last anchor get markers but no work; those
  * after an anchor that never came get none. */
-static void end_reading(struct copier *copier)
+static void end_cursor(struct copier *copier)
 {
-    struct reading *reading = &copier->readings[--copier->depth];
-    const struct script_call *stop = next_stop(reading, 0);
+    struct cursor *cursor = &copier->cursors[--copier->depth];
+    const struct api_call *stop = next_stop(cursor, 0);
     /* A run's labels would enclose work that they may not belong to. */
-    if (stop < reading->end && stop->ends_run)
-        stop = reading->call;
-    for (; reading->call < stop; reading->call++) {
-        open_call(&copier->marking, reading->call);
-        close_call(&copier->marking, reading->call);
+    if (stop < cursor->end && stop->ends_run)
+        stop = cursor->call;
+    for (; cursor->call < stop; cursor->call++) {
+        open_call(&copier->marking, cursor->call);
+        close_call(&copier->marking, cursor->call);
     }
-    marking_end_commands(&copier->marking, copier->depth ? &reading[-1].commands : NULL);
+    marking_end_commands(&copier->marking, copier->depth ? &cursor[-1].commands : NULL);
 }
 
-static bool awaits_no_anchor(const struct reading *reading)
+static bool awaits_no_anchor(const struct cursor *cursor)
 {
-    if (reading->anchors_seen < reading->script->anchor_count)
+    if (cursor->anchors_seen < cursor->call_list->anchor_count)
         return false;
-    for (const struct script_call *call = reading->call; call < reading->end; call++) {
-        if (call->role == SCRIPT_EXECUTE && call->secondary)
+    for (const struct api_call *call = cursor->call; call < cursor->end; call++) {
+        if (call->role == CALL_ROLE_EXECUTE && call->secondary)
             return false;
     }
     return true;
 }
 
-static bool is_seam(const struct stream_step *step)
+static bool is_ib_boundary(const struct stream_step *step)
 {
     return step->kind == STREAM_CHAIN || step->kind == STREAM_END;
 }
 
-/* Whether a script that ends at a seam ends at `step`. */
-static bool is_last_seam(const struct script *script, const struct stream_step *step)
+/* Whether a call list that ends at an IB boundary ends at `step`. */
+static bool is_last_ib_boundary(const struct call_list *call_list, const struct stream_step *step)
 {
-    if (step->kind != STREAM_CHAIN || !script->next_is_anchored)
-        return is_seam(step);
-    /* A stream ends with a seam. */
+    if (step->kind != STREAM_CHAIN || !call_list->next_is_anchored)
+        return is_ib_boundary(step);
+    /* A stream ends with an IB boundary. */
     do
         step++;
-    while (!is_seam(step) && step->kind != STREAM_ANCHOR);
+    while (!is_ib_boundary(step) && step->kind != STREAM_ANCHOR);
     return step->kind == STREAM_ANCHOR;
 }
 
-/* Ends the readings that reach no further than `step`, an anchor that was just read or a seam. */
-static void end_finished_readings(struct copier *copier, const struct stream_step *step)
+/* Ends the cursors that reach no further than `step`, an anchor that was just read or an IB
+ * boundary. */
+static void end_finished_cursors(struct copier *copier, const struct stream_step *step)
 {
     while (copier->depth) {
-        struct reading *reading = &copier->readings[copier->depth - 1];
-        if (!awaits_no_anchor(reading) ||
-            (reading->script->ends_at_seam && !is_last_seam(reading->script, step)))
+        struct cursor *cursor = &copier->cursors[copier->depth - 1];
+        if (!awaits_no_anchor(cursor) || (cursor->call_list->ends_at_ib_boundary &&
+                                          !is_last_ib_boundary(cursor->call_list, step)))
             return;
-        if (reading->script->ends_at_seam && reading->call < reading->end)
-            mark_calls(&copier->marking, reading, reading->end - 1, step);
-        end_reading(copier);
+        if (cursor->call_list->ends_at_ib_boundary && cursor->call < cursor->end)
+            mark_calls(&copier->marking, cursor, cursor->end - 1, step);
+        end_cursor(copier);
     }
 }
 
-static void give_up_readings(struct copier *copier, const struct stream_step *until)
+static void give_up_cursors(struct copier *copier, const struct stream_step *until)
 {
     while (copier->depth)
-        end_reading(copier);
+        end_cursor(copier);
     mark_unprobed(&copier->marking, until);
 }
 
@@ -323,31 +323,31 @@ static void mark_up_to_generated(struct copier *copier, const struct stream_step
 {
     if (!copier->depth)
         return;
-    struct reading *reading = &copier->readings[copier->depth - 1];
-    const struct script_call *stop = next_stop(reading, 0);
-    if (stop == reading->end || stop->role != SCRIPT_GENERATED)
+    struct cursor *cursor = &copier->cursors[copier->depth - 1];
+    const struct api_call *stop = next_stop(cursor, 0);
+    if (stop == cursor->end || stop->role != CALL_ROLE_GENERATED)
         return;
-    mark_calls(&copier->marking, reading, stop, chain);
+    mark_calls(&copier->marking, cursor, stop, chain);
     /* No later call is in this copy. */
-    reading->end = reading->call;
+    cursor->end = cursor->call;
 }
 
-/* `anchor` is the first of `script`. False if the script does not fit the stream. */
-static bool start_reading(struct copier *copier, const struct script *script,
-                          const struct stream_step *anchor)
+/* `anchor` is the first of `call_list`. False if the call list does not fit the stream. */
+static bool start_cursor(struct copier *copier, const struct call_list *call_list,
+                         const struct stream_step *anchor)
 {
     struct marking *marking = &copier->marking;
-    struct reading reading = {script, script->calls, script->calls + script->call_count};
-    const struct script_call *first = next_stop(&reading, 0);
-    const struct stream_step *start = first < reading.end ? claim(marking, first, anchor) : NULL;
+    struct cursor cursor = {call_list, call_list->calls, call_list->calls + call_list->call_count};
+    const struct api_call *first = next_stop(&cursor, 0);
+    const struct stream_step *start = first < cursor.end ? claim(marking, first, anchor) : NULL;
     if (!start || copier->depth == MAX_DEPTH)
         return false;
-    while (script->starts_at_seam && start > marking->step && !is_seam(start - 1))
+    while (call_list->starts_at_ib_boundary && start > marking->step && !is_ib_boundary(start - 1))
         start--;
 
-    for (; copier->depth; end_reading(copier)) {
-        struct reading *outer = &copier->readings[copier->depth - 1];
-        const struct script_call *execute = next_stop(outer, script->number);
+    for (; copier->depth; end_cursor(copier)) {
+        struct cursor *outer = &copier->cursors[copier->depth - 1];
+        const struct api_call *execute = next_stop(outer, call_list->number);
         if (execute < outer->end && !execute->anchored) {
             mark_calls(marking, outer, execute, start);
             break;
@@ -357,21 +357,21 @@ static bool start_reading(struct copier *copier, const struct script *script,
         mark_unprobed(marking, start);
     marking_copy_up_to(marking, start);
 
-    struct reading *inner = &copier->readings[copier->depth++];
-    *inner = reading;
-    marking_start_commands(marking, &inner->commands, script, copier->depth == 1);
+    struct cursor *inner = &copier->cursors[copier->depth++];
+    *inner = cursor;
+    marking_start_commands(marking, &inner->commands, call_list, copier->depth == 1);
     return true;
 }
 
-/* Makes the reading that waits for this anchor the innermost. */
-static bool resume_reading(struct copier *copier, uint32_t value)
+/* Makes the cursor that waits for this anchor the innermost. */
+static bool resume_cursor(struct copier *copier, uint32_t value)
 {
     for (uint32_t depth = copier->depth; depth; depth--) {
-        const struct reading *reading = &copier->readings[depth - 1];
-        if (reading->anchors_seen < reading->script->anchor_count &&
-            value == script_anchor_value(reading->script->number, reading->anchors_seen)) {
+        const struct cursor *cursor = &copier->cursors[depth - 1];
+        if (cursor->anchors_seen < cursor->call_list->anchor_count &&
+            value == anchor_value(cursor->call_list->number, cursor->anchors_seen)) {
             while (copier->depth > depth)
-                end_reading(copier);
+                end_cursor(copier);
             return true;
         }
     }
@@ -380,19 +380,20 @@ static bool resume_reading(struct copier *copier, uint32_t value)
 
 static void mark_anchor(struct copier *copier, const struct stream_step *anchor)
 {
-    if (!resume_reading(copier, anchor->anchor)) {
-        uint32_t number = anchor->anchor >> SCRIPT_PLACE_BITS;
-        const struct script *script = number && !(anchor->anchor & SCRIPT_PLACE_MASK)
-                                          ? copier->client.find_script(copier->client.user, number)
-                                          : NULL;
-        if (!script || !start_reading(copier, script, anchor))
+    if (!resume_cursor(copier, anchor->anchor)) {
+        uint32_t number = anchor->anchor >> ANCHOR_INDEX_BITS;
+        const struct call_list *call_list =
+            number && !(anchor->anchor & ANCHOR_INDEX_MASK)
+                ? copier->client.find_call_list(copier->client.user, number)
+                : NULL;
+        if (!call_list || !start_cursor(copier, call_list, anchor))
             return;
     }
-    struct reading *reading = &copier->readings[copier->depth - 1];
-    mark_calls(&copier->marking, reading, next_stop(reading, 0), anchor);
+    struct cursor *cursor = &copier->cursors[copier->depth - 1];
+    mark_calls(&copier->marking, cursor, next_stop(cursor, 0), anchor);
     marking_copy_step(&copier->marking);
-    reading->anchors_seen++;
-    end_finished_readings(copier, anchor);
+    cursor->anchors_seen++;
+    end_finished_cursors(copier, anchor);
 }
 
 static bool is_task(const struct stream *stream, const struct stream_step *step)
@@ -413,7 +414,7 @@ static const struct stream_step *mark_task(struct copier *copier, const struct s
     for (uint32_t packets = first->work.packets;
          packets < task->packets && is_task(stream, last + 1);)
         packets += (++last)->work.packets;
-    give_up_readings(copier, first);
+    give_up_cursors(copier, first);
     marking_copy_task(&copier->marking, first, last, task);
     return last;
 }
@@ -440,12 +441,12 @@ enum stream_result copier_copy(struct copier *copier, const struct stream *strea
         }
         if (step->kind == STREAM_ANCHOR)
             mark_anchor(copier, step);
-        else if (is_seam(step))
-            end_finished_readings(copier, step);
+        else if (is_ib_boundary(step))
+            end_finished_cursors(copier, step);
         if (step->kind == STREAM_END && step->offset != step->end)
             mark_up_to_generated(copier, step);
         if (step->loses_track || i + 1 == step_count) {
-            give_up_readings(copier, step);
+            give_up_cursors(copier, step);
             marking_copy_up_to(marking, step);
             marking_copy_step(marking);
         }

@@ -4,7 +4,7 @@
 
 #include "packets.h"
 
-/* VkQueueFlags, and RADV's families, for work that has no script to tell them. */
+/* VkQueueFlags, and RADV's families, for work that has no call list to tell them. */
 #define GRAPHICS_QUEUE_FLAGS 0x7u
 #define COMPUTE_QUEUE_FLAGS 0x6u
 
@@ -289,7 +289,7 @@ static inline uint32_t *write_dwords(uint32_t *to, const uint32_t *from, uint32_
     return mempcpy(to, from, dwords * sizeof(*to));
 }
 
-uint32_t marking_copy_draws(struct marking *marking, const struct script_call *call, uint32_t count)
+uint32_t marking_copy_draws(struct marking *marking, const struct api_call *call, uint32_t count)
 {
     const struct bind_point *point = &marking->bind_points[0];
     if (call->packets != 1 || call->api == MARKER_CALL_NONE || !point->shaders ||
@@ -365,11 +365,11 @@ static void switch_commands(struct marking *marking, struct marked_commands *com
 }
 
 void marking_start_commands(struct marking *marking, struct marked_commands *commands,
-                            const struct script *script, bool primary)
+                            const struct call_list *call_list, bool primary)
 {
     const struct copier_client *client = marking->writer.client;
     bool graphics = marking->writer.ring == PM4_RING_GRAPHICS;
-    uint32_t family = script ? script->family : !graphics;
+    uint32_t family = call_list ? call_list->family : !graphics;
     uint32_t flags = graphics ? GRAPHICS_QUEUE_FLAGS : COMPUTE_QUEUE_FLAGS;
 
     marking_end_barrier(marking);
@@ -377,7 +377,7 @@ void marking_start_commands(struct marking *marking, struct marked_commands *com
     uint32_t id = marker_put(MARKER_EVENT_COMMANDS_ID, ++marking->commands_count << 1);
     *commands = (struct marked_commands){
         .id = id,
-        .timestamps = primary ? client->place_timestamps(client->user, script, id) : 0,
+        .timestamps = primary ? client->timestamp_address(client->user, call_list, id) : 0,
     };
     switch_commands(marking, commands);
     if (commands->timestamps)
@@ -385,7 +385,7 @@ void marking_start_commands(struct marking *marking, struct marked_commands *com
     IB_WRITER_MARKER(&marking->writer,
                      head_with_id(marking, MARKER_COMMANDS_START) |
                          marker_put(MARKER_COMMANDS_FAMILY, family),
-                     PM4_ADDRESS(client->device_id), script ? script->queue_flags : flags);
+                     PM4_ADDRESS(client->device_id), call_list ? call_list->queue_flags : flags);
 }
 
 void marking_end_commands(struct marking *marking, struct marked_commands *outer)

@@ -71,8 +71,7 @@ void marking_copy_event(struct marking *marking, const struct stream_step *first
 /* The quick way to copy up to `count` calls like `call`, brackets included, whose packets are known
  * to come next. It stops at the first that needs more than an event, and gives how many it copied.
  */
-uint32_t marking_copy_draws(struct marking *marking, const struct script_call *call,
-                            uint32_t count);
+uint32_t marking_copy_draws(struct marking *marking, const struct api_call *call, uint32_t count);
 
 /* The same as marking_copy_event() for task shaders on a follower's ring. */
 void marking_copy_task(struct marking *marking, const struct stream_step *first,
@@ -83,7 +82,7 @@ void marking_copy_generated(struct marking *marking, const struct stream_step *c
 
 /* `commands` lives until its end. Only a primary one gets timestamps. */
 void marking_start_commands(struct marking *marking, struct marked_commands *commands,
-                            const struct script *script, bool primary);
+                            const struct call_list *call_list, bool primary);
 void marking_end_commands(struct marking *marking, struct marked_commands *outer);
 
 void marking_start_barrier(struct marking *marking, uint32_t reason);

@@ -4,7 +4,7 @@ rewrite_dep = declare_dependency(
   dependencies: rewrite_dependencies,
   link_with: static_library(
     'rewrite',
-    'blame.c',
+    'attribution.c',
     'copier.c',
     'flush.c',
     'ib_writer.c',

@@ -249,7 +249,7 @@ static enum stream_effect effect_of_mode(enum gfx_level level, enum color_mode m
     case COLOR_MODE_ELIMINATE_FAST_CLEAR:
         return STREAM_ELIMINATES_FAST_CLEAR;
     case COLOR_MODE_RESOLVE:
-        return STREAM_PAINTS;
+        return STREAM_BLITS;
     case COLOR_MODE_FMASK_DECOMPRESS:
         return STREAM_DECOMPRESSES_FMASK;
     default:
@@ -272,7 +272,7 @@ enum stream_effect shader_tracker_effect(const struct shader_tracker *tracker)
     }
     if ((value_of(tracker, registers->interpolants) & registers->interpolants_mask) ||
         (value_of(tracker, registers->inputs) & PS_POSITION_INPUTS))
-        return STREAM_PAINTS;
+        return STREAM_BLITS;
     return writes_color ? STREAM_CLEARS_COLOR : STREAM_CLEARS_DEPTH_STENCIL;
 }
 

@@ -10,7 +10,7 @@
 #include "util/macros.h"
 
 #define CONDITION_DWORDS_MASK 0x3fffu
-#define COPY_PLACES_MASK 0xf0fu
+#define COPY_SELECT_MASK 0xf0fu
 #define DRAW_NOT_EOP (1u << 5)
 #define MAX_NESTED_CONDITIONS 4
 
@@ -132,7 +132,7 @@ static enum stream_result add_anchor(struct walk *walk, uint32_t at, uint32_t en
 
 static bool is_anchor(const struct stream_source *source, const uint32_t *packet)
 {
-    return (packet[1] & COPY_PLACES_MASK) == PM4_COPY(PM4_COPY_IMMEDIATE, PM4_COPY_MEMORY) &&
+    return (packet[1] & COPY_SELECT_MASK) == PM4_COPY(PM4_COPY_IMMEDIATE, PM4_COPY_MEMORY) &&
            pm4_address_at(packet + 4) - source->anchors_address < source->anchors_bytes;
 }
 

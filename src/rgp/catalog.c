@@ -12,7 +12,7 @@
 /* Room for a shader's constants and alignment. A split costs about a quarter of it. */
 #define MAX_GAP_BYTES 4096
 
-struct pipeline {
+struct catalog_pipeline {
     struct rgp_correlation correlation;
     UT_hash_handle hh;
 };
@@ -29,7 +29,7 @@ struct shader {
 
 struct use {
     const struct shader *shader;
-    const struct pipeline *pipeline;
+    const struct catalog_pipeline *pipeline;
 };
 
 /* All the uses of one shader, ordered by pipeline. */
@@ -40,7 +40,7 @@ struct users {
 
 struct rgp_catalog {
     uint64_t start_time;
-    struct pipeline *pipelines;
+    struct catalog_pipeline *pipelines;
     struct shader *shaders;
     ARRAY_OF(struct use) uses;
 
@@ -70,16 +70,16 @@ void rgp_catalog_destroy(struct rgp_catalog *catalog)
     free(catalog);
 }
 
-static struct pipeline *find_pipeline(const struct rgp_catalog *catalog, uint64_t api_hash)
+static struct catalog_pipeline *find_pipeline(const struct rgp_catalog *catalog, uint64_t api_hash)
 {
-    struct pipeline *pipeline;
+    struct catalog_pipeline *pipeline;
     HASH_FIND(hh, catalog->pipelines, &api_hash, sizeof(api_hash), pipeline);
     return pipeline;
 }
 
-static struct pipeline *add_pipeline(struct rgp_catalog *catalog, uint64_t api_hash)
+static struct catalog_pipeline *add_pipeline(struct rgp_catalog *catalog, uint64_t api_hash)
 {
-    struct pipeline *pipeline = find_pipeline(catalog, api_hash);
+    struct catalog_pipeline *pipeline = find_pipeline(catalog, api_hash);
     if (pipeline || !(pipeline = calloc(1, sizeof(*pipeline))))
         return pipeline;
     pipeline->correlation.api_hash = api_hash;
@@ -131,7 +131,7 @@ bool rgp_catalog_add(struct rgp_catalog *catalog, uint64_t api_hash,
 
 void rgp_catalog_name(struct rgp_catalog *catalog, uint64_t api_hash, const char *name)
 {
-    struct pipeline *pipeline = find_pipeline(catalog, api_hash);
+    struct catalog_pipeline *pipeline = find_pipeline(catalog, api_hash);
     if (!pipeline)
         return;
     char *kept = pipeline->correlation.name;

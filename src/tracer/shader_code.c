@@ -15,7 +15,7 @@
 #define FIRST_READ_DWORDS 128u
 #define MAX_DWORDS (UINT32_C(1) << 22)
 
-struct shader_place {
+struct shader_location {
     uint64_t address;
     uint64_t epoch;
     const struct shader_code *code;
@@ -24,7 +24,7 @@ struct shader_place {
 
 void shader_store_finish(struct shader_store *store)
 {
-    HASH_FREE_ALL(store->places, free);
+    HASH_FREE_ALL(store->locations, free);
     for (size_t i = 0; i < store->codes.count; i++)
         free(store->codes.items[i]);
     free(store->codes.items);
@@ -91,17 +91,17 @@ static const struct shader_code *read_code(struct shader_store *store, uint64_t 
 
 const struct shader_code *shader_store_read(struct shader_store *store, uint64_t address)
 {
-    struct shader_place *place;
-    HASH_FIND(hh, store->places, &address, sizeof(address), place);
-    if (place && place->epoch == store->epoch)
-        return place->code;
-    if (!place && (place = calloc(1, sizeof(*place)))) {
-        place->address = address;
-        HASH_ADD_OR_FREE(store->places, address, place);
+    struct shader_location *location;
+    HASH_FIND(hh, store->locations, &address, sizeof(address), location);
+    if (location && location->epoch == store->epoch)
+        return location->code;
+    if (!location && (location = calloc(1, sizeof(*location)))) {
+        location->address = address;
+        HASH_ADD_OR_FREE(store->locations, address, location);
     }
-    if (!place)
+    if (!location)
         return NULL;
-    place->epoch = store->epoch;
-    place->code = read_code(store, address, place->code);
-    return place->code;
+    location->epoch = store->epoch;
+    location->code = read_code(store, address, location->code);
+    return location->code;
 }

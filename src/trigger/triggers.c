@@ -17,11 +17,11 @@ static uint64_t last_of(uint64_t first, uint64_t count)
     return count - 1 > UINT64_MAX - first ? UINT64_MAX : first + count - 1;
 }
 
-static void open_window(struct triggers *triggers, enum trigger_cause cause, bool by_frame,
-                        uint64_t last)
+static void open_range(struct triggers *triggers, enum trigger_cause cause, bool by_frame,
+                       uint64_t last)
 {
     triggers->is_open = true;
-    triggers->window = (struct trigger_window){
+    triggers->range = (struct trigger_range){
         .cause = cause,
         .by_frame = by_frame,
         .first = by_frame ? triggers->frame : triggers->submit,
@@ -45,7 +45,7 @@ static bool open_listed(struct triggers *triggers, bool by_frame)
         }
         triggers->missed += position - range.first;
         uint64_t counted = last_of(position, triggers->settings->count);
-        open_window(triggers, TRIGGER_LIST, by_frame, range.last > counted ? range.last : counted);
+        open_range(triggers, TRIGGER_LIST, by_frame, range.last > counted ? range.last : counted);
         return true;
     }
     return false;
@@ -54,14 +54,14 @@ static bool open_listed(struct triggers *triggers, bool by_frame)
 static void open_live(struct triggers *triggers)
 {
     bool by_frame = triggers->live.by_frame;
-    open_window(triggers, triggers->live.cause, by_frame,
-                last_of(by_frame ? triggers->frame : triggers->submit, triggers->live.count));
+    open_range(triggers, triggers->live.cause, by_frame,
+               last_of(by_frame ? triggers->frame : triggers->submit, triggers->live.count));
     triggers->live.is_pending = false;
 }
 
 static bool is_capturing(const struct triggers *triggers)
 {
-    return triggers->is_open && !triggers->window.tentative;
+    return triggers->is_open && !triggers->range.tentative;
 }
 
 static bool watches_for_slow_frame(const struct triggers *triggers)
@@ -94,8 +94,8 @@ static void open_at_frame_start(struct triggers *triggers)
         open_live(triggers);
     } else if (triggers->keeps_past_frames && frame_may_be_slow(triggers) &&
                !may_open_at_submit(triggers)) {
-        open_window(triggers, TRIGGER_SLOW_FRAME, true, triggers->frame);
-        triggers->window.tentative = true;
+        open_range(triggers, TRIGGER_SLOW_FRAME, true, triggers->frame);
+        triggers->range.tentative = true;
     }
 }
 
@@ -104,7 +104,7 @@ static void open_at_submit(struct triggers *triggers, enum submitted_work work)
     if (open_listed(triggers, false))
         return;
     if (triggers->inside_labels)
-        open_window(triggers, TRIGGER_LABEL, false, UINT64_MAX);
+        open_range(triggers, TRIGGER_LABEL, false, UINT64_MAX);
     else if (triggers->live.is_pending && !triggers->live.by_frame &&
              (work == WORK_PROBED || ++triggers->live.waited > TRIGGER_LEAD_SUBMITS))
         open_live(triggers);
@@ -142,8 +142,7 @@ void triggers_before_submit(struct triggers *triggers, enum submitted_work work)
 
 void triggers_after_submit(struct triggers *triggers)
 {
-    if (triggers->is_open && !triggers->window.by_frame &&
-        triggers->window.last == triggers->submit)
+    if (triggers->is_open && !triggers->range.by_frame && triggers->range.last == triggers->submit)
         triggers->is_open = false;
     triggers->submit++;
 }
@@ -200,9 +199,9 @@ static void check_frame_time(struct triggers *triggers, uint64_t now_ns)
     if (!is_watched || duration_ns <= triggers->settings->slow_frame_ns)
         return;
 
-    if (triggers->is_open && triggers->window.tentative) {
-        triggers->window.tentative = false;
-        triggers->window.last = last_of(triggers->frame, triggers->settings->count);
+    if (triggers->is_open && triggers->range.tentative) {
+        triggers->range.tentative = false;
+        triggers->range.last = last_of(triggers->frame, triggers->settings->count);
     } else if (!triggers->live.is_pending) {
         request(triggers, TRIGGER_SLOW_FRAME, true, triggers->settings->count);
     } else {
@@ -225,7 +224,7 @@ bool triggers_boundary(struct triggers *triggers, enum boundary boundary, uint64
     }
     if (watches_for_slow_frame(triggers))
         check_frame_time(triggers, now_ns);
-    if (triggers->is_open && triggers->window.by_frame && triggers->window.last == triggers->frame)
+    if (triggers->is_open && triggers->range.by_frame && triggers->range.last == triggers->frame)
         triggers->is_open = false;
     triggers->frame++;
     triggers->frame_has_work = false;
@@ -237,22 +236,22 @@ void triggers_close(struct triggers *triggers)
     if (!triggers->is_open)
         return;
     triggers->is_open = false;
-    if (triggers->window.by_frame)
-        triggers->window.last = triggers->frame - !triggers->frame_has_work;
+    if (triggers->range.by_frame)
+        triggers->range.last = triggers->frame - !triggers->frame_has_work;
     else
-        triggers->window.last = triggers->submit - 1;
+        triggers->range.last = triggers->submit - 1;
 }
 
 void triggers_begin_label(struct triggers *triggers)
 {
     triggers->inside_labels = triggers->saw_labels = true;
-    if (triggers->window.tentative)
+    if (triggers->range.tentative)
         triggers_close(triggers);
 }
 
 void triggers_end_label(struct triggers *triggers)
 {
     triggers->inside_labels = false;
-    if (triggers->window.cause == TRIGGER_LABEL)
+    if (triggers->range.cause == TRIGGER_LABEL)
         triggers_close(triggers);
 }

@@ -12,7 +12,7 @@ winsys_dep = declare_dependency(
     'ioctl_hook.c',
     'job.c',
     'pstate.c',
-    'rivals.c',
+    'radv_capture.c',
     'uncached.c',
     'watch.c',
     dependencies: winsys_dependencies,

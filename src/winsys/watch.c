@@ -40,7 +40,7 @@ struct winsys_watch {
 };
 
 /* The driver's call, behind a struct winsys_job. */
-struct request {
+struct ioctl_call {
     ioctl_function *next;
     int fd;
     unsigned long number;
@@ -163,7 +163,7 @@ static int observe_job(ioctl_function *next, int fd, unsigned long number,
     if (count == 0 || count > MAX_IBS)
         return next(fd, number, arguments);
 
-    struct request request = {next, fd, number, arguments, arguments->in};
+    struct ioctl_call request = {next, fd, number, arguments, arguments->in};
     int result = watch->listener(watch->user, &(struct winsys_job){ibs, count, &request});
     if (result == 0)
         return 0;
@@ -200,7 +200,7 @@ static int observe(ioctl_function *next, int fd, unsigned long number, void *arg
 int winsys_job_send(const struct winsys_job *job, const struct winsys_job_edit *edit,
                     struct winsys_fence *fence)
 {
-    const struct request *request = job->request;
+    const struct ioctl_call *request = job->request;
     struct cs_request own = {.arguments.in = request->in};
     if (edit && !cs_request_init(&own, &request->in, edit->ibs, edit->ib_count, edit->waits,
                                  edit->wait_count))

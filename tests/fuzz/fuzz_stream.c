@@ -15,10 +15,10 @@ struct head {
     } ibs[3];
 };
 
-/* The scripts of an input are those of one of these samples. */
+/* The call lists of an input are those of one of these samples. */
 #define SEEDS 8
 static struct sample samples[SEEDS];
-static uint32_t script_counts[SEEDS];
+static uint32_t call_list_counts[SEEDS];
 
 void fuzz_make_seeds(void)
 {
@@ -27,7 +27,7 @@ void fuzz_make_seeds(void)
         struct model model;
         model_init(&model, GFX11, PM4_RING_GRAPHICS);
         sample_make(&samples[seed], &model, seed);
-        script_counts[seed] = model.script_count;
+        call_list_counts[seed] = model.call_list_count;
         for (uint32_t i = 0; i < samples[seed].ib_count; i++) {
             head.ibs[i].start = (uint16_t)((samples[seed].ibs[i].address - MODEL_MEMORY) / 4);
             head.ibs[i].dwords = (uint16_t)samples[seed].ibs[i].dwords;
@@ -53,8 +53,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     struct model model;
     model_init(&model, head.level % GFX_LEVEL_COUNT, head.ring % 2);
-    model.scripts = samples[head.seed % SEEDS].scripts;
-    model.script_count = script_counts[head.seed % SEEDS];
+    model.call_lists = samples[head.seed % SEEDS].call_lists;
+    model.call_list_count = call_list_counts[head.seed % SEEDS];
     model.wants_timestamps = true;
     model_emit(&model, data + sizeof(head), (size - sizeof(head)) / sizeof(uint32_t));
 

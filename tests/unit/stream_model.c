@@ -56,10 +56,10 @@ static bool allocate(void *user, uint32_t min_dwords, struct copier_block *block
     return true;
 }
 
-static const struct script *find_script(void *user, uint32_t number)
+static const struct call_list *find_call_list(void *user, uint32_t number)
 {
     struct model *model = user;
-    return number <= model->script_count ? &model->scripts[number - 1] : NULL;
+    return number <= model->call_list_count ? &model->call_lists[number - 1] : NULL;
 }
 
 /* A pipeline's hash is its pointer; other shaders are known by their address. */
@@ -71,9 +71,9 @@ static uint64_t name_shaders(void *user, const struct shader_set *shaders, void 
                           shaders->stages[HARDWARE_STAGE_CS].program;
 }
 
-static uint64_t place_timestamps(void *user, const struct script *script, uint32_t id)
+static uint64_t timestamp_address(void *user, const struct call_list *call_list, uint32_t id)
 {
-    (void)script, (void)id;
+    (void)call_list, (void)id;
     return ((struct model *)user)->wants_timestamps ? TIMESTAMPS : 0;
 }
 
@@ -85,9 +85,9 @@ void model_init(struct model *model, enum gfx_level level, enum pm4_ring ring)
         .user = model,
         .scratch_address = TIMESTAMPS + 256,
         .allocate = allocate,
-        .find_script = find_script,
+        .find_call_list = find_call_list,
         .name_shaders = name_shaders,
-        .place_timestamps = place_timestamps,
+        .timestamp_address = timestamp_address,
     };
     model->copier = copier_create(level, &client);
     MUST(model->copier && stream_init(&model->stream, &source));
@@ -113,7 +113,7 @@ void model_emit(struct model *model, const void *dwords, size_t count)
 
 void model_anchor(struct model *model, uint32_t number, uint32_t place)
 {
-    MODEL_PACKET(model, PM4_COPY_DATA, 0x100505, script_anchor_value(number, place), 0,
+    MODEL_PACKET(model, PM4_COPY_DATA, 0x100505, anchor_value(number, place), 0,
                  (uint32_t)MODEL_ANCHORS + 4 * (place % 1024), 0xffff0000 | MODEL_ANCHORS >> 32);
 }
 

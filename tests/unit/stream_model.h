@@ -23,9 +23,9 @@ struct model_work {
 struct model {
     enum gfx_level level;
     enum pm4_ring ring;
-    dword_array memory;           /* The driver's, at MODEL_MEMORY. */
-    const struct script *scripts; /* Numbered from 1. */
-    uint32_t script_count;
+    dword_array memory;                 /* The driver's, at MODEL_MEMORY. */
+    const struct call_list *call_lists; /* Numbered from 1. */
+    uint32_t call_list_count;
     uint32_t block_dwords; /* The least that an allocation gives. */
     uint32_t blocks_left;
     bool wants_timestamps;

@@ -17,8 +17,8 @@ struct maker {
 
 /* A command buffer that is being recorded. */
 struct recorder {
-    struct script *script; /* NULL if it is unprobed. */
-    struct script_call *calls;
+    struct call_list *call_list; /* NULL if it is unprobed. */
+    struct api_call *calls;
 };
 
 uint32_t sample_label(uint32_t text)
@@ -86,20 +86,20 @@ static void work(struct maker *maker, struct sample_work truth, bool is_compute,
     }
 }
 
-static void log_call(struct maker *maker, struct recorder *recorder, struct script_call call)
+static void log_call(struct maker *maker, struct recorder *recorder, struct api_call call)
 {
-    struct script *script = recorder->script;
-    if (!script)
+    struct call_list *call_list = recorder->call_list;
+    if (!call_list)
         return;
-    recorder->calls[script->call_count++] = call;
+    recorder->calls[call_list->call_count++] = call;
     if (call.anchored)
-        model_anchor(maker->model, script->number, script->anchor_count++);
+        model_anchor(maker->model, call_list->number, call_list->anchor_count++);
 }
 
-static struct script_call launch_call(struct maker *maker, bool is_compute)
+static struct api_call launch_call(struct maker *maker, bool is_compute)
 {
-    return (struct script_call){
-        .role = SCRIPT_LAUNCH,
+    return (struct api_call){
+        .role = CALL_ROLE_LAUNCH,
         .is_compute = is_compute,
         .api = is_compute ? MARKER_CALL_DISPATCH : MARKER_CALL_DRAW,
         .event = is_compute ? MARKER_EVENT_DISPATCH : MARKER_EVENT_DRAW,
@@ -108,9 +108,10 @@ static struct script_call launch_call(struct maker *maker, bool is_compute)
     };
 }
 
-static void log_launch(struct maker *maker, struct recorder *recorder, struct script_call call)
+static void log_launch(struct maker *maker, struct recorder *recorder, struct api_call call)
 {
-    struct sample_work truth = {call.event, 0, (uintptr_t)call.launch.pipeline, recorder->script};
+    struct sample_work truth = {call.event, 0, (uintptr_t)call.launch.pipeline,
+                                recorder->call_list};
     for (uint32_t i = 0; i <= call.repeats; i++) {
         for (uint32_t left = call.packets; left--;)
             work(maker, truth, call.is_compute, left && roll(maker, 2));
@@ -121,24 +122,25 @@ static void log_launch(struct maker *maker, struct recorder *recorder, struct sc
 
 static void launch(struct maker *maker, struct recorder *recorder)
 {
-    struct script_call call = launch_call(maker, !roll(maker, 3));
+    struct api_call call = launch_call(maker, !roll(maker, 3));
     call.anchored = true;
     log_launch(maker, recorder, call);
 }
 
 static void driver_call(struct maker *maker, struct recorder *recorder)
 {
-    static const struct script_call calls[] = {
-        {SCRIPT_OTHER, true, true, false, MARKER_CALL_COPY_IMAGE, MARKER_EVENT_COPY_IMAGE, 1},
-        {SCRIPT_OTHER, true, true, false, MARKER_CALL_FILL_BUFFER, MARKER_EVENT_FILL_BUFFER},
-        {SCRIPT_OTHER, false, true, false, MARKER_CALL_RESOLVE_IMAGE, MARKER_EVENT_RESOLVE_IMAGE},
-        {SCRIPT_PASS, false, true, false, MARKER_CALL_END_RENDER_PASS, MARKER_EVENT_INTERNAL},
-        {SCRIPT_BARRIER, false, true, false, MARKER_CALL_PIPELINE_BARRIER,
+    static const struct api_call calls[] = {
+        {CALL_ROLE_OTHER, true, true, false, MARKER_CALL_COPY_IMAGE, MARKER_EVENT_COPY_IMAGE, 1},
+        {CALL_ROLE_OTHER, true, true, false, MARKER_CALL_FILL_BUFFER, MARKER_EVENT_FILL_BUFFER},
+        {CALL_ROLE_OTHER, false, true, false, MARKER_CALL_RESOLVE_IMAGE,
+         MARKER_EVENT_RESOLVE_IMAGE},
+        {CALL_ROLE_PASS, false, true, false, MARKER_CALL_END_RENDER_PASS, MARKER_EVENT_INTERNAL},
+        {CALL_ROLE_BARRIER, false, true, false, MARKER_CALL_PIPELINE_BARRIER,
          MARKER_EVENT_PIPELINE_BARRIER, .barrier = MARKER_BARRIER_PIPELINE},
     };
-    struct script_call call = calls[roll(maker, sizeof(calls) / sizeof(*calls))];
+    struct api_call call = calls[roll(maker, sizeof(calls) / sizeof(*calls))];
     for (uint32_t count = call.packets + roll(maker, 3); count; count--) {
-        work(maker, (struct sample_work){call.event, .probed = recorder->script}, roll(maker, 2),
+        work(maker, (struct sample_work){call.event, .probed = recorder->call_list}, roll(maker, 2),
              false);
         filler(maker);
     }
@@ -148,7 +150,7 @@ static void driver_call(struct maker *maker, struct recorder *recorder)
 static void label(struct maker *maker, struct recorder *recorder, enum marker_label kind)
 {
     struct sample *sample = maker->sample;
-    struct script_call call = {SCRIPT_LABEL, .api = MARKER_CALL_NONE, .label.kind = kind};
+    struct api_call call = {CALL_ROLE_LABEL, .api = MARKER_CALL_NONE, .label.kind = kind};
     if (kind == MARKER_LABEL_POP) {
         maker->label = sample->label_parents[maker->label];
     } else {
@@ -165,9 +167,9 @@ static void label(struct maker *maker, struct recorder *recorder, enum marker_la
 /* An anchored draw, and a run of three more calls, of which the second may be in a label. */
 static void run(struct maker *maker, struct recorder *recorder)
 {
-    bool labelled = recorder->script && roll(maker, 2);
+    bool labelled = recorder->call_list && roll(maker, 2);
     for (int i = 0; i < 4; i++) {
-        struct script_call call = launch_call(maker, false);
+        struct api_call call = launch_call(maker, false);
         call.ends_run = i == 3;
         call.anchored = i == 0 || call.ends_run;
         call.repeats = call.anchored ? 0 : roll(maker, 4);
@@ -183,8 +185,8 @@ static uint32_t record(struct maker *maker, bool is_primary);
 static void execute(struct maker *maker, struct recorder *recorder)
 {
     struct model *model = maker->model;
-    struct script_call call = {SCRIPT_EXECUTE, .api = MARKER_CALL_EXECUTE_COMMANDS,
-                               .event = MARKER_EVENT_UNKNOWN};
+    struct api_call call = {CALL_ROLE_EXECUTE, .api = MARKER_CALL_EXECUTE_COMMANDS,
+                            .event = MARKER_EVENT_UNKNOWN};
     if (roll(maker, 2)) {
         call.secondary = record(maker, false);
     } else {
@@ -210,23 +212,23 @@ static void execute(struct maker *maker, struct recorder *recorder)
     log_call(maker, recorder, call);
 }
 
-/* Gives its script's number, or 0. */
+/* Gives its call list's number, or 0. */
 static uint32_t record(struct maker *maker, bool is_primary)
 {
-    static const struct script_call edge = {.anchored = true, .api = MARKER_CALL_NONE};
+    static const struct api_call edge = {.anchored = true, .api = MARKER_CALL_NONE};
     struct model *model = maker->model;
     struct recorder recorder = {0};
-    if (roll(maker, 5) && model->script_count < SAMPLE_MAX_SCRIPTS) {
-        recorder.calls = maker->sample->calls[model->script_count];
-        recorder.script = &maker->sample->scripts[model->script_count];
-        *recorder.script = (struct script){++model->script_count, recorder.calls};
+    if (roll(maker, 5) && model->call_list_count < SAMPLE_MAX_SCRIPTS) {
+        recorder.calls = maker->sample->calls[model->call_list_count];
+        recorder.call_list = &maker->sample->call_lists[model->call_list_count];
+        *recorder.call_list = (struct call_list){++model->call_list_count, recorder.calls};
     }
     uint32_t outer_label = maker->label;
 
     model_emit(model, &(uint32_t){PM4_NOP_DWORD}, 1);
     /* One that resumes a render pass starts without an anchor. */
-    bool starts_at_seam = is_primary && !roll(maker, 4);
-    if (starts_at_seam) {
+    bool starts_at_ib_boundary = is_primary && !roll(maker, 4);
+    if (starts_at_ib_boundary) {
         driver_call(maker, &recorder);
         launch(maker, &recorder);
     } else {
@@ -244,7 +246,7 @@ static uint32_t record(struct maker *maker, bool is_primary)
             driver_call(maker, &recorder);
         else if (choice == 7 && is_primary)
             execute(maker, &recorder);
-        else if (recorder.script)
+        else if (recorder.call_list)
             label(maker, &recorder,
                   maker->label != outer_label && roll(maker, 2) ? MARKER_LABEL_POP
                                                                 : MARKER_LABEL_PUSH);
@@ -252,20 +254,19 @@ static uint32_t record(struct maker *maker, bool is_primary)
     while (maker->label != outer_label)
         label(maker, &recorder, MARKER_LABEL_POP);
 
-    log_call(maker, &recorder,
-             (struct script_call){.anchored = !is_primary, .api = MARKER_CALL_NONE});
-    if (!recorder.script)
+    log_call(maker, &recorder, (struct api_call){.anchored = !is_primary, .api = MARKER_CALL_NONE});
+    if (!recorder.call_list)
         return 0;
-    recorder.script->starts_at_seam = starts_at_seam;
-    recorder.script->ends_at_seam = is_primary;
-    return recorder.script->number;
+    recorder.call_list->starts_at_ib_boundary = starts_at_ib_boundary;
+    recorder.call_list->ends_at_ib_boundary = is_primary;
+    return recorder.call_list->number;
 }
 
 void sample_make(struct sample *sample, struct model *model, uint64_t seed)
 {
     struct maker maker = {sample, model, seed};
     memset(sample, 0, sizeof(*sample));
-    model->scripts = sample->scripts;
+    model->call_lists = sample->call_lists;
     sample->ib_count = 1 + roll(&maker, 3);
 
     for (uint32_t i = 0; i < sample->ib_count; i++) {

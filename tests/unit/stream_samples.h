@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Random jobs, arranged as RADV arranges them, with their scripts and the truth about their work.
+/* Random jobs, arranged as RADV arranges them, with their call lists and the truth about their
+ * work.
  */
 #pragma once
 
@@ -20,8 +21,8 @@ struct sample_work {
 struct sample {
     struct copier_ib ibs[MODEL_MAX_IBS];
     uint32_t ib_count;
-    struct script scripts[SAMPLE_MAX_SCRIPTS];
-    struct script_call calls[SAMPLE_MAX_SCRIPTS][SAMPLE_MAX_CALLS];
+    struct call_list call_lists[SAMPLE_MAX_SCRIPTS];
+    struct api_call calls[SAMPLE_MAX_SCRIPTS][SAMPLE_MAX_CALLS];
     struct sample_work works[SAMPLE_MAX_WORK]; /* By serial, from 1. */
     uint32_t work_count;
     /* A label's text is its number, in the base-64 digits that sample_label() reads. */
@@ -29,7 +30,7 @@ struct sample {
     uint32_t label_parents[SAMPLE_MAX_LABELS], label_count;
 };
 
-/* Fills the model's memory and scripts. */
+/* Fills the model's memory and call lists. */
 void sample_make(struct sample *sample, struct model *model, uint64_t seed);
 
 /* The number of a model_work's label. */

@@ -14,51 +14,51 @@
     }
 #define LAUNCH(name, count, compute)                                                               \
     {                                                                                              \
-        SCRIPT_LAUNCH, true, false, compute, MARKER_CALL_NONE, MARKER_EVENT_##name, count          \
+        CALL_ROLE_LAUNCH, true, false, compute, MARKER_CALL_NONE, MARKER_EVENT_##name, count       \
     }
 #define DRAW LAUNCH(DRAW, 1, false)
 #define COUNTED(name, ...)                                                                         \
     {                                                                                              \
-        SCRIPT_LAUNCH, .api = MARKER_CALL_##name, .event = MARKER_EVENT_##name,                    \
-                       .packets = __VA_ARGS__                                                      \
+        CALL_ROLE_LAUNCH, .api = MARKER_CALL_##name, .event = MARKER_EVENT_##name,                 \
+                          .packets = __VA_ARGS__                                                   \
     }
 #define CLEAR                                                                                      \
     {                                                                                              \
-        SCRIPT_OTHER, false, true, false, MARKER_CALL_NONE, MARKER_EVENT_CLEAR_COLOR_IMAGE         \
+        CALL_ROLE_OTHER, false, true, false, MARKER_CALL_NONE, MARKER_EVENT_CLEAR_COLOR_IMAGE      \
     }
 #define PASS                                                                                       \
     {                                                                                              \
-        SCRIPT_PASS, false, true, false, MARKER_CALL_NONE, MARKER_EVENT_INTERNAL                   \
+        CALL_ROLE_PASS, false, true, false, MARKER_CALL_NONE, MARKER_EVENT_INTERNAL                \
     }
 #define BARRIER                                                                                    \
     {                                                                                              \
-        SCRIPT_BARRIER, false, true, false, MARKER_CALL_NONE, MARKER_EVENT_PIPELINE_BARRIER,       \
+        CALL_ROLE_BARRIER, false, true, false, MARKER_CALL_NONE, MARKER_EVENT_PIPELINE_BARRIER,    \
             .barrier = MARKER_BARRIER_PIPELINE                                                     \
     }
 #define LABEL(kind, text)                                                                          \
     {                                                                                              \
-        SCRIPT_LABEL, .api = MARKER_CALL_NONE, .label = { MARKER_LABEL_##kind, text }              \
+        CALL_ROLE_LABEL, .api = MARKER_CALL_NONE, .label = { MARKER_LABEL_##kind, text }           \
     }
 
 static struct model model;
-static struct script script;
+static struct call_list call_list;
 static uint32_t anchors_planted;
 
-static void begin(enum gfx_level level, enum pm4_ring ring, const struct script_call *calls,
+static void begin(enum gfx_level level, enum pm4_ring ring, const struct api_call *calls,
                   size_t count)
 {
     model_finish(&model);
     model_init(&model, level, ring);
-    script = (struct script){1, calls, (uint32_t)count};
+    call_list = (struct call_list){1, calls, (uint32_t)count};
     for (size_t i = 0; i < count; i++)
-        script.anchor_count += calls[i].anchored;
-    model.scripts = &script;
-    model.script_count = 1;
+        call_list.anchor_count += calls[i].anchored;
+    model.call_lists = &call_list;
+    model.call_list_count = 1;
     anchors_planted = 0;
 }
 
 #define BEGIN(level, ...)                                                                          \
-    const struct script_call calls[] = {__VA_ARGS__};                                              \
+    const struct api_call calls[] = {__VA_ARGS__};                                                 \
     begin(level, PM4_RING_GRAPHICS, calls, ARRAY_LENGTH(calls))
 
 static void anchor(void)
@@ -116,8 +116,8 @@ static void markers_stand_in_radvs_order(void **state)
 {
     (void)state;
     BEGIN(GFX10_3, EDGE, LABEL(PUSH, "shadow map"),
-          {SCRIPT_BIND, .api = MARKER_CALL_BIND_PIPELINE, .pipeline_hash = 0xab}, BARRIER,
-          {SCRIPT_LAUNCH, true, false, false, MARKER_CALL_DRAW, MARKER_EVENT_DRAW, 1,
+          {CALL_ROLE_BIND, .api = MARKER_CALL_BIND_PIPELINE, .pipeline_hash = 0xab}, BARRIER,
+          {CALL_ROLE_LAUNCH, true, false, false, MARKER_CALL_DRAW, MARKER_EVENT_DRAW, 1,
            .launch.pipeline = (void *)0xab},
           LABEL(INSERT, ""), LABEL(POP, NULL), EDGE);
     anchor();
@@ -153,10 +153,10 @@ static void clears_are_told_from_other_work_by_their_state(void **state)
 {
     (void)state;
     BEGIN(GFX11, EDGE, BARRIER, LABEL(PUSH, "a"),
-          {SCRIPT_PASS, false, true, false, MARKER_CALL_NONE, MARKER_EVENT_INTERNAL,
+          {CALL_ROLE_PASS, false, true, false, MARKER_CALL_NONE, MARKER_EVENT_INTERNAL,
            .may_clear = true},
           DRAW, PASS, LABEL(POP, NULL), BARRIER,
-          {SCRIPT_OTHER, false, true, false, MARKER_CALL_NONE, MARKER_EVENT_CLEAR_COLOR_IMAGE,
+          {CALL_ROLE_OTHER, false, true, false, MARKER_CALL_NONE, MARKER_EVENT_CLEAR_COLOR_IMAGE,
            .may_clear = true},
           EDGE);
     const uint32_t target_mask = 0x8e, depth_control = 0x200, color_control = 0x202, inputs = 0x1b3;
@@ -188,8 +188,8 @@ static void transitions_and_resolves_are_told_by_their_state(void **state)
 {
     (void)state;
     BEGIN(GFX10, EDGE, BARRIER, DRAW,
-          {SCRIPT_PASS, false, true, false, MARKER_CALL_NONE, MARKER_EVENT_INTERNAL,
-           .may_paint = true},
+          {CALL_ROLE_PASS, false, true, false, MARKER_CALL_NONE, MARKER_EVENT_INTERNAL,
+           .may_blit = true},
           BARRIER, EDGE);
     const uint32_t render_control = 0, color_control = 0x202;
     anchor();
@@ -210,7 +210,7 @@ static void transitions_and_resolves_are_told_by_their_state(void **state)
                         "barrier:1 flushed:0,0 }");
 }
 
-static void work_that_no_script_explains_is_unattributed(void **state)
+static void work_that_no_call_list_explains_is_unattributed(void **state)
 {
     (void)state;
     BEGIN(GFX10, EDGE, LAUNCH(DISPATCH, 1, true), EDGE);
@@ -218,7 +218,7 @@ static void work_that_no_script_explains_is_unattributed(void **state)
     wait_for_compute();
     draw(2);
     anchor();
-    draw(3); /* The script promised a dispatch. */
+    draw(3); /* The call list promised a dispatch. */
     anchor();
     anchor();
     model_anchor(&model, 9, 0);
@@ -235,7 +235,7 @@ static void draws_in_a_run_are_told_apart_by_their_counts(void **state)
     (void)state;
     BEGIN(GFX10_3, EDGE, DRAW, COUNTED(DRAW, 1, .repeats = 1), LABEL(PUSH, "a"),
           COUNTED(DRAW_INDEXED, 2), COUNTED(DRAW_INDIRECT, 1, .repeats = 1),
-          {SCRIPT_LABEL, true, .api = MARKER_CALL_NONE, .ends_run = true,
+          {CALL_ROLE_LABEL, true, .api = MARKER_CALL_NONE, .ends_run = true,
            .label.kind = MARKER_LABEL_POP});
     anchor();
     draw(1);
@@ -255,7 +255,7 @@ static void draws_in_a_run_are_told_apart_by_their_counts(void **state)
 static void a_run_that_does_not_add_up_is_unattributed(void **state)
 {
     (void)state;
-    static const struct script_call calls[] = {
+    static const struct api_call calls[] = {
         EDGE,
         LABEL(PUSH, "a"),
         COUNTED(DRAW, 1),
@@ -281,11 +281,11 @@ static void a_run_that_does_not_add_up_is_unattributed(void **state)
     }
 }
 
-static void a_primary_without_anchors_at_its_ends_reaches_to_the_seams(void **state)
+static void a_primary_without_anchors_at_its_ends_reaches_to_the_ib_boundarys(void **state)
 {
     (void)state;
     BEGIN(GFX10, CLEAR, DRAW, BARRIER, {.api = MARKER_CALL_NONE});
-    script.starts_at_seam = script.ends_at_seam = true;
+    call_list.starts_at_ib_boundary = call_list.ends_at_ib_boundary = true;
     draw(1);
     jump(MODEL_MEMORY + 28, 21 | PM4_IB_CHAIN);
     struct copier_ib ib = model_ib(&model, 0);
@@ -308,8 +308,8 @@ static void a_primary_without_anchors_at_its_ends_reaches_to_the_seams(void **st
 static void internal_pipelines_are_bound_and_the_programs_restored(void **state)
 {
     (void)state;
-    BEGIN(GFX10_3, EDGE, {SCRIPT_BIND, .api = MARKER_CALL_NONE, .pipeline_hash = 0xab}, PASS,
-          {SCRIPT_LAUNCH, true, false, false, MARKER_CALL_NONE, MARKER_EVENT_DRAW, 1,
+    BEGIN(GFX10_3, EDGE, {CALL_ROLE_BIND, .api = MARKER_CALL_NONE, .pipeline_hash = 0xab}, PASS,
+          {CALL_ROLE_LAUNCH, true, false, false, MARKER_CALL_NONE, MARKER_EVENT_DRAW, 1,
            .launch.pipeline = (void *)0xab});
     anchor();
     MODEL_PACKET(&model, PM4_SET_SH_REG, 8, 0x77);
@@ -325,7 +325,7 @@ static void predicates_conditions_and_sizes_are_kept(void **state)
 {
     (void)state;
     BEGIN(GFX12, EDGE, LAUNCH(DRAW, 2, false),
-          {SCRIPT_LAUNCH, true, false, true, MARKER_CALL_NONE, MARKER_EVENT_DISPATCH, 1,
+          {CALL_ROLE_LAUNCH, true, false, true, MARKER_CALL_NONE, MARKER_EVENT_DISPATCH, 1,
            .launch.size = {4, 5, 6}},
           LAUNCH(DRAW_INDIRECT, 1, false));
     anchor();
@@ -398,9 +398,9 @@ static void generated_commands_are_called_but_not_followed(void **state)
 static void generated_commands_are_one_event_of_their_call(void **state)
 {
     (void)state;
-    const struct script_call generate = {SCRIPT_GENERATED,     true, true, false, MARKER_CALL_NONE,
-                                         MARKER_EVENT_INTERNAL};
-    BEGIN(GFX11, EDGE, {SCRIPT_BIND, .api = MARKER_CALL_NONE, .pipeline_hash = 0xab},
+    const struct api_call generate = {CALL_ROLE_GENERATED,  true, true, false, MARKER_CALL_NONE,
+                                      MARKER_EVENT_INTERNAL};
+    BEGIN(GFX11, EDGE, {CALL_ROLE_BIND, .api = MARKER_CALL_NONE, .pipeline_hash = 0xab},
           LABEL(PUSH, "a"), generate, LABEL(POP, NULL), generate, LABEL(PUSH, "b"), DRAW);
     anchor();
     jump(MODEL_GENERATED, 64);
@@ -414,7 +414,7 @@ static void generated_commands_are_one_event_of_their_call(void **state)
 static void timestamps_use_each_chips_packets(void **state)
 {
     (void)state;
-    static const struct script_call calls[] = {EDGE};
+    static const struct api_call calls[] = {EDGE};
     static const struct {
         enum gfx_level level;
         enum pm4_ring ring;
@@ -437,7 +437,7 @@ static void timestamps_use_each_chips_packets(void **state)
 static void flushes_are_read_from_each_chips_packets(void **state)
 {
     (void)state;
-    static const struct script_call calls[] = {EDGE, BARRIER, EDGE};
+    static const struct api_call calls[] = {EDGE, BARRIER, EDGE};
     static const struct {
         enum gfx_level level;
         uint32_t packet[8];
@@ -528,7 +528,7 @@ static void what_is_not_understood_is_refused(void **state)
     assert_int_equal(stream_append(&model.stream, MODEL_GENERATED, 8, 0), STREAM_UNREADABLE);
 }
 
-static void a_refused_ib_ends_the_script_and_spares_its_neighbours(void **state)
+static void a_refused_ib_ends_the_call_list_and_spares_its_neighbours(void **state)
 {
     (void)state;
     BEGIN(GFX10_3, EDGE, DRAW, LAUNCH(DRAW_INDEXED, 1, false), EDGE);
@@ -594,7 +594,7 @@ static void random_jobs_are_copied_right_and_named_truly(void **state)
     static struct sample sample;
     for (uint32_t seed = 0; seed < 1500; seed++) {
         begin(seed % GFX_LEVEL_COUNT, seed % 2, NULL, 0);
-        model.script_count = 0;
+        model.call_list_count = 0;
         model.wants_timestamps = seed % 3;
         sample_make(&sample, &model, seed);
         model_copy(&model, sample.ibs, sample.ib_count, false);
@@ -613,7 +613,7 @@ static void damaged_jobs_are_copied_right_or_refused(void **state)
     for (uint64_t seed = 0; seed < 3000; seed++) {
         uint64_t random = ~seed;
         begin(seed % GFX_LEVEL_COUNT, PM4_RING_GRAPHICS, NULL, 0);
-        model.script_count = 0;
+        model.call_list_count = 0;
         sample_make(&sample, &model, seed);
         for (int i = 0; i < 3; i++)
             model.memory.items[random_below(&random, (uint32_t)model.memory.count)] ^=
@@ -652,10 +652,10 @@ int main(void)
         cmocka_unit_test(the_drivers_work_is_named_only_when_certain),
         cmocka_unit_test(clears_are_told_from_other_work_by_their_state),
         cmocka_unit_test(transitions_and_resolves_are_told_by_their_state),
-        cmocka_unit_test(work_that_no_script_explains_is_unattributed),
+        cmocka_unit_test(work_that_no_call_list_explains_is_unattributed),
         cmocka_unit_test(draws_in_a_run_are_told_apart_by_their_counts),
         cmocka_unit_test(a_run_that_does_not_add_up_is_unattributed),
-        cmocka_unit_test(a_primary_without_anchors_at_its_ends_reaches_to_the_seams),
+        cmocka_unit_test(a_primary_without_anchors_at_its_ends_reaches_to_the_ib_boundarys),
         cmocka_unit_test(internal_pipelines_are_bound_and_the_programs_restored),
         cmocka_unit_test(predicates_conditions_and_sizes_are_kept),
         cmocka_unit_test(task_shaders_take_their_events_from_the_leader),
@@ -665,7 +665,7 @@ int main(void)
         cmocka_unit_test(flushes_are_read_from_each_chips_packets),
         cmocka_unit_test(shaders_are_read_from_every_form_of_register_write),
         cmocka_unit_test(what_is_not_understood_is_refused),
-        cmocka_unit_test(a_refused_ib_ends_the_script_and_spares_its_neighbours),
+        cmocka_unit_test(a_refused_ib_ends_the_call_list_and_spares_its_neighbours),
         cmocka_unit_test(a_copy_larger_than_an_ib_is_chained),
         cmocka_unit_test(random_jobs_are_copied_right_and_named_truly),
         cmocka_unit_test(damaged_jobs_are_copied_right_or_refused),

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#include "timing/replay.h"
+#include "timing/row_builder.h"
 #include "timing/spans.h"
 #include "timing/timing_device.h"
 
@@ -327,7 +327,7 @@ static void check_row(struct row_sink *sink, const struct row *row)
     assert_int_equal(row->isolated, settings->timing == TIMING_ISOLATED);
 }
 
-static void submit(struct replay *replay, struct buffer *primary, uint64_t frame)
+static void submit(struct row_builder *builder, struct buffer *primary, uint64_t frame)
 {
     struct stamp *stamps =
         calloc(queries_stamp_count(queries_of(&primary->recording)) + 1, sizeof(*stamps));
@@ -347,7 +347,7 @@ static void submit(struct replay *replay, struct buffer *primary, uint64_t frame
         .execution_count = 1,
         .executions = &execution,
     };
-    assert_true(replay_submission(replay, &submission));
+    assert_true(row_builder_add(builder, &submission));
     free(around.ops.items);
     free(stamps);
 }
@@ -364,11 +364,11 @@ static void check_program(const struct settings *settings)
 
     /* The origin is fixed at the model's, so that times can be compared. */
     const struct gpu_clock clock = {.tick_ns = 1, .has_origin = true, .origin_mask = UINT64_MAX};
-    struct replay replay;
-    assert_true(replay_init(&replay, settings, 1, &clock, &model.sink));
+    struct row_builder builder;
+    assert_true(row_builder_init(&builder, settings, 1, &clock, &model.sink));
     for (uint64_t i = 0; i < 3; i++)
-        submit(&replay, &primary, i / 2);
-    replay_finish(&replay);
+        submit(&builder, &primary, i / 2);
+    row_builder_finish(&builder);
     assert_int_equal(model.checked_count, model.event_count);
 
     release(&primary);

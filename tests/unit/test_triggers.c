@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "trigger/churn.h"
+#include "trigger/frame_wait.h"
 #include "trigger/marks.h"
-#include "trigger/patience.h"
+#include "trigger/rerecording.h"
 #include "trigger/swapchains.h"
 #include "trigger/triggers.h"
 #include "util/macros.h"
@@ -22,11 +22,11 @@ struct run {
 
 static void note_if_closed(struct run *run, bool was_open)
 {
-    const struct trigger_window *window = &run->triggers.window;
+    const struct trigger_range *range = &run->triggers.range;
     size_t used = strlen(run->captures);
-    if (was_open && !run->triggers.is_open && !window->tentative) {
+    if (was_open && !run->triggers.is_open && !range->tentative) {
         snprintf(run->captures + used, sizeof(run->captures) - used, "%s%c%" PRIu64 "-%" PRIu64,
-                 used ? " " : "", window->by_frame ? 'f' : 's', window->first, window->last);
+                 used ? " " : "", range->by_frame ? 'f' : 's', range->first, range->last);
     }
 }
 
@@ -157,7 +157,7 @@ static void only_a_near_frame_arms(void **state)
     settings_finish(&run.settings);
 }
 
-/* Whatever happens: a window opens only when armed, a frame's only at its start, none ends before
+/* Whatever happens: a range opens only when armed, a frame's only at its start, none ends before
  * it begins, and a request is served within a bounded number of frames once the way is free. */
 static void random_programs_keep_the_rules(void **state)
 {
@@ -177,12 +177,12 @@ static void random_programs_keep_the_rules(void **state)
             struct triggers before = *triggers;
             if (event != 'S' || !before.live.is_pending)
                 step(&run, event);
-            const struct trigger_window *window = &triggers->window;
+            const struct trigger_range *range = &triggers->range;
             if (triggers->is_open && !before.is_open) {
                 assert_true(triggers_are_armed(&before));
-                assert_true(!window->by_frame || !before.frame_has_work);
+                assert_true(!range->by_frame || !before.frame_has_work);
             }
-            assert_true(window->first <= window->last);
+            assert_true(range->first <= range->last);
         }
         for (int i = 0; i < 40; i++) {
             step(&run, ')');
@@ -205,7 +205,7 @@ static void labels_are_recognised(void **state)
     assert_int_equal(label_marks_append(MARK_END_CAPTURE, MARK_BEGIN_CAPTURE), MARK_BEGIN_CAPTURE);
 }
 
-static void two_windows_make_one_frame(void **state)
+static void two_ranges_make_one_frame(void **state)
 {
     (void)state;
     struct swapchain_lead lead = {0};
@@ -216,7 +216,7 @@ static void two_windows_make_one_frame(void **state)
     swapchain_lead_retire(&lead, 3, 4);
     assert_true(swapchain_lead_present(&lead, 4));
 
-    /* Two windows stand still, and a third goes on. */
+    /* Two ranges stand still, and a third goes on. */
     assert_false(swapchain_lead_present(&lead, 2));
     assert_false(swapchain_lead_present(&lead, 5));
     assert_true(swapchain_lead_present(&lead, 5));
@@ -226,33 +226,33 @@ static void a_request_waits_for_a_frame_but_not_for_ever(void **state)
 {
     (void)state;
     const uint64_t second = NS_PER_SECOND;
-    assert_true(patience_has_run_out(&(struct patience){0}, (struct frame_outlook){0}, 0));
+    assert_true(frame_wait_has_expired(&(struct frame_wait){0}, (struct frame_outlook){0}, 0));
 
-    struct patience patience = {0};
+    struct frame_wait frame_wait = {0};
     struct frame_outlook outlook = {.expects_frames = true};
-    assert_false(patience_has_run_out(&patience, outlook, 100 * second));
-    assert_true(patience_has_run_out(&patience, outlook, 102 * second));
+    assert_false(frame_wait_has_expired(&frame_wait, outlook, 100 * second));
+    assert_true(frame_wait_has_expired(&frame_wait, outlook, 102 * second));
 
     outlook = (struct frame_outlook){.frames_ended = 1, .has_frames = true};
-    assert_false(patience_has_run_out(&patience, outlook, 200 * second));
-    assert_false(patience_has_run_out(&patience, outlook, 209 * second));
+    assert_false(frame_wait_has_expired(&frame_wait, outlook, 200 * second));
+    assert_false(frame_wait_has_expired(&frame_wait, outlook, 209 * second));
     outlook.frames_ended++;
-    assert_false(patience_has_run_out(&patience, outlook, 210 * second));
-    assert_true(patience_has_run_out(&patience, outlook, 220 * second));
+    assert_false(frame_wait_has_expired(&frame_wait, outlook, 210 * second));
+    assert_true(frame_wait_has_expired(&frame_wait, outlook, 220 * second));
 }
 
-static void a_resize_is_no_churn(void **state)
+static void a_resize_is_no_rerecording(void **state)
 {
     (void)state;
-    struct churn churn = {0};
+    struct rerecording rerecording = {0};
     for (uint64_t tick = 0; tick < 10000; tick += 1000) {
-        churn_note(&churn, tick);
-        churn_note(&churn, tick);
-        assert_false(churn_is_steady(&churn, tick));
+        rerecording_note(&rerecording, tick);
+        rerecording_note(&rerecording, tick);
+        assert_false(rerecording_is_steady(&rerecording, tick));
     }
-    churn_note(&churn, 9016);
-    assert_true(churn_is_steady(&churn, 9016));
-    assert_false(churn_is_steady(&churn, 20000));
+    rerecording_note(&rerecording, 9016);
+    assert_true(rerecording_is_steady(&rerecording, 9016));
+    assert_false(rerecording_is_steady(&rerecording, 20000));
 }
 
 int main(void)
@@ -262,8 +262,8 @@ int main(void)
         cmocka_unit_test(only_a_near_frame_arms),
         cmocka_unit_test(random_programs_keep_the_rules),
         cmocka_unit_test(labels_are_recognised),
-        cmocka_unit_test(two_windows_make_one_frame),
-        cmocka_unit_test(a_resize_is_no_churn),
+        cmocka_unit_test(two_ranges_make_one_frame),
+        cmocka_unit_test(a_resize_is_no_rerecording),
         cmocka_unit_test(a_request_waits_for_a_frame_but_not_for_ever),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

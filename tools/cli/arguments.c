@@ -11,14 +11,14 @@
 /* getopt_long() returns this plus the option's index. */
 #define FIRST_OPTION_CODE 256
 
-const struct option_text *command_option(const struct command *command, size_t index)
+const struct option_text *command_option(const struct subcommand *command, size_t index)
 {
     if (command->launches_program)
         return index < settings_table_length ? &settings_table[index].option : NULL;
     return command->options && command->options[index].name ? &command->options[index] : NULL;
 }
 
-int usage_error(const struct command *command, const char *format, ...)
+int usage_error(const struct subcommand *command, const char *format, ...)
 {
     struct error error;
     va_list values;
@@ -30,7 +30,7 @@ int usage_error(const struct command *command, const char *format, ...)
 }
 
 /* The option's index, or SIZE_MAX. */
-static size_t find_option(const struct command *command, const char *name)
+static size_t find_option(const struct subcommand *command, const char *name)
 {
     const struct option_text *option;
     for (size_t i = 0; (option = command_option(command, i)); i++) {
@@ -40,7 +40,7 @@ static size_t find_option(const struct command *command, const char *name)
     return SIZE_MAX;
 }
 
-static int refuse_option(const struct command *command, const char *word)
+static int refuse_option(const struct subcommand *command, const char *word)
 {
     if (optopt >= FIRST_OPTION_CODE || optopt == 'h')
         return usage_error(command, "%.*s takes no value", (int)strcspn(word, "="), word);
@@ -65,7 +65,7 @@ static int refuse_option(const struct command *command, const char *word)
 
 static int store_option(struct arguments *arguments, size_t index, const char *value)
 {
-    const struct command *command = arguments->command;
+    const struct subcommand *command = arguments->command;
     const struct option_text *option = command_option(command, index);
     if (command->launches_program) {
         /* Taking the last of "--frame 5 --frame 9" would silently lose a capture. */
@@ -83,7 +83,7 @@ static int store_option(struct arguments *arguments, size_t index, const char *v
 
 static int take_operands(struct arguments *arguments, int count, char **operands)
 {
-    const struct command *command = arguments->command;
+    const struct subcommand *command = arguments->command;
     arguments->operands = operands;
     arguments->operand_count = (size_t)count;
     if (arguments->operand_count < command->min_operands)
@@ -93,7 +93,7 @@ static int take_operands(struct arguments *arguments, int count, char **operands
     return 0;
 }
 
-int arguments_parse(struct arguments *arguments, const struct command *command, int argc,
+int arguments_parse(struct arguments *arguments, const struct subcommand *command, int argc,
                     char **argv)
 {
     *arguments = (struct arguments){.command = command};
@@ -134,7 +134,7 @@ const char *argument_text(const struct arguments *arguments, const char *name)
 
 unsigned argument_choice(const struct arguments *arguments, const char *name)
 {
-    const struct command *command = arguments->command;
+    const struct subcommand *command = arguments->command;
     const char *text = argument_text(arguments, name);
     unsigned choice = 0;
     if (text)

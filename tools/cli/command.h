@@ -17,7 +17,7 @@
 
 struct arguments;
 
-struct command {
+struct subcommand {
     const char *name;
     const char *operands; /* as in the usage line: "FILE..." */
     size_t min_operands, max_operands;
@@ -33,7 +33,7 @@ struct command {
 };
 
 struct arguments {
-    const struct command *command;
+    const struct subcommand *command;
     const char *values[MAX_OPTIONS]; /* by option: NULL if not given, "" for a flag */
     char **operands;                 /* ends with NULL */
     size_t operand_count;
@@ -41,10 +41,10 @@ struct arguments {
 };
 
 /* Ends with NULL. */
-extern const struct command *const commands[];
+extern const struct subcommand *const commands[];
 
 /* The option at `index`, or NULL just past the last. */
-const struct option_text *command_option(const struct command *command, size_t index);
+const struct option_text *command_option(const struct subcommand *command, size_t index);
 
 /* Whether it is also -o. */
 static inline bool option_has_letter(const struct option_text *option)
@@ -53,7 +53,7 @@ static inline bool option_has_letter(const struct option_text *option)
 }
 
 /* `argv` starts at the command's name. Returns 0, or EXIT_USAGE after a message. */
-int arguments_parse(struct arguments *arguments, const struct command *command, int argc,
+int arguments_parse(struct arguments *arguments, const struct subcommand *command, int argc,
                     char **argv);
 
 /* The option's value, else its fallback, which may be NULL. Not NULL for a flag that was given. */
@@ -64,7 +64,7 @@ unsigned argument_choice(const struct arguments *arguments, const char *name);
 int argument_number(const struct arguments *arguments, const char *name, uint64_t *number);
 
 /* Gives the message with a pointer to the command's --help, and returns EXIT_USAGE. */
-int usage_error(const struct command *command, const char *format, ...) PRINTF_LIKE(2, 3);
+int usage_error(const struct subcommand *command, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* For commands that print data: argument_choice(arguments, "format") is an `enum format`. */
 #define FORMAT_OPTION                                                                              \

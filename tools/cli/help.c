@@ -45,7 +45,7 @@ static void print_option(const struct option_text *option)
     putchar('\n');
 }
 
-void help_print_command(const struct command *command)
+void help_print_command(const struct subcommand *command)
 {
     printf("Usage: sqtt-capture %s%s%s%s\n\n", command->name,
            command_option(command, 0) ? " [options]" : "", *command->operands ? " " : "",
@@ -67,7 +67,7 @@ void help_print_command(const struct command *command)
 void help_print_overview(FILE *out)
 {
     fputs("sqtt-capture: " TOOL_SUMMARY "\n\nUsage: sqtt-capture COMMAND [options] ...\n\n", out);
-    for (const struct command *const *command = commands; *command; command++)
+    for (const struct subcommand *const *command = commands; *command; command++)
         fprintf(out, "  %-9s%s\n", (*command)->name, (*command)->summary);
     fputs("\nFor example: sqtt-capture run --frame 100 -- vkcube\n"
           "`sqtt-capture COMMAND --help` describes a command; --version prints the version.\n",

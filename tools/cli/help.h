@@ -7,4 +7,4 @@
 #define TOOL_SUMMARY "capture and read GPU profiles of Vulkan programs"
 
 void help_print_overview(FILE *out);
-void help_print_command(const struct command *command);
+void help_print_command(const struct subcommand *command);

@@ -235,7 +235,7 @@ static int run_info(const struct arguments *arguments)
     return EXIT_FAILURE;
 }
 
-const struct command info_command = {
+const struct subcommand info_command = {
     .name = "info",
     .operands = "FILE",
     .min_operands = 1,

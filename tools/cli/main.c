@@ -6,11 +6,11 @@
 #include "command.h"
 #include "help.h"
 
-static const struct command *find_command(const char *name)
+static const struct subcommand *find_command(const char *name)
 {
     const char *nearest = NULL;
     size_t least = SIZE_MAX;
-    for (const struct command *const *command = commands; *command; command++) {
+    for (const struct subcommand *const *command = commands; *command; command++) {
         size_t distance = misspelling_distance(name, strlen(name), (*command)->name);
         if (distance == 0)
             return *command;
@@ -44,7 +44,7 @@ static int dispatch(int argc, char **argv)
         return EXIT_SUCCESS;
     }
 
-    const struct command *command = find_command(argv[wants_help ? 2 : 1]);
+    const struct subcommand *command = find_command(argv[wants_help ? 2 : 1]);
     struct arguments arguments;
     if (!command || (!wants_help && arguments_parse(&arguments, command, argc - 1, argv + 1)))
         return EXIT_USAGE;

@@ -67,7 +67,7 @@ static void print_man_page(void)
 {
     puts(".TH SQTT\\-CAPTURE 1 \"\" \"sqtt\\-capture " SQTT_CAPTURE_VERSION "\"\n.nh\n.ad l\n"
          ".SH NAME\nsqtt\\-capture \\- " TOOL_SUMMARY "\n.SH SYNOPSIS");
-    for (const struct command *const *command = commands; *command; command++) {
+    for (const struct subcommand *const *command = commands; *command; command++) {
         printf("\\fBsqtt\\-capture %s\\fR [options] ", (*command)->name);
         print_roff_between("", (*command)->operands, "\n.br\n");
     }
@@ -75,7 +75,7 @@ static void print_man_page(void)
          "program: as a thread trace for Radeon GPU Profiler on AMD GPUs, or as the time of each "
          "command on any GPU. This command launches programs with the layer and reads its files.\n"
          ".SH COMMANDS");
-    for (const struct command *const *command = commands; *command; command++) {
+    for (const struct subcommand *const *command = commands; *command; command++) {
         printf(".SS %s\n", (*command)->name);
         print_roff_between("", (*command)->description, "\n");
         const struct option_text *option;
@@ -100,11 +100,11 @@ static void print_man_page(void)
 static void print_completion_tables(void)
 {
     printf("# bash completion for sqtt-capture\n\n_sqtt_capture_commands() { echo");
-    for (const struct command *const *command = commands; *command; command++)
+    for (const struct subcommand *const *command = commands; *command; command++)
         printf(" %s", (*command)->name);
     puts("; }\n\n# One line for each option of a command: its name and what it takes.\n"
          "_sqtt_capture_options() {\n    case $1 in");
-    for (const struct command *const *command = commands; *command; command++) {
+    for (const struct subcommand *const *command = commands; *command; command++) {
         printf("    %s) printf '%%s\\n' --help", (*command)->name);
         const struct option_text *option;
         for (size_t i = 0; (option = command_option(*command, i)); i++)

@@ -140,7 +140,7 @@ static int run(const struct arguments *arguments)
     return status ? status : child_pass_status_on(wait_status);
 }
 
-const struct command run_command = {
+const struct subcommand run_command = {
     .name = "run",
     .operands = "[VAR=value...] [--] PROGRAM [ARGUMENT...]",
     .max_operands = ANY_NUMBER,

@@ -10,30 +10,30 @@
 #include "util/clock.h"
 
 /* A script may trigger a program that it has only just started. */
-#define DEFAULT_PATIENCE_NS (3 * NS_PER_SECOND)
+#define DEFAULT_WAIT_NS (3 * NS_PER_SECOND)
 #define SEARCH_INTERVAL_US 50000
 
-struct order {
+struct options {
     pid_t pid; /* 0: the only candidate */
     uint64_t count, timeout_ns;
 };
 
-static int read_order(const struct arguments *arguments, struct order *order)
+static int read_options(const struct arguments *arguments, struct options *options)
 {
-    const struct command *command = arguments->command;
+    const struct subcommand *command = arguments->command;
     const char *pid = arguments->operands[0], *timeout = argument_text(arguments, "timeout");
     uint64_t number = 0;
     if (pid && (!parse_number(pid, "", &number) || number == 0 || number > INT_MAX))
         return usage_error(command, "\"%s\" is no process id; without one, candidates are listed",
                            pid);
-    *order = (struct order){(pid_t)number};
+    *options = (struct options){(pid_t)number};
 
-    if (argument_number(arguments, "count", &order->count))
+    if (argument_number(arguments, "count", &options->count))
         return EXIT_USAGE;
-    if (argument_text(arguments, "count") && (order->count == 0 || order->count > MAX_COUNT))
+    if (argument_text(arguments, "count") && (options->count == 0 || options->count > MAX_COUNT))
         return usage_error(command, "--count takes a whole number from 1 to %u", MAX_COUNT);
-    if (timeout &&
-        (!parse_time(timeout, NS_PER_SECOND, &order->timeout_ns) || order->timeout_ns < NS_PER_MS))
+    if (timeout && (!parse_time(timeout, NS_PER_SECOND, &options->timeout_ns) ||
+                    options->timeout_ns < NS_PER_MS))
         return usage_error(command, "--timeout cannot be \"%s\": it takes a time such as 30s",
                            timeout);
     return 0;
@@ -49,40 +49,40 @@ static int check_process(pid_t pid, struct error *error)
     return error_set(error, -ESRCH, "there is no process %d", pid);
 }
 
-static int find_candidates(const struct order *order, uint64_t start_ns, remote_list *found,
+static int find_candidates(const struct options *options, uint64_t start_ns, remote_list *found,
                            struct error *error)
 {
-    uint64_t patience_ns = order->timeout_ns ? order->timeout_ns
-                           : order->pid      ? DEFAULT_PATIENCE_NS
-                                             : 0;
+    uint64_t wait_ns = options->timeout_ns ? options->timeout_ns
+                       : options->pid      ? DEFAULT_WAIT_NS
+                                           : 0;
     for (;; usleep(SEARCH_INTERVAL_US)) {
-        int result = order->pid ? check_process(order->pid, error) : 0;
+        int result = options->pid ? check_process(options->pid, error) : 0;
         if (result == 0)
-            result = remote_find(order->pid, found, error);
+            result = remote_find(options->pid, found, error);
         if (result < 0 || found->count)
             return result;
-        if (monotonic_ns() - start_ns >= patience_ns)
+        if (monotonic_ns() - start_ns >= wait_ns)
             break;
     }
 
     static const char cure[] = "A program takes them from its own user, once it has submitted "
                                "work, if it was started with `sqtt-capture run` or SQTT_CAPTURE=1 "
                                "and passes --process";
-    if (order->pid)
+    if (options->pid)
         return error_set(error, -ENOENT, "process %d takes no requests, nor does any below it. %s",
-                         order->pid, cure);
+                         options->pid, cure);
     return error_set(error, -ENOENT, "no process takes requests. %s", cure);
 }
 
-static int capture(const struct remote *remote, const struct order *order, uint64_t start_ns)
+static int capture(const struct remote *remote, const struct options *options, uint64_t start_ns)
 {
-    uint64_t left_ns = order->timeout_ns, spent_ns = monotonic_ns() - start_ns;
+    uint64_t left_ns = options->timeout_ns, spent_ns = monotonic_ns() - start_ns;
     if (left_ns)
         left_ns = left_ns > spent_ns + NS_PER_MS ? left_ns - spent_ns : NS_PER_MS;
 
     struct error error;
     char path[PATH_MAX];
-    if (remote_capture(remote, order->count, left_ns, path, &error) < 0) {
+    if (remote_capture(remote, options->count, left_ns, path, &error) < 0) {
         message("%s (%d): %s", remote->program, remote->pid, error.text);
         return EXIT_FAILURE;
     }
@@ -94,18 +94,18 @@ static int capture(const struct remote *remote, const struct order *order, uint6
 
 static int trigger(const struct arguments *arguments)
 {
-    struct order order = {0};
-    if (read_order(arguments, &order))
+    struct options options = {0};
+    if (read_options(arguments, &options))
         return EXIT_USAGE;
 
     int status = EXIT_FAILURE;
     struct error error;
     remote_list found = {0};
     uint64_t start_ns = monotonic_ns();
-    if (find_candidates(&order, start_ns, &found, &error) < 0) {
+    if (find_candidates(&options, start_ns, &found, &error) < 0) {
         message("%s", error.text);
     } else if (found.count == 1) {
-        status = capture(&found.items[0], &order, start_ns);
+        status = capture(&found.items[0], &options, start_ns);
     } else {
         message("%zu processes take requests; name one:", found.count);
         for (size_t i = 0; i < found.count; i++)
@@ -115,7 +115,7 @@ static int trigger(const struct arguments *arguments)
     return status;
 }
 
-const struct command trigger_command = {
+const struct subcommand trigger_command = {
     .name = "trigger",
     .operands = "[PID]",
     .max_operands = 1,

@@ -6,29 +6,30 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "capture_order.h"
 #include "control/journal.h"
 #include "core/backend.h"
 #include "process.h"
+#include "session_capture.h"
 #include "settings/program.h"
 #include "util/clock.h"
 #include "util/utf8.h"
 
-struct capture_order *capture_order_create(struct device *device, struct capture_history *history,
-                                           const struct trigger_window *window)
+struct session_capture *session_capture_create(struct device *device,
+                                               struct capture_history *history,
+                                               const struct trigger_range *range)
 {
-    struct capture_order *order = calloc(1, sizeof(*order));
-    if (!order)
+    struct session_capture *current = calloc(1, sizeof(*current));
+    if (!current)
         return NULL;
-    order->history = history;
-    order->window = *window;
-    order->capture.device = device;
-    order->capture.by_frame = window->by_frame;
-    order->capture.first = window->first;
-    order->capture.tentative = window->tentative;
-    order->capture.buffer_size_bytes = history->buffer_size_bytes;
-    order->capture.output.fd = -1;
-    return order;
+    current->history = history;
+    current->range = *range;
+    current->capture.device = device;
+    current->capture.by_frame = range->by_frame;
+    current->capture.first = range->first;
+    current->capture.tentative = range->tentative;
+    current->capture.buffer_size_bytes = history->buffer_size_bytes;
+    current->capture.output.fd = -1;
+    return current;
 }
 
 static int check(struct capture *capture, int result)
@@ -101,21 +102,21 @@ struct extent {
 };
 
 /* "frame 5" or "submits 0-7". */
-static struct extent extent_of(const struct capture_order *order)
+static struct extent extent_of(const struct session_capture *current)
 {
-    const struct trigger_window *window = &order->window;
-    const char *unit = unit_of(&order->capture);
+    const struct trigger_range *range = &current->range;
+    const char *unit = unit_of(&current->capture);
     struct extent extent;
-    if (window->last == window->first || window->last == UINT64_MAX) {
-        snprintf(extent.text, sizeof(extent.text), "%s %" PRIu64, unit, window->first);
+    if (range->last == range->first || range->last == UINT64_MAX) {
+        snprintf(extent.text, sizeof(extent.text), "%s %" PRIu64, unit, range->first);
     } else {
-        snprintf(extent.text, sizeof(extent.text), "%ss %" PRIu64 "-%" PRIu64, unit, window->first,
-                 window->last);
+        snprintf(extent.text, sizeof(extent.text), "%ss %" PRIu64 "-%" PRIu64, unit, range->first,
+                 range->last);
     }
     return extent;
 }
 
-static void note_circumstances(struct capture_order *order)
+static void note_circumstances(struct session_capture *current)
 {
     static const char *const frame_ends[] = {
         [FRAME_SOURCE_AMD_LABEL] = "AmdFrameBegin and AmdFrameEnd labels",
@@ -123,17 +124,17 @@ static void note_circumstances(struct capture_order *order)
         [FRAME_SOURCE_VR_MARKER] = "the VR frame marker",
         [FRAME_SOURCE_LABEL] = "--frame-label",
     };
-    struct capture *capture = &order->capture;
-    if (capture->by_frame && frame_ends[order->frame_source])
-        capture_note(capture, "frames counted by %s", frame_ends[order->frame_source]);
-    if (order->window.cause == TRIGGER_SLOW_FRAME) {
-        capture_note(capture, "frame %" PRIu64 " took %" PRIu64 " ms%s", order->slow_frame,
-                     order->slow_frame_ns / NS_PER_MS,
-                     order->slow_frame == capture->first
+    struct capture *capture = &current->capture;
+    if (capture->by_frame && frame_ends[current->frame_source])
+        capture_note(capture, "frames counted by %s", frame_ends[current->frame_source]);
+    if (current->range.cause == TRIGGER_SLOW_FRAME) {
+        capture_note(capture, "frame %" PRIu64 " took %" PRIu64 " ms%s", current->slow_frame,
+                     current->slow_frame_ns / NS_PER_MS,
+                     current->slow_frame == capture->first
                          ? ""
                          : ", and this is a later one (--mode timing keeps the slow frame itself)");
     }
-    if (order->ended_early)
+    if (current->ended_early)
         capture_note(capture, "the program ended during the capture");
 }
 
@@ -150,19 +151,19 @@ static void close_output(struct capture *capture)
 }
 
 /* Frame 0 holds the start-up, and what is counted in submits need not repeat. */
-static bool try_again(struct capture_order *order)
+static bool try_again(struct session_capture *current)
 {
-    const struct capture *capture = &order->capture;
+    const struct capture *capture = &current->capture;
     if (!capture->next_buffer_size_bytes || !capture->by_frame || capture->first == 0 ||
-        order->history->is_ending || !(order->request.cut_path = strdup(capture->output.path)))
+        current->history->is_ending || !(current->request.cut_path = strdup(capture->output.path)))
         return false;
-    order->request.device = capture->device;
-    order->request.buffer_size_bytes = order->history->buffer_size_bytes;
-    order->request.control.count = order->window.last - order->window.first + 1;
-    requests_post(&order->request);
+    current->request.device = capture->device;
+    current->request.buffer_size_bytes = current->history->buffer_size_bytes;
+    current->request.control.count = current->range.last - current->range.first + 1;
+    requests_post(&current->request);
     message("%s overflowed the trace buffer of %s for each shader engine; trying again with %s",
-            extent_of(order).text, size_as_text(capture->buffer_size_bytes).text,
-            size_as_text(order->request.buffer_size_bytes).text);
+            extent_of(current).text, size_as_text(capture->buffer_size_bytes).text,
+            size_as_text(current->request.buffer_size_bytes).text);
     return true;
 }
 
@@ -183,43 +184,43 @@ static void note_overflow(struct capture *capture)
     }
 }
 
-static void report(struct capture_order *order)
+static void report(struct session_capture *current)
 {
-    struct capture *capture = &order->capture;
+    struct capture *capture = &current->capture;
     close_output(capture);
     if (capture->outcome == CAPTURE_FAILED && !capture->output.published) {
         process_message_once("no capture: %s", capture->error.text);
-        request_fail(&order->request, capture->error.text);
+        request_fail(&current->request, capture->error.text);
         return;
     }
 
     /* A retry that the exit has cut short may hold nothing but the program's clean-up. */
-    if (order->ended_early && order->request.cut_path)
-        request_fail(&order->request, "the program ended");
-    request_drop_cut_trace(&order->request);
+    if (current->ended_early && current->request.cut_path)
+        request_fail(&current->request, "the program ended");
+    request_drop_cut_trace(&current->request);
     if (capture->outcome == CAPTURE_CUT) {
-        if (capture->next_buffer_size_bytes > order->history->buffer_size_bytes)
-            order->history->buffer_size_bytes = capture->next_buffer_size_bytes;
-        if (try_again(order))
+        if (capture->next_buffer_size_bytes > current->history->buffer_size_bytes)
+            current->history->buffer_size_bytes = capture->next_buffer_size_bytes;
+        if (try_again(current))
             return;
         note_overflow(capture);
     } else if (capture->outcome == CAPTURE_FAILED) {
         capture_note(capture, "INCOMPLETE: %s", capture->error.text);
     }
-    note_circumstances(order);
-    message("wrote %s (%s%s)", capture->output.path, extent_of(order).text, capture->notes);
+    note_circumstances(current);
+    message("wrote %s (%s%s)", capture->output.path, extent_of(current).text, capture->notes);
     if (capture->outcome == CAPTURE_FAILED) {
         struct error problem;
         error_set(&problem, 0, "%s is incomplete: %s", capture->output.path, capture->error.text);
-        request_fail(&order->request, problem.text);
+        request_fail(&current->request, problem.text);
     }
-    request_succeed(&order->request, capture->output.path);
+    request_succeed(&current->request, capture->output.path);
 }
 
 void capture_finish(struct capture *capture)
 {
-    struct capture_order *order = CONTAINER_OF(capture, struct capture_order, capture);
+    struct session_capture *current = CONTAINER_OF(capture, struct session_capture, capture);
     if (!capture->tentative || capture->outcome == CAPTURE_FAILED)
-        report(order);
-    free(order);
+        report(current);
+    free(current);
 }

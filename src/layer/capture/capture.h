@@ -37,7 +37,7 @@ struct capture {
     char notes[768];
 };
 
-/* All of these belong on the writer thread. Those that can fail return 0, or -errno with `error`
+/* All of these belong on the worker thread. Those that can fail return 0, or -errno with `error`
  * filled and `outcome` set to CAPTURE_FAILED. */
 
 /* Opens `output` under a temporary name. */

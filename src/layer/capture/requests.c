@@ -53,7 +53,7 @@ void requests_ask(struct control_request control, uint64_t due_ns)
     static const char reason[] = "the whole run is being captured already, which leaves no room "
                                  "for other triggers; drop `all` from --frame or --submit";
     const struct settings *settings = process_settings();
-    struct request request = {control, due_ns, .is_offer = control.source == CONTROL_FILE};
+    struct request request = {control, due_ns, .is_unclaimed = control.source == CONTROL_FILE};
     if (!never_ends(&settings->frames) && !never_ends(&settings->submits)) {
         requests_post(&request);
         return;
@@ -91,8 +91,8 @@ static bool take(const struct device *device, bool with_new_ones, struct request
 bool requests_take(const struct device *device, bool by_frame, struct request *request)
 {
     while (take(by_frame ? device : NULL, true, request)) {
-        if (!request->is_offer || control_claim_file()) {
-            request->is_offer = false;
+        if (!request->is_unclaimed || control_claim_file()) {
+            request->is_unclaimed = false;
             return true;
         }
     }
@@ -109,7 +109,7 @@ bool requests_give_up(void)
 {
     bool any = false;
     for (struct request request; take(NULL, true, &request);) {
-        any |= !request.is_offer;
+        any |= !request.is_unclaimed;
         request_fail(&request, "the program ended before the capture could start");
     }
     return any;

@@ -13,7 +13,7 @@ struct device;
 struct request {
     struct control_request control;
     uint64_t due_ns;
-    bool is_offer; /* of the trigger file, which is yet to be claimed */
+    bool is_unclaimed; /* of the trigger file, which is yet to be claimed */
     /* A retry after an overflow is for one device, and owns the path of the cut trace, which stays
      * until a better one has been written. */
     const struct device *device;

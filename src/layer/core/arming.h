@@ -10,7 +10,7 @@
 #include "trigger/marks.h"
 
 struct arming {
-    _Alignas(64) _Atomic uint64_t tick; /* see trigger/churn.h */
+    _Alignas(64) _Atomic uint64_t tick; /* see trigger/rerecording.h */
     atomic_bool is_armed;               /* a capture runs or is near */
     atomic_uint recorded_marks;         /* of every label recorded so far */
 };

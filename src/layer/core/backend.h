@@ -42,9 +42,9 @@ struct backend {
     void (*recording_release)(struct recording *recording);
 
     /* The capture calls hold the device's lock and `queue`'s. A device has one capture between
-     * start and stop, but earlier ones may still be on the writer thread, which runs by then.
+     * start and stop, but earlier ones may still be on the worker thread, which runs by then.
      *
-     * capture_start comes just before the window's first submit or present. -EAGAIN asks to be
+     * capture_start comes just before the range's first submit or present. -EAGAIN asks to be
      * called again at the next one, as when this queue cannot start a trace. On any other failure
      * it fills capture->error and holds nothing; the core ends the capture. */
     int (*capture_start)(struct capture *capture, struct queue *queue);
@@ -56,11 +56,11 @@ struct backend {
     VkResult (*submit_uncaptured)(struct submission *submission);
     /* Optional. Just before a present is passed down. */
     void (*present)(struct capture *capture, struct queue *queue, const VkPresentInfoKHR *info);
-    /* After the window's last submit or present. It hands the capture over to the back end's job on
-     * the writer thread, which ends in capture_finish(); failures go that way too. When the device
+    /* After the range's last submit or present. It hands the capture over to the back end's job on
+     * the worker thread, which ends in capture_finish(); failures go that way too. When the device
      * is being destroyed, `queue` is NULL and any queue can be borrowed. */
     void (*capture_stop)(struct capture *capture, struct queue *queue);
-    /* The same from an exit handler: it may not call Vulkan. The core then waits for the writer
+    /* The same from an exit handler: it may not call Vulkan. The core then waits for the worker
      * thread, so jobs bound their waits. */
     void (*capture_stop_at_exit)(struct capture *capture);
     /* Optional. The process exits: called before the above, whether or not a capture is open. */

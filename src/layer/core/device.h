@@ -11,7 +11,7 @@
 #include "label_stack.h"
 #include "object_name.h"
 #include "util/handle_map.h"
-#include "writer.h"
+#include "worker.h"
 
 struct settings;
 
@@ -59,7 +59,7 @@ struct device {
     const struct backend *backend; /* NULL: the layer is passive on this device */
     void *backend_data;
     struct device_additions added;
-    struct writer writer;
+    struct worker worker;
     struct pipelines *pipelines;
     struct command_pools *command_pools;
     struct handle_map render_passes;

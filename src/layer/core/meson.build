@@ -9,5 +9,5 @@ layer_sources += files(
   'recording.c',
   'registry.c',
   'submission.c',
-  'writer.c',
+  'worker.c',
 )

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A debug name, which the program may change while a writer thread reads it. */
+/* A debug name, which the program may change while a worker thread reads it. */
 #pragma once
 
 #include <stdbool.h>

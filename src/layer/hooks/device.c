@@ -188,7 +188,7 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDevice(VkPhysicalDevice physical,
     device->physical = physical;
     device->set_loader_data = callback->u.pfnSetDeviceLoaderData;
     device->settings = process_settings();
-    writer_init(&device->writer);
+    worker_init(&device->worker);
     VkDeviceCreateInfo edited = *info;
     struct device_request request = {.info = &edited, .chain.head = &edited.pNext};
     if (device->settings && describe_physical_device(device))

@@ -17,14 +17,14 @@ struct command_pool {
     bool is_protected;
     struct command_buffer *buffers;
     /* Of reusable recordings: begun again, and freed. */
-    struct churn replaced, freed;
+    struct rerecording replaced, freed;
 };
 
 struct command_pools {
     struct handle_map by_handle;
     atomic_uint start_up_recordings;
     pthread_mutex_t lock;
-    struct churn destroyed; /* pools that held reusable recordings; under `lock` */
+    struct rerecording destroyed; /* pools that held reusable recordings; under `lock` */
 };
 
 static void drop_recording(struct command_buffer *buffer)
@@ -109,7 +109,7 @@ static VKAPI_ATTR void VKAPI_CALL hook_DestroyCommandPool(VkDevice handle, VkCom
             held_reusable |= buffer->was_reusable;
         pthread_mutex_lock(&pools->lock);
         if (held_reusable)
-            churn_note(&pools->destroyed, tick);
+            rerecording_note(&pools->destroyed, tick);
         pthread_mutex_unlock(&pools->lock);
         free_pool(pool);
     }
@@ -162,7 +162,7 @@ static VKAPI_ATTR void VKAPI_CALL hook_FreeCommandBuffers(VkDevice handle, VkCom
         if (!buffer)
             continue;
         if (buffer->was_reusable)
-            churn_note(&buffer->pool->freed, device->arming->tick);
+            rerecording_note(&buffer->pool->freed, device->arming->tick);
         free_command_buffer(buffer);
     }
     device->vk.FreeCommandBuffers(handle, pool, count, handles);
@@ -173,9 +173,10 @@ static bool may_be_captured(struct command_buffer *buffer)
 {
     struct device *device = buffer->device;
     uint64_t tick = device->arming->tick;
-    struct churn *churn = buffer->was_reusable ? &buffer->pool->replaced : &buffer->pool->freed;
+    struct rerecording *rerecording =
+        buffer->was_reusable ? &buffer->pool->replaced : &buffer->pool->freed;
     if (buffer->was_reusable)
-        churn_note(churn, tick);
+        rerecording_note(rerecording, tick);
     bool is_reusable = !(buffer->usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
     buffer->was_reusable = is_reusable;
 
@@ -184,11 +185,11 @@ static bool may_be_captured(struct command_buffer *buffer)
     if (device->settings->probe == PROBE_ARMED)
         return false;
     atomic_uint *early = &device->command_pools->start_up_recordings;
-    if (tick < CHURN_TICKS_PER_FRAME && *early < START_UP_RECORDINGS) {
+    if (tick < RERECORDING_TICKS_PER_FRAME && *early < START_UP_RECORDINGS) {
         ++*early;
         return true;
     }
-    return is_reusable && !churn_is_steady(churn, tick);
+    return is_reusable && !rerecording_is_steady(rerecording, tick);
 }
 
 void command_buffer_start_logging(struct command_buffer *buffer, bool is_late)

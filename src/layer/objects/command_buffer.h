@@ -6,7 +6,7 @@
 #include "core/hook.h"
 #include "core/recording.h"
 #include "core/registry.h"
-#include "trigger/churn.h"
+#include "trigger/rerecording.h"
 #include "util/macros.h"
 
 struct command_buffer {

@@ -85,7 +85,7 @@ void ending_run(struct ending *ending)
 void ending_note_capture(void)
 {
     /* Handlers run in reverse order. This one comes before any that the driver has added since the
-     * device was created, and that may take down what the writer thread needs. */
+     * device was created, and that may take down what the worker thread needs. */
     if (!atomic_exchange(&has_captured, true))
         atexit(at_exit);
 }

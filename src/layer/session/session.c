@@ -6,15 +6,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "capture/capture_order.h"
 #include "capture/process.h"
+#include "capture/session_capture.h"
 #include "core/arming.h"
 #include "core/backend.h"
 #include "ending.h"
 #include "survey.h"
-#include "trigger/churn.h"
+#include "trigger/frame_wait.h"
 #include "trigger/marks.h"
-#include "trigger/patience.h"
+#include "trigger/rerecording.h"
 #include "trigger/swapchains.h"
 #include "util/clock.h"
 
@@ -27,10 +27,10 @@ struct session {
     struct device *device;
     struct triggers triggers;
     struct swapchain_lead swapchains;
-    struct patience patience;
-    struct request request;      /* behind the triggers' live request, if that is TRIGGER_REQUEST */
-    struct capture_order *order; /* of the open window, unless that was refused */
-    bool is_running;             /* the back end has started `order` */
+    struct frame_wait frame_wait;
+    struct request request; /* behind the triggers' live request, if that is TRIGGER_REQUEST */
+    struct session_capture *current; /* of the open range, unless that was refused */
+    bool is_running;                 /* the back end has started `current` */
     bool expects_frames, has_frames, is_closed;
     execution_array executions;
 
@@ -44,45 +44,45 @@ static atomic_uint sessions_expecting_frames, sessions_with_frames, frames_ended
 
 static void refuse(struct session *session)
 {
-    session->order->capture.outcome = CAPTURE_FAILED;
-    capture_finish(&session->order->capture);
-    session->order = NULL;
+    session->current->capture.outcome = CAPTURE_FAILED;
+    capture_finish(&session->current->capture);
+    session->current = NULL;
 }
 
-static void order_capture(struct session *session)
+static void create_capture(struct session *session)
 {
     struct device *device = session->device;
-    const struct trigger_window *window = &session->triggers.window;
-    if (!window->tentative)
+    const struct trigger_range *range = &session->triggers.range;
+    if (!range->tentative)
         ending_note_capture();
-    session->order = capture_order_create(device, &session->history, window);
-    if (!session->order) {
+    session->current = session_capture_create(device, &session->history, range);
+    if (!session->current) {
         process_message_once("no capture: out of memory");
-        if (window->cause == TRIGGER_REQUEST)
+        if (range->cause == TRIGGER_REQUEST)
             request_fail(&session->request, "out of memory");
         return;
     }
-    if (window->cause == TRIGGER_REQUEST)
-        session->order->request = session->request;
+    if (range->cause == TRIGGER_REQUEST)
+        session->current->request = session->request;
 
-    struct error *error = &session->order->capture.error;
-    int result = writer_start(&device->writer);
+    struct error *error = &session->current->capture.error;
+    int result = worker_start(&device->worker);
     if (result < 0)
         error_set(error, result, "cannot start a thread: %s", strerror(-result));
-    else if (!window->tentative)
+    else if (!range->tentative)
         result = output_check_folder(device->settings->output, error);
     if (result < 0)
         refuse(session);
 }
 
-/* After the triggers may have opened a window. */
+/* After the triggers may have opened a range. */
 static void follow_opening(struct session *session, struct queue *queue, bool was_open)
 {
     struct triggers *triggers = &session->triggers;
     if (triggers->is_open && !was_open)
-        order_capture(session);
-    if (session->order && !session->is_running) {
-        int result = session->device->backend->capture_start(&session->order->capture, queue);
+        create_capture(session);
+    if (session->current && !session->is_running) {
+        int result = session->device->backend->capture_start(&session->current->capture, queue);
         session->is_running = result == 0;
         if (result < 0 && result != -EAGAIN)
             refuse(session);
@@ -99,21 +99,21 @@ static void stop_capture(struct session *session, struct queue *queue, bool at_e
 {
     const struct triggers *triggers = &session->triggers;
     const struct backend *backend = session->device->backend;
-    struct capture_order *order = session->order;
-    order->window = triggers->window;
-    order->frame_source = triggers->source;
-    order->slow_frame = triggers->slow.frame;
-    order->slow_frame_ns = triggers->slow.duration_ns;
+    struct session_capture *current = session->current;
+    current->range = triggers->range;
+    current->frame_source = triggers->source;
+    current->slow_frame = triggers->slow.frame;
+    current->slow_frame_ns = triggers->slow.duration_ns;
     if (!session->is_running) {
-        error_set(&order->capture.error, 0,
+        error_set(&current->capture.error, 0,
                   "the chosen work was not on a graphics or compute queue; choose other work");
         refuse(session);
     } else if (at_exit) {
-        backend->capture_stop_at_exit(&order->capture);
+        backend->capture_stop_at_exit(&current->capture);
     } else {
-        backend->capture_stop(&order->capture, queue);
+        backend->capture_stop(&current->capture, queue);
     }
-    session->order = NULL;
+    session->current = NULL;
     session->is_running = false;
 }
 
@@ -124,16 +124,16 @@ static void update_arming(struct session *session)
         session->arming.is_armed = is_armed;
 }
 
-/* After the triggers may have closed the window, or found that a tentative one is wanted. */
+/* After the triggers may have closed the range, or found that a tentative one is wanted. */
 static void follow_closing(struct session *session, struct queue *queue, bool at_exit)
 {
     const struct triggers *triggers = &session->triggers;
-    struct capture_order *order = session->order;
-    if (order && order->capture.tentative && !triggers->window.tentative) {
-        order->capture.tentative = false;
+    struct session_capture *current = session->current;
+    if (current && current->capture.tentative && !triggers->range.tentative) {
+        current->capture.tentative = false;
         ending_note_capture();
     }
-    if (order && !triggers->is_open)
+    if (current && !triggers->is_open)
         stop_capture(session, queue, at_exit);
     update_arming(session);
 }
@@ -144,7 +144,7 @@ static void take_request(struct session *session, bool by_frame)
         return;
     struct frame_outlook outlook = {frames_ended, sessions_with_frames > 0,
                                     sessions_expecting_frames > 0};
-    if ((by_frame || patience_has_run_out(&session->patience, outlook, monotonic_ns())) &&
+    if ((by_frame || frame_wait_has_expired(&session->frame_wait, outlook, monotonic_ns())) &&
         requests_take(session->device, by_frame, &session->request))
         triggers_request(&session->triggers, by_frame, session->request.control.count);
 }
@@ -158,7 +158,7 @@ static void end_frame(struct session *session, struct queue *queue, enum boundar
         sessions_with_frames++;
     session->has_frames = true;
     frames_ended++;
-    session->arming.tick += CHURN_TICKS_PER_FRAME;
+    session->arming.tick += RERECORDING_TICKS_PER_FRAME;
     follow_closing(session, queue, false);
     take_request(session, true);
     update_arming(session);
@@ -249,7 +249,7 @@ VkResult session_submit(struct session *session, struct submission *submission)
     submission->number = triggers->submit;
     submission->frame = triggers->frame;
     if (is_captured)
-        result = backend->submit(&session->order->capture, submission);
+        result = backend->submit(&session->current->capture, submission);
     else if (has_probes)
         result = backend->submit_uncaptured(submission);
 
@@ -273,7 +273,7 @@ VkResult session_present(struct session *session, struct queue *queue, const VkP
         triggers_before_present(&session->triggers);
         follow_opening(session, queue, was_open);
         if (session->is_running && device->backend->present)
-            device->backend->present(&session->order->capture, queue, info);
+            device->backend->present(&session->current->capture, queue, info);
         leave(session);
     }
 
@@ -348,9 +348,9 @@ static const struct triggers *close_session(struct ending *ending, bool at_exit)
         return NULL;
     }
 
-    const struct trigger_window *window = &session->triggers.window;
+    const struct trigger_range *range = &session->triggers.range;
     if (session->is_running)
-        session->order->ended_early = window->last != UINT64_MAX || window->cause == TRIGGER_LABEL;
+        session->current->ended_early = range->last != UINT64_MAX || range->cause == TRIGGER_LABEL;
     session->is_closed = true;
     triggers_close(&session->triggers);
     follow_closing(session, NULL, at_exit);
@@ -359,7 +359,7 @@ static const struct triggers *close_session(struct ending *ending, bool at_exit)
     sessions_with_frames -= session->has_frames;
     pthread_mutex_unlock(&session->lock);
 
-    writer_stop(&device->writer);
+    worker_stop(&device->worker);
     requests_cancel_retries(device);
     return &session->triggers;
 }

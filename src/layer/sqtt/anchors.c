@@ -14,7 +14,7 @@
 #define SLOTS_PER_RUN 16u
 #define BUFFER_BYTES (SLOT_COUNT * sizeof(uint32_t))
 
-/* A script's number is the index of its entry. The free ones form a list, which 0 ends. */
+/* A call list's number is the index of its entry. The free ones form a list, which 0 ends. */
 struct entry {
     struct probes *probes;
     uint32_t next_free;
@@ -102,7 +102,7 @@ static bool plant(struct recording *recording)
     if (probes->slot % SLOTS_PER_RUN == 0)
         probes->slot = take_run(probes->anchors);
     write_marker(probes->anchors, recording->handle, probes->slot++,
-                 script_anchor_value(probes->script.number, probes->script.anchor_count++));
+                 anchor_value(probes->call_list.number, probes->call_list.anchor_count++));
     return true;
 }
 
@@ -112,12 +112,12 @@ static bool take_number(struct anchors *anchors, struct probes *probes)
     uint32_t number = anchors->first_free;
     if (number)
         anchors->first_free = anchors->entries.items[number].next_free;
-    else if (anchors->entries.count <= SCRIPT_MAX_NUMBER &&
+    else if (anchors->entries.count <= CALL_LIST_MAX_NUMBER &&
              ARRAY_RESERVE(&anchors->entries, anchors->entries.count + 1))
         number = (uint32_t)anchors->entries.count++;
     if (number)
         anchors->entries.items[number].probes = probes;
-    probes->script.number = number;
+    probes->call_list.number = number;
     pthread_mutex_unlock(&anchors->lock);
     return number;
 }
@@ -134,7 +134,7 @@ bool anchors_recording_begin(struct anchors *anchors, struct recording *recordin
         return false;
     *probes = (struct probes){
         .anchors = anchors,
-        .script = {.family = recording->family, .queue_flags = flags, .owner = recording},
+        .call_list = {.family = recording->family, .queue_flags = flags, .owner = recording},
     };
     if (!take_number(anchors, probes)) {
         free(probes);
@@ -189,8 +189,8 @@ void anchors_recording_end(struct recording *recording)
     if (probes->run != RUN_NONE)
         end_run(recording, &recording->commands.items[recording->commands.count - 1]);
     /* vkEndCommandBuffer adds to the pending flushes, which an anchor would split in two. So only
-     * a secondary gets one, which may be copied into its primary and leave no seam. */
-    if (recording->is_secondary || !probes->script.anchor_count)
+     * a secondary gets one, which may be copied into its primary and leave no IB boundary. */
+    if (recording->is_secondary || !probes->call_list.anchor_count)
         probes->at_end = plant(recording);
     probes->ended = true;
 }
@@ -201,8 +201,8 @@ void anchors_recording_release(struct recording *recording)
     struct anchors *anchors = probes->anchors;
 
     pthread_mutex_lock(&anchors->lock);
-    anchors->entries.items[probes->script.number] = (struct entry){NULL, anchors->first_free};
-    anchors->first_free = probes->script.number;
+    anchors->entries.items[probes->call_list.number] = (struct entry){NULL, anchors->first_free};
+    anchors->first_free = probes->call_list.number;
     pthread_mutex_unlock(&anchors->lock);
     free(probes->calls);
     free(probes);
@@ -230,15 +230,15 @@ void anchors_note_submission(const struct submission *submission)
     }
 }
 
-const struct script *anchors_find_script(struct anchors *anchors, uint32_t number)
+const struct call_list *anchors_find_call_list(struct anchors *anchors, uint32_t number)
 {
     pthread_mutex_lock(&anchors->lock);
     struct probes *probes =
         number < anchors->entries.count ? anchors->entries.items[number].probes : NULL;
     bool ready = probes && probes->ended &&
-                 (probes->calls || probes_write_script(probes, probes->script.owner));
+                 (probes->calls || probes_write_call_list(probes, probes->call_list.owner));
     if (ready)
-        probes->script.next_is_anchored = atomic_exchange(&probes->next_is_anchored, false);
+        probes->call_list.next_is_anchored = atomic_exchange(&probes->next_is_anchored, false);
     pthread_mutex_unlock(&anchors->lock);
-    return ready ? &probes->script : NULL;
+    return ready ? &probes->call_list : NULL;
 }

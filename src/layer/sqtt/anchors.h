@@ -5,7 +5,7 @@
 
 #include "core/recording.h"
 #include "core/submission.h"
-#include "rewrite/script.h"
+#include "rewrite/call_list.h"
 #include "rewrite/stream.h"
 #include "util/message.h"
 
@@ -19,7 +19,7 @@ void anchors_destroy(struct anchors *anchors);
 /* Fills in where a walker finds the anchors. */
 void anchors_locate(const struct anchors *anchors, struct stream_source *source);
 
-/* For a command buffer of the layer's own. No recording uses the values up to SCRIPT_PLACE_MASK. */
+/* For a command buffer of the layer's own. No recording uses the values up to ANCHOR_INDEX_MASK. */
 void anchors_plant(struct anchors *anchors, VkCommandBuffer command_buffer, uint32_t value);
 
 /* The probe calls of struct backend. */
@@ -32,6 +32,7 @@ void anchors_recording_release(struct recording *recording);
 /* Before a captured submission is passed down. */
 void anchors_note_submission(const struct submission *submission);
 
-/* The script of a finished recording, which is its `owner`, or NULL. Ask only for a number found in
- * a job on its way to the kernel: Vulkan keeps that command buffer, and so the script, alive. */
-const struct script *anchors_find_script(struct anchors *anchors, uint32_t number);
+/* The call list of a finished recording, which is its `owner`, or NULL. Ask only for a number found
+ * in a job on its way to the kernel: Vulkan keeps that command buffer, and so the call list, alive.
+ */
+const struct call_list *anchors_find_call_list(struct anchors *anchors, uint32_t number);

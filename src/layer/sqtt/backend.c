@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "anchors.h"
-#include "cue.h"
+#include "sentinel.h"
 #include "trace_capture.h"
-#include "winsys/rivals.h"
+#include "winsys/radv_capture.h"
 
 #define AMD_VENDOR_ID 0x1002
 
@@ -27,7 +27,7 @@ static int check_device(const struct device *device, const VkDeviceCreateInfo *i
         return error_set(error, -EBUSY,
                          "the program enables performance queries, which switch off what a thread "
                          "trace needs; run it without them");
-    return winsys_check_rivals(error);
+    return winsys_check_radv_capture(error);
 }
 
 static int device_prepare(struct device *device, struct device_request *request,
@@ -46,7 +46,7 @@ static int device_prepare(struct device *device, struct device_request *request,
         return result;
     }
     sqtt->device = device;
-    sem_init(&sqtt->free_places, 0, TRACE_CAPTURE_PLACES);
+    sem_init(&sqtt->free_slots, 0, TRACE_CAPTURE_SLOTS);
     device->backend_data = sqtt;
     request->extensions[request->extension_count++] = VK_AMD_BUFFER_MARKER_EXTENSION_NAME;
     return 0;
@@ -56,7 +56,7 @@ static void device_unprepare(struct device *device)
 {
     struct sqtt_device *sqtt = sqtt_device_of(device);
     winsys_watch_destroy(sqtt->watch);
-    sem_destroy(&sqtt->free_places);
+    sem_destroy(&sqtt->free_slots);
     free(sqtt);
     device->backend_data = NULL;
 }
@@ -64,8 +64,8 @@ static void device_unprepare(struct device *device)
 static void device_finish(struct device *device)
 {
     struct sqtt_device *sqtt = sqtt_device_of(device);
-    if (sqtt->cues)
-        cues_destroy(sqtt->cues);
+    if (sqtt->sentinels)
+        sentinels_destroy(sqtt->sentinels);
     if (sqtt->sequencer)
         sequencer_destroy(sqtt->sequencer);
     anchors_destroy(sqtt->anchors);
@@ -77,7 +77,7 @@ static int check_queues(const struct sqtt_device *sqtt, struct error *error)
     const struct device *device = sqtt->device;
     for (uint32_t i = 0; sqtt->chip.vmid_excludes_gangs && i < device->queue_count; i++) {
         const struct queue *queue = &device->queues[i];
-        if (!queue_takes_cues(queue) && (queue->flags & VK_QUEUE_TRANSFER_BIT))
+        if (!queue_takes_sentinels(queue) && (queue->flags & VK_QUEUE_TRANSFER_BIT))
             return error_set(error, -ENOTSUP,
                              "on %s the kernel refuses some jobs of transfer queues during a "
                              "trace; take transfer_queue out of RADV_EXPERIMENTAL or RADV_PERFTEST",
@@ -105,9 +105,9 @@ static int device_init(struct device *device, struct error *error)
     if (result)
         return result;
 
-    sqtt->cues = cues_create(sqtt);
+    sqtt->sentinels = sentinels_create(sqtt);
     sqtt->sequencer = sequencer_create(sqtt);
-    if (!sqtt->cues || !sqtt->sequencer) {
+    if (!sqtt->sentinels || !sqtt->sequencer) {
         device_finish(device);
         return error_set(error, -ENOMEM, "out of memory");
     }

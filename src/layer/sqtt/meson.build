@@ -1,7 +1,7 @@
 layer_sources += files(
   'anchors.c',
   'backend.c',
-  'cue.c',
+  'sentinel.c',
   'probes.c',
   'queue_events.c',
   'rewrite.c',

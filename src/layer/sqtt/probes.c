@@ -58,18 +58,18 @@ bool probes_follow(const struct command *command)
            runs_generated_commands(command);
 }
 
-static uint32_t script_number(const struct recording *recording)
+static uint32_t call_list_number(const struct recording *recording)
 {
     const struct probes *probes = recording && !recording->failed ? recording->backend_data : NULL;
-    return probes && probes->script.anchor_count ? probes->script.number : 0;
+    return probes && probes->call_list.anchor_count ? probes->call_list.number : 0;
 }
 
-static void describe_launch(struct script_call *call, const struct command *command,
+static void describe_launch(struct api_call *call, const struct command *command,
                             struct pipeline *const *bound)
 {
     bool draws = command->kind == COMMAND_KIND_DRAW;
     bool rays = command->kind == COMMAND_KIND_TRACE_RAYS;
-    call->role = SCRIPT_LAUNCH;
+    call->role = CALL_ROLE_LAUNCH;
     call->is_compute = !draws;
     call->packets = launch_packets(command) * (draws ? command->views : 1);
     call->launch.pipeline = bound[draws  ? BIND_POINT_GRAPHICS
@@ -79,18 +79,18 @@ static void describe_launch(struct script_call *call, const struct command *comm
         call->launch.size[i] = command->work.size[i];
 }
 
-static void describe_label(struct script_call *call, enum marker_label kind, const char *text)
+static void describe_label(struct api_call *call, enum marker_label kind, const char *text)
 {
-    call->role = SCRIPT_LABEL;
+    call->role = CALL_ROLE_LABEL;
     call->label.kind = kind;
     call->label.text = text;
 }
 
-static void describe(struct script_call *call, const struct recording *recording,
+static void describe(struct api_call *call, const struct recording *recording,
                      const struct command *command, struct pipeline **bound)
 {
     const struct command_info *info = &command_infos[command->id];
-    *call = (struct script_call){
+    *call = (struct api_call){
         .anchored = command->probe != ANCHOR_NONE,
         .ends_run = command->probe == ANCHOR_ENDS_RUN,
         .api = info->call,
@@ -104,17 +104,17 @@ static void describe(struct script_call *call, const struct recording *recording
         describe_launch(call, command, bound);
         break;
     case COMMAND_KIND_DRIVER_WORK:
-        call->role = runs_generated_commands(command) ? SCRIPT_GENERATED : SCRIPT_OTHER;
+        call->role = runs_generated_commands(command) ? CALL_ROLE_GENERATED : CALL_ROLE_OTHER;
         call->may_add_work = true;
         call->may_clear = is_clear(info->event);
-        call->may_paint = !call->may_clear;
+        call->may_blit = !call->may_clear;
         call->packets = is_image_copy(info->event);
         break;
     case COMMAND_KIND_OTHER:
         call->may_add_work = info->event != MARKER_EVENT_INTERNAL;
         break;
     case COMMAND_KIND_BARRIER:
-        call->role = SCRIPT_BARRIER;
+        call->role = CALL_ROLE_BARRIER;
         call->may_add_work = command->work.count;
         call->barrier = info->event == MARKER_EVENT_WAIT_EVENTS ? MARKER_BARRIER_WAIT_EVENTS
                                                                 : MARKER_BARRIER_PIPELINE;
@@ -122,21 +122,21 @@ static void describe(struct script_call *call, const struct recording *recording
     case COMMAND_KIND_PASS_BEGIN:
     case COMMAND_KIND_PASS_NEXT:
     case COMMAND_KIND_PASS_END:
-        call->role = SCRIPT_PASS;
+        call->role = CALL_ROLE_PASS;
         call->may_clear = command->kind != COMMAND_KIND_PASS_END;
-        call->may_paint = command->kind != COMMAND_KIND_PASS_BEGIN;
+        call->may_blit = command->kind != COMMAND_KIND_PASS_BEGIN;
         call->may_add_work = true;
         break;
     case COMMAND_KIND_EXECUTE:
-        call->role = SCRIPT_EXECUTE;
-        call->secondary = script_number(command->secondary);
-        call->may_add_work = call->may_clear = call->may_paint = !call->secondary;
+        call->role = CALL_ROLE_EXECUTE;
+        call->secondary = call_list_number(command->secondary);
+        call->may_add_work = call->may_clear = call->may_blit = !call->secondary;
         call->event = MARKER_EVENT_UNKNOWN;
         break;
     case COMMAND_KIND_BIND:
         bound[command->bind.point] = command->bind.pipeline;
         if (command->bind.pipeline) {
-            call->role = SCRIPT_BIND;
+            call->role = CALL_ROLE_BIND;
             call->is_compute = command->bind.point != BIND_POINT_GRAPHICS;
             call->pipeline_hash = command->bind.pipeline->unique_hash;
         }
@@ -154,9 +154,9 @@ static void describe(struct script_call *call, const struct recording *recording
 }
 
 /* The start or the end of the command buffer. */
-static struct script_call edge(bool anchored)
+static struct api_call edge(bool anchored)
 {
-    return (struct script_call){.anchored = anchored, .api = MARKER_CALL_NONE};
+    return (struct api_call){.anchored = anchored, .api = MARKER_CALL_NONE};
 }
 
 /* How many of the commands after `command`, up to `end`, are counted draws just like it. */
@@ -171,13 +171,13 @@ static uint32_t count_repeats(const struct command *command, const struct comman
     return (uint32_t)(next - command - 1);
 }
 
-bool probes_write_script(struct probes *probes, const struct recording *recording)
+bool probes_write_call_list(struct probes *probes, const struct recording *recording)
 {
     struct pipeline *bound[BIND_POINT_COUNT] = {0};
-    struct script_call *call = reallocarray(NULL, recording->commands.count + 2, sizeof(*call));
+    struct api_call *call = reallocarray(NULL, recording->commands.count + 2, sizeof(*call));
     if (!call)
         return false;
-    probes->script.calls = probes->calls = call;
+    probes->call_list.calls = probes->calls = call;
 
     if (probes->at_start)
         *call++ = edge(true);
@@ -190,8 +190,9 @@ bool probes_write_script(struct probes *probes, const struct recording *recordin
     *call++ = edge(probes->at_end);
 
     bool is_primary = !recording->is_secondary;
-    probes->script.starts_at_seam = is_primary && !probes->at_start && !recording->opened_late;
-    probes->script.ends_at_seam = is_primary && !probes->at_end;
-    probes->script.call_count = (uint32_t)(call - probes->calls);
+    probes->call_list.starts_at_ib_boundary =
+        is_primary && !probes->at_start && !recording->opened_late;
+    probes->call_list.ends_at_ib_boundary = is_primary && !probes->at_end;
+    probes->call_list.call_count = (uint32_t)(call - probes->calls);
     return true;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/recording.h"
-#include "rewrite/script.h"
+#include "rewrite/call_list.h"
 
 /* A logged command's `probe`: the anchor that follows it. */
 enum anchor_kind {
@@ -24,10 +24,10 @@ struct probes {
     uint32_t slot; /* Of the next anchor, in the buffer. */
     enum run_state run;
     bool at_start, at_end, ended;
-    atomic_bool next_is_anchored; /* For the script, from its submission until it is copied. */
+    atomic_bool next_is_anchored; /* For the call list, from its submission until it is copied. */
     /* Its calls are made when a capture first needs them, under the anchors' lock. */
-    struct script script;
-    struct script_call *calls;
+    struct call_list call_list;
+    struct api_call *calls;
 };
 
 static inline bool probes_is_multi_draw(const struct command *command)
@@ -48,5 +48,5 @@ static inline bool probes_can_count(const struct command *command)
                                           : work->draws);
 }
 
-/* Turns the log into the script's calls. False when out of memory. */
-bool probes_write_script(struct probes *probes, const struct recording *recording);
+/* Turns the log into the call list's calls. False when out of memory. */
+bool probes_write_call_list(struct probes *probes, const struct recording *recording);

@@ -20,7 +20,7 @@ struct event {
 };
 
 /* One graphics or compute queue. */
-struct lane {
+struct queue_log {
     const struct queue *queue;
     ARRAY_OF(struct event) events;
     size_t next; /* the first event whose commands may be still to come */
@@ -33,14 +33,14 @@ struct lane {
 struct queue_events {
     struct sqtt_device *sqtt;
     pthread_mutex_t lock;
-    ARRAY_OF(struct lane) lanes;
+    ARRAY_OF(struct queue_log) queue_logs;
     ARRAY_OF(struct winsys_buffer) blocks;
     size_t block_used; /* bytes of the last */
     bool incomplete;
     struct rgp_clock_sample clock_sample;
     bool has_clock_sample;
 
-    ARRAY_OF(struct rgp_queue) queues; /* one for each lane */
+    ARRAY_OF(struct rgp_queue) queues; /* one for each queue log */
     ARRAY_OF(struct rgp_queue_event) records;
 };
 
@@ -49,14 +49,14 @@ static enum pm4_ring ring_kind(const struct queue *queue)
     return queue->flags & VK_QUEUE_GRAPHICS_BIT ? PM4_RING_GRAPHICS : PM4_RING_COMPUTE;
 }
 
-static bool add_lane(struct queue_events *events, const struct queue *queue)
+static bool add_queue_log(struct queue_events *events, const struct queue *queue)
 {
     struct rgp_queue *record = ARRAY_PUSH(&events->queues);
-    struct lane *lane = record ? ARRAY_PUSH(&events->lanes) : NULL;
-    if (!lane)
+    struct queue_log *queue_log = record ? ARRAY_PUSH(&events->queue_logs) : NULL;
+    if (!queue_log)
         return false;
     bool graphics = ring_kind(queue) == PM4_RING_GRAPHICS;
-    *lane = (struct lane){.queue = queue};
+    *queue_log = (struct queue_log){.queue = queue};
     *record = (struct rgp_queue){
         .id = (uintptr_t)queue->handle,
         .context = (uintptr_t)queue->device->handle,
@@ -76,7 +76,7 @@ struct queue_events *queue_events_create(struct sqtt_device *sqtt)
     for (uint32_t i = 0; i < sqtt->device->queue_count; i++) {
         const struct queue *queue = &sqtt->device->queues[i];
         if (queue->flags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT) &&
-            !add_lane(events, queue)) {
+            !add_queue_log(events, queue)) {
             queue_events_destroy(events);
             return NULL;
         }
@@ -90,11 +90,11 @@ struct queue_events *queue_events_create(struct sqtt_device *sqtt)
 }
 
 /* A long capture must not keep the log of every command buffer that it has seen. */
-static void release_recordings(struct lane *lane, size_t end)
+static void release_recordings(struct queue_log *queue_log, size_t end)
 {
-    for (; lane->held < end; lane->held++) {
-        recording_unref(lane->events.items[lane->held].recording);
-        lane->events.items[lane->held].recording = NULL;
+    for (; queue_log->held < end; queue_log->held++) {
+        recording_unref(queue_log->events.items[queue_log->held].recording);
+        queue_log->events.items[queue_log->held].recording = NULL;
     }
 }
 
@@ -102,14 +102,14 @@ void queue_events_destroy(struct queue_events *events)
 {
     if (!events)
         return;
-    for (size_t i = 0; i < events->lanes.count; i++) {
-        struct lane *lane = &events->lanes.items[i];
-        release_recordings(lane, lane->events.count);
-        free(lane->events.items);
+    for (size_t i = 0; i < events->queue_logs.count; i++) {
+        struct queue_log *queue_log = &events->queue_logs.items[i];
+        release_recordings(queue_log, queue_log->events.count);
+        free(queue_log->events.items);
     }
     for (size_t i = 0; i < events->blocks.count; i++)
         winsys_buffer_destroy(&events->blocks.items[i]);
-    free(events->lanes.items);
+    free(events->queue_logs.items);
     free(events->blocks.items);
     free(events->queues.items);
     free(events->records.items);
@@ -120,22 +120,22 @@ void queue_events_destroy(struct queue_events *events)
 /* One vkQueueSubmit or vkQueuePresentKHR, while its events are added. */
 struct call {
     struct queue_events *events;
-    struct lane *lane;
+    struct queue_log *queue_log;
     uint64_t cpu_time;
 };
 
-/* Takes the lock, unless the queue has no lane. */
+/* Takes the lock, unless the queue has no log. */
 static bool begin_call(struct call *call, struct queue_events *events, const struct queue *queue)
 {
-    for (size_t i = 0; i < events->lanes.count; i++) {
-        struct lane *lane = &events->lanes.items[i];
-        if (lane->queue != queue)
+    for (size_t i = 0; i < events->queue_logs.count; i++) {
+        struct queue_log *queue_log = &events->queue_logs.items[i];
+        if (queue_log->queue != queue)
             continue;
         pthread_mutex_lock(&events->lock);
-        release_recordings(lane, lane->next);
-        lane->caller = pthread_self();
-        lane->call_start = lane->events.count;
-        *call = (struct call){events, lane, monotonic_ns()};
+        release_recordings(queue_log, queue_log->next);
+        queue_log->caller = pthread_self();
+        queue_log->call_start = queue_log->events.count;
+        *call = (struct call){events, queue_log, monotonic_ns()};
         return true;
     }
     return false;
@@ -144,7 +144,7 @@ static bool begin_call(struct call *call, struct queue_events *events, const str
 static struct event *add_event(const struct call *call, enum rgp_queue_event_type type,
                                uint64_t handle)
 {
-    struct event *event = ARRAY_PUSH(&call->lane->events);
+    struct event *event = ARRAY_PUSH(&call->queue_log->events);
     if (!event) {
         call->events->incomplete = true;
         return NULL;
@@ -152,7 +152,7 @@ static struct event *add_event(const struct call *call, enum rgp_queue_event_typ
     *event = (struct event){0};
     event->record = (struct rgp_queue_event){
         .type = type,
-        .queue = (uint32_t)(call->lane - call->events->lanes.items),
+        .queue = (uint32_t)(call->queue_log - call->events->queue_logs.items),
         .handle = handle,
         .cpu_time = call->cpu_time,
     };
@@ -216,31 +216,31 @@ void queue_events_present(struct queue_events *events, const struct queue *queue
 }
 
 /* RADV sends a queue's work to the ring with the queue's index. */
-static struct lane *find_lane(struct queue_events *events, const struct winsys_ring *ring)
+static struct queue_log *find_queue_log(struct queue_events *events, const struct winsys_ring *ring)
 {
     enum pm4_ring kind;
-    for (size_t i = 0; winsys_ring_is_pm4(ring, &kind) && i < events->lanes.count; i++) {
-        struct lane *lane = &events->lanes.items[i];
-        if (ring_kind(lane->queue) == kind && lane->queue->index == ring->index)
-            return lane;
+    for (size_t i = 0; winsys_ring_is_pm4(ring, &kind) && i < events->queue_logs.count; i++) {
+        struct queue_log *queue_log = &events->queue_logs.items[i];
+        if (ring_kind(queue_log->queue) == kind && queue_log->queue->index == ring->index)
+            return queue_log;
     }
     return NULL;
 }
 
 /* Commands arrive in the order of their events, but those without work never do. Unprobed work has
  * no name to go by: it belongs to the next event that can have any, such as a present's blit. */
-static struct event *match_event(struct lane *lane, const struct recording *recording)
+static struct event *match_event(struct queue_log *queue_log, const struct recording *recording)
 {
     /* On the caller's own thread, the driver is submitting the latest call. */
-    if (lane->next < lane->call_start && pthread_equal(lane->caller, pthread_self()))
-        lane->next = lane->call_start;
+    if (queue_log->next < queue_log->call_start && pthread_equal(queue_log->caller, pthread_self()))
+        queue_log->next = queue_log->call_start;
 
-    for (size_t i = lane->next; i < lane->events.count; i++) {
-        struct event *event = &lane->events.items[i];
+    for (size_t i = queue_log->next; i < queue_log->events.count; i++) {
+        struct event *event = &queue_log->events.items[i];
         if (event->record.type == RGP_QUEUE_WAIT || event->record.type == RGP_QUEUE_SIGNAL)
             continue;
         if (event->recording == recording) {
-            lane->next = i + 1;
+            queue_log->next = i + 1;
             return event;
         }
         if (!recording)
@@ -274,8 +274,8 @@ uint64_t queue_events_commands(struct queue_events *events, const struct winsys_
 {
     uint64_t address = 0;
     pthread_mutex_lock(&events->lock);
-    struct lane *lane = find_lane(events, ring);
-    struct event *event = lane ? match_event(lane, recording) : NULL;
+    struct queue_log *queue_log = find_queue_log(events, ring);
+    struct event *event = queue_log ? match_event(queue_log, recording) : NULL;
     if (event) {
         address = allocate_timestamps(events, event);
         if (event->record.type == RGP_QUEUE_SUBMIT)
@@ -297,11 +297,11 @@ static uint64_t gpu_time_at(const struct queue_events *events, uint64_t cpu_time
 /* A command buffer that the GPU did not time is left out: it had no work, or did not run before
  * the trace ended. A present without commands of its own is reached when the call has been made and
  * the queue's earlier work is done. As in RADV's files, semaphores have only a CPU time. */
-static void add_records(struct queue_events *events, const struct lane *lane)
+static void add_records(struct queue_events *events, const struct queue_log *queue_log)
 {
     uint64_t busy_until = 0;
-    for (size_t i = 0; i < lane->events.count; i++) {
-        const struct event *event = &lane->events.items[i];
+    for (size_t i = 0; i < queue_log->events.count; i++) {
+        const struct event *event = &queue_log->events.items[i];
         struct rgp_queue_event record = event->record;
         bool timed = event->measured && event->measured->start && event->measured->end;
         if (timed) {
@@ -332,16 +332,16 @@ void queue_events_finish(struct queue_events *events, struct capture *capture,
                          struct rgp_timeline *timeline)
 {
     pthread_mutex_lock(&events->lock);
-    for (size_t i = 0; i < events->lanes.count; i++) {
-        const struct lane *lane = &events->lanes.items[i];
+    for (size_t i = 0; i < events->queue_logs.count; i++) {
+        const struct queue_log *queue_log = &events->queue_logs.items[i];
         size_t earlier = events->records.count;
-        if (lane->events.count == 0)
+        if (queue_log->events.count == 0)
             continue;
-        if (!ARRAY_RESERVE(&events->records, 2 * earlier + lane->events.count)) {
+        if (!ARRAY_RESERVE(&events->records, 2 * earlier + queue_log->events.count)) {
             events->incomplete = true;
             continue;
         }
-        add_records(events, lane);
+        add_records(events, queue_log);
         merge_records(events->records.items, earlier, events->records.count);
     }
     if (events->incomplete)

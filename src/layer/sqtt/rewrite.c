@@ -49,10 +49,10 @@ static bool allocate(void *user, uint32_t min_dwords, struct copier_block *block
     return copy_pool_allocate(&rewriter->pool, min_dwords, block);
 }
 
-static const struct script *find_script(void *user, uint32_t number)
+static const struct call_list *find_call_list(void *user, uint32_t number)
 {
     struct rewriter *rewriter = user;
-    return anchors_find_script(rewriter->sqtt->anchors, number);
+    return anchors_find_call_list(rewriter->sqtt->anchors, number);
 }
 
 static uint64_t name_shaders(void *user, const struct shader_set *shaders, void *pipeline)
@@ -61,13 +61,13 @@ static uint64_t name_shaders(void *user, const struct shader_set *shaders, void 
     return shader_collector_add(rewriter->shaders, shaders, pipeline);
 }
 
-static uint64_t place_timestamps(void *user, const struct script *script, uint32_t id)
+static uint64_t timestamp_address(void *user, const struct call_list *call_list, uint32_t id)
 {
     struct rewriter *rewriter = user;
     if (!rewriter->ring)
         return 0;
-    return queue_events_commands(rewriter->events, rewriter->ring, script ? script->owner : NULL,
-                                 id);
+    return queue_events_commands(rewriter->events, rewriter->ring,
+                                 call_list ? call_list->owner : NULL, id);
 }
 
 int rewriter_create(struct sqtt_device *sqtt, struct shader_collector *shaders,
@@ -90,9 +90,9 @@ int rewriter_create(struct sqtt_device *sqtt, struct shader_collector *shaders,
         .device_id = (uintptr_t)sqtt->device->handle,
         .scratch_address = rewriter->scratch.address,
         .allocate = allocate,
-        .find_script = find_script,
+        .find_call_list = find_call_list,
         .name_shaders = name_shaders,
-        .place_timestamps = place_timestamps,
+        .timestamp_address = timestamp_address,
     };
     rewriter->copier = copier_create(sqtt->chip.level, &client);
     if (!result && (!rewriter->copier || !rewriter_stream_init(sqtt, &rewriter->stream)))

@@ -6,17 +6,17 @@
 #include <string.h>
 #include <utlist.h>
 
-#include "cue.h"
 #include "rewrite.h"
+#include "sentinel.h"
 #include "util/array.h"
 #include "util/clock.h"
 
-/* A cue's IB is its anchor, the driver's closing packets and padding. */
-#define MAX_CUE_DWORDS 1024
+/* A sentinel's IB is its anchor, the driver's closing packets and padding. */
+#define MAX_SENTINEL_DWORDS 1024
 
 struct ring_state {
-    bool owes_wait;     /* Its next job must wait for `boundary`. */
-    bool past_stop_cue; /* of the running window */
+    bool owes_wait;          /* Its next job must wait for `boundary`. */
+    bool past_stop_sentinel; /* of the running span */
 };
 
 struct sequencer {
@@ -30,9 +30,9 @@ struct sequencer {
     size_t ring_count;
     struct winsys_fence boundary; /* the latest start or stop */
 
-    struct window *windows, *running;
-    uint32_t last_cue;
-    struct stream stream;           /* in which cues are looked for */
+    struct trace_span *spans, *running;
+    uint32_t last_sentinel;
+    struct stream stream;           /* in which sentinels are looked for */
     ARRAY_OF(struct winsys_ib) ibs; /* of the job being edited */
 };
 
@@ -89,36 +89,36 @@ static struct winsys_ib *copy_ibs(struct sequencer *sequencer, const struct wins
 
 /* Boundaries */
 
-/* A cue's job on its way. Whoever sends it fills `result`. */
-struct carrier {
+/* A sentinel's job on its way. Whoever sends it fills `result`. */
+struct sentinel_job {
     const struct winsys_job *job;
     int ring, result;
     bool sent;
 };
 
-static void send_carrier(struct sequencer *sequencer, struct carrier *carrier)
+static void send_sentinel_job(struct sequencer *sequencer, struct sentinel_job *sentinel_job)
 {
-    if (carrier && !carrier->sent) {
-        carrier->result = send_unchanged(sequencer, carrier->job, carrier->ring);
-        carrier->sent = true;
+    if (sentinel_job && !sentinel_job->sent) {
+        sentinel_job->result = send_unchanged(sequencer, sentinel_job->job, sentinel_job->ring);
+        sentinel_job->sent = true;
     }
 }
 
-static bool send_in_carrier(struct sequencer *sequencer, struct carrier *carrier,
-                            enum pm4_ring kind, const struct gpu_trace_ib *ib,
-                            const struct winsys_fence *waits, size_t wait_count)
+static bool append_to_sentinel_job(struct sequencer *sequencer, struct sentinel_job *sentinel_job,
+                                   enum pm4_ring kind, const struct gpu_trace_ib *ib,
+                                   const struct winsys_fence *waits, size_t wait_count)
 {
-    const struct winsys_job *job = carrier->job;
+    const struct winsys_job *job = sentinel_job->job;
     const struct winsys_ring *ring = &job->ibs[job->ib_count - 1].ring;
-    enum pm4_ring carrier_kind;
+    enum pm4_ring job_kind;
     struct winsys_ib *ibs = copy_ibs(sequencer, job);
-    if (!ibs || !winsys_ring_is_pm4(ring, &carrier_kind) || carrier_kind != kind)
+    if (!ibs || !winsys_ring_is_pm4(ring, &job_kind) || job_kind != kind)
         return false;
 
     ibs[job->ib_count] = (struct winsys_ib){ib->address, ib->dwords, *ring};
     struct winsys_job_edit edit = {ibs, job->ib_count + 1, waits, wait_count};
-    carrier->sent = winsys_job_send(job, &edit, &sequencer->latest[carrier->ring]) == 0;
-    return carrier->sent;
+    sentinel_job->sent = winsys_job_send(job, &edit, &sequencer->latest[sentinel_job->ring]) == 0;
+    return sentinel_job->sent;
 }
 
 static size_t all_fences(const struct sequencer *sequencer, struct winsys_fence *fences)
@@ -128,20 +128,20 @@ static size_t all_fences(const struct sequencer *sequencer, struct winsys_fence 
     return sequencer->ring_count + 1;
 }
 
-/* Runs a start or stop after every job so far and before every later one: at the end of `carrier`
- * if there is one and it can be, else as a job of our own. A GPU reset cancels the driver's jobs
- * but may spare ours, which must then not wait for a trace that is gone. */
-static int send_boundary(struct sequencer *sequencer, struct carrier *carrier,
+/* Runs a start or stop after every job so far and before every later one: at the end of
+ * `sentinel_job` if there is one and it can be, else as a job of our own. A GPU reset cancels the
+ * driver's jobs but may spare ours, which must then not wait for a trace that is gone. */
+static int send_boundary(struct sequencer *sequencer, struct sentinel_job *sentinel_job,
                          const struct gpu_trace *trace, const struct gpu_trace_ib *ib)
 {
     struct winsys_fence waits[MAX_RINGS + 1];
     enum pm4_ring kind = trace->setup.ring;
 
-    if (carrier &&
-        send_in_carrier(sequencer, carrier, kind, ib, waits, all_fences(sequencer, waits))) {
-        sequencer->boundary = sequencer->latest[carrier->ring];
+    if (sentinel_job && append_to_sentinel_job(sequencer, sentinel_job, kind, ib, waits,
+                                               all_fences(sequencer, waits))) {
+        sequencer->boundary = sequencer->latest[sentinel_job->ring];
     } else {
-        send_carrier(sequencer, carrier);
+        send_sentinel_job(sequencer, sentinel_job);
         if (ib == &trace->stop)
             ib = &trace->wary_stop;
         struct winsys_own_job job = {kind, ib->address, ib->dwords, .waits = waits,
@@ -158,105 +158,106 @@ static int send_boundary(struct sequencer *sequencer, struct carrier *carrier,
     return 0;
 }
 
-static void stop_window(struct sequencer *sequencer, struct window *window, struct carrier *carrier)
+static void stop_span(struct sequencer *sequencer, struct trace_span *span,
+                      struct sentinel_job *sentinel_job)
 {
-    if (window->state == WINDOW_WAITING) {
-        window->state = WINDOW_NEVER_STARTED;
-    } else if (window == sequencer->running) {
-        all_fences(sequencer, window->last_jobs);
-        window->failure = send_boundary(sequencer, carrier, window->trace, &window->trace->stop);
-        window->state = window->failure ? WINDOW_STILL_RUNNING : WINDOW_STOPPED;
-        window->stop_fence = sequencer->boundary;
-        if (!window->failure)
+    if (span->state == SPAN_WAITING) {
+        span->state = SPAN_NEVER_STARTED;
+    } else if (span == sequencer->running) {
+        all_fences(sequencer, span->last_jobs);
+        span->failure = send_boundary(sequencer, sentinel_job, span->trace, &span->trace->stop);
+        span->state = span->failure ? SPAN_STILL_RUNNING : SPAN_STOPPED;
+        span->stop_fence = sequencer->boundary;
+        if (!span->failure)
             sequencer->running = NULL;
     }
     pthread_cond_broadcast(&sequencer->changed);
 }
 
-static void start_window(struct sequencer *sequencer, struct window *window,
-                         struct carrier *carrier)
+static void start_span(struct sequencer *sequencer, struct trace_span *span,
+                       struct sentinel_job *sentinel_job)
 {
-    if (window->state != WINDOW_WAITING)
+    if (span->state != SPAN_WAITING)
         return;
-    /* The last window's stop cue may be held up on another queue. */
+    /* The last span's stop sentinel may be held up on another queue. */
     if (sequencer->running)
-        stop_window(sequencer, sequencer->running, NULL);
+        stop_span(sequencer, sequencer->running, NULL);
 
-    window->failure = sequencer->running
-                          ? -EBUSY
-                          : send_boundary(sequencer, carrier, window->trace, &window->trace->start);
-    window->state = window->failure ? WINDOW_NEVER_STARTED : WINDOW_RUNNING;
-    if (!window->failure)
-        sequencer->running = window;
+    span->failure = sequencer->running
+                        ? -EBUSY
+                        : send_boundary(sequencer, sentinel_job, span->trace, &span->trace->start);
+    span->state = span->failure ? SPAN_NEVER_STARTED : SPAN_RUNNING;
+    if (!span->failure)
+        sequencer->running = span;
     pthread_cond_broadcast(&sequencer->changed);
 }
 
 /* Jobs */
 
-/* The value of the job's anchor if it is a cue, else 0. */
-static uint32_t find_cue(struct sequencer *sequencer, const struct winsys_job *job)
+/* The value of the job's anchor if it is a sentinel, else 0. */
+static uint32_t find_sentinel(struct sequencer *sequencer, const struct winsys_job *job)
 {
     struct stream *stream = &sequencer->stream;
     for (size_t i = job->ib_count; i-- > 0;) {
         const struct winsys_ib *ib = &job->ibs[i];
         enum pm4_ring kind;
         stream_reset(stream);
-        if (ib->dwords > MAX_CUE_DWORDS || !winsys_ib_is_plain(ib, &kind) ||
+        if (ib->dwords > MAX_SENTINEL_DWORDS || !winsys_ib_is_plain(ib, &kind) ||
             stream_append(stream, ib->address, ib->dwords, 0) != STREAM_OK)
             continue;
 
         for (size_t j = 0; j < stream->steps.count; j++) {
             const struct stream_step *step = &stream->steps.items[j];
             if (step->kind == STREAM_ANCHOR)
-                return step->anchor <= CUE_MAX_VALUE ? step->anchor : 0;
+                return step->anchor <= SENTINEL_MAX_VALUE ? step->anchor : 0;
         }
     }
     return 0;
 }
 
-static bool awaits_cue(const struct sequencer *sequencer)
+static bool awaits_sentinel(const struct sequencer *sequencer)
 {
-    const struct window *window;
-    LL_FOREACH (sequencer->windows, window) {
-        if (window->state == WINDOW_WAITING || window->stop_cues_awaited)
+    const struct trace_span *span;
+    LL_FOREACH (sequencer->spans, span) {
+        if (span->state == SPAN_WAITING || span->stop_sentinels_awaited)
             return true;
     }
     return false;
 }
 
-static int send_cue(struct sequencer *sequencer, const struct winsys_job *job, int ring,
-                    uint32_t cue)
+static int send_sentinel(struct sequencer *sequencer, const struct winsys_job *job, int ring,
+                         uint32_t sentinel)
 {
-    struct carrier carrier = {job, ring};
-    struct window *window;
-    LL_FOREACH (sequencer->windows, window) {
-        if (cue == window->start_cue) {
-            start_window(sequencer, window, &carrier);
-        } else if (cue == window->stop_cue && window->stop_cues_awaited) {
-            sequencer->rings[ring].past_stop_cue |= window == sequencer->running;
-            if (--window->stop_cues_awaited == 0)
-                stop_window(sequencer, window, &carrier);
+    struct sentinel_job sentinel_job = {job, ring};
+    struct trace_span *span;
+    LL_FOREACH (sequencer->spans, span) {
+        if (sentinel == span->start_sentinel) {
+            start_span(sequencer, span, &sentinel_job);
+        } else if (sentinel == span->stop_sentinel && span->stop_sentinels_awaited) {
+            sequencer->rings[ring].past_stop_sentinel |= span == sequencer->running;
+            if (--span->stop_sentinels_awaited == 0)
+                stop_span(sequencer, span, &sentinel_job);
         }
     }
-    send_carrier(sequencer, &carrier);
-    return carrier.result;
+    send_sentinel_job(sequencer, &sentinel_job);
+    return sentinel_job.result;
 }
 
 static int send_traced(struct sequencer *sequencer, const struct winsys_job *job, int ring)
 {
-    struct window *window = sequencer->running;
-    window->late_jobs += sequencer->rings[ring].past_stop_cue;
+    struct trace_span *span = sequencer->running;
+    span->late_jobs += sequencer->rings[ring].past_stop_sentinel;
 
     struct winsys_ib *ibs = copy_ibs(sequencer, job);
     if (ibs) {
-        rewriter_job(window->rewriter, job, ibs);
+        rewriter_job(span->rewriter, job, ibs);
         if (send_job(sequencer, job, ring, ibs) == 0) {
-            rewriter_job_sent(window->rewriter, &sequencer->latest[ring]);
+            rewriter_job_sent(span->rewriter, &sequencer->latest[ring]);
             return 0;
         }
     }
     int result = send_unchanged(sequencer, job, ring);
-    window->unmarked_jobs += result == 0;
+    span->unmarked_jobs += result == 0;
     return result;
 }
 
@@ -278,10 +279,10 @@ static int route_job(struct sequencer *sequencer, const struct winsys_job *job)
     if (ring < 0)
         return send_unlocked(sequencer, job, ring);
 
-    uint32_t cue = awaits_cue(sequencer) ? find_cue(sequencer, job) : 0;
-    if (cue)
-        return send_cue(sequencer, job, ring, cue);
-    if (sequencer->running && sequencer->running->state == WINDOW_RUNNING)
+    uint32_t sentinel = awaits_sentinel(sequencer) ? find_sentinel(sequencer, job) : 0;
+    if (sentinel)
+        return send_sentinel(sequencer, job, ring, sentinel);
+    if (sequencer->running && sequencer->running->state == SPAN_RUNNING)
         return send_traced(sequencer, job, ring);
     if (sequencer->rings[ring].owes_wait)
         return send_unchanged(sequencer, job, ring);
@@ -332,83 +333,84 @@ void sequencer_destroy(struct sequencer *sequencer)
     free(sequencer);
 }
 
-static uint32_t next_cue(struct sequencer *sequencer)
+static uint32_t next_sentinel(struct sequencer *sequencer)
 {
-    return sequencer->last_cue = sequencer->last_cue % CUE_MAX_VALUE + 1;
+    return sequencer->last_sentinel = sequencer->last_sentinel % SENTINEL_MAX_VALUE + 1;
 }
 
-void sequencer_open(struct sequencer *sequencer, struct window *window)
+void sequencer_open(struct sequencer *sequencer, struct trace_span *span)
 {
     pthread_mutex_lock(&sequencer->lock);
-    window->start_cue = next_cue(sequencer);
-    window->stop_cue = next_cue(sequencer);
-    LL_APPEND(sequencer->windows, window);
+    span->start_sentinel = next_sentinel(sequencer);
+    span->stop_sentinel = next_sentinel(sequencer);
+    LL_APPEND(sequencer->spans, span);
     pthread_mutex_unlock(&sequencer->lock);
 }
 
-/* Waits until the window has left the states up to `state`. */
-static bool wait_past(struct sequencer *sequencer, const struct window *window,
-                      enum window_state state, uint64_t timeout_ns)
+/* Waits until the span has left the states up to `state`. */
+static bool wait_past(struct sequencer *sequencer, const struct trace_span *span,
+                      enum span_state state, uint64_t timeout_ns)
 {
     struct timespec deadline = monotonic_deadline(timeout_ns);
-    while (window->state <= state &&
+    while (span->state <= state &&
            pthread_cond_timedwait(&sequencer->changed, &sequencer->lock, &deadline) == 0)
         continue;
-    return window->state > state;
+    return span->state > state;
 }
 
-void sequencer_ensure_started(struct sequencer *sequencer, struct window *window,
+void sequencer_ensure_started(struct sequencer *sequencer, struct trace_span *span,
                               uint64_t timeout_ns)
 {
     pthread_mutex_lock(&sequencer->lock);
-    if (!wait_past(sequencer, window, WINDOW_WAITING, timeout_ns))
-        start_window(sequencer, window, NULL);
+    if (!wait_past(sequencer, span, SPAN_WAITING, timeout_ns))
+        start_span(sequencer, span, NULL);
     pthread_mutex_unlock(&sequencer->lock);
 }
 
-void sequencer_await_stop_cues(struct sequencer *sequencer, struct window *window, unsigned count)
+void sequencer_await_stop_sentinels(struct sequencer *sequencer, struct trace_span *span,
+                                    unsigned count)
 {
     pthread_mutex_lock(&sequencer->lock);
-    window->stop_cues_awaited = count;
+    span->stop_sentinels_awaited = count;
     pthread_mutex_unlock(&sequencer->lock);
 }
 
-void sequencer_drop_stop_cue(struct sequencer *sequencer, struct window *window)
+void sequencer_drop_stop_sentinel(struct sequencer *sequencer, struct trace_span *span)
 {
     pthread_mutex_lock(&sequencer->lock);
-    if (window->stop_cues_awaited && --window->stop_cues_awaited == 0)
-        stop_window(sequencer, window, NULL);
+    if (span->stop_sentinels_awaited && --span->stop_sentinels_awaited == 0)
+        stop_span(sequencer, span, NULL);
     pthread_mutex_unlock(&sequencer->lock);
 }
 
-bool sequencer_wait_for_stop(struct sequencer *sequencer, struct window *window,
+bool sequencer_wait_for_stop(struct sequencer *sequencer, struct trace_span *span,
                              uint64_t timeout_ns)
 {
     pthread_mutex_lock(&sequencer->lock);
-    bool ended = wait_past(sequencer, window, WINDOW_RUNNING, timeout_ns);
+    bool ended = wait_past(sequencer, span, SPAN_RUNNING, timeout_ns);
     pthread_mutex_unlock(&sequencer->lock);
     return ended;
 }
 
-void sequencer_close(struct sequencer *sequencer, struct window *window)
+void sequencer_close(struct sequencer *sequencer, struct trace_span *span)
 {
     pthread_mutex_lock(&sequencer->lock);
-    stop_window(sequencer, window, NULL);
-    if (sequencer->running == window)
+    stop_span(sequencer, span, NULL);
+    if (sequencer->running == span)
         sequencer->running = NULL;
-    if (sequencer->windows)
-        LL_DELETE(sequencer->windows, window);
+    if (sequencer->spans)
+        LL_DELETE(sequencer->spans, span);
     pthread_mutex_unlock(&sequencer->lock);
 }
 
-int sequencer_stop_again(struct sequencer *sequencer, struct window *window)
+int sequencer_stop_again(struct sequencer *sequencer, struct trace_span *span)
 {
     pthread_mutex_lock(&sequencer->lock);
     /* A later start points the hardware elsewhere, unless it was lost too. */
     bool replaced = sequencer->running && winsys_fence_wait(sequencer->sqtt->winsys,
                                                             &sequencer->boundary, 0) != -ECANCELED;
-    int result = replaced ? 0 : send_boundary(sequencer, NULL, window->trace, &window->trace->stop);
-    window->stop_fence = sequencer->boundary;
+    int result = replaced ? 0 : send_boundary(sequencer, NULL, span->trace, &span->trace->stop);
+    span->stop_fence = sequencer->boundary;
     pthread_mutex_unlock(&sequencer->lock);
     return result;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Sees each of a device's jobs on its way to the kernel. It starts and stops traces where it finds
- * their cues, orders the rings around those two moments, and has the jobs between them rewritten.
- * It calls no Vulkan, and its lock is the last to be taken. */
+ * their sentinels, orders the rings around those two moments, and has the jobs between them
+ * rewritten. It calls no Vulkan, and its lock is the last to be taken. */
 #pragma once
 
 #include "state.h"
@@ -10,56 +10,58 @@
 /* RADV has 4 contexts of at most 1 graphics, 4 compute and 2 copy rings. */
 #define MAX_RINGS 32
 
-enum window_state {
-    WINDOW_WAITING,
-    WINDOW_RUNNING,
-    WINDOW_STOPPED,       /* `stop_fence` tells when. */
-    WINDOW_NEVER_STARTED, /* `failure` may tell why. */
-    WINDOW_STILL_RUNNING, /* The kernel refused the stop with `failure`. */
+enum span_state {
+    SPAN_WAITING,
+    SPAN_RUNNING,
+    SPAN_STOPPED,       /* `stop_fence` tells when. */
+    SPAN_NEVER_STARTED, /* `failure` may tell why. */
+    SPAN_STILL_RUNNING, /* The kernel refused the stop with `failure`. */
 };
 
 /* One trace's stretch of the jobs. The caller fills the first two fields, and may read the others
  * once sequencer_close() has returned. */
-struct window {
+struct trace_span {
     const struct gpu_trace *trace;
     struct rewriter *rewriter;
 
-    uint32_t start_cue, stop_cue; /* These two can be read from sequencer_open() on. */
-    enum window_state state;
+    uint32_t start_sentinel, stop_sentinel; /* These two can be read from sequencer_open() on. */
+    enum span_state state;
     int failure;
     struct winsys_fence stop_fence;
     struct winsys_fence last_jobs[MAX_RINGS + 1]; /* The stop waits for them; the rest are zero. */
     unsigned unmarked_jobs; /* The kernel refused their copies and took the originals. */
-    unsigned late_jobs;     /* They came after their own queue's stop cue. */
+    unsigned late_jobs;     /* They came after their own queue's stop sentinel. */
 
-    unsigned stop_cues_awaited;
-    struct window *next;
+    unsigned stop_sentinels_awaited;
+    struct trace_span *next;
 };
 
 /* NULL when out of memory. It listens to the device's watch while it exists. */
 struct sequencer *sequencer_create(struct sqtt_device *sqtt);
 void sequencer_destroy(struct sequencer *sequencer);
 
-/* From now on, the window's start cue starts its trace. */
-void sequencer_open(struct sequencer *sequencer, struct window *window);
+/* From now on, the span's start sentinel starts its trace. */
+void sequencer_open(struct sequencer *sequencer, struct trace_span *span);
 
-/* Returns when the start has been given to the kernel: by its cue or, after the timeout, at once.
+/* Returns when the start has been given to the kernel: by its sentinel or, after the timeout, at
+ * once.
  */
-void sequencer_ensure_started(struct sequencer *sequencer, struct window *window,
+void sequencer_ensure_started(struct sequencer *sequencer, struct trace_span *span,
                               uint64_t timeout_ns);
 
-/* The trace stops when no stop cue is awaited any more. Count them all before sending any, and take
- * back one that could not be sent. */
-void sequencer_await_stop_cues(struct sequencer *sequencer, struct window *window, unsigned count);
-void sequencer_drop_stop_cue(struct sequencer *sequencer, struct window *window);
+/* The trace stops when no stop sentinel is awaited any more. Count them all before sending any, and
+ * take back one that could not be sent. */
+void sequencer_await_stop_sentinels(struct sequencer *sequencer, struct trace_span *span,
+                                    unsigned count);
+void sequencer_drop_stop_sentinel(struct sequencer *sequencer, struct trace_span *span);
 
 /* Whether the trace's end was given to the kernel in time. */
-bool sequencer_wait_for_stop(struct sequencer *sequencer, struct window *window,
+bool sequencer_wait_for_stop(struct sequencer *sequencer, struct trace_span *span,
                              uint64_t timeout_ns);
 
-/* Stops the trace without its cues, unless that is done, and forgets the window. It can be
+/* Stops the trace without its sentinels, unless that is done, and forgets the span. It can be
  * repeated. */
-void sequencer_close(struct sequencer *sequencer, struct window *window);
+void sequencer_close(struct sequencer *sequencer, struct trace_span *span);
 
-/* For a closed window whose stop did not run: sends another, and updates `stop_fence`. */
-int sequencer_stop_again(struct sequencer *sequencer, struct window *window);
+/* For a closed span whose stop did not run: sends another, and updates `stop_fence`. */
+int sequencer_stop_again(struct sequencer *sequencer, struct trace_span *span);

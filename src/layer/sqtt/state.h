@@ -16,8 +16,8 @@ struct sqtt_device {
     struct winsys_device *winsys; /* the watch's */
     struct anchors *anchors;
     struct sequencer *sequencer;
-    struct cues *cues;
-    sem_t free_places;        /* for captures that hold trace buffers */
+    struct sentinels *sentinels;
+    sem_t free_slots;         /* for captures that hold trace buffers */
     bool size_limit_was_told; /* under the device's lock */
     atomic_bool exiting;      /* Vulkan may not be called any more. */
 };

@@ -7,24 +7,25 @@
 
 #include "anchors.h"
 #include "core/pstate_setting.h"
-#include "cue.h"
 #include "rewrite.h"
+#include "sentinel.h"
 #include "util/clock.h"
 
-/* A cue that takes longer to reach the kernel stands behind work that waits for a semaphore. */
-#define CUE_TIMEOUT_NS (50 * NS_PER_MS)
-/* The writer may itself be waiting for the program, so a capture goes on without a place. */
-#define PLACE_TIMEOUT_NS (2 * NS_PER_SECOND)
+/* A sentinel that takes longer to reach the kernel stands behind work that waits for a semaphore.
+ */
+#define SENTINEL_TIMEOUT_NS (50 * NS_PER_MS)
+/* The worker may itself be waiting for the program, so a capture goes on without a slot. */
+#define SLOT_TIMEOUT_NS (2 * NS_PER_SECOND)
 
 void trace_capture_destroy(struct trace_capture *trace_capture)
 {
-    rewriter_destroy(trace_capture->window.rewriter);
+    rewriter_destroy(trace_capture->span.rewriter);
     shader_collector_destroy(trace_capture->shaders);
     queue_events_destroy(trace_capture->events);
     gpu_trace_finish(&trace_capture->trace);
     winsys_watch_trim(trace_capture->sqtt->watch);
-    if (trace_capture->has_place)
-        sem_post(&trace_capture->sqtt->free_places);
+    if (trace_capture->has_slot)
+        sem_post(&trace_capture->sqtt->free_slots);
     free(trace_capture);
 }
 
@@ -48,8 +49,8 @@ static int acquire(struct trace_capture *trace_capture, struct error *error)
     struct capture *capture = trace_capture->capture;
     const struct settings *settings = sqtt->device->settings;
 
-    struct timespec deadline = monotonic_deadline(PLACE_TIMEOUT_NS);
-    trace_capture->has_place = sem_clockwait(&sqtt->free_places, CLOCK_MONOTONIC, &deadline) == 0;
+    struct timespec deadline = monotonic_deadline(SLOT_TIMEOUT_NS);
+    trace_capture->has_slot = sem_clockwait(&sqtt->free_slots, CLOCK_MONOTONIC, &deadline) == 0;
 
     capture->buffer_size_bytes = choose_engine_bytes(sqtt, capture->buffer_size_bytes);
     struct trace_setup setup = {
@@ -63,13 +64,13 @@ static int acquire(struct trace_capture *trace_capture, struct error *error)
                                 pstate_of_setting(settings->pstate), error);
     if (result)
         return result;
-    trace_capture->window.trace = &trace_capture->trace;
+    trace_capture->span.trace = &trace_capture->trace;
     trace_capture->shaders = shader_collector_create(sqtt);
     trace_capture->events = queue_events_create(sqtt);
     if (!trace_capture->shaders || !trace_capture->events)
         return error_set(error, -ENOMEM, "out of memory");
     return rewriter_create(sqtt, trace_capture->shaders, trace_capture->events,
-                           &trace_capture->window.rewriter, error);
+                           &trace_capture->span.rewriter, error);
 }
 
 /* The caller holds the queue's lock. */
@@ -82,7 +83,7 @@ static int start_on(struct capture *capture, struct queue *queue)
         return error_set(&capture->error, -ENOMEM, "out of memory");
     trace_capture->sqtt = sqtt;
     trace_capture->capture = capture;
-    trace_capture->job.run = trace_file_write;
+    trace_capture->task.run = trace_file_write;
     trace_capture->start_queue = queue;
     trace_capture->used_queues[queue - sqtt->device->queues] = true;
 
@@ -92,24 +93,25 @@ static int start_on(struct capture *capture, struct queue *queue)
         return result == -EAGAIN ? -EIO : result;
     }
 
-    /* Without its cue the trace still starts; only work that the driver holds back may slip in. */
-    struct window *window = &trace_capture->window;
-    sequencer_open(sqtt->sequencer, window);
-    if (cues_send(sqtt->cues, queue, window->start_cue) != VK_SUCCESS)
-        sequencer_ensure_started(sqtt->sequencer, window, 0);
+    /* Without its sentinel the trace still starts; only work that the driver holds back may slip
+     * in. */
+    struct trace_span *span = &trace_capture->span;
+    sequencer_open(sqtt->sequencer, span);
+    if (sentinels_send(sqtt->sentinels, queue, span->start_sentinel) != VK_SUCCESS)
+        sequencer_ensure_started(sqtt->sequencer, span, 0);
     capture->backend_data = trace_capture;
     return 0;
 }
 
 int trace_capture_start(struct capture *capture, struct queue *queue)
 {
-    if (queue_takes_cues(queue))
+    if (queue_takes_sentinels(queue))
         return start_on(capture, queue);
 
     struct device *device = capture->device;
     for (struct queue *other = device->queues; other < device->queues + device->queue_count;
          other++) {
-        if (queue_takes_cues(other) && queue_try_borrow(other)) {
+        if (queue_takes_sentinels(other) && queue_try_borrow(other)) {
             int result = start_on(capture, other);
             queue_give_back(other);
             return result;
@@ -124,10 +126,10 @@ VkResult trace_capture_submit(struct capture *capture, struct submission *submis
     struct queue *queue = submission->queue;
     bool *used = &trace_capture->used_queues[queue - capture->device->queues];
 
-    /* Only its own queue is sure to stay behind the start cue. */
-    if (!*used && queue_takes_cues(queue)) {
-        sequencer_ensure_started(trace_capture->sqtt->sequencer, &trace_capture->window,
-                                 CUE_TIMEOUT_NS);
+    /* Only its own queue is sure to stay behind the start sentinel. */
+    if (!*used && queue_takes_sentinels(queue)) {
+        sequencer_ensure_started(trace_capture->sqtt->sequencer, &trace_capture->span,
+                                 SENTINEL_TIMEOUT_NS);
         *used = true;
     }
     anchors_note_submission(submission);
@@ -142,19 +144,20 @@ void trace_capture_present(struct capture *capture, struct queue *queue,
     queue_events_present(trace_capture->events, queue, info);
 }
 
-/* The caller has counted the cue, and holds `held`. */
-static void send_stop_cue(struct trace_capture *trace_capture, struct queue *queue,
-                          const struct queue *held)
+/* The caller has counted the sentinel, and holds `held`. */
+static void send_stop_sentinel(struct trace_capture *trace_capture, struct queue *queue,
+                               const struct queue *held)
 {
     struct sqtt_device *sqtt = trace_capture->sqtt;
     bool sent = false;
     if (queue == held || queue_try_borrow(queue)) {
-        sent = cues_send(sqtt->cues, queue, trace_capture->window.stop_cue) == VK_SUCCESS;
+        sent =
+            sentinels_send(sqtt->sentinels, queue, trace_capture->span.stop_sentinel) == VK_SUCCESS;
         if (queue != held)
             queue_give_back(queue);
     }
     if (!sent)
-        sequencer_drop_stop_cue(sqtt->sequencer, &trace_capture->window);
+        sequencer_drop_stop_sentinel(sqtt->sequencer, &trace_capture->span);
 }
 
 void trace_capture_stop(struct capture *capture, struct queue *queue)
@@ -163,27 +166,27 @@ void trace_capture_stop(struct capture *capture, struct queue *queue)
     struct sequencer *sequencer = trace_capture->sqtt->sequencer;
     struct device *device = capture->device;
 
-    unsigned cue_count = 0;
+    unsigned sentinel_count = 0;
     for (uint32_t i = 0; i < device->queue_count; i++)
-        cue_count += trace_capture->used_queues[i];
-    sequencer_await_stop_cues(sequencer, &trace_capture->window, cue_count);
+        sentinel_count += trace_capture->used_queues[i];
+    sequencer_await_stop_sentinels(sequencer, &trace_capture->span, sentinel_count);
 
-    /* The last cue carries the stop, which belongs on the ring of the start. */
+    /* The last sentinel carries the stop, which belongs on the ring of the start. */
     for (uint32_t i = 0; i < device->queue_count; i++) {
         if (trace_capture->used_queues[i] && &device->queues[i] != trace_capture->start_queue)
-            send_stop_cue(trace_capture, &device->queues[i], queue);
+            send_stop_sentinel(trace_capture, &device->queues[i], queue);
     }
-    send_stop_cue(trace_capture, trace_capture->start_queue, queue);
+    send_stop_sentinel(trace_capture, trace_capture->start_queue, queue);
 
     /* Keep the next frame's work on other queues from overtaking the stop. */
     if (device->queue_count > 1)
-        sequencer_wait_for_stop(sequencer, &trace_capture->window, CUE_TIMEOUT_NS);
-    writer_post(&device->writer, &trace_capture->job);
+        sequencer_wait_for_stop(sequencer, &trace_capture->span, SENTINEL_TIMEOUT_NS);
+    worker_post(&device->worker, &trace_capture->task);
 }
 
 void trace_capture_stop_at_exit(struct capture *capture)
 {
     struct trace_capture *trace_capture = capture->backend_data;
-    sequencer_close(trace_capture->sqtt->sequencer, &trace_capture->window);
-    writer_post(&capture->device->writer, &trace_capture->job);
+    sequencer_close(trace_capture->sqtt->sequencer, &trace_capture->span);
+    worker_post(&capture->device->worker, &trace_capture->task);
 }

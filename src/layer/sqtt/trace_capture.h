@@ -1,24 +1,24 @@
 /* SPDX-License-Identifier: MIT */
 /* One capture in sqtt mode. trace_capture.c runs it on the program's threads, up to its stop;
- * trace_file.c takes it from there on the writer thread. */
+ * trace_file.c takes it from there on the worker thread. */
 #pragma once
 
 #include "sequencer.h"
 
 /* Captures that come faster than they are written would fill VRAM. Past this many, one waits. */
-#define TRACE_CAPTURE_PLACES 3
+#define TRACE_CAPTURE_SLOTS 3
 
 /* A capture's `backend_data`. */
 struct trace_capture {
     struct sqtt_device *sqtt;
     struct capture *capture;
     struct gpu_trace trace;
-    struct window window;
+    struct trace_span span;
     struct shader_collector *shaders;
     struct queue_events *events;
-    struct writer_job job;
+    struct worker_task task;
 
-    bool has_place;
+    bool has_slot;
     struct queue *start_queue;
     bool used_queues[]; /* by their index in the device */
 };
@@ -34,5 +34,5 @@ void trace_capture_stop_at_exit(struct capture *capture);
 /* No job that uses its buffers may be running. */
 void trace_capture_destroy(struct trace_capture *trace_capture);
 
-/* The capture's writer job. */
-void trace_file_write(struct writer_job *job);
+/* The capture's worker job. */
+void trace_file_write(struct worker_task *task);

@@ -1,30 +1,30 @@
 /* SPDX-License-Identifier: MIT */
-/* The end of a capture, on the writer thread: from the stop to the .rgp file. */
+/* The end of a capture, on the worker thread: from the stop to the .rgp file. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/pstate_setting.h"
-#include "cue.h"
 #include "rewrite.h"
 #include "rgp/writer.h"
+#include "sentinel.h"
 #include "trace_capture.h"
 #include "util/clock.h"
 
 /* How often a wait looks whether the process is exiting, and how long it then goes on. */
 #define POLL_NS (20 * NS_PER_MS)
-#define EXIT_PATIENCE_NS (10 * NS_PER_SECOND)
+#define EXIT_TIMEOUT_NS (10 * NS_PER_SECOND)
 
-/* A stop cue can stay in the driver for as long as the program likes. One that has run without
+/* A stop sentinel can stay in the driver for as long as the program likes. One that has run without
  * being seen, or that the program leaves behind, is not waited for. */
-static void close_window(struct trace_capture *trace_capture)
+static void close_span(struct trace_capture *trace_capture)
 {
     struct sqtt_device *sqtt = trace_capture->sqtt;
-    struct window *window = &trace_capture->window;
-    while (!sequencer_wait_for_stop(sqtt->sequencer, window, POLL_NS) && !sqtt->exiting &&
-           cues_reap(sqtt->cues, window->stop_cue))
+    struct trace_span *span = &trace_capture->span;
+    while (!sequencer_wait_for_stop(sqtt->sequencer, span, POLL_NS) && !sqtt->exiting &&
+           sentinels_reap(sqtt->sentinels, span->stop_sentinel))
         continue;
-    sequencer_close(sqtt->sequencer, window);
+    sequencer_close(sqtt->sequencer, span);
 }
 
 static int wait_for_fence(struct sqtt_device *sqtt, const struct winsys_fence *fence)
@@ -32,7 +32,7 @@ static int wait_for_fence(struct sqtt_device *sqtt, const struct winsys_fence *f
     int result;
     while ((result = winsys_fence_wait(sqtt->winsys, fence, POLL_NS)) == -ETIME) {
         if (sqtt->exiting)
-            return winsys_fence_wait(sqtt->winsys, fence, EXIT_PATIENCE_NS);
+            return winsys_fence_wait(sqtt->winsys, fence, EXIT_TIMEOUT_NS);
     }
     return result;
 }
@@ -50,9 +50,9 @@ static bool abort_trace(struct trace_capture *trace_capture)
     int result = -ECANCELED;
     /* The first attempt may count on a later start, which the same hang then takes. */
     for (int attempt = 0; attempt < 2 && result == -ECANCELED; attempt++) {
-        result = sequencer_stop_again(sqtt->sequencer, &trace_capture->window);
+        result = sequencer_stop_again(sqtt->sequencer, &trace_capture->span);
         if (!result)
-            result = wait_for_fence(sqtt, &trace_capture->window.stop_fence);
+            result = wait_for_fence(sqtt, &trace_capture->span.stop_fence);
     }
     return !result || means_lost_device(result);
 }
@@ -60,31 +60,31 @@ static bool abort_trace(struct trace_capture *trace_capture)
 /* Waits until the GPU has ended the trace. On failure `in_use` tells whether it may still run. */
 static int await_end(struct trace_capture *trace_capture, bool *in_use, struct error *error)
 {
-    const struct window *window = &trace_capture->window;
-    int result = window->failure;
+    const struct trace_span *span = &trace_capture->span;
+    int result = span->failure;
 
-    if (window->state == WINDOW_STOPPED)
-        result = wait_for_fence(trace_capture->sqtt, &window->stop_fence);
+    if (span->state == SPAN_STOPPED)
+        result = wait_for_fence(trace_capture->sqtt, &span->stop_fence);
     if (result == -ETIME) {
         *in_use = true;
         return error_set(error, result,
                          "the GPU was still busy when the program exited; see dmesg for a hang");
     }
-    if (result && window->state != WINDOW_NEVER_STARTED)
+    if (result && span->state != SPAN_NEVER_STARTED)
         *in_use = !abort_trace(trace_capture);
-    for (size_t i = 0; !result && i < ARRAY_LENGTH(window->last_jobs); i++)
-        result = wait_for_fence(trace_capture->sqtt, &window->last_jobs[i]);
+    for (size_t i = 0; !result && i < ARRAY_LENGTH(span->last_jobs); i++)
+        result = wait_for_fence(trace_capture->sqtt, &span->last_jobs[i]);
 
     if (means_lost_device(result))
         return error_set(error, result,
                          "the device was lost (GPU reset); see dmesg, and whether the program "
                          "also loses it without a capture");
     if (result)
-        return error_set(
-            error, result, "the kernel refused the trace's %s (%s)%s; see dmesg",
-            window->state == WINDOW_NEVER_STARTED ? "start" : "stop", strerror(-result),
-            *in_use ? ", so its memory and VMID stay held until the program ends" : "");
-    if (window->state == WINDOW_NEVER_STARTED)
+        return error_set(error, result, "the kernel refused the trace's %s (%s)%s; see dmesg",
+                         span->state == SPAN_NEVER_STARTED ? "start" : "stop", strerror(-result),
+                         *in_use ? ", so its memory and VMID stay held until the program ends"
+                                 : "");
+    if (span->state == SPAN_NEVER_STARTED)
         return error_set(error, -ENODATA,
                          "the trace never started, as its queue still waited for a semaphore; "
                          "capture work that gets to run");
@@ -94,15 +94,15 @@ static int await_end(struct trace_capture *trace_capture, bool *in_use, struct e
 static void add_notes(const struct trace_capture *trace_capture)
 {
     struct capture *capture = trace_capture->capture;
-    const struct window *window = &trace_capture->window;
+    const struct trace_span *span = &trace_capture->span;
 
-    rewriter_report(window->rewriter, capture);
-    if (window->unmarked_jobs)
+    rewriter_report(span->rewriter, capture);
+    if (span->unmarked_jobs)
         capture_note(capture, "%u of its jobs without markers, as the kernel refused their copies",
-                     window->unmarked_jobs);
-    if (window->late_jobs)
+                     span->unmarked_jobs);
+    if (span->late_jobs)
         capture_note(capture, "with %u later job%s, which ran while a queue waited for a semaphore",
-                     window->late_jobs, plural(window->late_jobs));
+                     span->late_jobs, plural(span->late_jobs));
     if (trace_capture->trace.pstate != pstate_of_setting(capture->device->settings->pstate))
         capture_note(capture, "at the %s clocks that another owner had set",
                      winsys_pstate_name(trace_capture->trace.pstate));
@@ -144,16 +144,16 @@ static void report_overflow(const struct trace_capture *trace_capture)
     capture->next_buffer_size_bytes = grown > size ? grown : 0;
 }
 
-void trace_file_write(struct writer_job *job)
+void trace_file_write(struct worker_task *job)
 {
-    struct trace_capture *trace_capture = CONTAINER_OF(job, struct trace_capture, job);
+    struct trace_capture *trace_capture = CONTAINER_OF(job, struct trace_capture, task);
     struct sqtt_device *sqtt = trace_capture->sqtt;
     struct capture *capture = trace_capture->capture;
     struct gpu_trace *trace = &trace_capture->trace;
 
     /* By now the clocks have settled at the pstate. */
     struct winsys_clocks clocks = winsys_device_clocks(sqtt->winsys, &sqtt->chip);
-    close_window(trace_capture);
+    close_span(trace_capture);
     bool in_use = false;
     int result = await_end(trace_capture, &in_use, &capture->error);
 
@@ -176,6 +176,6 @@ void trace_file_write(struct writer_job *job)
     else
         trace_capture_destroy(trace_capture);
     if (!sqtt->exiting)
-        cues_reap(sqtt->cues, 0);
+        sentinels_reap(sqtt->sentinels, 0);
     capture_finish(capture);
 }

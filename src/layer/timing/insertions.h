@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/submission.h"
-#include "replay.h"
+#include "row_builder.h"
 #include "scratch.h"
 
 /* Where the GPU leaves a submission's results. */

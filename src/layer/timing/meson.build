@@ -2,7 +2,7 @@
 timing_row_sources = files(
   'gpu_clock.c',
   'label_path.c',
-  'replay.c',
+  'row_builder.c',
   'row_file.c',
   'row_merger.c',
 )
@@ -14,7 +14,7 @@ layer_sources += timing_row_sources + timing_probe_sources + timing_scratch_sour
   'device_features.c',
   'host_reads.c',
   'insertions.c',
-  'reading.c',
+  'readback.c',
   'stable_clocks.c',
   'timing_capture.c',
 )

@@ -30,7 +30,7 @@ static struct result_buffer *results_create(struct device *device, size_t stamps
     return NULL;
 }
 
-/* Takes the oldest written results, if the writer thread has done with them. */
+/* Takes the oldest written results, if the worker thread has done with them. */
 static struct result_buffer *take_read(struct scratch_ring *ring)
 {
     struct result_buffer *oldest = ring->written;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The command buffers and result memory that the layer adds to one queue's submissions. They are
  * recycled a few dozen submissions at a time, behind one fence, and nothing waits for that. Results
- * may wait longer for the writer thread; command buffers, which cost far more, do not. */
+ * may wait longer for the worker thread; command buffers, which cost far more, do not. */
 #pragma once
 
 #include "core/device.h"

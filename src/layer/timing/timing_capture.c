@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Each submission becomes a job that waits for the GPU and appends its rows to the file. */
+/* Each submission becomes a task that waits for the GPU and appends its rows to the file. */
 #include "timing_capture.h"
 
 #include <errno.h>
@@ -8,7 +8,7 @@
 #include <string.h>
 #include <utlist.h>
 
-#include "reading.h"
+#include "readback.h"
 #include "row_file.h"
 #include "stable_clocks.h"
 #include "timing_device.h"
@@ -17,27 +17,27 @@
 #define FIRST_POLL_NS 100000
 #define LAST_POLL_NS 4000000
 /* How long a program that is ending waits for one more submission to finish. */
-#define PATIENCE_NS (2 * NS_PER_SECOND)
+#define EXIT_TIMEOUT_NS (2 * NS_PER_SECOND)
 
 struct timing_capture {
     struct capture *capture;
-    struct writer_job finish_job;
+    struct worker_task finish_task;
     uint64_t start_ns;
     struct stable_clocks clocks;
     struct error clocks_error;
-    atomic_size_t posted_count; /* readings that the writer has yet to run */
+    atomic_size_t posted_count; /* readbacks that the worker has yet to run */
 
-    /* Under the device's lock until the stop, and then the writer thread's. */
-    struct reading *held; /* while the capture is tentative */
+    /* Under the device's lock until the stop, and then the worker thread's. */
+    struct readback *held; /* while the capture is tentative */
     bool is_skipping;
     uint64_t skipped_count; /* submissions that have no rows of their own */
 
-    /* The writer thread's. */
+    /* The worker thread's. */
     struct row_file *file;
-    struct replay replay;
-    bool has_lost_patience;
+    struct row_builder builder;
+    bool has_timed_out;
 
-    /* Under the device's lock: that of each queue's `command_labels` when a reading noted them. */
+    /* Under the device's lock: that of each queue's `command_labels` when a readback noted them. */
     uint64_t label_versions[];
 };
 
@@ -58,8 +58,8 @@ static void open_file(struct timing_capture *timing)
     struct gpu_clock clock;
     gpu_clock_init(&clock, device->properties.limits.timestampPeriod, timing->start_ns);
     struct row_file *file = malloc(sizeof(*file));
-    if (!file ||
-        !replay_init(&timing->replay, device->settings, device->queue_count, &clock, &file->sink)) {
+    if (!file || !row_builder_init(&timing->builder, device->settings, device->queue_count, &clock,
+                                   &file->sink)) {
         free(file);
         out_of_memory(capture);
         return;
@@ -85,39 +85,39 @@ static void flush_file(struct timing_capture *timing)
         capture_write_failed(timing->capture, timing->file->status);
 }
 
-static bool program_is_ending(struct writer *writer)
+static bool program_is_ending(struct worker *worker)
 {
-    pthread_mutex_lock(&writer->lock);
-    bool is_ending = writer->stopping;
-    pthread_mutex_unlock(&writer->lock);
+    pthread_mutex_lock(&worker->lock);
+    bool is_ending = worker->stopping;
+    pthread_mutex_unlock(&worker->lock);
     return is_ending;
 }
 
 /* While the program runs there is no limit: a submission may wait for a semaphore for any time. */
-static void await_reading(struct timing_capture *timing, const struct reading *reading)
+static void await_readback(struct timing_capture *timing, const struct readback *readback)
 {
     uint64_t deadline_ns = UINT64_MAX;
     long poll_ns = FIRST_POLL_NS;
-    while (!timing->has_lost_patience && reading_is_pending(reading)) {
+    while (!timing->has_timed_out && readback_is_pending(readback)) {
         flush_file(timing);
         nanosleep(&(struct timespec){.tv_nsec = poll_ns}, NULL);
         poll_ns = poll_ns < LAST_POLL_NS / 2 ? poll_ns * 2 : LAST_POLL_NS;
-        if (deadline_ns == UINT64_MAX && program_is_ending(&timing->capture->device->writer))
-            deadline_ns = monotonic_ns() + PATIENCE_NS;
-        timing->has_lost_patience = monotonic_ns() > deadline_ns;
+        if (deadline_ns == UINT64_MAX && program_is_ending(&timing->capture->device->worker))
+            deadline_ns = monotonic_ns() + EXIT_TIMEOUT_NS;
+        timing->has_timed_out = monotonic_ns() > deadline_ns;
     }
 }
 
-static void run_reading(struct writer_job *job)
+static void run_readback(struct worker_task *task)
 {
-    struct reading *reading = CONTAINER_OF(job, struct reading, job);
-    struct timing_capture *timing = reading->owner;
+    struct readback *readback = CONTAINER_OF(task, struct readback, task);
+    struct timing_capture *timing = readback->owner;
     if (ensure_file(timing)) {
-        await_reading(timing, reading);
-        if (!replay_submission(&timing->replay, reading_conclude(reading)))
+        await_readback(timing, readback);
+        if (!row_builder_add(&timing->builder, readback_conclude(readback)))
             out_of_memory(timing->capture);
     }
-    reading_destroy(reading);
+    readback_destroy(readback);
     if (atomic_fetch_sub(&timing->posted_count, 1) == 1 && timing->file)
         flush_file(timing);
 }
@@ -148,7 +148,7 @@ static void note_results(const struct timing_capture *timing)
     uint64_t rows = timing->file->row_count;
     capture_note(capture, "%" PRIu64 " row%s, timed %s", rows, plural(rows),
                  settings->timing == TIMING_ISOLATED ? "in isolation" : "as submitted");
-    uint64_t unisolated = timing->replay.unisolated_count;
+    uint64_t unisolated = timing->builder.unisolated_count;
     if (settings->timing == TIMING_ISOLATED && unisolated > 0)
         capture_note(capture,
                      "%" PRIu64
@@ -156,7 +156,7 @@ static void note_results(const struct timing_capture *timing)
                      unisolated, plural(unisolated));
 
     for (enum gap gap = GAP_NONE + 1; gap < GAP_KINDS; gap++) {
-        uint64_t count = timing->replay.gap_counts[gap];
+        uint64_t count = timing->builder.gap_counts[gap];
         if (count > 0)
             capture_note(capture, "%" PRIu64 " gap%s: %s", count, plural(count),
                          gap_texts[gap].explanation);
@@ -173,18 +173,18 @@ static void note_results(const struct timing_capture *timing)
         capture_note(capture, "clocks NOT held: %s", timing->clocks_error.text);
 }
 
-static void run_finish(struct writer_job *job)
+static void run_finish(struct worker_task *task)
 {
-    struct timing_capture *timing = CONTAINER_OF(job, struct timing_capture, finish_job);
+    struct timing_capture *timing = CONTAINER_OF(task, struct timing_capture, finish_task);
     struct capture *capture = timing->capture;
-    struct reading *reading, *next;
-    DL_FOREACH_SAFE (timing->held, reading, next)
-        reading_destroy(reading);
+    struct readback *readback, *next;
+    DL_FOREACH_SAFE (timing->held, readback, next)
+        readback_destroy(readback);
 
     if (!capture->tentative)
         ensure_file(timing);
     if (timing->file) {
-        replay_finish(&timing->replay);
+        row_builder_finish(&timing->builder);
         flush_file(timing);
         note_results(timing);
     }
@@ -202,7 +202,7 @@ int timing_capture_start(struct capture *capture, struct queue *queue)
     if (!timing)
         return out_of_memory(capture);
     timing->capture = capture;
-    timing->finish_job.run = run_finish;
+    timing->finish_task.run = run_finish;
     timing->start_ns = monotonic_ns();
     if (capture->device->settings->pstate_given)
         stable_clocks_acquire(&timing->clocks, capture->device, &timing->clocks_error);
@@ -210,51 +210,51 @@ int timing_capture_start(struct capture *capture, struct queue *queue)
     return 0;
 }
 
-static void post_held_readings(struct timing_capture *timing)
+static void post_held_readbacks(struct timing_capture *timing)
 {
     while (timing->held && !timing->capture->tentative) {
-        struct reading *reading = timing->held;
-        DL_DELETE(timing->held, reading);
-        reading->owner = timing;
-        reading->job.run = run_reading;
+        struct readback *readback = timing->held;
+        DL_DELETE(timing->held, readback);
+        readback->owner = timing;
+        readback->task.run = run_readback;
         atomic_fetch_add(&timing->posted_count, 1);
-        writer_post(&timing->capture->device->writer, &reading->job);
+        worker_post(&timing->capture->device->worker, &readback->task);
     }
 }
 
 VkResult timing_capture_submit(struct capture *capture, struct submission *submission)
 {
     struct timing_capture *timing = capture->backend_data;
-    struct reading *reading = NULL;
+    struct readback *readback = NULL;
     VkResult result;
 
     /* The program is never made to wait. One row marks each stretch that goes unmeasured. */
-    bool skips = readings_are_backlogged(capture->device);
+    bool skips = readbacks_are_backlogged(capture->device);
     if (skips) {
         if (!timing->is_skipping)
-            reading = reading_create_gap(submission, GAP_BACKLOG);
+            readback = readback_create_gap(submission, GAP_BACKLOG);
         result = submit_uncollected(submission);
     } else {
-        result = reading_submit(submission, &reading);
+        result = readback_submit(submission, &readback);
     }
     timing->is_skipping = skips;
-    timing->skipped_count += skips || !reading;
+    timing->skipped_count += skips || !readback;
 
-    if (reading) {
+    if (readback) {
         /* The logs alone would miss what happened before the capture, and in its gaps. */
         uint64_t *noted = &timing->label_versions[queue_number(submission->queue)];
         if (*noted != submission->queue->command_labels.version)
-            reading_note_open_labels(reading);
+            readback_note_open_labels(readback);
         *noted = submission->queue->command_labels.version;
-        DL_APPEND(timing->held, reading);
+        DL_APPEND(timing->held, readback);
     }
-    post_held_readings(timing);
+    post_held_readbacks(timing);
     return result;
 }
 
 void timing_capture_stop(struct capture *capture)
 {
     struct timing_capture *timing = capture->backend_data;
-    post_held_readings(timing);
-    writer_post(&capture->device->writer, &timing->finish_job);
+    post_held_readbacks(timing);
+    worker_post(&capture->device->worker, &timing->finish_task);
 }

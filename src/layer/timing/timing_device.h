@@ -17,10 +17,10 @@ struct timing_device {
      * submissions. Taken last. */
     pthread_mutex_t lock;
     uint64_t chain_count;
-    /* For each queue the GPU writes the serial of its last finished submission here. The writer
+    /* For each queue the GPU writes the serial of its last finished submission here. The worker
      * thread thus needs no Vulkan call, and can still read results while the process exits. */
     struct host_buffer progress;
-    atomic_size_t backlog_bytes; /* held by submissions that the writer has yet to read */
+    atomic_size_t backlog_bytes; /* held by submissions that the worker has yet to read */
     atomic_bool exiting;
     struct timing_queue queues[];
 };

@@ -8,7 +8,7 @@
 #include "util/io.h"
 #include "util/path.h"
 #include "winsys/pstate.h"
-#include "winsys/rivals.h"
+#include "winsys/radv_capture.h"
 
 #define AMD_VENDOR_ID 0x1002
 #define FALLS_BACK ". Until then only timing mode works"
@@ -107,6 +107,6 @@ void check_amdgpu(struct findings *findings, unsigned gpu)
         finding(findings, VERDICT_NOTE, "chip",
                 "no AMD GPU has a render node in /dev/dri (a container must be given it), so there "
                 "are no thread traces; timing mode works on any GPU");
-    else if (winsys_check_rivals(&error) < 0)
+    else if (winsys_check_radv_capture(&error) < 0)
         finding(findings, VERDICT_FAILURE, "driver", "%s", error.text);
 }

@@ -106,7 +106,7 @@ static int doctor(const struct arguments *arguments)
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-const struct command doctor_command = {
+const struct subcommand doctor_command = {
     .name = "doctor",
     .operands = "",
     .summary = "Check the set-up",

@@ -282,7 +282,7 @@ static int run(const struct arguments *arguments)
     return status;
 }
 
-const struct command diff_command = {
+const struct subcommand diff_command = {
     .name = "diff",
     .operands = "A B",
     .min_operands = 2,

@@ -210,7 +210,7 @@ static int run(const struct arguments *arguments)
     return status;
 }
 
-const struct command export_command = {
+const struct subcommand export_command = {
     .name = "export",
     .operands = "FILE",
     .min_operands = 1,

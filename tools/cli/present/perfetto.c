@@ -24,7 +24,7 @@ struct placed_region {
     int64_t filled_until; /* by the slices inside it */
 };
 
-struct writer {
+struct perfetto_export {
     FILE *file;
     const struct profile *profile;
     struct queue *queues;
@@ -42,12 +42,12 @@ static int64_t nanoseconds(const struct profile *profile, int64_t ticks)
     return ns < (double)PROFILE_MAX_TICKS ? (int64_t)(ns + 0.5) : PROFILE_MAX_TICKS;
 }
 
-static void write_time(struct writer *writer, const char *key, int64_t ns)
+static void write_time(struct perfetto_export *writer, const char *key, int64_t ns)
 {
     fprintf(writer->file, ",\"%s\":%" PRId64 ".%03" PRId64, key, ns / 1000, ns % 1000);
 }
 
-static void write_text(struct writer *writer, const char *prefix, const char *text)
+static void write_text(struct perfetto_export *writer, const char *prefix, const char *text)
 {
     if (!text)
         return;
@@ -55,8 +55,8 @@ static void write_text(struct writer *writer, const char *prefix, const char *te
     writer->failed |= !text_write_json(writer->file, text);
 }
 
-static void write_name(struct writer *writer, const char *of, uint32_t process, uint32_t thread,
-                       const char *name)
+static void write_name(struct perfetto_export *writer, const char *of, uint32_t process,
+                       uint32_t thread, const char *name)
 {
     fprintf(writer->file,
             ",\n{\"ph\":\"M\",\"name\":\"%s_name\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32, of,
@@ -71,7 +71,8 @@ static uint32_t thread_of(uint32_t queue, uint32_t track)
     return (FIRST_QUEUE_PROCESS + queue) * 1000 + track;
 }
 
-static uint32_t take_track(struct writer *writer, uint32_t queue_name, int64_t start, int64_t end)
+static uint32_t take_track(struct perfetto_export *writer, uint32_t queue_name, int64_t start,
+                           int64_t end)
 {
     struct queue *queue = &writer->queues[queue_name];
     uint32_t track = 0;
@@ -96,7 +97,7 @@ static uint32_t take_track(struct writer *writer, uint32_t queue_name, int64_t s
 }
 
 /* Leaves the slice's `args` open, and returns its track. */
-static uint32_t begin_slice(struct writer *writer, const char *category, const char *name,
+static uint32_t begin_slice(struct perfetto_export *writer, const char *category, const char *name,
                             struct profile_region slice)
 {
     const struct profile_region *parent =
@@ -120,7 +121,7 @@ static uint32_t begin_slice(struct writer *writer, const char *category, const c
     return track;
 }
 
-static void write_region(struct writer *writer, uint32_t index)
+static void write_region(struct perfetto_export *writer, uint32_t index)
 {
     const struct profile_region *region = &writer->profile->regions.items[index];
     const char *name = names_text(&writer->profile->names[DIMENSION_LABEL], region->label);
@@ -128,7 +129,7 @@ static void write_region(struct writer *writer, uint32_t index)
     fputs_unlocked("}}", writer->file);
 }
 
-static void write_event(struct writer *writer, uint32_t index)
+static void write_event(struct perfetto_export *writer, uint32_t index)
 {
     const struct profile *profile = writer->profile;
     const struct profile_event *event = &profile->events.items[index];
@@ -159,7 +160,7 @@ static void write_event(struct writer *writer, uint32_t index)
 }
 
 /* A barrier waits while earlier work drains, so it seldom nests in a label. */
-static void write_barrier(struct writer *writer, uint32_t index)
+static void write_barrier(struct perfetto_export *writer, uint32_t index)
 {
     const struct profile_barrier *barrier = &writer->profile->barriers.items[index];
     begin_slice(writer, "barrier", NULL,
@@ -170,7 +171,7 @@ static void write_barrier(struct writer *writer, uint32_t index)
 }
 
 /* In order of start; at the same start a region comes before what it holds. */
-static bool write_slices(struct writer *writer)
+static bool write_slices(struct perfetto_export *writer)
 {
     const struct profile *profile = writer->profile;
     size_t first_event = profile->regions.count;
@@ -200,7 +201,7 @@ static bool write_slices(struct writer *writer)
     return done;
 }
 
-static void write_occupancy(struct writer *writer, const struct analysis *trace)
+static void write_occupancy(struct perfetto_export *writer, const struct analysis *trace)
 {
     for (size_t i = 0; i < trace->engines.count; i++) {
         const struct analysis_engine *engine = &trace->engines.items[i];
@@ -222,7 +223,7 @@ static void write_occupancy(struct writer *writer, const struct analysis *trace)
 int perfetto_write(FILE *file, const struct profile *profile, struct error *error)
 {
     uint32_t queue_count = names_end(&profile->names[DIMENSION_QUEUE]);
-    struct writer writer = {
+    struct perfetto_export writer = {
         .file = file,
         .profile = profile,
         .queues = calloc(queue_count, sizeof(*writer.queues)),

@@ -37,7 +37,7 @@ static int run(const struct arguments *arguments)
     return status;
 }
 
-const struct command report_command = {
+const struct subcommand report_command = {
     .name = "report",
     .operands = "FILE",
     .min_operands = 1,

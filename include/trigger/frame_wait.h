@@ -8,9 +8,9 @@
 
 #include "util/clock.h"
 
-#define PATIENCE_FOR_FIRST_FRAME_NS (2 * NS_PER_SECOND)
+#define FIRST_FRAME_TIMEOUT_NS (2 * NS_PER_SECOND)
 /* Long enough to sit out a hitch, or a loading screen that seldom presents. */
-#define PATIENCE_FOR_NEXT_FRAME_NS (10 * NS_PER_SECOND)
+#define NEXT_FRAME_TIMEOUT_NS (10 * NS_PER_SECOND)
 
 /* Of all of a process's devices. */
 struct frame_outlook {
@@ -19,19 +19,19 @@ struct frame_outlook {
 };
 
 /* Zero-initialise it. */
-struct patience {
+struct frame_wait {
     bool is_started;
     uint64_t since_ns, frames_ended;
 };
 
 /* Ask at each submit at which a request waits. */
-static inline bool patience_has_run_out(struct patience *patience, struct frame_outlook outlook,
-                                        uint64_t now_ns)
+static inline bool frame_wait_has_expired(struct frame_wait *frame_wait,
+                                          struct frame_outlook outlook, uint64_t now_ns)
 {
-    if (!patience->is_started || patience->frames_ended != outlook.frames_ended)
-        *patience = (struct patience){true, now_ns, outlook.frames_ended};
-    uint64_t waited_ns = now_ns - patience->since_ns;
+    if (!frame_wait->is_started || frame_wait->frames_ended != outlook.frames_ended)
+        *frame_wait = (struct frame_wait){true, now_ns, outlook.frames_ended};
+    uint64_t waited_ns = now_ns - frame_wait->since_ns;
     if (outlook.has_frames)
-        return waited_ns >= PATIENCE_FOR_NEXT_FRAME_NS;
-    return !outlook.expects_frames || waited_ns >= PATIENCE_FOR_FIRST_FRAME_NS;
+        return waited_ns >= NEXT_FRAME_TIMEOUT_NS;
+    return !outlook.expects_frames || waited_ns >= FIRST_FRAME_TIMEOUT_NS;
 }

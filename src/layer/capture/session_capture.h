@@ -8,23 +8,24 @@
 #include "requests.h"
 #include "trigger/triggers.h"
 
-/* What a device's captures, finishing on the writer thread, share with its session. */
+/* What a device's captures, finishing on the worker thread, share with its session. */
 struct capture_history {
     _Atomic uint64_t buffer_size_bytes; /* grows with each overflow */
     atomic_bool is_ending;              /* no more work will come */
 };
 
-/* The session writes it up to capture_stop; then it belongs to the writer thread. */
-struct capture_order {
+/* The session writes it up to capture_stop; then it belongs to the worker thread. */
+struct session_capture {
     struct capture capture;
     struct capture_history *history;
-    struct trigger_window window;
+    struct trigger_range range;
     struct request request;
     enum frame_source frame_source;
     uint64_t slow_frame, slow_frame_ns; /* for TRIGGER_SLOW_FRAME */
-    bool ended_early;                   /* the program ended inside the window */
+    bool ended_early;                   /* the program ended inside the range */
 };
 
 /* NULL when out of memory. capture_finish() frees it. */
-struct capture_order *capture_order_create(struct device *device, struct capture_history *history,
-                                           const struct trigger_window *window);
+struct session_capture *session_capture_create(struct device *device,
+                                               struct capture_history *history,
+                                               const struct trigger_range *range);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* A script tells the copier which API calls a command buffer holds, and where its anchors are. */
+/* A call list tells the copier which API calls a command buffer holds, and where its anchors are.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -7,29 +8,29 @@
 
 #include "sqtt/marker.h"
 
-/* An anchor's value is its script's number and, as a check, its own place among the anchors of
- * that script. No script has the number 0. */
-#define SCRIPT_PLACE_BITS 12
-#define SCRIPT_PLACE_MASK ((1u << SCRIPT_PLACE_BITS) - 1)
-#define SCRIPT_MAX_NUMBER (UINT32_MAX >> SCRIPT_PLACE_BITS)
+/* An anchor's value is its call list's number and, as a check, its own index among the anchors of
+ * that call list. No call list has the number 0. */
+#define ANCHOR_INDEX_BITS 12
+#define ANCHOR_INDEX_MASK ((1u << ANCHOR_INDEX_BITS) - 1)
+#define CALL_LIST_MAX_NUMBER (UINT32_MAX >> ANCHOR_INDEX_BITS)
 
-static inline uint32_t script_anchor_value(uint32_t number, uint32_t place)
+static inline uint32_t anchor_value(uint32_t number, uint32_t index)
 {
-    return number << SCRIPT_PLACE_BITS | (place & SCRIPT_PLACE_MASK);
+    return number << ANCHOR_INDEX_BITS | (index & ANCHOR_INDEX_MASK);
 }
 
-enum script_role {
-    SCRIPT_OTHER,  /* Such as a copy or a clear, which the driver carries out as it likes. */
-    SCRIPT_LAUNCH, /* A draw or dispatch. */
-    SCRIPT_BARRIER,
-    SCRIPT_PASS, /* The start or end of a render pass or subpass. */
-    SCRIPT_BIND,
-    SCRIPT_LABEL,
-    SCRIPT_EXECUTE,   /* Of one secondary command buffer. */
-    SCRIPT_GENERATED, /* It runs commands that the GPU writes. */
+enum call_role {
+    CALL_ROLE_OTHER,  /* Such as a copy or a clear, which the driver carries out as it likes. */
+    CALL_ROLE_LAUNCH, /* A draw or dispatch. */
+    CALL_ROLE_BARRIER,
+    CALL_ROLE_PASS, /* The start or end of a render pass or subpass. */
+    CALL_ROLE_BIND,
+    CALL_ROLE_LABEL,
+    CALL_ROLE_EXECUTE,   /* Of one secondary command buffer. */
+    CALL_ROLE_GENERATED, /* It runs commands that the GPU writes. */
 };
 
-struct script_call {
+struct api_call {
     uint8_t role;
     bool anchored;     /* An anchor follows it. */
     bool may_add_work; /* The driver may run any number of its own draws and dispatches for it. */
@@ -38,7 +39,7 @@ struct script_call {
     enum marker_event event;
     uint32_t packets; /* How many of its draw or dispatch packets, the last ones, are certain. */
     bool may_clear;   /* Among the driver's work for it may be draws that clear. */
-    bool may_paint;   /* Or draws that copy, blit or resolve. */
+    bool may_blit;    /* Or draws that copy, blit or resolve. */
     /* Since the previous anchor there were only draws and labels, so counts tell the draws apart.
      */
     bool ends_run;
@@ -54,17 +55,18 @@ struct script_call {
             enum marker_label kind;
             const char *text;
         } label;
-        uint32_t secondary; /* Its script's number, or 0. */
+        uint32_t secondary; /* Its call list's number, or 0. */
     };
 };
 
-struct script {
+struct call_list {
     uint32_t number;
-    const struct script_call *calls;
+    const struct api_call *calls;
     uint32_t call_count, anchor_count;
     /* Primary command buffers meet only at a chain or between IBs. One that has no anchor at its
-     * start or its end reaches to the nearest such seam; its last call is then not anchored. */
-    bool starts_at_seam, ends_at_seam;
+     * start or its end reaches to the nearest such IB boundary; its last call is then not anchored.
+     */
+    bool starts_at_ib_boundary, ends_at_ib_boundary;
     /* Whatever follows it in this job begins with an anchor. So a chain that leads to none only
      * gives it more room. */
     bool next_is_anchored;

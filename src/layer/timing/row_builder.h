@@ -46,7 +46,7 @@ struct timed_submission {
     struct timed_execution *executions;
 };
 
-struct replay {
+struct row_builder {
     const struct settings *settings;
     struct row_sink *sink;
     struct gpu_clock clock;
@@ -58,9 +58,9 @@ struct replay {
 };
 
 /* These return false when out of memory. */
-bool replay_init(struct replay *replay, const struct settings *settings, uint32_t queue_count,
-                 const struct gpu_clock *clock, struct row_sink *sink);
+bool row_builder_init(struct row_builder *builder, const struct settings *settings,
+                      uint32_t queue_count, const struct gpu_clock *clock, struct row_sink *sink);
 /* Takes submissions in the order in which they were made. */
-bool replay_submission(struct replay *replay, const struct timed_submission *submission);
+bool row_builder_add(struct row_builder *builder, const struct timed_submission *submission);
 /* Gives the sink the rows that were still being merged. */
-void replay_finish(struct replay *replay);
+void row_builder_finish(struct row_builder *builder);

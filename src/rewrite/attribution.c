@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "blame.h"
+#include "attribution.h"
 
 struct host {
-    const struct script_call *call;
+    const struct api_call *call;
     enum marker_event event;
     bool is_certain; /* No other call can have caused the work. */
     bool is_found;   /* Some call can have. */
@@ -12,12 +12,12 @@ static enum work_class class_of(const struct stream_step *work)
 {
     if (work->effect == STREAM_CLEARS_COLOR || work->effect == STREAM_CLEARS_DEPTH_STENCIL)
         return WORK_CLEAR;
-    return work->effect == STREAM_PAINTS ? WORK_PAINT : WORK_DRIVERS;
+    return work->effect == STREAM_BLITS ? WORK_BLIT : WORK_DRIVERS;
 }
 
-static int label_depth_change(const struct script_call *call)
+static int label_depth_change(const struct api_call *call)
 {
-    if (call->role != SCRIPT_LABEL)
+    if (call->role != CALL_ROLE_LABEL)
         return 0;
     return (call->label.kind == MARKER_LABEL_PUSH) - (call->label.kind == MARKER_LABEL_POP);
 }
@@ -30,13 +30,13 @@ static enum marker_event common_name(enum marker_event a, enum marker_event b)
     return a == b ? a : MARKER_EVENT_INTERNAL;
 }
 
-static bool may_cause(const struct script_call *call, enum work_class kind)
+static bool may_cause(const struct api_call *call, enum work_class kind)
 {
     switch (kind) {
     case WORK_CLEAR:
         return call->may_clear;
-    case WORK_PAINT:
-        return call->may_paint;
+    case WORK_BLIT:
+        return call->may_blit;
     case WORK_ANY:
         return call->may_add_work || call->packets;
     default:
@@ -44,30 +44,30 @@ static bool may_cause(const struct script_call *call, enum work_class kind)
     }
 }
 
-static enum marker_event name_under(const struct script_call *call, enum work_class kind)
+static enum marker_event name_under(const struct api_call *call, enum work_class kind)
 {
-    if (call->role == SCRIPT_PASS && kind == WORK_CLEAR)
+    if (call->role == CALL_ROLE_PASS && kind == WORK_CLEAR)
         return MARKER_EVENT_PASS_COLOR_CLEAR;
-    return call->role == SCRIPT_PASS && kind == WORK_PAINT ? MARKER_EVENT_PASS_RESOLVE
-                                                           : call->event;
+    return call->role == CALL_ROLE_PASS && kind == WORK_BLIT ? MARKER_EVENT_PASS_RESOLVE
+                                                             : call->event;
 }
 
 /* Where several calls may have caused the work, it keeps only what is true of them all: their
  * name if they share one, and the labels that enclose them all. It stays out of barriers if it
  * can, so that each keeps the flush that follows it. */
-static struct host find_host(const struct script_call *first, const struct script_call *last,
+static struct host find_host(const struct api_call *first, const struct api_call *last,
                              enum work_class kind)
 {
     struct host host = {last, MARKER_EVENT_INTERNAL, true}, best = host;
     int depth = 0, best_depth = 0;
 
-    for (const struct script_call *call = first; call <= last; call++) {
+    for (const struct api_call *call = first; call <= last; call++) {
         bool is_suspect = may_cause(call, kind);
         if (!best.is_found && !is_suspect)
             continue;
         depth += label_depth_change(call);
         if (!best.is_found || depth < best_depth ||
-            (depth == best_depth && is_suspect && call->role != SCRIPT_BARRIER)) {
+            (depth == best_depth && is_suspect && call->role != CALL_ROLE_BARRIER)) {
             best.call = call;
             best_depth = depth;
         }
@@ -83,40 +83,43 @@ static struct host find_host(const struct script_call *first, const struct scrip
 }
 
 /* Work of a narrow class gets a better name, and a better place if no other work is with it. */
-struct blame blame_drivers_work(const struct stream_step *step, const struct stream_step *until,
-                                const struct script_call *first, const struct script_call *last)
+struct attribution attribute_drivers_work(const struct stream_step *step,
+                                          const struct stream_step *until,
+                                          const struct api_call *first, const struct api_call *last)
 {
     unsigned present = 0;
     for (; (step = stream_next_work(step, until)) < until; step++)
         present |= 1u << class_of(step);
 
     struct host best = find_host(first, last, WORK_DRIVERS);
-    struct blame blame = blame_call(NULL, best.event);
+    struct attribution attribution = attribute_to_call(NULL, best.event);
     for (enum work_class kind = WORK_CLEAR; kind < WORK_ANY; kind++) {
         if (!(present & 1u << kind))
             continue;
         struct host host = find_host(first, last, kind);
         if (!host.is_found)
             continue;
-        blame.names[kind] = host.event;
+        attribution.names[kind] = host.event;
         if (present == 1u << kind)
             best = host;
     }
-    blame.host = best.call;
-    blame.is_certain = best.is_certain;
-    return blame;
+    attribution.host = best.call;
+    attribution.is_certain = best.is_certain;
+    return attribution;
 }
 
-struct blame blame_unexplained(const struct script_call *first, const struct script_call *last)
+struct attribution attribute_unexplained(const struct api_call *first, const struct api_call *last)
 {
-    struct blame blame = blame_call(find_host(first, last, WORK_ANY).call, MARKER_EVENT_UNKNOWN);
-    blame.is_certain = false;
-    return blame;
+    struct attribution attribution =
+        attribute_to_call(find_host(first, last, WORK_ANY).call, MARKER_EVENT_UNKNOWN);
+    attribution.is_certain = false;
+    return attribution;
 }
 
-enum marker_event blame_name(const struct blame *blame, const struct stream_step *work)
+enum marker_event attribution_name(const struct attribution *attribution,
+                                   const struct stream_step *work)
 {
-    enum marker_event name = blame->names[class_of(work)];
+    enum marker_event name = attribution->names[class_of(work)];
     return name == MARKER_EVENT_PASS_COLOR_CLEAR && work->effect == STREAM_CLEARS_DEPTH_STENCIL
                ? MARKER_EVENT_PASS_DEPTH_STENCIL_CLEAR
                : name;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "replay.h"
+#include "row_builder.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -46,7 +46,7 @@ struct bound_pipeline {
 
 /* The state while one submission is replayed. */
 struct walk {
-    struct replay *replay;
+    struct row_builder *builder;
     struct replay_queue *queue;
     struct row row;
 
@@ -62,23 +62,23 @@ struct walk {
     char label[ROW_LABEL_SIZE];
 };
 
-bool replay_init(struct replay *replay, const struct settings *settings, uint32_t queue_count,
-                 const struct gpu_clock *clock, struct row_sink *sink)
+bool row_builder_init(struct row_builder *builder, const struct settings *settings,
+                      uint32_t queue_count, const struct gpu_clock *clock, struct row_sink *sink)
 {
-    *replay = (struct replay){
+    *builder = (struct row_builder){
         .settings = settings,
         .sink = sink,
         .clock = *clock,
         .queue_count = queue_count,
-        .queues = calloc(queue_count, sizeof(*replay->queues)),
+        .queues = calloc(queue_count, sizeof(*builder->queues)),
     };
-    return replay->queues != NULL;
+    return builder->queues != NULL;
 }
 
-void replay_finish(struct replay *replay)
+void row_builder_finish(struct row_builder *builder)
 {
-    for (uint32_t i = 0; i < replay->queue_count; i++) {
-        struct replay_queue *queue = replay->queues[i];
+    for (uint32_t i = 0; i < builder->queue_count; i++) {
+        struct replay_queue *queue = builder->queues[i];
         if (!queue)
             continue;
         row_merger_flush(&queue->timed_rows);
@@ -86,7 +86,7 @@ void replay_finish(struct replay *replay)
         label_stack_finish(&queue->labels);
         free(queue);
     }
-    free(replay->queues);
+    free(builder->queues);
 }
 
 static void refresh_label(struct walk *walk)
@@ -103,8 +103,8 @@ static void emit_row(struct walk *walk, enum gap gap)
     if (walk->label_is_stale)
         refresh_label(walk);
     walk->row.gap = gap_texts[gap].word;
-    walk->replay->gap_counts[gap]++;
-    walk->replay->unisolated_count += !gap && !walk->row.isolated;
+    walk->builder->gap_counts[gap]++;
+    walk->builder->unisolated_count += !gap && !walk->row.isolated;
     row_merger_add(gap ? &walk->queue->gap_rows : &walk->queue->timed_rows, &walk->row);
     walk->row.event_index += walk->row.event_count;
 }
@@ -151,7 +151,7 @@ static void describe_work(struct walk *walk, const struct command *command)
         if (info->event == MARKER_EVENT_DRAW || info->event == MARKER_EVENT_DRAW_INDEXED)
             row->count *= command->views;
         if (walk->queue->pass == 0) /* it began in commands that were not logged */
-            walk->queue->pass = ++walk->replay->pass_count;
+            walk->queue->pass = ++walk->builder->pass_count;
     } else if (command->kind == COMMAND_KIND_DISPATCH) {
         bound = &walk->bound[BIND_POINT_COMPUTE];
         row->count *= bound->pipeline ? bound->pipeline->workgroup_invocations : 0;
@@ -177,8 +177,8 @@ static int64_t later(int64_t first, int64_t second)
 static void time_work(struct walk *walk, const struct stamp *start, const struct stamp *end)
 {
     struct replay_queue *queue = walk->queue;
-    int64_t start_ns = gpu_clock_read(&walk->replay->clock, &queue->track, start->ticks);
-    int64_t end_ns = gpu_clock_read(&walk->replay->clock, &queue->track, end->ticks);
+    int64_t start_ns = gpu_clock_read(&walk->builder->clock, &queue->track, start->ticks);
+    int64_t end_ns = gpu_clock_read(&walk->builder->clock, &queue->track, end->ticks);
     int64_t previous_ns = queue->has_end ? queue->end_ns : start_ns;
     start_ns = later(start_ns, previous_ns);
     end_ns = later(end_ns, start_ns);
@@ -269,7 +269,7 @@ static void replay_recording(struct walk *walk, const struct recording *recordin
         switch (command->kind) {
         case COMMAND_KIND_PASS_BEGIN:
             if (!command->pass.resumes || queue->pass == 0)
-                queue->pass = ++walk->replay->pass_count;
+                queue->pass = ++walk->builder->pass_count;
             break;
         case COMMAND_KIND_PASS_END:
             if (!command->pass.suspends)
@@ -299,7 +299,7 @@ static void replay_recording(struct walk *walk, const struct recording *recordin
 static void replay_execution(struct walk *walk, const struct timed_execution *execution)
 {
     struct replay_queue *queue = walk->queue;
-    walk->row.batch = walk->replay->batch_count++;
+    walk->row.batch = walk->builder->batch_count++;
     walk->row.event_index = 0;
 
     walk->label_is_stale |= label_stack_shed(&queue->labels);
@@ -319,39 +319,39 @@ static void replay_execution(struct walk *walk, const struct timed_execution *ex
     row_merger_end_batch(&queue->gap_rows);
 }
 
-static struct replay_queue *find_queue(struct replay *replay, uint32_t number)
+static struct replay_queue *find_queue(struct row_builder *builder, uint32_t number)
 {
-    struct replay_queue **queue = &replay->queues[number];
+    struct replay_queue **queue = &builder->queues[number];
     if (!*queue && (*queue = calloc(1, sizeof(**queue)))) {
-        const struct settings *settings = replay->settings;
+        const struct settings *settings = builder->settings;
         row_merger_init(&(*queue)->timed_rows, settings->granularity, settings->interval,
-                        replay->sink);
+                        builder->sink);
         row_merger_init(&(*queue)->gap_rows, settings->granularity, settings->interval,
-                        replay->sink);
+                        builder->sink);
     }
     return *queue;
 }
 
-static void enter_frame(struct replay *replay, uint64_t frame)
+static void enter_frame(struct row_builder *builder, uint64_t frame)
 {
-    for (uint32_t i = 0; frame != replay->frame && i < replay->queue_count; i++) {
-        if (replay->queues[i]) {
-            row_merger_end_frame(&replay->queues[i]->timed_rows);
-            row_merger_end_frame(&replay->queues[i]->gap_rows);
+    for (uint32_t i = 0; frame != builder->frame && i < builder->queue_count; i++) {
+        if (builder->queues[i]) {
+            row_merger_end_frame(&builder->queues[i]->timed_rows);
+            row_merger_end_frame(&builder->queues[i]->gap_rows);
         }
     }
-    replay->frame = frame;
+    builder->frame = frame;
 }
 
-bool replay_submission(struct replay *replay, const struct timed_submission *submission)
+bool row_builder_add(struct row_builder *builder, const struct timed_submission *submission)
 {
-    enter_frame(replay, submission->frame);
+    enter_frame(builder, submission->frame);
 
     /* No initialiser, which would clear its kilobytes of text at each submission. */
     struct walk walk;
-    walk.replay = replay;
+    walk.builder = builder;
     walk.stamps = submission->stamps;
-    walk.queue = find_queue(replay, submission->queue);
+    walk.queue = find_queue(builder, submission->queue);
     if (!walk.queue)
         return false;
     if (submission->open_labels) {
