@@ -36,7 +36,7 @@ static void make_object(uint64_t *seed, struct rgp_code_object *object, const ui
     for (uint32_t i = 0; i < object->shader_count; i++) {
         struct rgp_shader *shader = &object->shaders[i];
         shader->stage = (first_stage + i) % HARDWARE_STAGE_COUNT;
-        shader->api_stages = 1u << shader->stage | (i == 0 ? 1u << SHADER_STAGE_MESH : 0);
+        shader->api_stages = 1u << shader->stage | (i == 0 ? 1u << SHADER_STAGE_TASK : 0);
         fill(seed, &shader->resources, sizeof(shader->resources));
         shader->hash = any_number(seed);
         shader->offset = offset;
