@@ -44,6 +44,7 @@ xxhash_headers_dep = dependency('libxxhash').partial_dependency(compile_args: tr
 # Each folder may use those before it.
 subdir('src/util')
 subdir('src/settings')
+subdir('src/context')
 subdir('src/control')
 subdir('src/sqtt')
 subdir('src/rewrite')
@@ -56,6 +57,7 @@ subdir('src/layer')
 subdir('manifest')
 
 if get_option('tool')
+  json_dep = dependency('json-c', include_type: 'system')
   subdir('src/reader')
   subdir('tools')
 endif

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "reader/analysis.h"
+#include "reader/context.h"
 #include "reader/names.h"
 #include "util/message.h"
 
@@ -67,6 +68,7 @@ struct profile {
     ARRAY_OF(struct profile_region) regions;
     ARRAY_OF(struct profile_barrier) barriers;
     struct notes notes;
+    struct context context;
 };
 
 /* Returns 0 or -errno. */

@@ -11,6 +11,7 @@
 struct output {
     int fd; /* -1 unless open */
     bool published;
+    const char *extension; /* static: ".rgp" */
     char path[PATH_MAX];
 };
 
@@ -18,10 +19,11 @@ struct output {
 
 /* Creates the folder and its parents if need be, and checks that it can be written to. */
 int output_check_folder(const char *folder, struct error *error);
-int output_open(struct output *output, const char *folder, struct error *error);
-/* Renames it to <stem><extension> or, if that exists, <stem>.2<extension> and so on. It stays
- * open. */
-int output_publish(struct output *output, const char *stem, const char *extension,
+int output_open(struct output *output, const char *folder, const char *extension,
+                struct error *error);
+/* Renames a file and its companion to <stem><extension> or, if either name is taken, to
+ * <stem>.2<extension> and so on. The companion appears first. Both stay open. */
+int output_publish(struct output *output, struct output *companion, const char *stem,
                    struct error *error);
 int output_close(struct output *output, struct error *error);
 /* Closes it if it is open, and removes it unless it is published. */

@@ -11,6 +11,7 @@ util_dep = declare_dependency(
     'progress.c',
     'thread.c',
     'output.c',
+    'utf8.c',
     include_directories: project_include,
   ),
 )

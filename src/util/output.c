@@ -22,9 +22,11 @@ int output_check_folder(const char *folder, struct error *error)
     return result < 0 ? folder_failed(folder, -result, error) : 0;
 }
 
-int output_open(struct output *output, const char *folder, struct error *error)
+int output_open(struct output *output, const char *folder, const char *extension,
+                struct error *error)
 {
     static atomic_uint serial;
+    output->extension = extension;
     output->published = false;
     do {
         int length = snprintf(output->path, sizeof(output->path), "%s/.sqtt-capture-%d-%u.tmp",
@@ -64,22 +66,32 @@ static int folder_length(const struct output *output)
     return (int)(strrchr(output->path, '/') - output->path);
 }
 
-int output_publish(struct output *output, const char *stem, const char *extension,
+static int rename_output(struct output *output, const char *stem, const char *suffix)
+{
+    char path[PATH_MAX];
+    int length = snprintf(path, sizeof(path), "%.*s/%s%s%s", folder_length(output), output->path,
+                          stem, suffix, output->extension);
+    int result =
+        length < (int)sizeof(path) ? rename_without_replacing(output->path, path) : -ENAMETOOLONG;
+    if (result == 0)
+        memcpy(output->path, path, sizeof(path));
+    return result;
+}
+
+int output_publish(struct output *output, struct output *companion, const char *stem,
                    struct error *error)
 {
-    char path[PATH_MAX], suffix[16] = "";
+    char suffix[16] = "";
     int result = -EEXIST;
     for (unsigned attempt = 2; result == -EEXIST; attempt++) {
-        int length = snprintf(path, sizeof(path), "%.*s/%s%s%s", folder_length(output),
-                              output->path, stem, suffix, extension);
-        result = length < (int)sizeof(path) ? rename_without_replacing(output->path, path)
-                                            : -ENAMETOOLONG;
+        result = rename_output(companion, stem, suffix);
+        if (result == 0)
+            result = rename_output(output, stem, suffix);
         snprintf(suffix, sizeof(suffix), ".%u", attempt);
     }
     if (result < 0)
         return output_write_failed(output, result, error);
-    memcpy(output->path, path, sizeof(path));
-    output->published = true;
+    output->published = companion->published = true;
     return 0;
 }
 

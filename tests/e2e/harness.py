@@ -138,7 +138,10 @@ class Result:
         return Log(self.folder / "vgpu.jsonl")
 
     def files(self, pattern: str = "*") -> list[Path]:
-        return sorted(self.output.glob(pattern))
+        """The files that match, except for the context file of a capture that does."""
+        found = set(self.output.glob(pattern))
+        contexts = {path.with_suffix(".jsonl") for path in found if path.suffix in (".csv", ".rgp")}
+        return sorted(found - contexts)
 
     @property
     def radv_files(self) -> list[Path]:

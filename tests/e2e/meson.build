@@ -2,6 +2,7 @@
 e2e_tests = [
   'coexistence',
   'command_list',
+  'context',
   'diff',
   'export',
   'harness',

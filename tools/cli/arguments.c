@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "context/format.h"
 #include "settings/settings.h"
 
 /* getopt_long() returns this plus the option's index. */
@@ -81,11 +82,33 @@ static int store_option(struct arguments *arguments, size_t index, const char *v
     return 0;
 }
 
+static bool is_context_of(const char *path, const char *capture)
+{
+    char context[PATH_MAX];
+    return strcmp(path, capture) != 0 && context_path_of(capture, context) &&
+           strcmp(path, context) == 0;
+}
+
+/* A pattern such as game_*_frame5.* gives a capture beside its context file, which the reader finds
+ * by itself. Returns how many operands are left. */
+static int drop_context_files(int count, char **operands)
+{
+    int kept = 0;
+    for (int i = 0; i < count; i++) {
+        if (!(kept > 0 && is_context_of(operands[i], operands[kept - 1])) &&
+            !(i + 1 < count && is_context_of(operands[i], operands[i + 1])))
+            operands[kept++] = operands[i];
+    }
+    operands[kept] = NULL;
+    return kept;
+}
+
 static int take_operands(struct arguments *arguments, int count, char **operands)
 {
     const struct subcommand *command = arguments->command;
     arguments->operands = operands;
-    arguments->operand_count = (size_t)count;
+    arguments->operand_count =
+        (size_t)(command->launches_program ? count : drop_context_files(count, operands));
     if (arguments->operand_count < command->min_operands)
         return usage_error(command, "%s needs %s", command->name, command->operands);
     if (arguments->operand_count > command->max_operands)

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "context/format.h"
+#include "context_records.h"
 #include "control/journal.h"
 #include "core/backend.h"
 #include "process.h"
@@ -28,7 +30,7 @@ struct session_capture *session_capture_create(struct device *device,
     current->capture.first = range->first;
     current->capture.tentative = range->tentative;
     current->capture.buffer_size_bytes = history->buffer_size_bytes;
-    current->capture.output.fd = -1;
+    current->capture.output.fd = current->capture.context_output.fd = -1;
     return current;
 }
 
@@ -44,8 +46,20 @@ int capture_open_output(struct capture *capture)
     const char *folder = capture->device->settings->output;
     int result = output_check_folder(folder, &capture->error);
     if (result == 0)
-        result = output_open(&capture->output, folder, &capture->error);
-    return check(capture, result);
+        result = output_open(&capture->output, folder, capture->device->backend->file_extension,
+                             &capture->error);
+    if (result == 0)
+        result = output_open(&capture->context_output, folder, CONTEXT_EXTENSION, &capture->error);
+    if (result < 0)
+        return check(capture, result);
+    context_record_start(capture);
+    return capture_flush_context(capture);
+}
+
+int capture_flush_context(struct capture *capture)
+{
+    int result = context_flush(&capture->context, capture->context_output.fd);
+    return result < 0 ? capture_write_failed(capture, result) : 0;
 }
 
 int capture_write_failed(struct capture *capture, int code)
@@ -78,8 +92,7 @@ int capture_publish(struct capture *capture)
     name_program_for_file(program, sizeof(program));
     snprintf(stem, sizeof(stem), "%s_%d_%s%" PRIu64 "%s", program, (int)getpid(), unit_of(capture),
              capture->first, capture->outcome == CAPTURE_CUT ? "_truncated" : "");
-    int result = output_publish(&capture->output, stem, capture->device->backend->file_extension,
-                                &capture->error);
+    int result = output_publish(&capture->output, &capture->context_output, stem, &capture->error);
     if (result == 0)
         journal_record(JOURNAL_NAMED, capture->output.path);
     return check(capture, result);
@@ -138,16 +151,24 @@ static void note_circumstances(struct session_capture *current)
         capture_note(capture, "the program ended during the capture");
 }
 
-static void close_output(struct capture *capture)
+static void close_output(struct session_capture *current)
 {
+    struct capture *capture = &current->capture;
     struct output *output = &capture->output;
     if (capture->outcome != CAPTURE_FAILED && output->fd < 0)
         check(capture, error_set(&capture->error, -1, "nothing was measured"));
     if (capture->outcome != CAPTURE_FAILED)
         check(capture, output_close(output, &capture->error));
+    if (capture->context_output.fd >= 0) {
+        context_record_end(current);
+        if (capture_flush_context(capture) == 0)
+            check(capture, output_close(&capture->context_output, &capture->error));
+    }
     if (capture->outcome != CAPTURE_FAILED && !output->published)
         capture_publish(capture);
     output_abandon(output);
+    output_abandon(&capture->context_output);
+    context_writer_finish(&capture->context);
 }
 
 /* Frame 0 holds the start-up, and what is counted in submits need not repeat. */
@@ -187,7 +208,7 @@ static void note_overflow(struct capture *capture)
 static void report(struct session_capture *current)
 {
     struct capture *capture = &current->capture;
-    close_output(capture);
+    close_output(current);
     if (capture->outcome == CAPTURE_FAILED && !capture->output.published) {
         process_message_once("no capture: %s", capture->error.text);
         request_fail(&current->request, capture->error.text);

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "context/writer.h"
 #include "util/message.h"
 #include "util/output.h"
 
@@ -28,7 +29,8 @@ struct capture {
     bool tentative;
 
     /* The back end's, from capture_open_output() to capture_finish(). */
-    struct output output;
+    struct output output, context_output;
+    struct context_writer context; /* takes records once the outputs are open */
     enum capture_outcome outcome;
     struct error error;
     /* CAPTURE_CUT: the size to try next, or 0 if the file could not hold a larger one. */
@@ -40,11 +42,13 @@ struct capture {
 /* All of these belong on the worker thread. Those that can fail return 0, or -errno with `error`
  * filled and `outcome` set to CAPTURE_FAILED. */
 
-/* Opens `output` under a temporary name. */
+/* Opens `output` and its context file under temporary names. */
 int capture_open_output(struct capture *capture);
 /* Gives the file its real name now, for a back end that streams; capture_finish() does otherwise.
  */
 int capture_publish(struct capture *capture);
+/* Writes out `context`, for a back end that streams; capture_finish() does otherwise. */
+int capture_flush_context(struct capture *capture);
 /* Describes a failed write to `output.fd`. */
 int capture_write_failed(struct capture *capture, int code);
 /* Adds a clause to the result message, such as "412 events" or "3 draws unattributed (...)". */

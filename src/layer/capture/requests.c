@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "context/format.h"
 #include "control/journal.h"
 #include "process.h"
 #include "util/array.h"
@@ -118,7 +118,7 @@ bool requests_give_up(void)
 void request_drop_cut_trace(struct request *request)
 {
     if (request->cut_path)
-        unlink(request->cut_path);
+        context_remove_capture(request->cut_path);
     free(request->cut_path);
     request->cut_path = NULL;
 }

@@ -1,5 +1,7 @@
 profile_dependencies = [
   analysis_dep,
+  context_dep,
+  json_dep,
   settings_dep,
   xxhash_headers_dep,
   cc.find_library('csv', has_headers: 'csv.h'),
@@ -12,6 +14,7 @@ profile_dep = declare_dependency(
     'profile',
     'busy.c',
     'compare.c',
+    'context.c',
     'decimal.c',
     'names.c',
     'open.c',

@@ -20,7 +20,7 @@ int profile_open_timing(struct profile *profile, const char *path, const struct 
                      ? profile_read_timing(profile, &input, frames, error)
                      : PROFILE_NOT_TEXT;
     fclose(file);
-    return result;
+    return result != 0 ? result : context_read(&profile->context, path, error);
 }
 
 int profile_open(struct profile *profile, const char *path, const struct range_list *frames,
@@ -32,5 +32,7 @@ int profile_open(struct profile *profile, const char *path, const struct range_l
     result = analysis_open(path, &profile->trace, error);
     if (result == 0 && frames)
         return error_set(error, -EINVAL, "a trace does not number its frames; leave out --frame");
+    if (result == 0)
+        result = context_read(&profile->context, path, error);
     return result != 0 ? result : profile_read_trace(profile, error);
 }

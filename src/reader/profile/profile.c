@@ -35,6 +35,7 @@ void notes_finish(struct notes *notes)
 
 void profile_finish(struct profile *profile)
 {
+    context_finish(&profile->context);
     if (profile->trace)
         analysis_close(profile->trace);
     for (size_t i = 0; i < DIMENSION_COUNT; i++)

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "context/format.h"
 #include "doctor/checks.h"
 #include "doctor/workload.h"
 #include "launch/variables.h"
@@ -197,7 +198,7 @@ void check_self_test(struct findings *findings, unsigned gpu, struct journal_fil
     if (path && findings->counts[VERDICT_FAILURE] > failures)
         finding(findings, VERDICT_NOTE, "self-test", "please attach %s to a bug report", path);
     else if (path && !folder)
-        unlink(path);
+        context_remove_capture(path);
     if (!folder)
         rmdir(scratch);
 }

@@ -1,5 +1,3 @@
-json_dep = dependency('json-c', include_type: 'system')
-
 output_dep = declare_dependency(
   include_directories: include_directories('..'),
   dependencies: [util_dep, json_dep],

@@ -8,40 +8,9 @@
 #include <wchar.h>
 
 #include "csv/text.h"
+#include "util/utf8.h"
 
-#define REPLACEMENT "\xef\xbf\xbd"
 #define ELLIPSIS "..."
-
-struct character {
-    uint32_t code;
-    const char *bytes; /* valid UTF-8 */
-    size_t size;
-};
-
-/* Takes one character from non-empty text, or one byte that begins none (RFC 3629). */
-static struct character next_character(const char **text)
-{
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const struct character invalid = {0xfffd, REPLACEMENT, strlen(REPLACEMENT)};
-    const char *start = (*text)++;
-    uint32_t code = (unsigned char)*start;
-    if (code < 0x80)
-        return (struct character){code, start, 1};
-    if (code < 0xc0 || code >= 0xf8)
-        return invalid;
-
-    size_t size = code < 0xe0 ? 2 : code < 0xf0 ? 3 : 4;
-    code &= 0x7fu >> size;
-    for (size_t i = 1; i < size; i++) {
-        if ((start[i] & 0xc0) != 0x80)
-            return invalid;
-        code = code << 6 | ((unsigned char)start[i] & 0x3fu);
-    }
-    if (code < smallest[size] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
-        return invalid;
-    *text = start + size;
-    return (struct character){code, start, size};
-}
 
 static bool is_control(uint32_t code)
 {
@@ -51,7 +20,7 @@ static bool is_control(uint32_t code)
 /* CSV has no escapes and is often printed, so there only tabs and line ends may stay. */
 static char *copy_as_utf8(const char *text, bool keep_controls)
 {
-    char *copy = calloc(strlen(text) + 1, strlen(REPLACEMENT));
+    char *copy = calloc(strlen(text) + 1, strlen(UTF8_REPLACEMENT));
     if (!copy)
         return NULL;
     char *end = copy;
@@ -60,7 +29,7 @@ static char *copy_as_utf8(const char *text, bool keep_controls)
             *end++ = *text++;
             continue;
         }
-        struct character c = next_character(&text);
+        struct utf8_character c = utf8_next(&text);
         if (keep_controls || !is_control(c.code) || c.code == '\t' || c.code == '\n' ||
             c.code == '\r')
             end = mempcpy(end, c.bytes, c.size);
@@ -77,7 +46,7 @@ bool text_write_json(FILE *file, const char *text)
     const char *json =
         string ? json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE) : NULL;
     for (const char *next = json; next && *next;) {
-        struct character c = next_character(&next);
+        struct utf8_character c = utf8_next(&next);
         if (c.code == '<' || is_control(c.code))
             fprintf(file, "\\u%04x", c.code);
         else
@@ -108,11 +77,11 @@ static bool moves_other_text(uint32_t code)
     return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
 }
 
-static struct character next_shown(const char **text, size_t *width)
+static struct utf8_character next_shown(const char **text, size_t *width)
 {
-    struct character c = next_character(text);
+    struct utf8_character c = utf8_next(text);
     if (is_control(c.code) || moves_other_text(c.code))
-        c = (struct character){'?', "?", 1};
+        c = (struct utf8_character){'?', "?", 1};
     int columns = c.code < 0x80 ? 1 : wcwidth((wchar_t)c.code);
     *width = columns < 0 ? 1 : (size_t)columns;
     return c;
@@ -135,12 +104,12 @@ size_t text_write_terminal(FILE *file, const char *text, size_t max_width)
     size_t used = 0;
     bool elided = false;
     for (size_t column = 0; *text; column += width) {
-        struct character c = next_shown(&text, &width);
+        struct utf8_character c = next_shown(&text, &width);
         if (column + width <= cut_start || column >= cut_end) {
             used += width;
         } else if (!elided) {
             elided = true;
-            c = (struct character){.bytes = ELLIPSIS, .size = strlen(ELLIPSIS)};
+            c = (struct utf8_character){.bytes = ELLIPSIS, .size = strlen(ELLIPSIS)};
             used += c.size;
         } else {
             continue;

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* What a capture's context file says. A capture is readable without one. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "util/message.h"
+
+struct context {
+    bool is_present;
+    char *program, *device;
+    char *outcome; /* NULL if the capture never ended, as when its program was killed */
+};
+
+/* Reads the context file beside a capture, if there is one. Returns 0, or -errno with the cause.
+ * Always finish the context. */
+int context_read(struct context *context, const char *capture_path, struct error *error);
+void context_finish(struct context *context);

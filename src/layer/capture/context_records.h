@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: MIT */
+/* The first and the last record of a capture's context file. */
+#pragma once
+
+#include "session_capture.h"
+
+void context_record_start(struct capture *capture);
+void context_record_end(struct session_capture *current);

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: MIT */
+#include "reader/context.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "context/format.h"
+#include "context_fields.h"
+
+static int copy_text(char **copy, struct json_object *record, const char *key)
+{
+    const char *text = field_text(record, key);
+    free(*copy);
+    *copy = strdup(text ? text : "");
+    return *copy ? 0 : -ENOMEM;
+}
+
+static int read_capture(struct context *context, struct json_object *record)
+{
+    int result = copy_text(&context->program, record, "program");
+    return result < 0 ? result : copy_text(&context->device, record, "device");
+}
+
+static int read_end(struct context *context, struct json_object *record)
+{
+    return copy_text(&context->outcome, record, "outcome");
+}
+
+/* Each returns 0, -ENOMEM, or -EINVAL for a record that cannot be true. */
+static const struct {
+    const char *type;
+    int (*read)(struct context *context, struct json_object *record);
+} record_readers[] = {
+    {"capture", read_capture},
+    {"end", read_end},
+};
+
+static int read_record(struct context *context, struct json_object *record)
+{
+    const char *type = field_text(record, "type");
+    for (size_t i = 0; type && i < ARRAY_LENGTH(record_readers); i++) {
+        if (strcmp(type, record_readers[i].type) == 0)
+            return record_readers[i].read(context, record);
+    }
+    return type ? 0 : -EINVAL;
+}
+
+static int read_line(struct context *context, const char *line, size_t number, const char *path,
+                     struct error *error)
+{
+    struct json_object *record = json_tokener_parse(line);
+    if (number == 1) {
+        const char *format = field_text(record, "format");
+        context->is_present = format && strcmp(format, CONTEXT_FORMAT) == 0;
+    }
+    int result = 0;
+    if (number == 1 && context->is_present && field_int(record, "version") > CONTEXT_VERSION)
+        result =
+            error_set(error, -ENOTSUP, "%s is from a later sqtt-capture; update this one", path);
+    else if (context->is_present && (result = read_record(context, record)) < 0)
+        error_set(error, result, "%s, line %zu: %s; move that file away to read the capture alone",
+                  path, number, result == -ENOMEM ? "out of memory" : "the record is damaged");
+    json_object_put(record);
+    return result;
+}
+
+int context_read(struct context *context, const char *capture_path, struct error *error)
+{
+    *context = (struct context){0};
+    char path[PATH_MAX];
+    if (!context_path_of(capture_path, path))
+        return 0;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return errno == ENOENT
+                   ? 0
+                   : error_set(error, -errno, "cannot read %s: %s", path, strerror(errno));
+
+    char *line = NULL;
+    size_t capacity = 0, number = 0;
+    int result = 0;
+    /* A last line without its end was being written when the program died. Another program's file
+     * of the same name is left after its first line. */
+    for (ssize_t length; result == 0 && (number == 0 || context->is_present) &&
+                         (length = getline(&line, &capacity, file)) > 0 &&
+                         line[length - 1] == '\n';)
+        result = read_line(context, line, ++number, path, error);
+    free(line);
+    fclose(file);
+    return result;
+}
+
+void context_finish(struct context *context)
+{
+    free(context->program);
+    free(context->device);
+    free(context->outcome);
+    *context = (struct context){0};
+}
