@@ -45,6 +45,7 @@ xxhash_headers_dep = dependency('libxxhash').partial_dependency(compile_args: tr
 subdir('src/util')
 subdir('src/settings')
 subdir('src/context')
+subdir('src/result')
 subdir('src/control')
 subdir('src/sqtt')
 subdir('src/rewrite')

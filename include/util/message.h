@@ -18,6 +18,9 @@ int error_set(struct error *error, int code, const char *format, ...) PRINTF_LIK
  * Thread-safe; keeps errno; raises no SIGPIPE. */
 void message(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* The same, unless this text is among the last few that were given this way. */
+void message_once(const char *format, ...) PRINTF_LIKE(1, 2);
+
 /* Later messages are also appended to `path`, whose folder is created if need be.
  * Call before threads start. Returns 0 or -errno. */
 int message_log_to(const char *path);

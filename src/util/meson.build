@@ -13,5 +13,6 @@ util_dep = declare_dependency(
     'output.c',
     'utf8.c',
     include_directories: project_include,
+    dependencies: xxhash_headers_dep,
   ),
 )

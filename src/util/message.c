@@ -6,9 +6,11 @@
 #include <libgen.h>
 #include <limits.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "util/io.h"
 #include "util/path.h"
@@ -52,6 +54,20 @@ void message(const char *format, ...)
     if (log_fd >= 0)
         write_all(log_fd, line, length);
     errno = saved_errno;
+}
+
+void message_once(const char *format, ...)
+{
+    static _Atomic uint64_t given[16];
+    char text[2 * sizeof(struct error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof(text), format, arguments);
+    va_end(arguments);
+
+    uint64_t hash = XXH3_64bits(text, strlen(text));
+    if (atomic_exchange(&given[hash % ARRAY_LENGTH(given)], hash) != hash)
+        message("%s", text);
 }
 
 int message_log_to(const char *path)

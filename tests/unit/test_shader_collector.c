@@ -37,10 +37,10 @@ uint32_t winsys_device_shader_window(const struct winsys_device *device)
 
 void capture_note(struct capture *capture, const char *format, ...)
 {
-    size_t used = strlen(capture->notes);
+    size_t used = strlen(capture->notes.text);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(capture->notes + used, sizeof(capture->notes) - used, format, arguments);
+    vsnprintf(capture->notes.text + used, sizeof(capture->notes.text) - used, format, arguments);
     va_end(arguments);
 }
 
@@ -53,7 +53,7 @@ static int set_up(void **state)
 {
     (void)state;
     memset(memory, 0, sizeof(memory));
-    capture.notes[0] = '\0';
+    capture.notes.text[0] = '\0';
     reads = 0;
     collector = shader_collector_create(&sqtt);
     shader_collector_next_job(collector);
@@ -103,7 +103,7 @@ static void code_that_cannot_be_read_or_has_no_end_is_reported(void **state)
     assert_int_equal(draw(0x100000, 0, NULL), 0);
     shader_collector_finish(collector, &capture, &code);
     assert_int_equal(code.object_count, 0);
-    assert_non_null(strstr(capture.notes, "could not be read"));
+    assert_non_null(strstr(capture.notes.text, "could not be read"));
 }
 
 static void an_address_is_read_again_in_each_job_unless_its_pipeline_is_known(void **state)
@@ -123,7 +123,7 @@ static void an_address_is_read_again_in_each_job_unless_its_pipeline_is_known(vo
     draw(0x100, 0, &pipeline);
     assert_int_equal(reads, 3);
     shader_collector_finish(collector, &capture, &code);
-    assert_string_equal(capture.notes, "3 shaders");
+    assert_string_equal(capture.notes.text, "3 shaders");
 }
 
 static void a_target_counts_only_for_code_that_jumps(void **state)
@@ -134,7 +134,7 @@ static void a_target_counts_only_for_code_that_jumps(void **state)
     draw(0x200, 0x400, NULL);
     assert_int_equal(draw(0x100, 0x300, NULL), draw(0x100, 0, NULL));
     shader_collector_finish(collector, &capture, &code);
-    assert_string_equal(capture.notes, "3 shaders");
+    assert_string_equal(capture.notes.text, "3 shaders");
     assert_int_equal(code.loads[2].address, UINT64_C(0x800000000300));
     assert_string_equal(code.correlations[2].name, "pixel epilog");
 }

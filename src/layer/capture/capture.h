@@ -6,16 +6,11 @@
 #include <stdint.h>
 
 #include "context/writer.h"
+#include "result/wording.h"
 #include "util/message.h"
 #include "util/output.h"
 
 struct device;
-
-enum capture_outcome {
-    CAPTURE_WHOLE,
-    CAPTURE_CUT,    /* a trace buffer overflowed; the file holds what fitted */
-    CAPTURE_FAILED, /* `error` says why; an unpublished file is removed */
-};
 
 struct capture {
     struct device *device;
@@ -36,7 +31,7 @@ struct capture {
     /* CAPTURE_CUT: the size to try next, or 0 if the file could not hold a larger one. */
     uint64_t next_buffer_size_bytes;
     /* For the result message; see capture_note(). */
-    char notes[768];
+    struct result_notes notes;
 };
 
 /* All of these belong on the worker thread. Those that can fail return 0, or -errno with `error`

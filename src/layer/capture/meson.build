@@ -1,6 +1,8 @@
 layer_sources += files(
   'capture.c',
   'context_records.c',
+  'finish.c',
   'process.c',
   'requests.c',
+  'retry.c',
 )

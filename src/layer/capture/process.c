@@ -2,12 +2,8 @@
 #include "process.h"
 
 #include <pthread.h>
-#include <stdarg.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
 #include "control/journal.h"
 #include "requests.h"
@@ -46,10 +42,7 @@ static void read_settings(void)
 
     is_active = true;
     start_ns = monotonic_ns();
-    /* Beside --slow-frame, the delay only puts off the watch. */
-    if (settings.delay_ns && !settings.slow_frame_ns)
-        requests_ask((struct control_request){.count = settings.count},
-                     start_ns + settings.delay_ns);
+    requests_init(&settings, start_ns);
 }
 
 void process_init(void)
@@ -66,18 +59,4 @@ const struct settings *process_settings(void)
 uint64_t process_start_ns(void)
 {
     return start_ns;
-}
-
-void process_message_once(const char *format, ...)
-{
-    static _Atomic uint64_t given[16];
-    char text[2 * sizeof(struct error)];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof(text), format, arguments);
-    va_end(arguments);
-
-    uint64_t hash = XXH3_64bits(text, strlen(text));
-    if (atomic_exchange(&given[hash % ARRAY_LENGTH(given)], hash) != hash)
-        message("%s", text);
 }

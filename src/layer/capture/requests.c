@@ -1,19 +1,20 @@
 /* SPDX-License-Identifier: MIT */
 #include "requests.h"
 
-#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "context/format.h"
 #include "control/journal.h"
-#include "process.h"
+#include "result/overflow.h"
 #include "util/array.h"
 #include "util/clock.h"
 
+static const struct settings *settings;
+
+/* Guards `waiting`. No lock is taken under it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static ARRAY_OF(struct request) waiting;
 static _Atomic uint64_t first_due_ns = UINT64_MAX;
@@ -48,18 +49,30 @@ static bool never_ends(const struct range_list *list)
     return list->count > 0 && list->items[list->count - 1].last == UINT64_MAX;
 }
 
-void requests_ask(struct control_request control, uint64_t due_ns)
+/* Posts a new request, unless the settings leave no room for a capture. */
+static void ask(struct control_request control, uint64_t due_ns)
 {
     static const char reason[] = "the whole run is being captured already, which leaves no room "
                                  "for other triggers; drop `all` from --frame or --submit";
-    const struct settings *settings = process_settings();
-    struct request request = {control, due_ns, .is_unclaimed = control.source == CONTROL_FILE};
+    struct request request = {
+        .control = control,
+        .due_ns = due_ns,
+        .is_unclaimed = control.source == CONTROL_FILE,
+    };
     if (!never_ends(&settings->frames) && !never_ends(&settings->submits)) {
         requests_post(&request);
         return;
     }
-    process_message_once("%s", reason);
+    message_once("%s", reason);
     request_fail(&request, reason);
+}
+
+void requests_init(const struct settings *process_settings, uint64_t start_ns)
+{
+    settings = process_settings;
+    /* Beside --slow-frame, the delay only puts off the watch for slow frames. */
+    if (settings->delay_ns && !settings->slow_frame_ns)
+        ask((struct control_request){.count = settings->count}, start_ns + settings->delay_ns);
 }
 
 bool requests_are_due(void)
@@ -135,9 +148,7 @@ void request_fail(struct request *request, const char *reason)
         control_answer_failure(request->control, reason);
         return;
     }
-    message("kept the truncated trace %s, since no retry replaced it; pass --buffer-size %s next "
-            "time",
-            request->cut_path, size_as_text(request->buffer_size_bytes).text);
+    overflow_announce_kept(request->cut_path, request->buffer_size_bytes);
     request_succeed(request, request->cut_path);
     free(request->cut_path);
     request->cut_path = NULL;
@@ -145,25 +156,15 @@ void request_fail(struct request *request, const char *reason)
 
 static void on_request(struct control_request control)
 {
-    requests_ask(control, monotonic_ns());
+    ask(control, monotonic_ns());
 }
 
 void requests_listen(void)
 {
-    control_start(process_settings(), on_request);
+    control_start(settings, on_request);
 }
 
 void requests_stop_listening(void)
 {
     control_stop();
-}
-
-struct size_text size_as_text(uint64_t bytes)
-{
-    const char *unit = "\0\0K\0M\0G";
-    for (int step = 0; step < 3 && bytes && bytes % 1024 == 0; step++, unit += 2)
-        bytes /= 1024;
-    struct size_text size;
-    snprintf(size.text, sizeof(size.text), "%" PRIu64 "%s", bytes, unit);
-    return size;
 }

@@ -21,9 +21,9 @@ struct request {
     uint64_t buffer_size_bytes;
 };
 
-/* A new one. It is refused if the settings leave no room for a capture. */
-void requests_ask(struct control_request control, uint64_t due_ns);
-/* One that was taken before. Ends it with a failure when out of memory. */
+/* Call it once, first. Posts the request that --delay stands for. `process_settings` is kept. */
+void requests_init(const struct settings *process_settings, uint64_t start_ns);
+/* Puts back a request that was taken before. Ends it with a failure when out of memory. */
 void requests_post(const struct request *request);
 
 /* Cheap enough for every submit. */
@@ -46,9 +46,3 @@ void request_fail(struct request *request, const char *reason);
 /* Listens for requests from outside between these two, which are counted. */
 void requests_listen(void);
 void requests_stop_listening(void);
-
-/* "48M", as --buffer-size takes it. */
-struct size_text {
-    char text[24];
-};
-struct size_text size_as_text(uint64_t bytes);

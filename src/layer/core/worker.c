@@ -59,3 +59,11 @@ void worker_stop(struct worker *worker)
     pthread_join(worker->thread, NULL);
     worker->started = worker->stopping = false;
 }
+
+bool worker_is_stopping(struct worker *worker)
+{
+    pthread_mutex_lock(&worker->lock);
+    bool is_stopping = worker->stopping;
+    pthread_mutex_unlock(&worker->lock);
+    return is_stopping;
+}

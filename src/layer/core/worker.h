@@ -12,7 +12,7 @@ struct worker_task {
 };
 
 struct worker {
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* guards `tasks` and `stopping`; no lock is taken under it */
     pthread_cond_t changed;
     struct worker_task *tasks;
     pthread_t thread;
@@ -26,3 +26,5 @@ int worker_start(struct worker *worker);
 void worker_post(struct worker *worker, struct worker_task *task);
 /* Returns when every task has run and the thread has ended. */
 void worker_stop(struct worker *worker);
+/* For a task that waits: whether the device or the process is ending, and waits for the task. */
+bool worker_is_stopping(struct worker *worker);

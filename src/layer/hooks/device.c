@@ -92,12 +92,11 @@ static const struct backend *fall_back(const struct device *device, const struct
 {
     const char *gpu = device->properties.deviceName;
     if (backend == &sqtt_backend && device->settings->mode == MODE_AUTO) {
-        process_message_once("timing draws on %s, since it gives no thread trace: %s", gpu,
-                             error->text);
+        message_once("timing draws on %s, since it gives no thread trace: %s", gpu, error->text);
         return &timing_backend;
     }
-    process_message_once("no %s on %s: %s", backend == &sqtt_backend ? "thread trace" : "timing",
-                         gpu, error->text);
+    message_once("no %s on %s: %s", backend == &sqtt_backend ? "thread trace" : "timing", gpu,
+                 error->text);
     return NULL;
 }
 

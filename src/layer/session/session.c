@@ -57,7 +57,7 @@ static void create_capture(struct session *session)
         ending_note_capture();
     session->current = session_capture_create(device, &session->history, range);
     if (!session->current) {
-        process_message_once("no capture: out of memory");
+        message_once("no capture: out of memory");
         if (range->cause == TRIGGER_REQUEST)
             request_fail(&session->request, "out of memory");
         return;

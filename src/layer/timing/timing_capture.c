@@ -85,14 +85,6 @@ static void flush_file(struct timing_capture *timing)
         capture_write_failed(timing->capture, timing->file->status);
 }
 
-static bool program_is_ending(struct worker *worker)
-{
-    pthread_mutex_lock(&worker->lock);
-    bool is_ending = worker->stopping;
-    pthread_mutex_unlock(&worker->lock);
-    return is_ending;
-}
-
 /* While the program runs there is no limit: a submission may wait for a semaphore for any time. */
 static void await_readback(struct timing_capture *timing, const struct readback *readback)
 {
@@ -102,7 +94,7 @@ static void await_readback(struct timing_capture *timing, const struct readback 
         flush_file(timing);
         nanosleep(&(struct timespec){.tv_nsec = poll_ns}, NULL);
         poll_ns = poll_ns < LAST_POLL_NS / 2 ? poll_ns * 2 : LAST_POLL_NS;
-        if (deadline_ns == UINT64_MAX && program_is_ending(&timing->capture->device->worker))
+        if (deadline_ns == UINT64_MAX && worker_is_stopping(&timing->capture->device->worker))
             deadline_ns = monotonic_ns() + EXIT_TIMEOUT_NS;
         timing->has_timed_out = monotonic_ns() > deadline_ns;
     }

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: MIT */
+/* The end of a capture: tells the user, and whoever asked for it, how it went. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "core/vulkan.h"
+#include "retry.h"
+#include "session_capture.h"
+#include "util/clock.h"
+
+static void note_circumstances(struct session_capture *current)
+{
+    static const char *const frame_ends[] = {
+        [FRAME_SOURCE_AMD_LABEL] = "AmdFrameBegin and AmdFrameEnd labels",
+        [FRAME_SOURCE_EXTENSION] = FRAME_BOUNDARY_EXTENSION,
+        [FRAME_SOURCE_VR_MARKER] = "the VR frame marker",
+        [FRAME_SOURCE_LABEL] = "--frame-label",
+    };
+    struct capture *capture = &current->capture;
+    if (capture->by_frame && frame_ends[current->frame_source])
+        capture_note(capture, "frames counted by %s", frame_ends[current->frame_source]);
+    if (current->range.cause == TRIGGER_SLOW_FRAME) {
+        capture_note(capture, "frame %" PRIu64 " took %" PRIu64 " ms%s", current->slow_frame,
+                     current->slow_frame_ns / NS_PER_MS,
+                     current->slow_frame == capture->first
+                         ? ""
+                         : ", and this is a later one (--mode timing keeps the slow frame itself)");
+    }
+    if (current->ended_early)
+        capture_note(capture, "the program ended during the capture");
+}
+
+static void report(struct session_capture *current)
+{
+    struct capture *capture = &current->capture;
+    session_capture_close_files(current);
+    if (capture->outcome == CAPTURE_FAILED && !capture->output.published) {
+        message_once("no capture: %s", capture->error.text);
+        request_fail(&current->request, capture->error.text);
+        return;
+    }
+
+    /* A retry that the exit has cut short may hold nothing but the program's clean-up. */
+    if (current->ended_early && current->request.cut_path)
+        request_fail(&current->request, "the program ended");
+    request_drop_cut_trace(&current->request);
+    if (capture->outcome == CAPTURE_CUT && retry_after_overflow(current))
+        return;
+    if (capture->outcome == CAPTURE_FAILED)
+        capture_note(capture, "INCOMPLETE: %s", capture->error.text);
+    note_circumstances(current);
+    result_announce(capture->output.path, session_capture_extent(current), &capture->notes);
+    if (capture->outcome == CAPTURE_FAILED) {
+        struct error problem;
+        error_set(&problem, 0, "%s is incomplete: %s", capture->output.path, capture->error.text);
+        request_fail(&current->request, problem.text);
+    }
+    request_succeed(&current->request, capture->output.path);
+}
+
+void capture_finish(struct capture *capture)
+{
+    struct session_capture *current = CONTAINER_OF(capture, struct session_capture, capture);
+    if (!capture->tentative || capture->outcome == CAPTURE_FAILED)
+        report(current);
+    free(current);
+}
