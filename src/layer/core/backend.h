@@ -15,6 +15,8 @@ struct backend {
     const char *file_extension; /* ".rgp" */
     /* Whether it can measure every frame and decide afterwards which to keep. */
     bool keeps_past_frames;
+    /* Whether it finds ray-tracing shaders through the handles in a pipeline's `ray_groups`. */
+    bool needs_ray_group_handles;
 
     /* Optional. Before vkCreateDevice: refuses a GPU that it cannot serve, or asks for extensions.
      * The error reads as a reason with its cure: "the GPU is not AMD's". */

@@ -286,7 +286,8 @@ static void add_ray_groups(struct device *device, VkPipeline handle,
     }
 
     /* Only a thread trace needs the handles, and a library may not be asked for them. */
-    if (device->backend != &sqtt_backend || info->flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR)
+    if (!device->backend->needs_ray_group_handles ||
+        info->flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR)
         return;
     for (uint32_t i = 0; i < pipeline->ray_groups.count; i++) {
         struct ray_group *group = &pipeline->ray_groups.items[i];

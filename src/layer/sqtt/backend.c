@@ -126,6 +126,7 @@ static void process_exiting(struct device *device)
 
 const struct backend sqtt_backend = {
     .file_extension = ".rgp",
+    .needs_ray_group_handles = true,
     .device_prepare = device_prepare,
     .device_unprepare = device_unprepare,
     .device_init = device_init,
