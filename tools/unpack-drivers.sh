@@ -3,7 +3,7 @@
 # Unpacks the drivers and programs that the tests take from other Debian suites. Installs nothing,
 # needs no root and leaves the system's apt set-up alone.
 #
-# usage: unpack-drivers.sh [TREE...]    default: every tree
+# usage: unpack-drivers.sh [TREE...]    default: every tree but `unstable`, whose contents change weekly
 # The trees go into $SQTT_TEST_DRIVERS, by default build/drivers.
 set -euo pipefail
 
@@ -17,6 +17,11 @@ declare -A trees=(
     [radv-26]="amd64 trixie-backports with-dependencies mesa-vulkan-drivers mesa-drm-shim"
     [i386]="i386 bookworm-backports with-dependencies
             vulkan-tools mesa-vulkan-drivers mesa-drm-shim libdrm-dev"
+    [unstable]="amd64 unstable with-dependencies
+                mesa-vulkan-drivers mesa-drm-shim vulkan-validationlayers vulkan-tools
+                gcc libc6-dev libcmocka-dev libcsv-dev libdrm-dev libelf-dev libjson-c-dev
+                libmsgpack-c-dev libvulkan-dev libxcb-keysyms1-dev libxcb1-dev libxxhash-dev
+                uthash-dev"
 )
 
 fail() {
@@ -73,7 +78,7 @@ unpack() {
 }
 
 command -v apt-get >/dev/null || fail "needs Debian's apt-get and dpkg-deb"
-(($#)) || set -- "${!trees[@]}"
+(($#)) || set -- radv-25 radv-26 i386
 mkdir -p "$destination"
 exec 9>"$destination/lock"
 flock 9

@@ -18,6 +18,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SQTT_TEST_BUILD", ROOT / "build")).resolve()
 TREES = Path(os.environ.get("SQTT_TEST_DRIVERS", ROOT / "build/drivers")).resolve()
 VGPU = BUILD / "tests/vgpu/libvgpu.so"
+# Whether Debian unstable's RADV and validation layers stand in for those of release 26.
+UNSTABLE = bool(os.environ.get("SQTT_TEST_UNSTABLE"))
 
 RELEASES = (22, 25, 26)
 LIBRARIES = "usr/lib/x86_64-linux-gnu"
@@ -30,9 +32,11 @@ class Gpu:
 
     release: int | None
     chip: str
+    unstable: bool = False  # The driver, loader and validation layers are Debian unstable's.
 
     def __str__(self) -> str:
-        return f"RADV {self.release} on {self.chip}" if self.release else self.chip
+        name = f"RADV {self.release} on {self.chip}" if self.release else self.chip
+        return f"{name} (Debian unstable)" if self.unstable else name
 
 
 LAVAPIPE = Gpu(None, "lavapipe")
@@ -40,7 +44,7 @@ LAVAPIPE = Gpu(None, "lavapipe")
 
 def radv(release: int = 25, chip: str = "navi21") -> Gpu:
     """docs/testing.md lists the chips of each release."""
-    return Gpu(release, chip)
+    return Gpu(release, chip, unstable=UNSTABLE and release == 26)
 
 
 def tree(name: str) -> Path:
@@ -69,10 +73,25 @@ def preloadable(library: Path) -> str:
     return str(link)
 
 
+def through_own_linker(root: Path, preload: list[str], command: Sequence[str]) -> list[str]:
+    """Runs `command` with the libc and the Vulkan loader of an unpacked tree."""
+    libraries = root / LIBRARIES
+    linker = [str(libraries / "ld-linux-x86-64.so.2"), "--library-path", str(libraries)]
+    program = shutil.which(command[0]) or command[0]
+    return [*linker, "--preload", ":".join(preload), program, *command[1:]]
+
+
 def prepare(gpu: Gpu, command: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """The command line and the variables that run `command` on `gpu`."""
     preload = list(sanitizer_runtimes())
     system_drivers = Path("/usr/share/vulkan/icd.d")
+    variables: dict[str, str] = {}
+    if gpu.unstable:
+        shared = tree("unstable") / "usr/share/vulkan"
+        variables["VK_ADD_LAYER_PATH"] = str(shared / "explicit_layer.d")
+        if gpu.release is None:
+            variables["VK_ICD_FILENAMES"] = str(next(shared.glob("icd.d/lvp_icd*json")))
+            return through_own_linker(tree("unstable"), preload, command), variables
     if gpu.release is None:
         # Our programs link the runtime, and a shell that they start would crash with TSan's alone.
         if Path(command[0]).is_relative_to(BUILD):
@@ -81,10 +100,10 @@ def prepare(gpu: Gpu, command: Sequence[str]) -> tuple[list[str], dict[str, str]
         return list(command), {"VK_ICD_FILENAMES": str(manifest), "LD_PRELOAD": ":".join(preload)}
 
     # Debian 12 has no shim for amdgpu; that of RADV 25 serves both.
-    root = tree(f"radv-{max(gpu.release, 25)}")
+    root = tree("unstable" if gpu.unstable else f"radv-{max(gpu.release, 25)}")
     preload += [preloadable(VGPU), preloadable(root / LIBRARIES / SHIM)]
     drivers = system_drivers if gpu.release == 22 else root / "usr/share/vulkan/icd.d"
-    variables = {
+    variables |= {
         "VK_ICD_FILENAMES": str(next(drivers.glob("radeon_icd*json"))),
         "AMDGPU_GPU_ID": gpu.chip,
         "MESA_VK_WSI_DEBUG": "sw,linear",
@@ -95,10 +114,7 @@ def prepare(gpu: Gpu, command: Sequence[str]) -> tuple[list[str], dict[str, str]
         cache.mkdir(parents=True, exist_ok=True)
         variables["XDG_CACHE_HOME"] = str(cache)
     if gpu.release == 26:
-        libraries = root / LIBRARIES
-        linker = [str(libraries / "ld-linux-x86-64.so.2"), "--library-path", str(libraries)]
-        program = shutil.which(command[0]) or command[0]
-        return [*linker, "--preload", ":".join(preload), program, *command[1:]], variables
+        return through_own_linker(root, preload, command), variables
     if gpu.release == 25:
         variables["LD_LIBRARY_PATH"] = str(root / LIBRARIES)
     return list(command), variables | {"LD_PRELOAD": ":".join(preload)}

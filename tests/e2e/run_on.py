@@ -11,12 +11,13 @@ import shlex
 import subprocess
 import sys
 
+import drivers
 import harness
 
 
 def parse_gpu(text: str) -> harness.Gpu:
     if text == "lavapipe":
-        return harness.LAVAPIPE
+        return harness.Gpu(None, text, unstable=drivers.UNSTABLE)
     release, _, chip = text.partition(":")
     if release not in map(str, harness.RELEASES) or not chip:
         raise argparse.ArgumentTypeError(f"give lavapipe, or RELEASE:CHIP with {harness.RELEASES}")
