@@ -18,14 +18,18 @@ configure_file(
 tool_sources = files(
   'arguments.c',
   'commands.c',
+  'diff.c',
+  'export.c',
   'help.c',
   'info.c',
   'info_lists.c',
+  'input.c',
   'launch/child.c',
   'launch/environment.c',
   'launch/journal_file.c',
   'launch/manifests.c',
   'launch/variables.c',
+  'report.c',
   'run.c',
   'trigger.c',
 )

@@ -5,12 +5,8 @@ present_sources = [
   files(
     'cells.c',
     'columns.c',
-    'diff.c',
-    'export.c',
-    'input.c',
     'page.c',
     'perfetto.c',
-    'report.c',
     'view.c',
   ),
 ]

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "input.h"
 #include "output/destination.h"
-#include "present/input.h"
 #include "present/perfetto.h"
 #include "present/view.h"
 #include "rgp/reader.h"

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include <stdlib.h>
 
+#include "input.h"
 #include "output/destination.h"
-#include "present/input.h"
 #include "present/page.h"
 #include "present/view.h"
 

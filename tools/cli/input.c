@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "present/input.h"
+#include "input.h"
 
 #include <stdlib.h>
 

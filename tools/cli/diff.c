@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "input.h"
 #include "present/cells.h"
-#include "present/input.h"
 #include "present/view.h"
 #include "reader/compare.h"
 #include "reader/decimal.h"
