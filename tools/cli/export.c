@@ -11,7 +11,7 @@
 #include "rgp/reader.h"
 #include "util/output.h"
 
-struct job {
+struct export_job {
     const struct arguments *arguments;
     struct profile profile;
     struct destination destination; /* all but the path */
@@ -33,7 +33,7 @@ static int write_bytes(FILE *file, const void *context, struct error *error)
 
 static int write_events(FILE *file, const void *context, struct error *error)
 {
-    const struct job *job = context;
+    const struct export_job *job = context;
     const char *format_name = argument_text(job->arguments, "format");
     const char *path = argument_text(job->arguments, "events");
     const char *extension = path ? strrchr(path, '.') : NULL;
@@ -51,7 +51,7 @@ static int write_events(FILE *file, const void *context, struct error *error)
 
 static int write_perfetto(FILE *file, const void *context, struct error *error)
 {
-    const struct job *job = context;
+    const struct export_job *job = context;
     const struct profile *profile = &job->profile;
     for (size_t i = 0; i < profile->notes.count; i++)
         message("%s", profile->notes.items[i]);
@@ -60,7 +60,7 @@ static int write_perfetto(FILE *file, const void *context, struct error *error)
     return perfetto_write(file, profile, error);
 }
 
-static int export_file(const struct job *job, const char *path,
+static int export_file(const struct export_job *job, const char *path,
                        int (*write)(FILE *, const void *, struct error *), const void *context,
                        struct error *error)
 {
@@ -71,7 +71,7 @@ static int export_file(const struct job *job, const char *path,
 }
 
 /* Writes <folder>/<the capture's name without its extension>.<suffix>, and prints that path. */
-static int export_part(const struct job *job, const char *folder, const char *suffix,
+static int export_part(const struct export_job *job, const char *folder, const char *suffix,
                        struct bytes bytes, struct error *error)
 {
     const char *name = basename(job->destination.input), *dot = strrchr(name, '.');
@@ -91,14 +91,14 @@ static int export_part(const struct job *job, const char *folder, const char *su
     return result;
 }
 
-static int nothing_to_export(const struct job *job, const char *what, struct error *error)
+static int nothing_to_export(const struct export_job *job, const char *what, struct error *error)
 {
     return error_set(
         error, -ENODATA, "%s holds no %s%s", job->destination.input, what,
         job->profile.trace && job->profile.trace->container ? "" : "; only an .rgp file does");
 }
 
-static int export_streams(const struct job *job, const char *folder, struct error *error)
+static int export_streams(const struct export_job *job, const char *folder, struct error *error)
 {
     const struct analysis *trace = job->profile.trace;
     if (!trace || !trace->container || trace->engines.count == 0)
@@ -135,7 +135,8 @@ static void name_code_object(char *suffix, size_t size, const struct rgp_file *f
         snprintf(suffix, size, "%zu.elf", number);
 }
 
-static int export_code_objects(const struct job *job, const char *folder, struct error *error)
+static int export_code_objects(const struct export_job *job, const char *folder,
+                               struct error *error)
 {
     const struct rgp_file *file = job->profile.trace ? job->profile.trace->container : NULL;
     if (!file || file->code_objects.count == 0)
@@ -167,7 +168,7 @@ static const char *events_path(const struct arguments *arguments)
     return path || other ? path : "-";
 }
 
-static int export_all(const struct job *job, struct error *error)
+static int export_all(const struct export_job *job, struct error *error)
 {
     const char *events = events_path(job->arguments);
     const char *perfetto = argument_text(job->arguments, "perfetto");
@@ -191,7 +192,7 @@ static int run(const struct arguments *arguments)
     if (!events && argument_text(arguments, "format"))
         return usage_error(arguments->command, "--format is for event rows; add --events");
 
-    struct job job = {
+    struct export_job job = {
         .arguments = arguments,
         .destination.input = arguments->operands[0],
         .destination.force = argument_text(arguments, "force") != NULL,

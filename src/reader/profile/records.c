@@ -15,7 +15,7 @@
 #define BLOCK_SIZE 65536
 #define BLOCKS_PER_PROGRESS 512
 
-struct reader {
+struct record_reader {
     struct csv_parser parser;
     struct record record;
     ARRAY_OF(char) text; /* the record's fields, each with its terminator */
@@ -37,14 +37,14 @@ int record_error(struct error *error, uint64_t line, const char *format, ...)
     return error_set(error, -EBADMSG, "line %" PRIu64 ": %s", line, cause);
 }
 
-static int too_long(struct reader *reader)
+static int too_long(struct record_reader *reader)
 {
     return record_error(reader->error, reader->record.line,
                         "the row is longer than %zu MiB; is a quote left open?",
                         RECORD_MAX_SIZE >> 20);
 }
 
-static int add_field(struct reader *reader, const char *text, size_t length)
+static int add_field(struct record_reader *reader, const char *text, size_t length)
 {
     struct record *record = &reader->record;
     if (record->count == RECORD_MAX_FIELDS)
@@ -72,14 +72,14 @@ static int add_field(struct reader *reader, const char *text, size_t length)
 
 static void on_field(void *text, size_t length, void *context)
 {
-    struct reader *reader = context;
+    struct record_reader *reader = context;
     if (reader->result == 0)
         reader->result = add_field(reader, text, length);
 }
 
 static void on_record(int terminator, void *context)
 {
-    struct reader *reader = context;
+    struct record_reader *reader = context;
     struct record *record = &reader->record;
     if (reader->result == 0 && reader->text.count > record->count) {
         const char *next = reader->text.items;
@@ -96,7 +96,7 @@ static void on_record(int terminator, void *context)
     record->line = reader->line;
 }
 
-static void parse(struct reader *reader, const char *bytes, size_t size)
+static void parse(struct record_reader *reader, const char *bytes, size_t size)
 {
     size_t parsed = csv_parse(&reader->parser, bytes, size, on_field, on_record, reader);
     if (reader->result != 0)
@@ -112,7 +112,7 @@ static void parse(struct reader *reader, const char *bytes, size_t size)
         reader->result = too_long(reader);
 }
 
-static void parse_stream(struct reader *reader, FILE *file)
+static void parse_stream(struct record_reader *reader, FILE *file)
 {
     struct progress progress = {0};
     struct stat status;
@@ -131,7 +131,7 @@ static void parse_stream(struct reader *reader, FILE *file)
 }
 
 /* A file may end anywhere in its last line, but an open quote must not swallow other lines. */
-static void parse_end(struct reader *reader)
+static void parse_end(struct record_reader *reader)
 {
     const struct csv_parser *parser = &reader->parser;
     bool spans_lines = parser->entry_pos > 0 && memchr(parser->entry_buf, '\n', parser->entry_pos);
@@ -152,7 +152,7 @@ int records_read(const struct record_input *input, char separator,
                  int (*visit)(void *context, const struct record *record), void *context,
                  struct error *error)
 {
-    struct reader reader = {
+    struct record_reader reader = {
         .record.line = 1, .line = 1, .visit = visit, .context = context, .error = error};
     csv_init(&reader.parser, CSV_STRICT | CSV_REPALL_NL);
     csv_set_delim(&reader.parser, (unsigned char)separator);

@@ -25,7 +25,7 @@ static const char *const sources[] = {
     [TIMING_INTEL_MEASURE] = "INTEL_MEASURE file",
 };
 
-struct reader {
+struct timing_reader {
     struct profile *profile;
     const struct range_list *frames;
     struct error *error;
@@ -41,7 +41,7 @@ struct reader {
     char first_gap[128];
 };
 
-static bool is_wanted(const struct reader *reader, uint64_t frame)
+static bool is_wanted(const struct timing_reader *reader, uint64_t frame)
 {
     for (size_t i = 0; reader->frames && i < reader->frames->count; i++) {
         if (frame >= reader->frames->items[i].first && frame <= reader->frames->items[i].last)
@@ -87,7 +87,7 @@ static uint32_t add_frame(struct names *names, uint64_t frame)
     return names_add(names, NAME_NONE, start, (size_t)(end - start));
 }
 
-static bool name_event(struct reader *reader, const struct timing_row *row, uint32_t *name)
+static bool name_event(struct timing_reader *reader, const struct timing_row *row, uint32_t *name)
 {
     struct names *names = reader->profile->names;
     name[DIMENSION_PIPELINE] =
@@ -107,7 +107,7 @@ static bool is_in_range(int64_t stamp)
 }
 
 /* Until the rows are placed, `start` and `end` hold their stamps less the first row's. */
-static int read_stamps(struct reader *reader, const struct timing_row *row,
+static int read_stamps(struct timing_reader *reader, const struct timing_row *row,
                        struct profile_event *event)
 {
     if (reader->timed_rows++ == 0) {
@@ -137,7 +137,7 @@ static int read_stamps(struct reader *reader, const struct timing_row *row,
 
 static int read_row(void *context, const struct timing_row *row)
 {
-    struct reader *reader = context;
+    struct timing_reader *reader = context;
     if (reader->method == TIMING_UNSTATED)
         reader->method = row->method;
     if (row->method != TIMING_UNSTATED && row->method != reader->method)
@@ -190,7 +190,7 @@ static void place_by_stamps(struct profile *profile)
 }
 
 /* Where the stamps give only the order, each row follows the one before by its idle time. */
-static int place_in_sequence(struct reader *reader, struct order *order)
+static int place_in_sequence(struct timing_reader *reader, struct order *order)
 {
     struct profile *profile = reader->profile;
     if (!order_by_start(order, profile))
@@ -215,7 +215,7 @@ static int place_in_sequence(struct reader *reader, struct order *order)
     return 0;
 }
 
-static int place_rows(struct reader *reader, struct order *order)
+static int place_rows(struct timing_reader *reader, struct order *order)
 {
     if (reader->method == TIMING_INTEL_MEASURE)
         return place_in_sequence(reader, order);
@@ -298,7 +298,7 @@ static bool find_regions(struct profile *profile, struct order *order)
     return done;
 }
 
-static int add_notes(struct reader *reader, const struct timing_extras *extras)
+static int add_notes(struct timing_reader *reader, const struct timing_extras *extras)
 {
     struct profile *profile = reader->profile;
     int result = 0;
@@ -327,7 +327,7 @@ static int add_notes(struct reader *reader, const struct timing_extras *extras)
 int profile_read_timing(struct profile *profile, const struct record_input *input,
                         const struct range_list *frames, struct error *error)
 {
-    struct reader reader = {
+    struct timing_reader reader = {
         .profile = profile, .frames = frames, .error = error, .stamps_rounded = true};
     struct timing_extras extras;
     struct order order = {0};

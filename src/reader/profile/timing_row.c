@@ -26,7 +26,7 @@ static const char *const headings[] = {
 #undef X
 };
 
-struct reader {
+struct row_reader {
     char separator;
     size_t field_count;  /* of the header; 0 until it is found */
     size_t needed_count; /* a spreadsheet may drop the empty fields after these */
@@ -116,7 +116,7 @@ static bool is_header(const struct record *record)
                                  has_heading(record, TIMING_COLUMN_DRAW_START));
 }
 
-static int read_header(struct reader *reader, const struct record *record)
+static int read_header(struct row_reader *reader, const struct record *record)
 {
     reader->field_count = record->count;
     for (enum timing_column column = 0; column < TIMING_COLUMN_TOTAL; column++) {
@@ -165,29 +165,29 @@ static bool is_intel_row(const struct record *record)
     return true;
 }
 
-static void assume_intel_header(struct reader *reader)
+static void assume_intel_header(struct row_reader *reader)
 {
     for (size_t column = 0; column < TIMING_COLUMN_TOTAL; column++)
         reader->position[column] = column < INTEL_COLUMN_COUNT ? column : ABSENT;
     reader->field_count = reader->needed_count = INTEL_COLUMN_COUNT;
 }
 
-static int bad_value(struct reader *reader, const struct timing_row *row, enum timing_column column,
-                     const char *problem)
+static int bad_value(struct row_reader *reader, const struct timing_row *row,
+                     enum timing_column column, const char *problem)
 {
     return record_error(reader->error, row->line, "%s \"%.40s\" %s", headings[column],
                         row->text[column].text, problem);
 }
 
-static char usual_mark(const struct reader *reader)
+static char usual_mark(const struct row_reader *reader)
 {
     return reader->separator == ';' ? ',' : '.';
 }
 
 /* Times are written with three decimals, so 1,234 has a fraction unless the file shows otherwise.
  */
-static int read_time(struct reader *reader, const struct timing_row *row, enum timing_column column,
-                     int64_t *ns)
+static int read_time(struct row_reader *reader, const struct timing_row *row,
+                     enum timing_column column, int64_t *ns)
 {
     struct decimal decimal;
     uint64_t value;
@@ -215,7 +215,7 @@ static int read_time(struct reader *reader, const struct timing_row *row, enum t
     return 0;
 }
 
-static int check_decimal_mark(const struct reader *reader)
+static int check_decimal_mark(const struct row_reader *reader)
 {
     if (!reader->decimal_mark || reader->decimal_mark == usual_mark(reader) ||
         reader->mark_is_certain || !reader->unmarked_line)
@@ -227,7 +227,7 @@ static int check_decimal_mark(const struct reader *reader)
 }
 
 /* `rounded` is NULL where the value must be exact. */
-static int read_integer(struct reader *reader, const struct timing_row *row,
+static int read_integer(struct row_reader *reader, const struct timing_row *row,
                         enum timing_column column, uint64_t *value, bool *rounded)
 {
     struct decimal decimal;
@@ -252,7 +252,7 @@ static int read_integer(struct reader *reader, const struct timing_row *row,
     return 0;
 }
 
-static int read_numbers(struct reader *reader, struct timing_row *row)
+static int read_numbers(struct row_reader *reader, struct timing_row *row)
 {
     int result = 0;
     row->timed = row->text[TIMING_COLUMN_TIME_US].length > 0;
@@ -280,7 +280,7 @@ static int read_numbers(struct reader *reader, struct timing_row *row)
     return result;
 }
 
-static int read_method(struct reader *reader, struct timing_row *row)
+static int read_method(struct row_reader *reader, struct timing_row *row)
 {
     const char *text = row->text[TIMING_COLUMN_METHOD].text;
     if (!reader->has_own_columns)
@@ -296,7 +296,7 @@ static int read_method(struct reader *reader, struct timing_row *row)
 }
 
 /* INTEL_MEASURE prints in the program's locale, so decimal commas split its last two fields. */
-static bool has_split_times(const struct reader *reader, const struct record *record)
+static bool has_split_times(const struct row_reader *reader, const struct record *record)
 {
     size_t idle = reader->position[TIMING_COLUMN_IDLE_US];
     return reader->separator == ',' && record->count == reader->field_count + 2 &&
@@ -304,7 +304,7 @@ static bool has_split_times(const struct reader *reader, const struct record *re
            record->fields[idle + 1].length == 3 && record->fields[idle + 3].length == 3;
 }
 
-static int check_field_count(const struct reader *reader, const struct record *record)
+static int check_field_count(const struct row_reader *reader, const struct record *record)
 {
     size_t used = record->count;
     while (used > reader->field_count && record->fields[used - 1].length == 0)
@@ -317,7 +317,7 @@ static int check_field_count(const struct reader *reader, const struct record *r
         used > reader->field_count ? "; text that holds the separator must be quoted" : "");
 }
 
-static int read_row(struct reader *reader, const struct record *record)
+static int read_row(struct row_reader *reader, const struct record *record)
 {
     bool split = has_split_times(reader, record);
     int result = split ? 0 : check_field_count(reader, record);
@@ -358,7 +358,7 @@ static int not_a_capture(struct error *error)
 
 static int read_record(void *context, const struct record *record)
 {
-    struct reader *reader = context;
+    struct row_reader *reader = context;
     if (strncmp(record->fields[0].text, INTEL_WARNING, strlen(INTEL_WARNING)) == 0 &&
         strstr(record->fields[0].text, "INTEL_MEASURE")) {
         if (!reader->extras->warning_line)
@@ -394,7 +394,7 @@ int timing_rows_read(const struct record_input *input,
     }
 
     *extras = (struct timing_extras){0};
-    struct reader reader = {
+    struct row_reader reader = {
         .separator = find_separator(text.head, text.head_size),
         .visit = visit,
         .context = context,
