@@ -197,8 +197,11 @@ class SameEvents(harness.Case):
                 self.assertEqual(len(self.compare(radv(release), ["vkcube", "--c", 8])), 4)
 
     def test_glmark2_on_zink(self) -> None:
-        command = "glmark2 --size 320x240 --benchmark ideas:nframes=20".split()
-        env = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "LIBGL_KOPPER_DRI2": 1}
+        command = "glmark2 --size 320x240 --benchmark ideas:nframes=20:speed=0.000001".split()
+        # Two runs must draw with the same shaders however busy the machine is. So the scene's clock
+        # all but stands still, and Zink gets no pipeline libraries: it would replace each linked
+        # pipeline by an optimized one whenever a background thread had compiled that.
+        env = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "LIBGL_KOPPER_DRI2": 1, "RADV_DEBUG": "nogpl"}
         for release in RELEASES:
             with self.subTest(release=release):
                 # Its end is not awaited: it may destroy its window while Zink still presents.
