@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
-# Set-up that demo.sh and check.sh share. They source it from the project's top folder.
+# Set-up that demo.sh, package.sh and check.sh share. They source it from the project's top folder.
 
-# install_packages demo|check: installs what is missing on Debian 12, and elsewhere names it all.
+# install_packages SECTION: installs what is missing on Debian 12, and elsewhere names it all.
 install_packages() {
-    local packages missing=() package sudo=() stop='/^\[check\]/d'
-    [[ $1 == check ]] || stop='/^\[check\]/Q'
-    mapfile -t packages < <(sed -e "$stop" -e '/^#/d' -e '/^$/d' tools/packages.txt)
+    local packages missing=() package sudo=()
+    mapfile -t packages < <(awk -v last="[$1]" '
+        /^\[/ { if (section == last) exit; section = $0; next }
+        /^[a-z]/' tools/packages.txt)
 
     if ! grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release; then
         echo "This is not Debian 12, so nothing is installed. If a step fails, install your"
@@ -14,6 +15,8 @@ install_packages() {
         return
     fi
     for package in "${packages[@]}"; do
+        # Other builds of Node.js bring their own npm, and conflict with Debian's.
+        [[ $package != npm ]] || ! command -v npm >/dev/null || continue
         dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
             missing+=("$package")
     done

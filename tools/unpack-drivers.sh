@@ -3,7 +3,7 @@
 # Unpacks the drivers and programs that the tests take from other Debian suites. Installs nothing,
 # needs no root and leaves the system's apt set-up alone.
 #
-# usage: unpack-drivers.sh [TREE...]    default: every tree but `unstable`, whose contents change weekly
+# usage: unpack-drivers.sh [TREE...]    default: those that tools/check.sh needs by default
 # The trees go into $SQTT_TEST_DRIVERS, by default build/drivers.
 set -euo pipefail
 
@@ -21,7 +21,8 @@ declare -A trees=(
                 mesa-vulkan-drivers mesa-drm-shim vulkan-validationlayers vulkan-tools
                 gcc libc6-dev libcmocka-dev libcsv-dev libdrm-dev libelf-dev libjson-c-dev
                 libmsgpack-c-dev libvulkan-dev libxcb-keysyms1-dev libxcb1-dev libxxhash-dev
-                uthash-dev"
+                uthash-dev coreutils dash glslang-tools meson pkgconf"
+    [vulkan-headers]="amd64 unstable alone libvulkan-dev"
 )
 
 fail() {
