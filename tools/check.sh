@@ -2,13 +2,14 @@
 # SPDX-License-Identifier: MIT
 # Installs what is needed, and runs every test and check.
 #
-# usage: check.sh [STEP...]    default: format shell python gcc tidy address thread
+# usage: check.sh [STEP...]    default: all but `package` and `unstable`, which depend on
+#                              what Debian unstable ships this week
 # The builds and their logs are under build-check.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh
 
-all_steps=(format shell python gcc tidy address thread)
+default_steps=(format shell python javascript gcc tidy address thread)
 passed=0 failed=0 skipped=0
 
 # sources PATTERN: the project's files of that name, each ended by a NUL.
@@ -59,7 +60,16 @@ step_shell() {
 }
 
 step_python() {
+    check on_sources '*.py' flake8
     check on_sources '*.py' mypy --strict --cache-dir build-check/mypy
+}
+
+step_javascript() {
+    local folder=build-check/eslint
+    mkdir -p "$folder"
+    cp tools/eslint/* "$folder"
+    quietly npm ci --prefix "$folder" --no-audit --no-fund &&
+        check on_sources '*.js' "$folder/node_modules/.bin/eslint" -c "$folder/eslint.config.mjs"
 }
 
 step_gcc() {
@@ -82,10 +92,33 @@ step_thread() {
         run_tests thread --timeout-multiplier 4 --suite threads
 }
 
-(($#)) || set -- "${all_steps[@]}"
+step_package() {
+    tools/unpack-drivers.sh unstable
+    quietly build_strictly gcc gcc && check tools/package.sh build-check/package &&
+        SQTT_TEST_BUILD=$PWD/build-check/gcc SQTT_TEST_PACKAGES=$PWD/build-check/package \
+            check python3 tests/e2e/tap.py test_package
+}
+
+# in_unstable COMMAND...: runs it with that suite's tree as the whole system.
+in_unstable() {
+    bwrap --ro-bind "$(realpath "${SQTT_TEST_DRIVERS:-build/drivers}")/unstable/usr" /usr \
+        --symlink usr/bin /bin --symlink usr/lib /lib --symlink usr/lib64 /lib64 --dev /dev \
+        --proc /proc --tmpfs /tmp --bind "$PWD" "$PWD" --setenv PATH /usr/bin --setenv CC gcc "$@"
+}
+
+step_unstable() {
+    tools/unpack-drivers.sh unstable
+    rm -rf build-check/unstable
+    check in_unstable meson setup build-check/unstable -Dtests=true -Dwerror=true &&
+        check in_unstable ninja -C build-check/unstable -k 0 --quiet
+    quietly build_strictly gcc gcc && SQTT_TEST_UNSTABLE=1 run_tests gcc --suite radv
+}
+
+(($#)) || set -- "${default_steps[@]}"
 for step; do
     if ! declare -F "step_$step" >/dev/null; then
-        echo "check.sh: no step is called '$step': choose from ${all_steps[*]}" >&2
+        echo "check.sh: no step is called '$step': choose from ${default_steps[*]}" \
+            "package unstable" >&2
         exit 2
     fi
 done

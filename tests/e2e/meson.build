@@ -44,15 +44,21 @@ threaded_e2e_tests = [
   'vgpu',
 ]
 
+# These compare us with RADV, and are also run on Debian unstable's.
+radv_e2e_tests = ['markers', 'queue_events', 'same_events', 'same_report', 'same_trace', 'shaders']
+
 python = find_program('python3')
 foreach name : e2e_tests
+  suites = ['e2e']
+  suites += name in threaded_e2e_tests ? ['threads'] : []
+  suites += name in radv_e2e_tests ? ['radv'] : []
   test(
     name,
     python,
     args: [files('tap.py'), 'test_' + name],
     env: {'SQTT_TEST_BUILD': meson.project_build_root()},
     protocol: 'tap',
-    suite: name in threaded_e2e_tests ? ['e2e', 'threads'] : 'e2e',
+    suite: suites,
     timeout: 600,
   )
 endforeach
