@@ -116,6 +116,7 @@ struct rgp_asic_info {
 };
 
 #define RGP_API_VULKAN 1
+#define RGP_CUT_OFF_MARKER "sqtt-capture: cut off"
 
 struct rgp_api_info {
     struct rgp_chunk_header header;
@@ -123,7 +124,9 @@ struct rgp_api_info {
     uint16_t api_version_major, api_version_minor;
     uint32_t profiling_mode; /* 0: from present to present */
     uint32_t reserved1;
-    uint8_t profiling_mode_data[512];
+    /* Labels that began and ended the capture. RGP's format uses them in another mode only, so we
+     * keep RGP_CUT_OFF_MARKER in the second. */
+    char start_marker[256], end_marker[256];
     uint32_t instruction_trace_mode;
     uint32_t reserved2;
     uint64_t instruction_trace_data;

@@ -27,6 +27,7 @@ struct rgp_file {
     struct rgp_cpu_info cpu;
     struct rgp_asic_info asic;
     struct rgp_api_info api;
+    bool cut_off;             /* The program died during the trace, and the guardian saved it. */
     enum gfx_level gfx_level; /* valid whenever there are traces */
     ARRAY_OF(struct rgp_trace) traces;
     ARRAY_OF(struct rgp_elf) code_objects;

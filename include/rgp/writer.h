@@ -34,6 +34,7 @@ struct rgp_capture {
     size_t trace_count;
     struct rgp_code code;
     struct rgp_timeline timeline;
+    bool cut_off; /* The program died during the trace. */
 };
 
 /* The exact size of the file, which may exceed RGP_MAX_FILE_SIZE. Reads no trace and no code. */

@@ -81,6 +81,8 @@ static void read_cpu(struct parser *parser, const struct chunk *chunk)
 static void read_api(struct parser *parser, const struct chunk *chunk)
 {
     copy_chunk(&parser->file->api, sizeof(parser->file->api), chunk);
+    parser->file->cut_off =
+        memcmp(parser->file->api.end_marker, RGP_CUT_OFF_MARKER, sizeof(RGP_CUT_OFF_MARKER)) == 0;
 }
 
 static bool find_gfx_level(uint32_t gfxip, enum gfx_level *level)

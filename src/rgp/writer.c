@@ -65,6 +65,8 @@ static void write_prologue(struct sink *sink, const struct rgp_capture *capture)
         .asic = machine_describe_gpu(capture),
         .api = {.api = RGP_API_VULKAN},
     };
+    if (capture->cut_off)
+        memcpy(prologue.api.end_marker, RGP_CUT_OFF_MARKER, sizeof(RGP_CUT_OFF_MARKER));
     prologue.cpu.header = chunk_header(RGP_CHUNK_CPU_INFO, 0, sizeof(prologue.cpu));
     prologue.asic.header = chunk_header(RGP_CHUNK_ASIC_INFO, 0, sizeof(prologue.asic));
     prologue.api.header = chunk_header(RGP_CHUNK_API_INFO, 0, sizeof(prologue.api));
