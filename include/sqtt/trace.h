@@ -15,7 +15,6 @@ struct trace_status {
 
 struct trace_setup {
     const struct chip *chip;
-    enum pm4_ring ring; /* The stop must run on the same kind of ring as the start. */
     bool instruction_timing;
     uint64_t engine_bytes;   /* Whole pages. */
     uint64_t data_address;   /* The working engines' buffers follow each other from here. */
@@ -28,15 +27,17 @@ uint64_t trace_engine_offset(const struct trace_setup *setup, uint32_t engine);
 /* The size of all buffers together. */
 uint64_t trace_data_bytes(const struct trace_setup *setup);
 
-/* Each of these three is a whole IB, but for its padding. */
+/* Each of these three is a whole IB for the graphics ring, but for its padding. A trace that is
+ * started there covers the compute rings too. */
 void trace_emit_start(struct pm4_builder *builder, const struct trace_setup *setup);
 void trace_emit_stop(struct pm4_builder *builder, const struct trace_setup *setup);
-/* A stop that polls for no sign of a running trace, so it cannot hang after a GPU reset. */
+/* A stop that waits only for flags to clear, so it cannot hang if the trace is already off, as
+ * after a GPU reset. */
 void trace_emit_wary_stop(struct pm4_builder *builder, const struct trace_setup *setup);
 
 /* Copies with CP DMA, and waits for it. Addresses and size are multiples of 32. */
-void trace_emit_copy(struct pm4_builder *builder, enum gfx_level level, enum pm4_ring ring,
-                     uint64_t to, uint64_t from, uint64_t bytes);
+void trace_emit_copy(struct pm4_builder *builder, enum gfx_level level, uint64_t to, uint64_t from,
+                     uint64_t bytes);
 
 struct trace_extent {
     uint64_t bytes;        /* Written; never more than the buffer holds. */

@@ -21,6 +21,7 @@ struct gpu_trace {
     struct winsys_buffer commands, status, data;
 
     /* From gpu_trace_read(). */
+    struct winsys_buffer readback, copy_commands; /* only if `data` is in VRAM */
     struct rgp_trace engines[CHIP_MAX_ENGINES];
     size_t engine_count;
     bool overflowed;

@@ -4,7 +4,10 @@
 #include "trace_registers.h"
 #include "util/macros.h"
 
-#define COMPUTE_THREAD_TRACE_ENABLE 0xb878u
+/* DMA_DATA's first dword. */
+#define DMA_DST_SEL_L2 (3u << 20)
+#define DMA_SRC_SEL_L2 (3u << 29)
+#define DMA_CP_SYNC (1u << 31)
 
 /* Steers later register accesses to one engine's first shader array, or to everything. */
 #define GRBM_GFX_INDEX 0x30800u
@@ -42,8 +45,6 @@ static void write_register(struct pm4_builder *builder, uint32_t flags, uint32_t
     if (address >= PM4_UCONFIG_REGISTERS) {
         PM4_PACKET(builder, PM4_SET_UCONFIG_REG, flags, (address - PM4_UCONFIG_REGISTERS) / 4,
                    value);
-    } else if (address >= PM4_SH_REGISTERS) {
-        PM4_PACKET(builder, PM4_SET_SH_REG, 0, (address - PM4_SH_REGISTERS) / 4, value);
     } else {
         /* A privileged register, which only the performance-counter path may write. */
         PM4_PACKET(builder, PM4_COPY_DATA, 0, PM4_COPY(PM4_COPY_IMMEDIATE, PM4_COPY_PERF), value, 0,
@@ -56,7 +57,7 @@ static void write_register(struct pm4_builder *builder, uint32_t flags, uint32_t
 static void write_engine_register(struct pm4_builder *builder, const struct trace_setup *setup,
                                   uint32_t address, uint32_t value)
 {
-    bool filtered = setup->chip->level >= GFX11 && setup->ring == PM4_RING_GRAPHICS;
+    bool filtered = setup->chip->level >= GFX11;
     write_register(builder, filtered ? PM4_RESET_FILTER_CAM : 0, address, value);
 }
 
@@ -77,35 +78,29 @@ static void save_register(struct pm4_builder *builder, uint32_t address, uint64_
 static void wait_for_idle(struct pm4_builder *builder, const struct trace_setup *setup)
 {
     enum gfx_level level = setup->chip->level;
-    bool graphics = setup->ring == PM4_RING_GRAPHICS;
     uint32_t caches = trace_registers[level].invalidate_caches;
     const uint32_t interval = 10;
 
-    if (graphics)
-        pm4_event(builder, PM4_EVENT_PS_PARTIAL_FLUSH);
+    pm4_event(builder, PM4_EVENT_PS_PARTIAL_FLUSH);
     pm4_event(builder, PM4_EVENT_CS_PARTIAL_FLUSH);
 
     if (level >= GFX10) {
-        uint32_t size_high = level >= GFX11 && graphics ? 0xffffff : 0xff;
+        uint32_t size_high = level >= GFX11 ? 0xffffff : 0xff;
         PM4_PACKET(builder, PM4_ACQUIRE_MEM, 0, 0, UINT32_MAX, size_high, 0, 0, interval, caches);
         return;
     }
-    if (graphics)
-        PM4_PACKET(builder, PM4_PFP_SYNC_ME, 0, 0);
-    if (graphics && level == GFX8) {
+    PM4_PACKET(builder, PM4_PFP_SYNC_ME, 0, 0);
+    if (level == GFX8)
         PM4_PACKET(builder, PM4_SURFACE_SYNC, 0, caches, UINT32_MAX, 0, interval);
-    } else {
-        PM4_PACKET(builder, PM4_ACQUIRE_MEM, graphics ? 0 : PM4_SHADER_TYPE_COMPUTE, caches,
-                   UINT32_MAX, 0xff, 0, 0, interval);
-    }
+    else
+        PM4_PACKET(builder, PM4_ACQUIRE_MEM, 0, caches, UINT32_MAX, 0xff, 0, 0, interval);
 }
 
 /* The IB may be a job by itself, without the driver's preamble. */
 static void begin_ib(struct pm4_builder *builder, const struct trace_setup *setup)
 {
     const uint32_t update_enables = 1u << 31;
-    if (setup->ring == PM4_RING_GRAPHICS)
-        PM4_PACKET(builder, PM4_CONTEXT_CONTROL, 0, update_enables, update_enables);
+    PM4_PACKET(builder, PM4_CONTEXT_CONTROL, 0, update_enables, update_enables);
     wait_for_idle(builder, setup);
 }
 
@@ -158,10 +153,7 @@ void trace_emit_start(struct pm4_builder *builder, const struct trace_setup *set
     }
     write_register(builder, 0, GRBM_GFX_INDEX, INDEX_BROADCAST);
 
-    if (setup->ring == PM4_RING_GRAPHICS)
-        pm4_event(builder, PM4_EVENT_THREAD_TRACE_START);
-    else
-        write_register(builder, 0, COMPUTE_THREAD_TRACE_ENABLE, 1);
+    pm4_event(builder, PM4_EVENT_THREAD_TRACE_START);
 }
 
 static void stop_engine(struct pm4_builder *builder, const struct trace_setup *setup,
@@ -172,6 +164,8 @@ static void stop_engine(struct pm4_builder *builder, const struct trace_setup *s
     write_register(builder, 0, GRBM_GFX_INDEX, INDEX_ENGINE(engine));
     if (registers->finish_done_mask && polls_finish)
         poll_register(builder, registers->status, registers->finish_done_mask, NOT_EQUAL);
+    else if (registers->finish_pending_mask)
+        poll_register(builder, registers->status, registers->finish_pending_mask, EQUAL);
     write_engine_register(builder, setup, registers->mode.address, registers->mode.off);
     poll_register(builder, registers->status, registers->busy_mask, EQUAL);
 
@@ -187,10 +181,7 @@ static void stop(struct pm4_builder *builder, const struct trace_setup *setup, b
     const struct trace_registers *registers = &trace_registers[setup->chip->level];
 
     begin_ib(builder, setup);
-    if (setup->ring == PM4_RING_GRAPHICS)
-        pm4_event(builder, PM4_EVENT_THREAD_TRACE_STOP);
-    else
-        write_register(builder, 0, COMPUTE_THREAD_TRACE_ENABLE, 0);
+    pm4_event(builder, PM4_EVENT_THREAD_TRACE_STOP);
     pm4_event(builder, PM4_EVENT_THREAD_TRACE_FINISH);
     if (!polls_finish)
         wait_for_idle(builder, setup);
@@ -216,17 +207,17 @@ void trace_emit_wary_stop(struct pm4_builder *builder, const struct trace_setup 
     stop(builder, setup, false);
 }
 
-void trace_emit_copy(struct pm4_builder *builder, enum gfx_level level, enum pm4_ring ring,
-                     uint64_t to, uint64_t from, uint64_t bytes)
+/* Mesa says that a compute ring waits for CP DMA by itself (radv_cs_emit_cp_dma), and PAL that it
+ * does not (gfx9ComputeCmdBuffer.cpp). Asking for the wait is right in both cases. */
+void trace_emit_copy(struct pm4_builder *builder, enum gfx_level level, uint64_t to, uint64_t from,
+                     uint64_t bytes)
 {
-    const uint32_t both_through_l2 = 3u << 20 | 3u << 29;
-    /* A compute ring always waits, and has no such bit (radv_cs_emit_cp_dma). */
-    const uint32_t wait = ring == PM4_RING_GRAPHICS ? 1u << 31 : 0;
     uint32_t most = trace_registers[level].max_copy_bytes;
 
     for (uint64_t done = 0; done < bytes; done += most) {
         bool last = bytes - done <= most;
-        PM4_PACKET(builder, PM4_DMA_DATA, 0, both_through_l2 | (last ? wait : 0),
+        PM4_PACKET(builder, PM4_DMA_DATA, 0,
+                   DMA_SRC_SEL_L2 | DMA_DST_SEL_L2 | (last ? DMA_CP_SYNC : 0),
                    PM4_ADDRESS(from + done), PM4_ADDRESS(to + done),
                    last ? (uint32_t)(bytes - done) : most);
     }

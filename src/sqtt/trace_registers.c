@@ -163,6 +163,7 @@
 
 #define GFX11_REPORTS                                                                              \
     .write_pointer = GFX11_WPTR,                                                                   \
+    .finish_pending_mask = FIELD(0xfff, 0),                                                       \
     .status = GFX11_STATUS,                                                                        \
     .counter = GFX11_DROPPED_CNTR,                                                                 \
     .max_copy_bytes = BIT(15) - 32

@@ -39,6 +39,9 @@ struct trace_registers {
     uint32_t write_pointer, status, counter;
     uint32_t write_pointer_mask;
     uint32_t finish_done_mask, busy_mask, write_error_mask; /* In `status`; 0 if not used. */
+    /* Where FINISH_DONE cannot be awaited, wait for this to clear, as ROCm's aqlprofile does. It
+     * is 0 before GFX11, where Mesa and PAL show that waiting for idle is enough. */
+    uint32_t finish_pending_mask;
     bool counter_counts_all;        /* It counts what was produced, written or not. */
     bool write_pointer_is_absolute; /* It starts at the buffer's address instead of 0. */
 

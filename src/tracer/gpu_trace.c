@@ -9,6 +9,8 @@
 
 /* Longer than the kernel lets a job run. */
 #define COPY_TIMEOUT_NS (70 * NS_PER_SECOND)
+/* Newer kernels reset the GPU if a job runs for 2 s. This much takes 0.3 s on one PCIe 1.0 lane. */
+#define COPY_JOB_BYTES (UINT64_C(64) << 20)
 
 /* In each status until the stop writes it. No engine reports this. */
 static const struct trace_status unwritten = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
@@ -99,67 +101,78 @@ void gpu_trace_finish(struct gpu_trace *trace)
     winsys_buffer_destroy(&trace->commands);
     winsys_buffer_destroy(&trace->status);
     winsys_buffer_destroy(&trace->data);
+    winsys_buffer_destroy(&trace->copy_commands);
+    winsys_buffer_destroy(&trace->readback);
 }
 
-/* Packs the engines' tokens one after the other at `to`. */
-static void emit_copies(const struct gpu_trace *trace, struct pm4_builder *builder,
-                        enum pm4_ring ring, uint64_t to)
+/* Emits the copies that fill the read-back buffer from `begin`, for one job. The engines' tokens
+ * lie there one after the other. */
+static void emit_copies(const struct gpu_trace *trace, struct pm4_builder *builder, uint64_t begin)
 {
+    uint64_t engine_begin = 0, end = begin + COPY_JOB_BYTES;
     for (size_t i = 0; i < trace->engine_count; i++) {
         const struct rgp_trace *engine = &trace->engines[i];
+        uint64_t engine_end = engine_begin + engine->size;
+        uint64_t first = begin > engine_begin ? begin : engine_begin;
+        uint64_t last = end < engine_end ? end : engine_end;
         uint64_t from = trace->data.address + trace_engine_offset(&trace->setup, engine->engine);
-        trace_emit_copy(builder, trace->setup.chip->level, ring, to, from, engine->size);
-        to += engine->size;
+        if (first < last)
+            trace_emit_copy(builder, trace->setup.chip->level, trace->readback.address + first,
+                            from + first - engine_begin, last - first);
+        engine_begin = engine_end;
     }
     pm4_pad(builder);
 }
 
-static int run_copies(struct gpu_trace *trace, const struct winsys_buffer *to, struct error *error)
+static int run_copies(struct gpu_trace *trace, uint64_t total_bytes, struct error *error)
 {
-    /* On the compute ring it does not hold up the program's next frame. */
-    enum pm4_ring ring =
-        trace->setup.chip->compute_ring_is_broken ? PM4_RING_GRAPHICS : PM4_RING_COMPUTE;
     struct pm4_builder builder = {0};
-    emit_copies(trace, &builder, ring, to->address);
-    winsys_buffer_destroy(&trace->commands);
-    int result = winsys_buffer_create(trace->device, WINSYS_MEMORY_COMMANDS,
-                                      builder.count * sizeof(uint32_t), &trace->commands, error);
+    for (uint64_t begin = 0; begin < total_bytes; begin += COPY_JOB_BYTES)
+        emit_copies(trace, &builder, begin);
+    int result =
+        winsys_buffer_create(trace->device, WINSYS_MEMORY_COMMANDS,
+                             builder.count * sizeof(uint32_t), &trace->copy_commands, error);
     if (result)
         return result;
-    builder = (struct pm4_builder){trace->commands.cpu, 0, builder.count};
-    emit_copies(trace, &builder, ring, to->address);
 
-    struct winsys_own_job job = {ring, trace->commands.address, (uint32_t)builder.count, to};
-    struct winsys_fence fence;
-    result = winsys_submit(trace->device, &job, &fence);
-    if (!result)
-        result = winsys_fence_wait(trace->device, &fence, COPY_TIMEOUT_NS);
+    builder = (struct pm4_builder){.dwords = trace->copy_commands.cpu, .capacity = builder.count};
+    for (uint64_t begin = 0; !result && begin < total_bytes; begin += COPY_JOB_BYTES) {
+        size_t first = builder.count;
+        emit_copies(trace, &builder, begin);
+        struct winsys_own_job job = {
+            /* On the compute ring it does not hold up the program's next frame. */
+            .kind =
+                trace->setup.chip->compute_ring_is_broken ? PM4_RING_GRAPHICS : PM4_RING_COMPUTE,
+            .address = trace->copy_commands.address + first * sizeof(uint32_t),
+            .dwords = (uint32_t)(builder.count - first),
+            .readback = &trace->readback,
+        };
+        struct winsys_fence fence;
+        result = winsys_submit(trace->device, &job, &fence);
+        if (!result)
+            result = winsys_fence_wait(trace->device, &fence, COPY_TIMEOUT_NS);
+    }
     if (result)
         return error_set(error, result, "cannot copy the trace out of VRAM (%s); see dmesg",
                          strerror(-result));
     return 0;
 }
 
-/* Replaces the buffer in VRAM with a cached one that holds only what was written. */
+/* Copies what was written into cached system memory. */
 static int leave_vram(struct gpu_trace *trace, uint64_t total_bytes, struct error *error)
 {
-    struct winsys_buffer cached;
     struct error cause;
-    int result =
-        winsys_buffer_create(trace->device, WINSYS_MEMORY_READBACK, total_bytes, &cached, &cause);
+    int result = winsys_buffer_create(trace->device, WINSYS_MEMORY_READBACK, total_bytes,
+                                      &trace->readback, &cause);
     if (result)
         return error_set(error, result, "%s; free some, or capture less work", cause.text);
 
-    result = run_copies(trace, &cached, error);
-    winsys_buffer_destroy(&trace->data);
-    trace->data = cached;
-
-    const char *next = cached.cpu;
+    const char *next = trace->readback.cpu;
     for (size_t i = 0; i < trace->engine_count; i++) {
         trace->engines[i].data = next;
         next += trace->engines[i].size;
     }
-    return result;
+    return run_copies(trace, total_bytes, error);
 }
 
 static int no_trace(struct error *error)

@@ -15,6 +15,7 @@ e2e_tests = [
   'timing_executions',
   'trace',
   'trace_faults',
+  'kernel_rules',
   'same_events',
   'same_report',
   'queue_events',

@@ -15,7 +15,8 @@ from vgpu_log import Packet, opcode
 # One chip of each generation and more: navi21 has engine 1 fused off, navi31 has six engines, and
 # stoney, raven, vangogh, phoenix and strix1 are APUs with one.
 CHIPS = "polaris12 stoney vega20 raven navi10 navi21 vangogh navi31 phoenix strix1 gfx1201".split()
-FINISH_DONE = 0xFFF << 12
+FINISH_DONE, FINISH_PENDING = 0xFFF << 12, 0xFFF
+FRAMES = "repeat=4 begin=once compute dispatch=i barrier dispatch=9 end submit present wait done"
 
 
 @dataclass(frozen=True)
@@ -76,10 +77,10 @@ def uconfig_registers(packet: Packet) -> Sequence[int]:
     return packet[1::2] if opcode(packet) == SET_UCONFIG_REG_PAIRS else ()
 
 
-def outline(result: Result, ring: int) -> Iterator[object]:
+def outline(result: Result) -> Iterator[object]:
     """What the registers' log does not show of the start and the stop: the waits and flushes among
     the writes, and the header bit without which the hardware may drop a write."""
-    for job in result.vgpu.jobs(ring):
+    for job in result.vgpu.jobs():
         selects = [at for at, each in enumerate(job) if GRBM_GFX_INDEX in uconfig_registers(each)]
         if not selects:
             continue
@@ -100,15 +101,11 @@ class SameTrace(TraceCase):
     def compare(
         self,
         gpu: Gpu,
-        queue: str = "graphics",
         instructions: bool = True,
         difference: Difference | None = None,
         harvest: bool = False,
     ) -> None:
-        command = script(
-            f"queue={queue} repeat=4 begin=once compute dispatch=i barrier dispatch=9 end "
-            "submit present wait done"
-        )
+        command = script(FRAMES)
         # Markers hold each capture's own hashes and handles; test_same_events.py compares those.
         vgpu = {"waves_only": 1, "log_packets": 1, "harvest_rb": int(harvest)}
         env = {"RADV_THREAD_TRACE_INSTRUCTION_TIMING": int(instructions)}
@@ -129,8 +126,7 @@ class SameTrace(TraceCase):
         if gpu.release == 26:  # The release that we follow.
             self.compare_headers(our_file, their_file)
             if difference is not no_finish_done:
-                ring = int(queue == "compute")
-                self.assertEqual(list(outline(ours, ring)), list(outline(theirs, ring)))
+                self.assertEqual(list(outline(ours)), list(outline(theirs)))
 
     def compare_headers(self, ours: RgpFile, theirs: RgpFile) -> None:
         self.assertEqual((ours.version, ours.flags), (theirs.version, theirs.flags))
@@ -153,9 +149,25 @@ class SameTrace(TraceCase):
                 self.compare(radv(26, chip))
 
     def test_compute_queues(self) -> None:
+        """RADV starts and stops on the queue's own ring, and we on the graphics ring. Our stop is
+        then a job of its own, which does not wait for FINISH_DONE."""
+
+        def common(result: Result) -> list[Access]:
+            return [
+                replace(access, ring=0)
+                for access in accesses(result)
+                if access.register not in ("", "COMPUTE_ENABLE")
+                and access.mask not in (FINISH_DONE, FINISH_PENDING)
+            ]
+
+        command, vgpu = script(f"queue=compute {FRAMES}"), {"waves_only": 1}
         for chip in "stoney", "vega20", "navi10", "navi21", "navi31", "strix1", "gfx1201":
             with self.subTest(chip):
-                self.compare(radv(26, chip), queue="compute")
+                gpu = radv(26, chip)
+                theirs = self.run_on(gpu, command, layer=False, radv_capture=2, vgpu=vgpu)
+                ours = self.run_on(gpu, command, settings={"frame": 2}, vgpu=vgpu)
+                self.assertEqual(common(ours), common(theirs))
+                self.assertEqual(RgpFile(*ours.files()).traces, RgpFile(*theirs.radv_files).traces)
 
     def test_instruction_timing_off(self) -> None:
         for chip in "navi10", "vangogh", "phoenix", "gfx1201":

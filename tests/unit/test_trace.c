@@ -78,7 +78,6 @@ static void only_working_engines_are_touched(void **state)
         struct chip chip = make_chip(random_below(&seed, GFX_LEVEL_COUNT), count, ~working);
         chip.finish_done_is_broken = chip.level == GFX10_3 && random_below(&seed, 2);
         struct trace_setup setup = make_setup(&chip, MIB);
-        setup.ring = random_below(&seed, 2);
 
         struct survey start = survey(trace_emit_start, &setup);
         struct survey stop = survey(trace_emit_stop, &setup);
@@ -90,7 +89,7 @@ static void only_working_engines_are_touched(void **state)
 
         uint32_t polls_each = chip.level >= GFX10 && !chip.finish_done_is_broken ? 2 : 1;
         assert_int_equal(stop.polls, polls_each * (uint32_t)__builtin_popcount(working));
-        assert_int_equal(wary.polls, __builtin_popcount(working));
+        assert_int_equal(wary.polls, (chip.level >= GFX11 ? 2 : 1) * __builtin_popcount(working));
     }
 }
 
@@ -190,8 +189,7 @@ static void the_largest_copy_is_whole_and_fits_one_ib(void **state)
 
     for (enum gfx_level level = GFX8; level < GFX_LEVEL_COUNT; level++) {
         struct pm4_builder builder = {dwords, 0, PM4_IB_MAX_DWORDS};
-        enum pm4_ring ring = level % 2 ? PM4_RING_GRAPHICS : PM4_RING_COMPUTE;
-        trace_emit_copy(&builder, level, ring, to, from, bytes);
+        trace_emit_copy(&builder, level, to, from, bytes);
         assert_in_range(builder.count, 1, PM4_IB_MAX_DWORDS - PM4_IB_ALIGN_DWORDS);
 
         uint32_t size_bits = level >= GFX11 ? 15 : level >= GFX9 ? 26 : 21;
@@ -201,7 +199,7 @@ static void the_largest_copy_is_whole_and_fits_one_ib(void **state)
             assert_int_equal(packet[4] | (uint64_t)packet[5] << 32, to + done);
             assert_int_equal(packet[6] >> size_bits, 0);
             done += packet[6];
-            assert_int_equal(packet[1] >> 31, done == bytes && ring == PM4_RING_GRAPHICS);
+            assert_int_equal(packet[1] >> 31, done == bytes);
         }
         assert_int_equal(done, bytes);
     }

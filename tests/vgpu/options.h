@@ -49,6 +49,10 @@ struct options {
     const char *node_lock; /* Stands for the device node in flock(), so processes can share it. */
     bool fail_vmid;        /* Reserving gives EINVAL. */
     uint64_t drm_minor;    /* The kernel's version. Before 45 it has no pstate calls. */
+    bool moving_queues;    /* Each job of a compute ring runs on the next hardware queue. */
+    bool slow_finish; /* From GFX11, a trace's last tokens arrive only while STATUS is polled. */
+    bool slow_dma;    /* A compute job does not wait for a CP DMA copy that lacks CP_SYNC. */
+    uint64_t max_copy_bytes; /* A job that copies more times out. */
     bool harvest_rb;       /* Disables a render back end, which breaks FINISH_DONE on some chips. */
     bool write_error;      /* The trace's status reports a memory error. */
     uint64_t lost_bytes;   /* GFX8 and GFX9 count this many more than they have produced. */

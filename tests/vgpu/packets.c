@@ -167,6 +167,8 @@ static bool dma_data(struct processor *processor, const struct packet *packet)
         return true;
     if (source == DATA_OR_NOWHERE)
         return memory_fill(processor->view, packet->name, to, dwords[2], size);
+    processor->copied_bytes += size;
+    processor->copy_is_pending = !bits(dwords[1], 31, 1); /* CP_SYNC */
     return memory_copy(processor->view, packet->name, to, from, size);
 }
 

@@ -15,6 +15,7 @@
 #define IB_ALIGNMENT_BYTES 32
 #define IB_CHAIN (1u << 20)
 #define MAX_CHAIN 1000000
+#define HARDWARE_QUEUES 8
 #define GFX6_FILLER 0x80000000u
 
 static pthread_mutex_t hardware_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -156,6 +157,14 @@ enum submission processor_find_role(const struct job *job, const struct view *vi
     return fetch.role;
 }
 
+static bool check_copies(const struct processor *processor)
+{
+    if (options.slow_dma && processor->is_compute && processor->copy_is_pending)
+        return violation("a compute job ended before its CP DMA copy");
+    return processor->copied_bytes <= options.max_copy_bytes ||
+           violation("a job that copies %" PRIu64 " bytes timed out", processor->copied_bytes);
+}
+
 void processor_run(const struct job *job)
 {
     pthread_mutex_lock(&hardware_lock);
@@ -166,6 +175,10 @@ void processor_run(const struct job *job)
     processor->is_compute = job->ring != 0;
     processor->clock_ns = start_ns;
     processor->skips_predicated = false;
+    processor->copied_bytes = 0;
+    processor->copy_is_pending = false;
+    if (options.moving_queues)
+        processor->hardware_queue = (processor->hardware_queue + 1) % HARDWARE_QUEUES;
     log_record("job", "'job':%" PRIu64 ",'ring':%u,'traced':%d", job->serial, job->ring,
                tracer_is_on());
 
@@ -176,7 +189,7 @@ void processor_run(const struct job *job)
         fetch.executed = checked(open_memstream(&executed, &executed_bytes));
 
     /* A hang or a fault would end in a reset. */
-    if (!run_ibs(&fetch, job) || !tracer_end_job(processor))
+    if (!run_ibs(&fetch, job) || !check_copies(processor) || !tracer_end_job(processor))
         tracer_reset();
     work_end_job();
 

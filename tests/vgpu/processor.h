@@ -20,6 +20,9 @@ struct processor {
     uint32_t instances;
     uint32_t fresh_arguments; /* A bit for each written since the last dispatch. */
     bool skips_predicated;
+    unsigned hardware_queue; /* On which a compute job runs. */
+    uint64_t copied_bytes;   /* By the job, with CP DMA. */
+    bool copy_is_pending;    /* Nothing has waited for the job's last copy. */
     uint32_t registers[REGISTER_SPACE / 4];
 };
 

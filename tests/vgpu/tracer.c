@@ -17,12 +17,14 @@
 #define UNPRIVILEGED_REGISTERS 0xb000
 #define ALL_ENGINES (1u << 31)
 #define BROADCAST 0xe0000000u
+#define FINISH_PENDING_AND_DONE 0xffffffu
 #define LINE_BYTES 32
 #define FLUSH_BYTES ((size_t)256 * 1024)
 
 struct engine {
     uint32_t registers[ENGINE_REGISTER_COUNT];
     bool is_on, is_finished;
+    bool finish_is_pending; /* With `slow_finish`, until STATUS is polled for it. */
     uint64_t address, size;
     uint64_t produced; /* Bytes, with those that did not fit. */
     struct tokens tokens;
@@ -39,6 +41,7 @@ static struct engine engines[MAX_ENGINES];
 static uint32_t engine_index = BROADCAST, clock_control, sqg_events;
 static atomic_uint engines_on;
 static bool is_started;
+static uint32_t enabled_queues; /* A bit for each hardware queue with COMPUTE_ENABLE set. */
 
 #define FOR_EACH_ENGINE(it)                                                                        \
     for (struct engine *it = engines; /* NOLINT(bugprone-macro-parentheses) */                     \
@@ -183,6 +186,10 @@ static bool turn_off(const struct processor *processor, struct engine *engine)
 {
     if (!engine->is_finished)
         return violation("engine %d was turned off before the FINISH event", number(engine));
+    if (engine->finish_is_pending)
+        return violation("engine %d was turned off before its last tokens", number(engine));
+    if (enabled_queues)
+        return violation("the trace ended, but stays enabled on another compute queue");
     log_trace(processor, engine);
     engine->is_on = false;
     engines_on--;
@@ -195,6 +202,7 @@ static bool finish(const struct processor *processor, struct engine *engine)
     bool ok = flush(processor, engine, 0) && append(processor, engine, NULL, options.pad_bytes) &&
               append(processor, engine, NULL, -engine->produced % LINE_BYTES);
     engine->is_finished = true;
+    engine->finish_is_pending = options.slow_finish && chip.generation >= GFX11;
 
     /* Navi3x and Phoenix count from the buffer's address. */
     uint64_t start = chip.generation == GFX11 ? engine->address : 0;
@@ -275,6 +283,8 @@ bool tracer_write(struct processor *processor, uint32_t address, uint32_t value,
         sqg_events = value;
         return !tracer_is_on() || check_preconditions();
     case COMPUTE_ENABLE:
+        enabled_queues &= ~(1u << processor->hardware_queue);
+        enabled_queues |= (value & 1) << processor->hardware_queue;
         if (processor->is_compute && value & 1)
             is_started = tracer_is_on();
         return true;
@@ -329,6 +339,8 @@ bool tracer_poll(struct processor *processor, uint32_t address, uint32_t functio
     char condition[64];
     snprintf(condition, sizeof(condition), ",'function':%u,'mask':%u", function, mask);
     log_access("poll", processor, name, reference, condition);
+    if (name == STATUS && mask & FINISH_PENDING_AND_DONE && !(engine_index & ALL_ENGINES))
+        engines[bits(engine_index, 16, 8) % MAX_ENGINES].finish_is_pending = false;
     return read_engine(name, value);
 }
 
@@ -448,5 +460,6 @@ void tracer_reset(void)
     }
     engine_index = BROADCAST;
     engines_on = 0;
+    enabled_queues = 0;
     is_started = false;
 }

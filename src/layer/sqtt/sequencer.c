@@ -105,14 +105,14 @@ static void send_sentinel_job(struct sequencer *sequencer, struct sentinel_job *
 }
 
 static bool append_to_sentinel_job(struct sequencer *sequencer, struct sentinel_job *sentinel_job,
-                                   enum pm4_ring kind, const struct gpu_trace_ib *ib,
-                                   const struct winsys_fence *waits, size_t wait_count)
+                                   const struct gpu_trace_ib *ib, const struct winsys_fence *waits,
+                                   size_t wait_count)
 {
     const struct winsys_job *job = sentinel_job->job;
     const struct winsys_ring *ring = &job->ibs[job->ib_count - 1].ring;
     enum pm4_ring job_kind;
     struct winsys_ib *ibs = copy_ibs(sequencer, job);
-    if (!ibs || !winsys_ring_is_pm4(ring, &job_kind) || job_kind != kind)
+    if (!ibs || !winsys_ring_is_pm4(ring, &job_kind) || job_kind != PM4_RING_GRAPHICS)
         return false;
 
     ibs[job->ib_count] = (struct winsys_ib){ib->address, ib->dwords, *ring};
@@ -130,22 +130,30 @@ static size_t all_fences(const struct sequencer *sequencer, struct winsys_fence 
 
 /* Runs a start or stop after every job so far and before every later one: at the end of
  * `sentinel_job` if there is one and it can be, else as a job of our own. A GPU reset cancels the
- * driver's jobs but may spare ours, which must then not wait for a trace that is gone. */
+ * driver's jobs but may spare ours, which must then not wait for a trace that is gone.
+ *
+ * Both always run on the graphics ring. A compute ring would switch the trace with a register of
+ * its hardware queue, and the kernel moves an idle compute ring to any of those
+ * (drm_sched_entity_select_rq). */
 static int send_boundary(struct sequencer *sequencer, struct sentinel_job *sentinel_job,
                          const struct gpu_trace *trace, const struct gpu_trace_ib *ib)
 {
     struct winsys_fence waits[MAX_RINGS + 1];
-    enum pm4_ring kind = trace->setup.ring;
 
-    if (sentinel_job && append_to_sentinel_job(sequencer, sentinel_job, kind, ib, waits,
-                                               all_fences(sequencer, waits))) {
+    if (sentinel_job &&
+        append_to_sentinel_job(sequencer, sentinel_job, ib, waits, all_fences(sequencer, waits))) {
         sequencer->boundary = sequencer->latest[sentinel_job->ring];
     } else {
         send_sentinel_job(sequencer, sentinel_job);
         if (ib == &trace->stop)
             ib = &trace->wary_stop;
-        struct winsys_own_job job = {kind, ib->address, ib->dwords, .waits = waits,
-                                     .wait_count = all_fences(sequencer, waits)};
+        struct winsys_own_job job = {
+            .kind = PM4_RING_GRAPHICS,
+            .address = ib->address,
+            .dwords = ib->dwords,
+            .waits = waits,
+            .wait_count = all_fences(sequencer, waits),
+        };
         int result = winsys_submit(trace->device, &job, &sequencer->boundary);
         if (result)
             return result;

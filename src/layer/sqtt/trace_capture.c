@@ -55,8 +55,6 @@ static int acquire(struct trace_capture *trace_capture, struct error *error)
     capture->buffer_size_bytes = choose_engine_bytes(sqtt, capture->buffer_size_bytes);
     struct trace_setup setup = {
         .chip = &sqtt->chip,
-        .ring = trace_capture->start_queue->flags & VK_QUEUE_GRAPHICS_BIT ? PM4_RING_GRAPHICS
-                                                                          : PM4_RING_COMPUTE,
         .instruction_timing = settings->instruction_timing,
         .engine_bytes = capture->buffer_size_bytes,
     };
@@ -84,7 +82,6 @@ static int start_on(struct capture *capture, struct queue *queue)
     trace_capture->sqtt = sqtt;
     trace_capture->capture = capture;
     trace_capture->task.run = trace_file_write;
-    trace_capture->start_queue = queue;
     trace_capture->used_queues[queue - sqtt->device->queues] = true;
 
     int result = acquire(trace_capture, &capture->error);
@@ -171,12 +168,15 @@ void trace_capture_stop(struct capture *capture, struct queue *queue)
         sentinel_count += trace_capture->used_queues[i];
     sequencer_await_stop_sentinels(sequencer, &trace_capture->span, sentinel_count);
 
-    /* The last sentinel carries the stop, which belongs on the ring of the start. */
-    for (uint32_t i = 0; i < device->queue_count; i++) {
-        if (trace_capture->used_queues[i] && &device->queues[i] != trace_capture->start_queue)
-            send_stop_sentinel(trace_capture, &device->queues[i], queue);
+    /* The last sentinel can carry the stop only if it is on the graphics ring. */
+    for (int graphics = 0; graphics <= 1; graphics++) {
+        for (uint32_t i = 0; i < device->queue_count; i++) {
+            struct queue *used = &device->queues[i];
+            if (trace_capture->used_queues[i] &&
+                !!(used->flags & VK_QUEUE_GRAPHICS_BIT) == graphics)
+                send_stop_sentinel(trace_capture, used, queue);
+        }
     }
-    send_stop_sentinel(trace_capture, trace_capture->start_queue, queue);
 
     /* Keep the next frame's work on other queues from overtaking the stop. */
     if (device->queue_count > 1)

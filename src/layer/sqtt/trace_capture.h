@@ -19,7 +19,6 @@ struct trace_capture {
     struct worker_task task;
 
     bool has_slot;
-    struct queue *start_queue;
     bool used_queues[]; /* by their index in the device */
 };
 
