@@ -60,7 +60,8 @@ static void time_write(const struct rgp_capture *capture, size_t size, uint64_t 
     require(fd >= 0 && unlink(path) == 0);
     struct error error;
     uint64_t start = cpu_ns();
-    require((capture ? rgp_write(fd, capture, &error) : write_all(fd, memory, size)) == 0);
+    require((capture ? rgp_write(descriptor_of(fd), capture, &error)
+                     : write_all(fd, memory, size)) == 0);
     uint64_t elapsed = cpu_ns() - start;
     if (*best_ns > elapsed)
         *best_ns = elapsed;

@@ -100,7 +100,7 @@ static struct times time_rows(uint32_t draws, uint32_t period)
     struct row_builder builder;
     FILE *stream = present(tmpfile());
     gpu_clock_init(&clock, 10, 0);
-    row_file_init(&file, fileno(stream));
+    row_file_init(&file, descriptor_of(fileno(stream)));
     present(row_builder_init(&builder, &settings, 1, &clock, &file.sink) ? &builder : NULL);
 
     double start = cpu_seconds();

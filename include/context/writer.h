@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "util/array.h"
+#include "util/descriptor.h"
 
 /* Zero-initialise it. */
 struct context_writer {
@@ -34,4 +35,4 @@ void context_begin_object(struct context_writer *writer, const char *key);
 void context_end_object(struct context_writer *writer);
 
 /* Appends the records so far to a file. Call it between records. Returns 0 or -errno. */
-int context_flush(struct context_writer *writer, int fd);
+int context_flush(struct context_writer *writer, struct descriptor file);

@@ -4,6 +4,7 @@
 
 #include "rgp/contents.h"
 #include "sqtt/chip.h"
+#include "util/descriptor.h"
 #include "util/message.h"
 
 /* The shaders of a capture. May be empty. */
@@ -46,4 +47,4 @@ bool rgp_shorten_traces(const struct rgp_capture *capture, struct rgp_trace *tra
 
 /* Writes the whole file to `fd`, in order and without seeking; traces go straight from their
  * memory. Returns 0 or -errno. Above RGP_MAX_FILE_SIZE it writes nothing and returns -EFBIG. */
-int rgp_write(int fd, const struct rgp_capture *capture, struct error *error);
+int rgp_write(struct descriptor file, const struct rgp_capture *capture, struct error *error);

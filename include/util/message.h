@@ -21,7 +21,12 @@ void message(const char *format, ...) PRINTF_LIKE(1, 2);
 /* The same, unless this text is among the last few that were given this way. */
 void message_once(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* Later messages are also appended to `path`, whose folder is created if need be.
+/* For code inside another's program, where number 2 may come to name one of its data files. Later
+ * messages go to stderr only while that is the file that it is now, or a terminal, and has room.
+ * Call before threads start. */
+void message_guard_stderr(void);
+
+/* Later messages are also appended to `path`, which is kept, and whose folder is created.
  * Call before threads start. Returns 0 or -errno. */
 int message_log_to(const char *path);
 

@@ -6,10 +6,12 @@
 #include <limits.h>
 #include <stdbool.h>
 
+#include "util/descriptor.h"
 #include "util/message.h"
 
+/* Zero-initialised, it is closed. It may not be moved while it is open. */
 struct output {
-    int fd; /* -1 unless open */
+    struct descriptor file;
     bool published;
     const char *extension; /* static: ".rgp" */
     char path[PATH_MAX];

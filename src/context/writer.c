@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "util/io.h"
 #include "util/utf8.h"
 
 static void append(struct context_writer *writer, const char *bytes, size_t size)
@@ -120,10 +119,10 @@ void context_end_record(struct context_writer *writer)
     writer->needs_comma = false;
 }
 
-int context_flush(struct context_writer *writer, int fd)
+int context_flush(struct context_writer *writer, struct descriptor file)
 {
     if (writer->status == 0)
-        writer->status = write_all(fd, writer->text.items, writer->text.count);
+        writer->status = descriptor_write(file, writer->text.items, writer->text.count);
     writer->text.count = 0;
     return writer->status;
 }

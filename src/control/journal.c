@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "settings/settings.h"
-#include "util/io.h"
+#include "util/descriptor.h"
 
 static char journal_path[PATH_MAX];
 
@@ -34,13 +34,14 @@ void journal_record(enum journal_event event, const char *text)
         return;
     int saved_errno = errno;
     /* Not created here: a process may outlive the wrapper, which then has removed the file. */
-    int fd = open(journal_path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    if (fd >= 0) {
+    struct descriptor journal;
+    if (descriptor_open(&journal, journal_path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK) ==
+        0) {
         /* One write, so that the records of several processes do not mix. */
         char record[1 + PATH_MAX];
         snprintf(record, sizeof(record), "%c%s", event, text);
-        write_all(fd, record, strlen(record) + 1);
-        close(fd);
+        descriptor_write(journal, record, strlen(record) + 1);
+        descriptor_close(&journal);
     }
     errno = saved_errno;
 }

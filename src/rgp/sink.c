@@ -3,12 +3,10 @@
 
 #include <string.h>
 
-#include "util/io.h"
-
 int sink_flush(struct sink *sink)
 {
     if (sink->result == 0 && sink->buffered > 0)
-        sink->result = write_all(sink->fd, sink->buffer, sink->buffered);
+        sink->result = descriptor_write(sink->file, sink->buffer, sink->buffered);
     sink->buffered = 0;
     return sink->result;
 }
@@ -24,7 +22,7 @@ void sink_put(struct sink *sink, const void *data, size_t size)
         memcpy(sink->buffer + sink->buffered, data, size);
         sink->buffered += size;
     } else if (sink->result == 0) {
-        sink->result = write_all(sink->fd, data, size);
+        sink->result = descriptor_write(sink->file, data, size);
     }
 }
 

@@ -6,12 +6,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "util/descriptor.h"
+
 #define SINK_BUFFER_SIZE ((size_t)256 * 1024)
 
 struct sink {
     uint8_t *buffer; /* SINK_BUFFER_SIZE bytes, or NULL to count */
     size_t buffered;
-    int fd;
+    struct descriptor file;
     int result; /* 0 or -errno */
     uint64_t offset;
 };

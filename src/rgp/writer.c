@@ -204,7 +204,7 @@ bool rgp_shorten_traces(const struct rgp_capture *capture, struct rgp_trace *tra
     return true;
 }
 
-int rgp_write(int fd, const struct rgp_capture *capture, struct error *error)
+int rgp_write(struct descriptor file, const struct rgp_capture *capture, struct error *error)
 {
     uint64_t code_size = code_object_chunk_size(capture);
     uint64_t size = code_size + size_without_code_objects(capture);
@@ -213,7 +213,7 @@ int rgp_write(int fd, const struct rgp_capture *capture, struct error *error)
                          "the capture has %" PRIu64 " MiB, but an .rgp file must stay below 2 GiB",
                          size >> 20);
 
-    struct sink sink = {.buffer = malloc(SINK_BUFFER_SIZE), .fd = fd};
+    struct sink sink = {.buffer = malloc(SINK_BUFFER_SIZE), .file = file};
     if (!sink.buffer)
         return error_set(error, -ENOMEM, "out of memory");
     write_prologue(&sink, capture);

@@ -4,6 +4,7 @@ util_dep = declare_dependency(
   link_with: static_library(
     'util',
     'array.c',
+    'descriptor.c',
     'handle_map.c',
     'io.c',
     'message.c',

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -12,10 +13,16 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "util/descriptor.h"
 #include "util/io.h"
 #include "util/path.h"
 
-static int log_fd = -1;
+/* A reader that has stopped must not hold up the program, least of all at its exit. */
+#define FULL_PIPE_TIMEOUT_MS 2000
+
+/* Written before threads start. */
+static struct descriptor log_file, first_stderr;
+static bool guards_stderr;
 
 int error_set(struct error *error, int code, const char *format, ...)
 {
@@ -36,6 +43,23 @@ void text_make_printable(char *text)
     }
 }
 
+void message_guard_stderr(void)
+{
+    guards_stderr = true;
+    /* What closes on exec was not inherited: the program opened it while the number was free. */
+    if (fcntl(STDERR_FILENO, F_GETFD) == 0)
+        first_stderr = descriptor_of(STDERR_FILENO);
+}
+
+static bool stderr_takes_messages(void)
+{
+    if (!guards_stderr)
+        return true;
+    struct pollfd room = {.fd = STDERR_FILENO, .events = POLLOUT};
+    return (descriptor_fd(first_stderr) >= 0 || isatty(STDERR_FILENO)) &&
+           poll(&room, 1, FULL_PIPE_TIMEOUT_MS) != 0;
+}
+
 void message(const char *format, ...)
 {
     int saved_errno = errno;
@@ -50,9 +74,9 @@ void message(const char *format, ...)
     length = strlen(line);
     line[length++] = '\n';
 
-    write_all(STDERR_FILENO, line, length);
-    if (log_fd >= 0)
-        write_all(log_fd, line, length);
+    if (stderr_takes_messages())
+        write_all(STDERR_FILENO, line, length);
+    descriptor_write(log_file, line, length);
     errno = saved_errno;
 }
 
@@ -75,6 +99,5 @@ int message_log_to(const char *path)
     char copy[PATH_MAX];
     if (path_format(copy, "%s", path))
         path_make_folder(dirname(copy));
-    log_fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    return log_fd < 0 ? -errno : 0;
+    return descriptor_open(&log_file, path, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK);
 }

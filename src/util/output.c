@@ -28,19 +28,17 @@ int output_open(struct output *output, const char *folder, const char *extension
     static atomic_uint serial;
     output->extension = extension;
     output->published = false;
-    do {
-        int length = snprintf(output->path, sizeof(output->path), "%s/.sqtt-capture-%d-%u.tmp",
-                              folder, (int)getpid(), serial++);
-        output->fd = -1;
-        errno = ENAMETOOLONG;
-        if (length < (int)sizeof(output->path))
-            output->fd = open(output->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    } while (output->fd < 0 && errno == EEXIST);
-
-    if (output->fd >= 0)
+    int result = -EEXIST;
+    while (result == -EEXIST) {
+        result =
+            path_format(output->path, "%s/.sqtt-capture-%d-%u.tmp", folder, (int)getpid(), serial++)
+                ? descriptor_open(&output->file, output->path, O_WRONLY | O_CREAT | O_EXCL)
+                : -ENAMETOOLONG;
+    }
+    if (result == 0)
         return 0;
-    output->path[0] = '\0';
-    return folder_failed(folder, errno, error);
+    *output = (struct output){0};
+    return folder_failed(folder, -result, error);
 }
 
 static int rename_without_replacing(const char *from, const char *to)
@@ -50,13 +48,14 @@ static int rename_without_replacing(const char *from, const char *to)
     /* NFS and many FUSE file systems lack the flag. There, claim the name first. */
     if (errno != EINVAL)
         return -errno;
-    int claim = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (claim < 0)
-        return -errno;
-    close(claim);
+    struct descriptor claim;
+    int result = descriptor_open(&claim, to, O_WRONLY | O_CREAT | O_EXCL);
+    if (result < 0)
+        return result;
+    descriptor_close(&claim);
     if (rename(from, to) == 0)
         return 0;
-    int result = -errno;
+    result = -errno;
     unlink(to);
     return result;
 }
@@ -97,22 +96,23 @@ int output_publish(struct output *output, struct output *companion, const char *
 
 int output_close(struct output *output, struct error *error)
 {
-    int result = close(output->fd) == 0 ? 0 : output_write_failed(output, -errno, error);
-    output->fd = -1;
-    return result;
+    int result = descriptor_close(&output->file);
+    return result < 0 ? output_write_failed(output, result, error) : 0;
 }
 
 void output_abandon(struct output *output)
 {
-    if (output->fd >= 0)
-        close(output->fd);
-    output->fd = -1;
+    descriptor_close(&output->file);
     if (!output->published && output->path[0])
         unlink(output->path);
 }
 
 int output_write_failed(const struct output *output, int code, struct error *error)
 {
+    if (code == -EBADF)
+        return error_set(error, code,
+                         "the program closed the capture's file while it was being written; "
+                         "capture earlier or later");
     bool is_full = code == -ENOSPC || code == -EDQUOT;
     return error_set(error, code, "cannot write to the folder %.*s: %s; %sgive another as --output",
                      folder_length(output), output->path, strerror(-code),

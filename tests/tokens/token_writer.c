@@ -314,6 +314,6 @@ void tokens_write_rgp(int fd, const struct tokens *engines, size_t count)
         .code = {.correlations = &correlation, .correlation_count = 1},
     };
     struct error error;
-    if (rgp_write(fd, &capture, &error) != 0)
+    if (rgp_write(descriptor_of(fd), &capture, &error) != 0)
         abort();
 }

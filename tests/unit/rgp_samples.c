@@ -95,7 +95,7 @@ uint8_t *rgp_sample_file(const struct rgp_sample *sample, size_t *size)
 {
     struct error error;
     int fd = memfd_create("sample", 0);
-    if (fd < 0 || rgp_write(fd, &sample->capture, &error) != 0)
+    if (fd < 0 || rgp_write(descriptor_of(fd), &sample->capture, &error) != 0)
         abort();
     *size = (size_t)lseek(fd, 0, SEEK_CUR);
     uint8_t *file = malloc(*size);

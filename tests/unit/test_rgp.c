@@ -232,13 +232,13 @@ static void the_largest_file_is_written_and_a_byte_more_is_refused_untouched(voi
     size_t size = sample->traces[0].size += room;
     void *pages = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     sample->traces[0].data = pages;
-    assert_int_equal(rgp_write(null, &sample->capture, &fixture->error), 0);
+    assert_int_equal(rgp_write(descriptor_of(null), &sample->capture, &fixture->error), 0);
 
     sample->traces[0].size++;
-    assert_int_equal(rgp_write(file, &sample->capture, &fixture->error), -EFBIG);
+    assert_int_equal(rgp_write(descriptor_of(file), &sample->capture, &fixture->error), -EFBIG);
     sample->traces[1].size = sample->traces[2].size = size;
     assert_true(rgp_file_size(&sample->capture) > UINT32_MAX);
-    assert_int_equal(rgp_write(file, &sample->capture, &fixture->error), -EFBIG);
+    assert_int_equal(rgp_write(descriptor_of(file), &sample->capture, &fixture->error), -EFBIG);
     assert_non_null(strstr(fixture->error.text, "2 GiB"));
     assert_int_equal(lseek(file, 0, SEEK_END), 0);
     munmap(pages, size);
@@ -271,7 +271,7 @@ static void a_write_that_fails_anywhere_is_reported(void **state)
         struct error error;
         int fd = memfd_create("limited", 0);
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){(rlim_t)limit, usual.rlim_max});
-        int result = rgp_write(fd, &sample->capture, &error);
+        int result = rgp_write(descriptor_of(fd), &sample->capture, &error);
         setrlimit(RLIMIT_FSIZE, &usual);
         assert_int_equal(result, -EFBIG);
         close(fd);

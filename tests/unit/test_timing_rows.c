@@ -110,7 +110,7 @@ static void rows_are_exact(void **state)
     (void)state;
     FILE *stream = tmpfile();
     static struct row_file file;
-    row_file_init(&file, fileno(stream));
+    row_file_init(&file, descriptor_of(fileno(stream)));
     assert_int_equal(row_file_flush(&file), 0);
     off_t headings = (off_t)file.written_bytes;
 
@@ -140,7 +140,7 @@ static void rows_are_exact(void **state)
     assert_int_equal(row_file_flush(&file), 0);
 
     char text[512] = "";
-    assert_true(pread(file.fd, text, sizeof(text) - 1, headings) > 0);
+    assert_true(pread(file.descriptor.number, text, sizeof(text) - 1, headings) > 0);
 #define SHARED "2,4,,5,6,8,draw,9,0x0000000a,0x0,0x0,0x0,0x0,0x0,0x0,0xfedcba98,"
     assert_string_equal(text, "1,18446744073709551615," SHARED
                               "0.007,1234.050,q,3,'-p,\"a,b\",isolated,\n"
@@ -158,7 +158,7 @@ static void the_longest_rows_fit(void **state)
 
     FILE *stream = tmpfile();
     static struct row_file file;
-    row_file_init(&file, fileno(stream));
+    row_file_init(&file, descriptor_of(fileno(stream)));
     for (int i = 0; i < 100; i++) {
         file.sink.take(&file.sink, &row);
         assert_true(file.used <= sizeof(file.buffer));

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "command.h"
 #include "help.h"
@@ -55,8 +57,22 @@ static int dispatch(int argc, char **argv)
     return command->run(&arguments);
 }
 
+/* With stderr closed, the next file that is opened would get its number, and then the messages.
+ * The same holds for a program that `run` starts, so it inherits this one. */
+static void ensure_stderr(void)
+{
+    if (fcntl(STDERR_FILENO, F_GETFD) >= 0)
+        return;
+    int null = open("/dev/null", O_WRONLY);
+    if (null >= 0 && null != STDERR_FILENO) {
+        dup2(null, STDERR_FILENO);
+        close(null);
+    }
+}
+
 int main(int argc, char **argv)
 {
+    ensure_stderr();
     int status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         message("cannot write the output: %s", strerror(errno));

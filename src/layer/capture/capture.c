@@ -26,7 +26,6 @@ struct session_capture *session_capture_create(struct device *device,
     current->capture.first = range->first;
     current->capture.tentative = range->tentative;
     current->capture.buffer_size_bytes = history->buffer_size_bytes;
-    current->capture.output.fd = current->capture.context_output.fd = -1;
     return current;
 }
 
@@ -54,7 +53,7 @@ int capture_open_output(struct capture *capture)
 
 int capture_flush_context(struct capture *capture)
 {
-    int result = context_flush(&capture->context, capture->context_output.fd);
+    int result = context_flush(&capture->context, capture->context_output.file);
     return result < 0 ? capture_write_failed(capture, result) : 0;
 }
 
@@ -87,11 +86,11 @@ void session_capture_close_files(struct session_capture *current)
 {
     struct capture *capture = &current->capture;
     struct output *output = &capture->output;
-    if (capture->outcome != CAPTURE_FAILED && output->fd < 0)
+    if (capture->outcome != CAPTURE_FAILED && !output->file.is_open)
         check(capture, error_set(&capture->error, -1, "nothing was measured"));
     if (capture->outcome != CAPTURE_FAILED)
         check(capture, output_close(output, &capture->error));
-    if (capture->context_output.fd >= 0) {
+    if (capture->context_output.file.is_open) {
         context_record_end(current);
         if (capture_flush_context(capture) == 0)
             check(capture, output_close(&capture->context_output, &capture->error));

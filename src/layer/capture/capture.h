@@ -44,7 +44,7 @@ int capture_open_output(struct capture *capture);
 int capture_publish(struct capture *capture);
 /* Writes out `context`, for a back end that streams; capture_finish() does otherwise. */
 int capture_flush_context(struct capture *capture);
-/* Describes a failed write to `output.fd`. */
+/* Describes a failed write to `output.file`. */
 int capture_write_failed(struct capture *capture, int code);
 /* Adds a clause to the result message, such as "412 events" or "3 draws unattributed (...)". */
 void capture_note(struct capture *capture, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -17,6 +17,7 @@ static uint64_t start_ns;
 
 static void read_settings(void)
 {
+    message_guard_stderr();
     /* The loader ignores this variable for a layer that is asked for by name. */
     if (getenv(DISABLE_VARIABLE))
         return;

@@ -129,7 +129,7 @@ static int write_file(struct trace_capture *trace_capture, struct winsys_clocks 
     int result = capture_open_output(capture);
     if (result)
         return result;
-    result = rgp_write(capture->output.fd, &file, &capture->error);
+    result = rgp_write(capture->output.file, &file, &capture->error);
     return result ? capture_write_failed(capture, result) : 0;
 }
 

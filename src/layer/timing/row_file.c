@@ -2,11 +2,9 @@
 #include "row_file.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "csv/columns.h"
 #include "csv/text.h"
-#include "util/io.h"
 #include "util/macros.h"
 
 /* The texts at their longest, and ample room for the numbers and words. */
@@ -15,11 +13,11 @@
 int row_file_flush(struct row_file *file)
 {
     if (file->status == 0 && file->used > 0) {
-        file->status = write_all(file->fd, file->buffer, file->used);
+        file->status = descriptor_write(file->descriptor, file->buffer, file->used);
         if (file->status == 0)
             file->written_bytes += file->used;
         else /* The last row may be cut, and would then read as a wrong one. */
-            (void)!ftruncate(file->fd, (off_t)file->written_bytes);
+            descriptor_truncate(file->descriptor, (off_t)file->written_bytes);
     }
     file->used = 0;
     return file->status;
@@ -113,10 +111,10 @@ static void take_row(struct row_sink *sink, const struct row *row)
     file->row_count++;
 }
 
-void row_file_init(struct row_file *file, int fd)
+void row_file_init(struct row_file *file, struct descriptor descriptor)
 {
     file->sink.take = take_row;
-    file->fd = fd;
+    file->descriptor = descriptor;
     file->status = 0;
     file->row_count = file->written_bytes = 0;
 

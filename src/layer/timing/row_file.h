@@ -5,10 +5,11 @@
 #include <stddef.h>
 
 #include "row.h"
+#include "util/descriptor.h"
 
 struct row_file {
     struct row_sink sink;
-    int fd;
+    struct descriptor descriptor;
     int status; /* the first failed write's -errno; later rows are dropped */
     uint64_t row_count, written_bytes;
     size_t used;
@@ -16,6 +17,6 @@ struct row_file {
 };
 
 /* Begins with the line of headings. `fd` stays the caller's. */
-void row_file_init(struct row_file *file, int fd);
+void row_file_init(struct row_file *file, struct descriptor descriptor);
 /* Returns `status`. */
 int row_file_flush(struct row_file *file);

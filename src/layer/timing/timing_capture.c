@@ -65,7 +65,7 @@ static void open_file(struct timing_capture *timing)
         return;
     }
     timing->file = file;
-    row_file_init(file, capture->output.fd);
+    row_file_init(file, capture->output.file);
     if (row_file_flush(file) < 0)
         capture_write_failed(capture, file->status);
     else
