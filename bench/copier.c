@@ -131,7 +131,11 @@ static void measure(uint32_t draws, uint32_t draws_per_bind)
     };
     struct stream stream;
     if (!frame.stream.dwords || !frame.calls || !frame.copy.cpu ||
-        !stream_init(&stream, &(struct stream_source){GFX10_3, 0, ANCHORS, 4, read_stream, &frame}))
+        !stream_init(&stream, &(struct stream_source){.level = GFX10_3,
+                                                      .anchors_address = ANCHORS,
+                                                      .anchors_bytes = 4,
+                                                      .read = read_stream,
+                                                      .user = &frame}))
         abort();
     frame.call_list = (struct call_list){1, frame.calls};
     record(&frame, draws, draws_per_bind);

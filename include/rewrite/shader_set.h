@@ -31,6 +31,17 @@ struct shader_set {
     uint32_t scratch_ring;  /* SPI_ or COMPUTE_TMPRING_SIZE: the queue's need, not the shader's. */
 };
 
+/* How the user SGPRs of RADV's ray-tracing prolog end (declare_shader_args in radv_shader_args.c).
+ * Traversal's address is found by counting back from there. */
+enum ray_arguments {
+    RAY_ARGUMENTS_UNKNOWN,       /* Traversal is not looked for. */
+    RAY_ARGUMENTS_UP_TO_26_2,    /* They end with the stack's base. */
+    RAY_ARGUMENTS_WITH_CS_STATE, /* One more follows that. */
+};
+
+/* For a release of Mesa, as VkPhysicalDeviceProperties.driverVersion gives it. */
+enum ray_arguments ray_arguments_of_radv(uint32_t major, uint32_t minor, uint32_t patch);
+
 /* RADV keeps all shaders in the 32-bit window, whose upper address bits are `window`. */
 static inline uint64_t shader_address(uint32_t low, uint32_t window)
 {

@@ -14,6 +14,7 @@
 struct stream_source {
     enum gfx_level level;
     uint32_t shader_window; /* Bits 63:32 of the shaders' addresses. */
+    enum ray_arguments ray_arguments;
     /* An anchor is a COPY_DATA of an immediate value into this range. */
     uint64_t anchors_address, anchors_bytes;
     /* Copies all the dwords or fails. It must fail for memory that the GPU may still write. */

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "winsys/job.h"
+#include "winsys/mapping.h"
 
 struct winsys_watch;
 
@@ -49,10 +50,6 @@ uint64_t winsys_watch_end_allocation(void);
 
 /* Only the driver's read-only buffers and those in its 32-bit window are known, which covers IBs
  * and shaders. Addresses may be sign-extended or not. */
-struct winsys_mapping {
-    uint64_t bytes_left; /* From the address asked for to the mapping's end. */
-    bool gpu_writable;
-};
 bool winsys_watch_find(struct winsys_watch *watch, uint64_t address,
                        struct winsys_mapping *mapping);
 

@@ -113,9 +113,15 @@ static void follow(struct shader_tracker *tracker, uint32_t address)
     tracker->followed[number_of(address)] = 1;
 }
 
-void shader_tracker_init(struct shader_tracker *tracker, enum gfx_level level, uint32_t window)
+void shader_tracker_init(struct shader_tracker *tracker, const struct stream_source *source)
 {
-    *tracker = (struct shader_tracker){.level = level, .window = window, .written = 1};
+    const enum gfx_level level = source->level;
+    *tracker = (struct shader_tracker){
+        .level = level,
+        .window = source->shader_window,
+        .ray_arguments = source->ray_arguments,
+        .written = 1,
+    };
     follow(tracker, stages_enable_register(level));
     follow(tracker, ps_control_register(level));
     const struct target_registers *targets = target_registers(level);
@@ -162,17 +168,56 @@ static bool may_be_code(uint32_t low)
     return low && low % SHADER_ALIGNMENT == 0;
 }
 
+/* A development build calls itself patch 99 of the release before, and may have either layout. */
+enum ray_arguments ray_arguments_of_radv(uint32_t major, uint32_t minor, uint32_t patch)
+{
+    const uint32_t development_patch = 99;
+    if (major < 26 || (major == 26 && minor < 2))
+        return RAY_ARGUMENTS_UP_TO_26_2;
+    if (major > 26 || patch == development_patch)
+        return RAY_ARGUMENTS_UNKNOWN;
+    return minor == 2 ? RAY_ARGUMENTS_UP_TO_26_2 : RAY_ARGUMENTS_WITH_CS_STATE;
+}
+
+/* RADV's buffers all lie in the upper half of the 48-bit address space, which is sign-extended. */
+static bool may_be_address_high(uint32_t high)
+{
+    return high >= 0xffff8000u;
+}
+
+/* The ray-tracing prolog's arguments from traversal's address on, since Mesa 26. */
+struct ray_prolog_arguments {
+    uint32_t traversal, binding_table[2], launch_size[2], stack_base;
+};
+
+static const uint32_t *find_traversal(const struct shader_tracker *tracker, const uint32_t *end,
+                                      uint32_t count)
+{
+    if (tracker->ray_arguments == RAY_ARGUMENTS_UNKNOWN)
+        return NULL;
+    bool has_state = tracker->ray_arguments == RAY_ARGUMENTS_WITH_CS_STATE;
+    /* Up to Mesa 25 traversal has a 64-bit address, with a priority of 1 in its lowest bits. */
+    if (!has_state && count >= 5 && end[-4] == tracker->window && may_be_code(end[-5] - 1))
+        return end - 5;
+
+    struct ray_prolog_arguments arguments;
+    uint32_t dwords = sizeof(arguments) / sizeof(uint32_t) + has_state;
+    if (count < dwords)
+        return NULL;
+    memcpy(&arguments, end - dwords, sizeof(arguments));
+    return may_be_code(arguments.traversal) && may_be_address_high(arguments.binding_table[1]) &&
+                   may_be_address_high(arguments.launch_size[1])
+               ? end - dwords
+               : NULL;
+}
+
 /* Where these arguments lie is from radv_shader_args.c. `end` is past the last user SGPR. */
 static const uint32_t *find_jump_target(const struct shader_tracker *tracker,
                                         enum hardware_stage stage, const uint32_t *end,
                                         uint32_t count)
 {
-    if (stage == HARDWARE_STAGE_CS) {
-        /* Up to Mesa 25 traversal has a 64-bit address, with a priority of 1 in its lowest bits. */
-        if (count >= 5 && end[-4] == tracker->window && may_be_code(end[-5] - 1))
-            return end - 5;
-        return count >= 6 && may_be_code(end[-6]) ? end - 6 : NULL;
-    }
+    if (stage == HARDWARE_STAGE_CS)
+        return find_traversal(tracker, end, count);
     if (stage != HARDWARE_STAGE_PS && !hardware_stage_is_merged(tracker->level, stage))
         return NULL;
     if (count >= 1 && may_be_code(end[-1]))

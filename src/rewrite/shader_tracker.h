@@ -14,7 +14,8 @@
 
 struct shader_tracker {
     enum gfx_level level;
-    uint32_t window;  /* Bits 63:32 of the shaders' addresses. */
+    uint32_t window; /* Bits 63:32 of the shaders' addresses. */
+    enum ray_arguments ray_arguments;
     uint32_t written; /* Not 0 after a write to a followed register, until its user clears it. */
     uint32_t values[2 * TRACKER_SPACE_DWORDS];
     uint8_t followed[2 * TRACKER_SPACE_DWORDS];
@@ -22,7 +23,7 @@ struct shader_tracker {
     uint32_t arguments[TRACKER_MAX_ARGUMENTS], argument_count;
 };
 
-void shader_tracker_init(struct shader_tracker *tracker, enum gfx_level level, uint32_t window);
+void shader_tracker_init(struct shader_tracker *tracker, const struct stream_source *source);
 
 /* For after commands that were not seen. */
 void shader_tracker_forget(struct shader_tracker *tracker);

@@ -63,7 +63,7 @@ bool stream_init(struct stream *stream, const struct stream_source *source)
     *stream = (struct stream){.source = *source, .tracker = malloc(sizeof(*stream->tracker))};
     stream->source.anchors_address &= PM4_ADDRESS_MASK;
     if (stream->tracker)
-        shader_tracker_init(stream->tracker, source->level, source->shader_window);
+        shader_tracker_init(stream->tracker, source);
     return stream->tracker;
 }
 

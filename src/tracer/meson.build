@@ -8,6 +8,8 @@ tracer_dep = declare_dependency(
     'gpu_trace.c',
     'shader_code.c',
     'shader_facts.c',
+    'shader_journal.c',
+    'shader_resolver.c',
     dependencies: tracer_dependencies,
   ),
 )

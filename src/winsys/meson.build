@@ -11,6 +11,7 @@ winsys_dep = declare_dependency(
     'imports.c',
     'ioctl_hook.c',
     'job.c',
+    'mapping.c',
     'pstate.c',
     'radv_capture.c',
     'uncached.c',

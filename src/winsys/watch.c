@@ -323,9 +323,15 @@ bool winsys_watch_find(struct winsys_watch *watch, uint64_t address, struct wins
     address &= PM4_ADDRESS_MASK;
     pthread_mutex_lock(&watch->space->lock);
     const struct address_range *range = address_map_find(&watch->space->map, address);
-    if (range)
-        *mapping =
-            (struct winsys_mapping){range->address + range->size - address, range->gpu_writable};
+    if (range) {
+        *mapping = (struct winsys_mapping){
+            .address = range->address,
+            .size = range->size,
+            .offset = range->offset,
+            .handle = range->handle,
+            .gpu_writable = range->gpu_writable,
+        };
+    }
     pthread_mutex_unlock(&watch->space->lock);
     return range;
 }

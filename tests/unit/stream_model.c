@@ -80,7 +80,13 @@ static uint64_t timestamp_address(void *user, const struct call_list *call_list,
 void model_init(struct model *model, enum gfx_level level, enum pm4_ring ring)
 {
     *model = (struct model){.level = level, .ring = ring, .blocks_left = UINT32_MAX};
-    const struct stream_source source = {level, 0, MODEL_ANCHORS, 4096, read_memory, model};
+    const struct stream_source source = {
+        .level = level,
+        .anchors_address = MODEL_ANCHORS,
+        .anchors_bytes = 4096,
+        .read = read_memory,
+        .user = model,
+    };
     const struct copier_client client = {
         .user = model,
         .scratch_address = TIMESTAMPS + 256,

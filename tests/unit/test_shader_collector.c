@@ -4,9 +4,12 @@
 #include "unit.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "sqtt/shader_collector.h"
+#include "sqtt/state.h"
+#include "tracer/shader_journal.h"
 
 #define WINDOW 0xffff8000u
 #define S_CODE_END 0xbf9f0000u
@@ -14,7 +17,8 @@
 #define S_SETPC_S0 0xbe802000u
 
 static uint32_t memory[4096];
-static size_t reads;
+static atomic_size_t reads, own_reads; /* The second counts those on the test's thread. */
+static pthread_t own_thread;
 
 size_t winsys_watch_read(struct winsys_watch *watch, uint64_t address, void *to, size_t size)
 {
@@ -25,8 +29,26 @@ size_t winsys_watch_read(struct winsys_watch *watch, uint64_t address, void *to,
     if (size > sizeof(memory) - offset)
         size = (size_t)(sizeof(memory) - offset);
     memcpy(to, (const char *)memory + offset, size);
+    own_reads += pthread_equal(pthread_self(), own_thread) != 0;
     reads++;
     return size;
+}
+
+bool winsys_watch_find(struct winsys_watch *watch, uint64_t address, struct winsys_mapping *mapping)
+{
+    (void)watch;
+    *mapping = (struct winsys_mapping){
+        .address = (uint64_t)WINDOW << 32 & PM4_ADDRESS_MASK,
+        .size = sizeof(memory),
+    };
+    return winsys_mapping_holds(mapping, address);
+}
+
+size_t winsys_mapping_read(const struct winsys_mapping *mapping, int fd, uint64_t address, void *to,
+                           size_t size)
+{
+    (void)mapping;
+    return fd < 0 ? 0 : winsys_watch_read(NULL, address, to, size);
 }
 
 uint32_t winsys_device_shader_window(const struct winsys_device *device)
@@ -54,9 +76,10 @@ static int set_up(void **state)
     (void)state;
     memset(memory, 0, sizeof(memory));
     capture.notes.text[0] = '\0';
-    reads = 0;
+    reads = own_reads = 0;
+    own_thread = pthread_self();
+    shader_collectors_init(&sqtt.collectors);
     collector = shader_collector_create(&sqtt);
-    shader_collector_next_job(collector);
     return 0;
 }
 
@@ -64,6 +87,7 @@ static int tear_down(void **state)
 {
     (void)state;
     shader_collector_destroy(collector);
+    shader_collectors_finish(&sqtt.collectors);
     return 0;
 }
 
@@ -106,24 +130,119 @@ static void code_that_cannot_be_read_or_has_no_end_is_reported(void **state)
     assert_non_null(strstr(capture.notes.text, "could not be read"));
 }
 
-static void an_address_is_read_again_in_each_job_unless_its_pipeline_is_known(void **state)
+static struct pipeline pipelines[] = {
+    {.references = 1, .unique_hash = 7},
+    {.references = 1, .unique_hash = 8},
+};
+
+static void a_pipelines_shader_is_read_once_and_not_by_the_submission(void **state)
 {
     (void)state;
-    static struct pipeline pipeline = {.references = 1, .unique_hash = 7};
-    put_shader(0, 1, S_ENDPGM);
     put_shader(0x100, 1, S_ENDPGM);
-    uint64_t first = draw(0, 0, NULL);
-    assert_int_equal(draw(0, 0, NULL), first);
-    assert_int_equal(draw(0x100, 0, &pipeline), 7);
-    assert_int_equal(reads, 2);
-
-    put_shader(0, 2, S_ENDPGM);
-    shader_collector_next_job(collector);
-    assert_int_not_equal(draw(0, 0, NULL), first);
-    draw(0x100, 0, &pipeline);
-    assert_int_equal(reads, 3);
+    for (size_t job = 0; job < 4; job++) {
+        assert_int_equal(draw(0x100, 0, &pipelines[job % 2]), 7 + job % 2);
+        shader_collector_job_sent(collector);
+    }
+    while (!reads)
+        usleep(100);
+    assert_int_equal(own_reads, 0);
     shader_collector_finish(collector, &capture, &code);
-    assert_string_equal(capture.notes.text, "3 shaders");
+    assert_int_equal(reads, 1);
+    assert_int_equal(code.correlation_count, 2);
+}
+
+static void a_pipeline_that_is_destroyed_before_the_thread_ran_keeps_its_code(void **state)
+{
+    (void)state;
+    for (uint32_t i = 0; i < 2; i++) {
+        put_shader(0, 1 + i, S_ENDPGM);
+        draw(0, 0, &pipelines[i]);
+        shader_collectors_before_free(&sqtt.collectors);
+        memset(memory, 0, sizeof(memory));
+    }
+    shader_collector_finish(collector, &capture, &code);
+    assert_string_equal(capture.notes.text, "2 shaders");
+    for (size_t i = 0; i < 2; i++)
+        assert_int_equal(code.objects[i].shaders[0].size, 4 * (code.correlations[i].api_hash - 6));
+}
+
+static void an_address_without_a_pipeline_is_read_again_only_after_a_destruction(void **state)
+{
+    (void)state;
+    put_shader(0, 1, S_ENDPGM);
+    uint64_t first = draw(0, 0, NULL);
+    shader_collector_job_sent(collector);
+    assert_int_equal(draw(0, 0, NULL), first);
+    assert_int_equal(reads, 1);
+
+    shader_collectors_before_free(&sqtt.collectors);
+    put_shader(0, 2, S_ENDPGM);
+    assert_int_not_equal(draw(0, 0, NULL), first);
+    shader_collector_finish(collector, &capture, &code);
+    assert_string_equal(capture.notes.text, "2 shaders");
+}
+
+#define JOURNAL_BYTES 4096u
+
+/* One pipeline is destroyed. Another takes its place, and the program dies before it is read. */
+static void *journal_of_a_program_that_dies(size_t bytes)
+{
+    void *journal = calloc(1, bytes);
+    shader_collector_share(collector, journal, bytes);
+    put_shader(0, 1, S_ENDPGM);
+    draw(0, 0, &pipelines[0]);
+    shader_collectors_before_free(&sqtt.collectors);
+    put_shader(0, 2, S_ENDPGM);
+    object_name_set(&pipelines[1].name, "sky");
+    draw(0, 0, &pipelines[1]);
+    object_name_set(&pipelines[1].name, NULL);
+
+    void *at_death = memcpy(malloc(bytes), journal, bytes);
+    shader_collector_finish(collector, &capture, &code);
+    free(journal);
+    return at_death;
+}
+
+static void the_journal_gives_a_dead_programs_shaders(void **state)
+{
+    (void)state;
+    void *journal = journal_of_a_program_that_dies(JOURNAL_BYTES);
+    struct shader_results results;
+    struct shader_recovery *recovery =
+        shader_journal_recover(journal, JOURNAL_BYTES, &sqtt.chip, 3, &results);
+    assert_int_equal(results.shader_count, 2);
+    assert_false(results.unreadable || results.out_of_memory);
+    assert_memory_equal(results.code.loads, code.loads, 2 * sizeof(*code.loads));
+    for (size_t i = 0; i < 2; i++) {
+        const struct rgp_correlation *correlation = &results.code.correlations[i];
+        assert_string_equal(correlation->name, correlation->api_hash == 8 ? "sky" : "");
+    }
+    shader_recovery_destroy(recovery);
+
+    recovery = shader_journal_recover(journal, JOURNAL_BYTES, &sqtt.chip, -1, &results);
+    assert_int_equal(results.shader_count, 1);
+    assert_true(results.unreadable);
+    shader_recovery_destroy(recovery);
+    free(journal);
+}
+
+static void a_full_or_damaged_journal_gives_what_is_sure(void **state)
+{
+    (void)state;
+    const size_t bytes = 400;
+    unsigned char *journal = journal_of_a_program_that_dies(bytes);
+    struct shader_results results;
+    shader_recovery_destroy(shader_journal_recover(journal, bytes, &sqtt.chip, 3, &results));
+    assert_int_equal(results.shader_count, 1);
+    assert_true(results.out_of_memory);
+
+    for (size_t i = 0; i < bytes; i++) {
+        journal[i] ^= 0xff;
+        shader_recovery_destroy(shader_journal_recover(journal, bytes, &sqtt.chip, 3, &results));
+        assert_in_range(results.shader_count, 0, HARDWARE_STAGE_COUNT);
+        journal[i] ^= 0xff;
+    }
+    free(journal);
 }
 
 static void a_target_counts_only_for_code_that_jumps(void **state)
@@ -146,7 +265,11 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_shader_of_any_length_ends_at_five_markers_not_at_four),
         TEST(code_that_cannot_be_read_or_has_no_end_is_reported),
-        TEST(an_address_is_read_again_in_each_job_unless_its_pipeline_is_known),
+        TEST(a_pipelines_shader_is_read_once_and_not_by_the_submission),
+        TEST(a_pipeline_that_is_destroyed_before_the_thread_ran_keeps_its_code),
+        TEST(an_address_without_a_pipeline_is_read_again_only_after_a_destruction),
+        TEST(the_journal_gives_a_dead_programs_shaders),
+        TEST(a_full_or_damaged_journal_gives_what_is_sure),
         TEST(a_target_counts_only_for_code_that_jumps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -43,6 +43,9 @@ struct backend {
     /* At the last reference, on any thread, if recording_begin had accepted it. */
     void (*recording_release)(struct recording *recording);
 
+    /* Optional. Before the driver destroys a pipeline or a shader object. No lock is held. */
+    void (*before_shaders_freed)(struct device *device);
+
     /* The capture calls hold the device's lock and `queue`'s. A device has one capture between
      * start and stop, but earlier ones may still be on the worker thread, which runs by then.
      *

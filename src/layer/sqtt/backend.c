@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "anchors.h"
+#include "rewrite.h"
 #include "sentinel.h"
 #include "trace_capture.h"
 #include "winsys/radv_capture.h"
@@ -47,6 +48,8 @@ static int device_prepare(struct device *device, struct device_request *request,
     }
     sqtt->device = device;
     sem_init(&sqtt->free_slots, 0, TRACE_CAPTURE_SLOTS);
+    shader_collectors_init(&sqtt->collectors);
+    sqtt->ray_arguments = rewriter_ray_arguments(device->properties.driverVersion);
     device->backend_data = sqtt;
     request->extensions[request->extension_count++] = VK_AMD_BUFFER_MARKER_EXTENSION_NAME;
     return 0;
@@ -57,6 +60,7 @@ static void device_unprepare(struct device *device)
     struct sqtt_device *sqtt = sqtt_device_of(device);
     winsys_watch_destroy(sqtt->watch);
     sem_destroy(&sqtt->free_slots);
+    shader_collectors_finish(&sqtt->collectors);
     free(sqtt);
     device->backend_data = NULL;
 }
@@ -119,6 +123,11 @@ static bool recording_begin(struct recording *recording)
     return anchors_recording_begin(sqtt_device_of(recording->device)->anchors, recording);
 }
 
+static void before_shaders_freed(struct device *device)
+{
+    shader_collectors_before_free(&sqtt_device_of(device)->collectors);
+}
+
 static void process_exiting(struct device *device)
 {
     sqtt_device_of(device)->exiting = true;
@@ -136,6 +145,7 @@ const struct backend sqtt_backend = {
     .probe_after = anchors_probe_after,
     .recording_end = anchors_recording_end,
     .recording_release = anchors_recording_release,
+    .before_shaders_freed = before_shaders_freed,
     .capture_start = trace_capture_start,
     .submit = trace_capture_submit,
     .present = trace_capture_present,

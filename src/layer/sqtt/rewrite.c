@@ -31,11 +31,19 @@ static bool read_commands(void *user, uint64_t address, uint32_t *to, uint32_t d
            winsys_watch_read(user, address, to, size) == size;
 }
 
+enum ray_arguments rewriter_ray_arguments(uint32_t driver_version)
+{
+    return ray_arguments_of_radv(VK_API_VERSION_MAJOR(driver_version),
+                                 VK_API_VERSION_MINOR(driver_version),
+                                 VK_API_VERSION_PATCH(driver_version));
+}
+
 bool rewriter_stream_init(struct sqtt_device *sqtt, struct stream *stream)
 {
     struct stream_source source = {
         .level = sqtt->chip.level,
         .shader_window = winsys_device_shader_window(sqtt->winsys),
+        .ray_arguments = sqtt->ray_arguments,
         .read = read_commands,
         .user = sqtt->watch,
     };
@@ -171,7 +179,6 @@ void rewriter_job(struct rewriter *rewriter, const struct winsys_job *job, struc
         refuse(rewriter, STREAM_OUT_OF_MEMORY);
         return;
     }
-    shader_collector_next_job(rewriter->shaders);
     /* Backwards, since a gang's leader is the ring of its last IB. */
     for (size_t i = job->ib_count; i-- > 0;) {
         if (is_last_of_its_ring(job, i))
@@ -182,6 +189,8 @@ void rewriter_job(struct rewriter *rewriter, const struct winsys_job *job, struc
 void rewriter_job_sent(struct rewriter *rewriter, const struct winsys_fence *fence)
 {
     copy_pool_job_sent(&rewriter->pool, fence);
+    shader_collectors_before_free(&rewriter->sqtt->collectors);
+    shader_collector_job_sent(rewriter->shaders);
 }
 
 void rewriter_report(const struct rewriter *rewriter, struct capture *capture)

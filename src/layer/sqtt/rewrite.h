@@ -9,6 +9,9 @@
 
 struct rewriter;
 
+/* `driver_version` is from VkPhysicalDeviceProperties. */
+enum ray_arguments rewriter_ray_arguments(uint32_t driver_version);
+
 /* Prepares a walker for the device's jobs; stream_finish() undoes it. False when out of memory. */
 bool rewriter_stream_init(struct sqtt_device *sqtt, struct stream *stream);
 

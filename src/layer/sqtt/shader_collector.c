@@ -3,320 +3,443 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <utlist.h>
 
-#include "rgp/catalog.h"
-#include "tracer/shader_code.h"
-#include "tracer/shader_facts.h"
+#include "state.h"
+#include "tracer/shader_journal.h"
 #include "util/clock.h"
 #include "util/hash_table.h"
+#include "util/thread.h"
 
-/* At most a null export and s_endpgm. */
-#define EMPTY_SHADER_DWORDS 3
-
-/* One pipeline with one state of the shader registers. */
-struct launch {
-    struct launch_key {
+/* A launch that the capture has seen. */
+struct entry {
+    struct entry_key {
         struct pipeline *pipeline; /* held */
         struct shader_set set;
     } key;
     uint64_t api_hash;
-    uint64_t epoch; /* the store's, when the code was read */
-    bool jumps;     /* so that the set's jump targets matter */
-    bool deferred;  /* nothing has been filed: it only tells that the code jumps */
+    uint64_t epoch;                /* without a pipeline: the one in which `api_hash` holds */
+    struct shader_launch *pending; /* while it is in the queue */
+    struct entry *prev, *next;     /* in the queue */
     UT_hash_handle hh;
 };
 
 struct shader_collector {
     struct sqtt_device *sqtt;
-    uint32_t window;
-    struct shader_store store;
-    struct rgp_catalog *catalog;
-    struct launch *launches;
-    uint64_t job_time;
-    bool unreadable, out_of_memory;
+    struct shader_collectors *all;
+    struct shader_collector *next;
+    uint64_t start_time;
+    pthread_t thread;
+    bool has_thread;
+
+    /* The submitting thread's. */
+    struct entry *entries;
+    bool has_queued, out_of_memory, lacks_traversal;
+
+    /* Under the collectors' lock. */
+    struct entry *queue;
+    struct shader_journal journal;
+    ARRAY_OF(struct winsys_mapping) journalled_mappings; /* in this epoch */
+    bool has_launches;                                   /* in this epoch */
+    bool resolver_is_taken, submission_waits, stopping;
+
+    /* It belongs to the thread that has taken it, which uses it without the lock. */
+    struct shader_resolver resolver;
 };
 
-/* The code that one hardware stage runs, in order. All but `main` may be NULL. */
-struct stage_code {
-    const struct shader_code *prolog;
-    const struct shader_code *first_half; /* of a merged stage made of two shader objects */
-    const struct shader_code *main;
-    const struct shader_code *callee; /* a pixel epilog, or ray traversal */
-};
+/* Resolving. These are called with the lock held, and may release it meanwhile. */
+
+static void wait_for_change(struct shader_collectors *all)
+{
+    pthread_cond_wait(&all->changed, &all->lock);
+}
+
+/* Nobody else has taken the resolver. Frees `launch`. */
+static uint64_t resolve(struct shader_collector *collector, struct shader_launch *launch)
+{
+    collector->resolver_is_taken = true;
+    pthread_mutex_unlock(&collector->all->lock);
+    uint64_t api_hash = shader_resolver_add(&collector->resolver, launch);
+    free(launch);
+    pthread_mutex_lock(&collector->all->lock);
+    collector->resolver_is_taken = false;
+    pthread_cond_broadcast(&collector->all->changed);
+    return api_hash;
+}
+
+static bool is_idle(const struct shader_collector *collector)
+{
+    return !collector->queue && !collector->resolver_is_taken && !collector->submission_waits;
+}
+
+/* Resolves the oldest launch in the queue, or waits if that cannot be done now. */
+static void advance(struct shader_collector *collector)
+{
+    struct entry *entry = collector->queue;
+    if (!entry || collector->resolver_is_taken || collector->submission_waits) {
+        wait_for_change(collector->all);
+        return;
+    }
+    DL_DELETE(collector->queue, entry);
+    resolve(collector, entry->pending);
+}
+
+/* For a submission, which goes before the queue. */
+static uint64_t resolve_at_once(struct shader_collector *collector, struct shader_launch *launch)
+{
+    collector->submission_waits = true;
+    while (collector->resolver_is_taken)
+        wait_for_change(collector->all);
+    collector->submission_waits = false;
+    return resolve(collector, launch);
+}
+
+static void drain(struct shader_collector *collector)
+{
+    while (!is_idle(collector))
+        advance(collector);
+}
+
+static void *read_shaders(void *argument)
+{
+    struct shader_collector *collector = argument;
+    pthread_mutex_lock(&collector->all->lock);
+    while (!collector->stopping)
+        advance(collector);
+    pthread_mutex_unlock(&collector->all->lock);
+    return NULL;
+}
+
+/* The resolver's memory */
+
+static size_t read_memory(void *user, uint64_t address, void *to, size_t size)
+{
+    const struct shader_collector *collector = user;
+    return winsys_watch_read(collector->sqtt->watch, address, to, size);
+}
+
+static void journal_code(void *user, const struct shader_code *code)
+{
+    struct shader_collector *collector = user;
+    pthread_mutex_lock(&collector->all->lock);
+    shader_journal_add_code(&collector->journal, code);
+    pthread_mutex_unlock(&collector->all->lock);
+}
+
+/* A device's collectors */
+
+void shader_collectors_init(struct shader_collectors *all)
+{
+    all->list = NULL;
+    pthread_mutex_init(&all->lock, NULL);
+    pthread_cond_init(&all->changed, NULL);
+}
+
+void shader_collectors_finish(struct shader_collectors *all)
+{
+    pthread_cond_destroy(&all->changed);
+    pthread_mutex_destroy(&all->lock);
+}
+
+void shader_collectors_before_free(struct shader_collectors *all)
+{
+    pthread_mutex_lock(&all->lock);
+    /* The list may change while the lock is released, so each step starts over. */
+    struct shader_collector *collector = all->list;
+    while (collector) {
+        if (is_idle(collector)) {
+            collector = collector->next;
+        } else {
+            advance(collector);
+            collector = all->list;
+        }
+    }
+    LL_FOREACH (all->list, collector) {
+        if (!collector->has_launches)
+            continue;
+        collector->has_launches = false;
+        collector->resolver.store.epoch++;
+        collector->journalled_mappings.count = 0;
+        shader_journal_end_epoch(&collector->journal);
+    }
+    pthread_mutex_unlock(&all->lock);
+}
+
+/* One collector */
 
 struct shader_collector *shader_collector_create(struct sqtt_device *sqtt)
 {
     struct shader_collector *collector = malloc(sizeof(*collector));
-    struct rgp_catalog *catalog = rgp_catalog_create(monotonic_ns());
-    if (!collector || !catalog) {
-        free(collector);
-        rgp_catalog_destroy(catalog);
+    if (!collector)
         return NULL;
-    }
     *collector = (struct shader_collector){
         .sqtt = sqtt,
-        .window = winsys_device_shader_window(sqtt->winsys),
-        .store = {.watch = sqtt->watch, .level = sqtt->chip.level},
-        .catalog = catalog,
+        .all = &sqtt->collectors,
+        .start_time = monotonic_ns(),
     };
+    const struct shader_memory memory = {
+        .user = collector,
+        .read = read_memory,
+        .was_read = journal_code,
+    };
+    if (!shader_resolver_init(&collector->resolver, &sqtt->chip,
+                              winsys_device_shader_window(sqtt->winsys), collector->start_time,
+                              &memory)) {
+        free(collector);
+        return NULL;
+    }
+    pthread_mutex_lock(&collector->all->lock);
+    LL_PREPEND(collector->all->list, collector);
+    pthread_mutex_unlock(&collector->all->lock);
     return collector;
 }
 
-static void free_launch(struct launch *launch)
+void shader_collector_share(struct shader_collector *collector, void *memory, size_t bytes)
 {
-    pipeline_unref(launch->key.pipeline);
-    free(launch);
+    pthread_mutex_lock(&collector->all->lock);
+    shader_journal_init(&collector->journal, memory, bytes, collector->resolver.window,
+                        collector->start_time);
+    pthread_mutex_unlock(&collector->all->lock);
+}
+
+/* Reads what is left, and takes the collector out of other threads' reach. It can be repeated. */
+static void stop(struct shader_collector *collector)
+{
+    struct shader_collectors *all = collector->all;
+    pthread_mutex_lock(&all->lock);
+    drain(collector);
+    if (!collector->stopping)
+        LL_DELETE(all->list, collector);
+    collector->stopping = true;
+    pthread_cond_broadcast(&all->changed);
+    pthread_mutex_unlock(&all->lock);
+    if (collector->has_thread)
+        pthread_join(collector->thread, NULL);
+    collector->has_thread = false;
+}
+
+static void free_entry(struct entry *entry)
+{
+    pipeline_unref(entry->key.pipeline);
+    free(entry);
 }
 
 void shader_collector_destroy(struct shader_collector *collector)
 {
     if (!collector)
         return;
-    HASH_FREE_ALL(collector->launches, free_launch);
-    rgp_catalog_destroy(collector->catalog);
-    shader_store_finish(&collector->store);
+    stop(collector);
+    HASH_FREE_ALL(collector->entries, free_entry);
+    shader_resolver_finish(&collector->resolver);
+    free(collector->journalled_mappings.items);
     free(collector);
 }
 
-void shader_collector_next_job(struct shader_collector *collector)
+/* Describing a launch */
+
+/* A vertex prolog's argument is the address of its shader or, where it needs instance divisors, of
+ * a table that begins with that address (emit_prolog_inputs in radv_cmd_buffer.c). The table is in
+ * the command buffer's memory, which is free for other use once the job has run, so it is read now.
+ */
+static uint32_t find_prolog_target(struct shader_collector *collector, uint32_t argument)
 {
-    collector->store.epoch++;
-    collector->job_time = monotonic_ns();
-}
-
-static const struct shader_code *read_code(struct shader_collector *collector, uint32_t low)
-{
-    return shader_store_read(&collector->store, shader_address(low, collector->window));
-}
-
-/* A vertex prolog ends by jumping to the address in its first argument, or, where it needs
- * instance divisors, to one that it loads from there (emit_prolog_inputs in radv_cmd_buffer.c). */
-static const struct shader_code *follow_prolog(struct shader_collector *collector,
-                                               const struct shader_code *code,
-                                               enum hardware_stage stage, uint32_t argument)
-{
-    if (!argument || code->last_jump_sgpr == SHADER_NO_JUMP)
-        return NULL;
-    argument &= ~SHADER_POINTER_PRESENT;
-    if (code->last_jump_sgpr == (hardware_stage_is_merged(collector->store.level, stage) ? 8 : 2))
-        return read_code(collector, argument);
-
-    uint32_t target[2];
-    uint64_t table = shader_address(argument, collector->window);
-    if (winsys_watch_read(collector->sqtt->watch, table, target, sizeof(target)) < sizeof(target) ||
-        target[1] != collector->window || target[0] % SHADER_ALIGNMENT)
-        return NULL;
-    return read_code(collector, target[0]);
-}
-
-static bool lacks_fragment_shader(const struct pipeline *pipeline)
-{
-    const uint32_t *hashes = pipeline ? pipeline->stage_hashes : NULL;
-    return hashes && (hashes[SHADER_STAGE_VERTEX] || hashes[SHADER_STAGE_MESH]) &&
-           !hashes[SHADER_STAGE_FRAGMENT];
-}
-
-static struct stage_code read_stage(struct shader_collector *collector,
-                                    const struct launch_key *key, enum hardware_stage stage)
-{
-    const struct shader_registers *registers = &key->set.stages[stage];
-    struct stage_code code = {.main = read_code(collector, registers->program * SHADER_ALIGNMENT)};
-    /* RADV then either binds an empty one, or leaves another pipeline's in the registers. */
-    if (stage == HARDWARE_STAGE_PS && lacks_fragment_shader(key->pipeline))
-        return code.main && code.main->count <= EMPTY_SHADER_DWORDS ? code : (struct stage_code){0};
-    if (!code.main) {
-        collector->unreadable = true;
-        return code;
-    }
-
-    const struct shader_code *next =
-        follow_prolog(collector, code.main, stage, registers->prolog_argument);
-    if (next)
-        code = (struct stage_code){.prolog = code.main, .main = next};
-
-    next = code.main->jumps && registers->jump_target ? read_code(collector, registers->jump_target)
-                                                      : NULL;
-    if (next && hardware_stage_is_merged(collector->store.level, stage)) {
-        code.first_half = code.main;
-        code.main = next;
-    } else {
-        code.callee = next;
-    }
-    return code;
-}
-
-static void add_code(struct shader_collector *collector, uint64_t api_hash,
-                     struct rgp_sighting sighting, const struct shader_code *code)
-{
-    sighting.shader.offset = code->address;
-    sighting.shader.hash = code->hash;
-    sighting.shader.code = code->dwords;
-    sighting.shader.size = code->count * sizeof(uint32_t);
-    sighting.cpu_time = collector->job_time;
-    collector->out_of_memory |= !rgp_catalog_add(collector->catalog, api_hash, &sighting);
-}
-
-/* A pipeline has room for one shader of each stage, so a part is filed as a pipeline of its own.
- * The trace's addresses lead to it. */
-static void add_part(struct shader_collector *collector, struct rgp_shader facts,
-                     const struct shader_code *code, enum shader_stage stage, const char *name)
-{
-    if (!code)
-        return;
-    facts.api_stages = 1u << stage;
-    add_code(collector, code->hash, (struct rgp_sighting){facts}, code);
-    rgp_catalog_name(collector->catalog, code->hash, name);
-}
-
-static void add_function(struct shader_collector *collector, uint64_t api_hash,
-                         struct rgp_shader facts, const struct shader_code *code, const char *name,
-                         const char *kind)
-{
-    if (code)
-        add_code(collector, api_hash, (struct rgp_sighting){facts, name, kind}, code);
+    uint32_t window = collector->resolver.window, target[2];
+    uint64_t table = shader_address(argument & ~SHADER_POINTER_PRESENT, window);
+    if (read_memory(collector, table, target, sizeof(target)) == sizeof(target) &&
+        target[1] == window && target[0] % SHADER_ALIGNMENT == 0)
+        return target[0] | SHADER_POINTER_PRESENT;
+    return (uint32_t)table % SHADER_ALIGNMENT ? 0 : argument;
 }
 
 /* A group's handle begins with the address of its shader, with a priority in the lowest bits up to
  * Mesa 25; then, from Mesa 26, that of its any-hit and intersection code (radv_pipeline_rt.h). */
-static void add_ray_groups(struct shader_collector *collector, const struct pipeline *pipeline,
-                           struct rgp_shader facts)
+static void describe_ray_group(struct shader_launch *launch, const struct ray_group *group,
+                               unsigned number, uint32_t window)
 {
     static const struct {
         const char *prefix, *kind;
     } kinds[] = {
-        [RAY_SHADER_GENERATION] = {"rgen", "RayGeneration"},
-        [RAY_SHADER_MISS] = {"miss", "Miss"},
-        [RAY_SHADER_CALLABLE] = {"call", "Callable"},
-        [RAY_SHADER_CLOSEST_HIT] = {"chit", "ClosestHit"},
-        [RAY_SHADER_ANY_HIT] = {"ahit", "AnyHit"},
-        [RAY_SHADER_INTERSECTION] = {"intersection", "Intersection"},
+        [RAY_SHADER_GENERATION] = {.prefix = "rgen", .kind = "RayGeneration"},
+        [RAY_SHADER_MISS] = {.prefix = "miss", .kind = "Miss"},
+        [RAY_SHADER_CALLABLE] = {.prefix = "call", .kind = "Callable"},
+        [RAY_SHADER_CLOSEST_HIT] = {.prefix = "chit", .kind = "ClosestHit"},
+        [RAY_SHADER_ANY_HIT] = {.prefix = "ahit", .kind = "AnyHit"},
+        [RAY_SHADER_INTERSECTION] = {.prefix = "intersection", .kind = "Intersection"},
     };
-    for (size_t i = 0; i < pipeline->ray_groups.count; i++) {
-        const struct ray_group *group = &pipeline->ray_groups.items[i];
-        for (size_t j = 0; j < ARRAY_LENGTH(group->shaders); j++) {
-            if (group->handle[j] >> 32 != collector->window)
-                continue;
-            char name[RGP_FUNCTION_NAME_SIZE];
-            snprintf(name, sizeof(name), "%s_%u", kinds[group->shaders[j]].prefix, (unsigned)i);
-            add_function(collector, pipeline->unique_hash, facts,
-                         read_code(collector, (uint32_t)group->handle[j] & ~(SHADER_ALIGNMENT - 1)),
-                         name, kinds[group->shaders[j]].kind);
-        }
+    for (size_t i = 0; i < ARRAY_LENGTH(group->shaders); i++) {
+        if (group->handle[i] >> 32 != window)
+            continue;
+        struct shader_function *function = &launch->functions[launch->function_count++];
+        function->address = (uint32_t)group->handle[i] & ~(SHADER_ALIGNMENT - 1);
+        snprintf(function->name, sizeof(function->name), "%s_%u", kinds[group->shaders[i]].prefix,
+                 number);
+        snprintf(function->kind, sizeof(function->kind), "%s", kinds[group->shaders[i]].kind);
     }
 }
 
-static void add_stage(struct shader_collector *collector, const struct launch *launch,
-                      enum hardware_stage stage, const struct stage_code *code)
+/* NULL when out of memory. */
+static struct shader_launch *describe_launch(const struct entry_key *key, uint32_t window)
 {
-    const struct pipeline *pipeline = launch->key.pipeline;
-    const struct rgp_shader facts =
-        shader_facts(&collector->sqtt->chip, &launch->key.set, stage,
-                     pipeline && pipeline->stage_hashes[SHADER_STAGE_TASK]);
-    bool has_groups = pipeline && pipeline->ray_groups.count > 0;
-    if (stage == HARDWARE_STAGE_CS && code->main->jumps && (code->callee || has_groups)) {
-        add_function(collector, launch->api_hash, facts, code->main, "_amdgpu_cs_main", "Unknown");
-        add_function(collector, launch->api_hash, facts, code->callee, "traversal", "Traversal");
-        if (has_groups)
-            add_ray_groups(collector, pipeline, facts);
-        return;
-    }
-    add_code(collector, launch->api_hash, (struct rgp_sighting){facts}, code->main);
-    add_part(collector, facts, code->callee, SHADER_STAGE_FRAGMENT, "pixel epilog");
-    add_part(collector, facts, code->prolog, SHADER_STAGE_VERTEX, "vertex prolog");
-    if (stage == HARDWARE_STAGE_GS && launch->key.set.stages_enable & STAGES_ENABLE_HS)
-        add_part(collector, facts, code->first_half, SHADER_STAGE_TESS_EVALUATION, "domain half");
-    else
-        add_part(collector, facts, code->first_half, SHADER_STAGE_VERTEX, "vertex half");
-}
-
-/* With `may_defer`, a launch whose code jumps is only marked as such. */
-static void collect(struct shader_collector *collector, struct launch *launch, bool may_defer)
-{
-    struct stage_code stages[HARDWARE_STAGE_COUNT] = {0};
-    uint64_t code_hash = 0;
-    launch->epoch = collector->store.epoch;
-    launch->jumps = false;
-    for (enum hardware_stage stage = 0; stage < HARDWARE_STAGE_COUNT; stage++) {
-        if (launch->key.set.stages[stage].wave_size)
-            stages[stage] = read_stage(collector, &launch->key, stage);
-        const struct shader_code *main = stages[stage].main;
-        if (main) {
-            code_hash = XXH3_64bits_withSeed(&main->hash, sizeof(main->hash), code_hash);
-            launch->jumps |= main->jumps;
-        }
-    }
-    launch->deferred = launch->jumps && may_defer;
-    if (launch->deferred)
-        return;
-
-    launch->api_hash = launch->key.pipeline ? launch->key.pipeline->unique_hash : code_hash;
-    for (enum hardware_stage stage = 0; stage < HARDWARE_STAGE_COUNT; stage++) {
-        if (stages[stage].main)
-            add_stage(collector, launch, stage, &stages[stage]);
-    }
-}
-
-/* A pipeline's code never changes. Without one, an address is trusted for a single job. */
-static const struct launch *find_launch(struct shader_collector *collector,
-                                        const struct launch_key *key, bool may_defer)
-{
-    struct launch *launch;
-    HASH_FIND(hh, collector->launches, key, sizeof(*key), launch);
-    if (launch && (key->pipeline || launch->epoch == collector->store.epoch) &&
-        (may_defer || !launch->deferred))
+    const struct pipeline *pipeline = key->pipeline;
+    size_t group_count = pipeline ? pipeline->ray_groups.count : 0;
+    size_t most_functions = group_count * ARRAY_LENGTH(pipeline->ray_groups.items->shaders);
+    struct shader_launch *launch = calloc(1, shader_launch_bytes(most_functions));
+    if (!launch)
+        return NULL;
+    launch->cpu_time = monotonic_ns();
+    launch->set = key->set;
+    if (!pipeline)
         return launch;
 
-    if (!launch && (launch = calloc(1, sizeof(*launch)))) {
-        memcpy(&launch->key, key, sizeof(*key));
-        HASH_ADD_OR_FREE(collector->launches, key, launch);
-        if (launch && key->pipeline)
-            pipeline_ref(key->pipeline);
-    }
-    if (launch)
-        collect(collector, launch, may_defer);
-    collector->out_of_memory |= !launch;
+    const uint32_t *hashes = pipeline->stage_hashes;
+    launch->api_hash = pipeline->unique_hash;
+    launch->has_task_shader = hashes[SHADER_STAGE_TASK] != 0;
+    launch->lacks_fragment_shader = (hashes[SHADER_STAGE_VERTEX] || hashes[SHADER_STAGE_MESH]) &&
+                                    !hashes[SHADER_STAGE_FRAGMENT];
+    for (size_t i = 0; i < group_count; i++)
+        describe_ray_group(launch, &pipeline->ray_groups.items[i], (unsigned)i, window);
     return launch;
+}
+
+/* The journal. The lock is held. */
+
+static void journal_mapping_of(struct shader_collector *collector, uint32_t low)
+{
+    uint64_t address = shader_address(low, collector->resolver.window);
+    for (size_t i = 0; i < collector->journalled_mappings.count; i++) {
+        if (winsys_mapping_holds(&collector->journalled_mappings.items[i], address))
+            return;
+    }
+    struct winsys_mapping mapping;
+    if (!winsys_watch_find(collector->sqtt->watch, address, &mapping))
+        return;
+    shader_journal_add_mapping(&collector->journal, &mapping);
+    struct winsys_mapping *kept = ARRAY_PUSH(&collector->journalled_mappings);
+    if (kept)
+        *kept = mapping;
+}
+
+static void journal_launch(struct shader_collector *collector, const struct shader_launch *launch,
+                           const struct pipeline *pipeline)
+{
+    for (enum hardware_stage stage = 0; stage < HARDWARE_STAGE_COUNT; stage++) {
+        const struct shader_registers *registers = &launch->set.stages[stage];
+        if (registers->wave_size)
+            journal_mapping_of(collector, registers->program * SHADER_ALIGNMENT);
+        if (registers->prolog_argument)
+            journal_mapping_of(collector, registers->prolog_argument);
+        if (registers->jump_target)
+            journal_mapping_of(collector, registers->jump_target);
+    }
+    for (uint32_t i = 0; i < launch->function_count; i++)
+        journal_mapping_of(collector, launch->functions[i].address);
+
+    shader_journal_add_launch(&collector->journal, launch);
+    char name[NAME_MAX_SIZE];
+    if (pipeline && object_name_get(&pipeline->name, name))
+        shader_journal_add_name(&collector->journal, launch->api_hash, name);
+}
+
+/* Submissions */
+
+/* For a new entry, or one without a pipeline, whose addresses may hold other code by now. */
+static void collect(struct shader_collector *collector, struct entry *entry, bool is_new)
+{
+    const struct pipeline *pipeline = entry->key.pipeline;
+    pthread_mutex_lock(&collector->all->lock);
+    if (!is_new && entry->epoch == collector->resolver.store.epoch) {
+        pthread_mutex_unlock(&collector->all->lock);
+        return;
+    }
+    struct shader_launch *launch = describe_launch(&entry->key, collector->resolver.window);
+    entry->epoch = collector->resolver.store.epoch;
+    collector->has_launches = true;
+    if (launch && collector->journal.header)
+        journal_launch(collector, launch, pipeline);
+
+    if (!launch) {
+        collector->out_of_memory = true;
+    } else if (pipeline) {
+        collector->lacks_traversal |=
+            launch->function_count && collector->sqtt->ray_arguments == RAY_ARGUMENTS_UNKNOWN;
+        entry->pending = launch;
+        DL_APPEND(collector->queue, entry);
+        collector->has_queued = true;
+    } else {
+        entry->api_hash = resolve_at_once(collector, launch);
+    }
+    pthread_mutex_unlock(&collector->all->lock);
+}
+
+static struct entry *add_entry(struct shader_collector *collector, const struct entry_key *key)
+{
+    struct entry *entry = calloc(1, sizeof(*entry));
+    if (entry) {
+        entry->key = *key;
+        HASH_ADD_OR_FREE(collector->entries, key, entry);
+    }
+    if (entry && key->pipeline)
+        pipeline_ref(key->pipeline);
+    collector->out_of_memory |= !entry;
+    return entry;
 }
 
 uint64_t shader_collector_add(struct shader_collector *collector, const struct shader_set *set,
                               struct pipeline *pipeline)
 {
-    static_assert(sizeof(struct launch_key) == sizeof(pipeline) + sizeof(*set), "no padding");
-
-    /* A constant can look like a jump target, so targets count only once the code is seen to jump.
-     */
-    struct launch_key key = {pipeline, *set};
-    bool has_targets = false;
+    struct entry_key key = {.pipeline = pipeline, .set = *set};
+    static_assert(sizeof(key) == sizeof(void *) + sizeof(*set), "no padding");
     for (enum hardware_stage stage = 0; stage < HARDWARE_STAGE_COUNT; stage++) {
-        struct shader_registers *registers = &key.set.stages[stage];
-        has_targets |= registers->prolog_argument || registers->jump_target;
-        registers->prolog_argument = registers->jump_target = 0;
+        uint32_t *argument = &key.set.stages[stage].prolog_argument;
+        if (*argument)
+            *argument = find_prolog_target(collector, *argument);
     }
-    const struct launch *launch = find_launch(collector, &key, has_targets);
-    if (launch && launch->jumps && has_targets)
-        launch = find_launch(collector, &(struct launch_key){pipeline, *set}, false);
-    return pipeline ? pipeline->unique_hash : launch ? launch->api_hash : 0;
+
+    struct entry *entry;
+    HASH_FIND(hh, collector->entries, &key, sizeof(key), entry);
+    bool is_new = !entry;
+    if (is_new)
+        entry = add_entry(collector, &key);
+    /* A pipeline's code never changes. */
+    if (entry && (is_new || !pipeline))
+        collect(collector, entry, is_new);
+    return pipeline ? pipeline->unique_hash : entry ? entry->api_hash : 0;
+}
+
+void shader_collector_job_sent(struct shader_collector *collector)
+{
+    if (!collector->has_queued)
+        return;
+    collector->has_queued = false;
+    if (collector->has_thread) {
+        pthread_cond_broadcast(&collector->all->changed);
+        return;
+    }
+    /* If it cannot start, the queue waits for the first destruction or the capture's end. */
+    collector->has_thread =
+        thread_start(&collector->thread, "sqtt-shaders", read_shaders, collector) == 0;
 }
 
 void shader_collector_finish(struct shader_collector *collector, struct capture *capture,
                              struct rgp_code *code)
 {
-    for (const struct launch *launch = collector->launches; launch; launch = launch->hh.next) {
-        const struct pipeline *pipeline = launch->key.pipeline;
+    stop(collector);
+    for (const struct entry *entry = collector->entries; entry; entry = entry->hh.next) {
+        const struct pipeline *pipeline = entry->key.pipeline;
         char name[NAME_MAX_SIZE];
         if (pipeline && object_name_get(&pipeline->name, name))
-            rgp_catalog_name(collector->catalog, pipeline->unique_hash, name);
+            shader_resolver_name(&collector->resolver, pipeline->unique_hash, name);
     }
 
-    *code = (struct rgp_code){0};
-    size_t count = rgp_catalog_shader_count(collector->catalog);
-    if (rgp_catalog_build(collector->catalog, code))
-        capture_note(capture, "%zu shader%s", count, plural(count));
-    else
-        collector->out_of_memory = true;
-    if (collector->out_of_memory)
+    struct shader_results results = shader_resolver_results(&collector->resolver);
+    *code = results.code;
+    capture_note(capture, "%zu shader%s", results.shader_count, plural(results.shader_count));
+    if (results.out_of_memory || collector->out_of_memory)
         capture_note(capture, "shaders are missing, for lack of memory");
-    if (collector->unreadable)
+    if (results.unreadable)
         capture_note(capture, "shaders are missing, because their memory could not be read (remove "
                               "dmashaders from RADV_PERFTEST)");
+    if (collector->lacks_traversal)
+        capture_note(capture, "ray traversal's code is missing, because this version does not know "
+                              "where this RADV passes it (try a newer sqtt-capture)");
 }

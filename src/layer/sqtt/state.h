@@ -6,6 +6,7 @@
 
 #include "capture/capture.h"
 #include "core/backend.h"
+#include "shader_collector.h"
 #include "winsys/watch.h"
 
 /* A device's `backend_data`. */
@@ -17,6 +18,8 @@ struct sqtt_device {
     struct anchors *anchors;
     struct sequencer *sequencer;
     struct sentinels *sentinels;
+    struct shader_collectors collectors;
+    enum ray_arguments ray_arguments;
     sem_t free_slots;         /* for captures that hold trace buffers */
     bool size_limit_was_told; /* under the device's lock */
     atomic_bool exiting;      /* Vulkan may not be called any more. */
