@@ -10,6 +10,7 @@ e2e_tests = [
   'triggers',
   'info',
   'page',
+  'pipelines',
   'report',
   'timing',
   'timing_executions',

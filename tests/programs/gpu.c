@@ -76,6 +76,8 @@ static const struct {
      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT},
     {"VK_EXT_mesh_shader", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT, true},
     {"VK_EXT_multi_draw", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MULTI_DRAW_FEATURES_EXT},
+    {"VK_EXT_shader_module_identifier",
+     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_MODULE_IDENTIFIER_FEATURES_EXT},
     {"VK_EXT_shader_object", (VkStructureType)1000482000},
     {"VK_EXT_transform_feedback",
      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TRANSFORM_FEEDBACK_FEATURES_EXT},
@@ -85,6 +87,8 @@ static const struct {
      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VERTEX_INPUT_DYNAMIC_STATE_FEATURES_EXT},
     {"VK_KHR_acceleration_structure",
      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ACCELERATION_STRUCTURE_FEATURES_KHR},
+    {"VK_KHR_maintenance5", (VkStructureType)1000470000},
+    {"VK_KHR_pipeline_binary", (VkStructureType)1000483000},
     {"VK_KHR_performance_query", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PERFORMANCE_QUERY_FEATURES_KHR},
     {"VK_KHR_ray_tracing_pipeline",
      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_FEATURES_KHR},
@@ -126,6 +130,7 @@ static void create_device(struct gpu *gpu)
     VkPhysicalDeviceVulkan13Features features13 = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
         .pNext = &features12,
+        .pipelineCreationCacheControl = true,
         .synchronization2 = true,
         .dynamicRendering = true,
     };

@@ -47,6 +47,7 @@ vkscript = executable(
   'script.c',
   'window.c',
   'words_buffers.c',
+  'words_caches.c',
   'words_generated.c',
   'words_mesh.c',
   'words_memory.c',

@@ -14,18 +14,23 @@
 #define VARIANT_CONSTANT 0x5eed0000u
 
 const struct spirv work_fragment_code = {work_frag, sizeof(work_frag)};
+const struct spirv work_compute_code = {work_comp, sizeof(work_comp)};
+
+uint32_t *spirv_variant(struct spirv spirv, uint32_t variant)
+{
+    uint32_t *words = allocated(malloc(spirv.size));
+    for (size_t i = 0; i < spirv.size / sizeof(*words); i++)
+        words[i] = spirv.code[i] + (spirv.code[i] == VARIANT_CONSTANT ? variant : 0);
+    return words;
+}
 
 VkPipelineShaderStageCreateInfo pipeline_stage(struct gpu *gpu, VkShaderStageFlagBits stage,
                                                struct spirv spirv, uint32_t variant)
 {
-    const uint32_t *code = spirv.code;
-    size_t size = spirv.size;
-    uint32_t *words = allocated(malloc(size));
-    for (size_t i = 0; i < size / sizeof(*words); i++)
-        words[i] = code[i] + (code[i] == VARIANT_CONSTANT ? variant : 0);
-
-    VkShaderModuleCreateInfo module = {
-        .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = size, .pCode = words};
+    uint32_t *words = spirv_variant(spirv, variant);
+    VkShaderModuleCreateInfo module = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                       .codeSize = spirv.size,
+                                       .pCode = words};
     VkPipelineShaderStageCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
         .stage = stage,

@@ -10,7 +10,10 @@ struct spirv {
 };
 #define SPIRV(array) ((struct spirv){array, sizeof(array)})
 
-extern const struct spirv work_fragment_code;
+extern const struct spirv work_fragment_code, work_compute_code;
+
+/* A copy of the code, for free(), with the variant's number in it. */
+uint32_t *spirv_variant(struct spirv spirv, uint32_t variant);
 
 /* The caller destroys its module. */
 VkPipelineShaderStageCreateInfo pipeline_stage(struct gpu *gpu, VkShaderStageFlagBits stage,

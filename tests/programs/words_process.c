@@ -46,6 +46,15 @@ static void run_shell(struct runner *runner, const struct step *step)
         die(EXIT_FAILURE, "`%s` failed", step->text);
 }
 
+static void touch(struct runner *runner, const struct step *step)
+{
+    (void)runner;
+    FILE *file = fopen(step->text, "a");
+    if (!file)
+        die(EXIT_FAILURE, "cannot create %s", step->text);
+    fclose(file);
+}
+
 static void change_directory(struct runner *runner, const struct step *step)
 {
     (void)runner;
@@ -110,6 +119,7 @@ static const struct word process_words[] = {
     {"read", read_line, ": wait for a line on standard input"},
     {"lap", lap, "[=TEXT]: print TEXT and the nanoseconds since the last lap; silent without"},
     {"shell", run_shell, "=COMMAND: run it; $PPID is this process"},
+    {"touch", touch, "=PATH: create that file"},
     {"chdir", change_directory, "=PATH: change the working directory"},
     {"locale", use_locale, "=NAME: set the locale"},
     {"fork", fork_child, ": fork a child that calls exit(), and wait for it"},

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Words for ray tracing. There is no scene: with `push=0`, no ray is cast. */
+#include "newer_api.h"
 #include "pipelines.h"
 #include "script.h"
 
@@ -20,16 +21,31 @@ enum group {
 #define HANDLE_SIZE 32
 #define TABLE_ALIGNMENT 64
 
-static VkPipeline create(struct gpu *gpu, const VkRayTracingPipelineCreateInfoKHR *info)
+static VkPipeline create(struct gpu *gpu, const struct step *step,
+                         const VkRayTracingPipelineCreateInfoKHR *info)
 {
-    VkPipeline pipeline;
     PFN_vkCreateRayTracingPipelinesKHR call = GPU_CALL(gpu, vkCreateRayTracingPipelinesKHR);
-    CHECK(call(gpu->device, VK_NULL_HANDLE, VK_NULL_HANDLE, 1, info, NULL, &pipeline));
+    VkDeferredOperationKHR operation = VK_NULL_HANDLE;
+    if (step_has(step, "deferred"))
+        CHECK(GPU_CALL(gpu, vkCreateDeferredOperationKHR)(gpu->device, NULL, &operation));
+    VkPipeline pipeline;
+    VkResult result = call(gpu->device, operation, VK_NULL_HANDLE, 1, info, NULL, &pipeline);
+    CHECK(result);
+
+    /* Either call can tell a program that the operation has completed. */
+    bool polls = step_has(step, "poll");
+    while (result == VK_OPERATION_DEFERRED_KHR &&
+           !(polls && GPU_CALL(gpu, vkGetDeferredOperationResultKHR)(gpu->device, operation) ==
+                          VK_SUCCESS) &&
+           GPU_CALL(gpu, vkDeferredOperationJoinKHR)(gpu->device, operation) != VK_SUCCESS)
+        polls = true;
+    GPU_CALL(gpu, vkDestroyDeferredOperationKHR)(gpu->device, operation, NULL);
     return pipeline_keep(gpu, pipeline);
 }
 
-static VkPipeline create_pipeline(struct gpu *gpu, bool through_library)
+static VkPipeline create_pipeline(struct gpu *gpu, const struct step *step)
 {
+    bool through_library = step_has(step, "library");
     const VkPipelineShaderStageCreateInfo stages[] = {
         pipeline_stage(gpu, VK_SHADER_STAGE_RAYGEN_BIT_KHR, SPIRV(ray_rgen), 0),
         pipeline_stage(gpu, VK_SHADER_STAGE_MISS_BIT_KHR, SPIRV(ray_rmiss), 0),
@@ -63,7 +79,12 @@ static VkPipeline create_pipeline(struct gpu *gpu, bool through_library)
         .maxPipelineRayRecursionDepth = 1,
         .layout = gpu->layout,
     };
-    VkPipeline pipeline = create(gpu, &info);
+    const struct flags_2_info flags = {.type = STRUCTURE_TYPE_FLAGS_2_INFO, .flags = info.flags};
+    if (step_has(step, "flags2")) {
+        info.pNext = &flags;
+        info.flags = 0;
+    }
+    VkPipeline pipeline = create(gpu, step, &info);
     for (size_t i = 0; i < ARRAY_LENGTH(stages); i++)
         vkDestroyShaderModule(gpu->device, stages[i].module, NULL);
     if (!through_library)
@@ -73,7 +94,8 @@ static VkPipeline create_pipeline(struct gpu *gpu, bool through_library)
         VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, NULL, 1, &pipeline};
     info.flags = info.stageCount = info.groupCount = 0;
     info.pLibraryInfo = &library;
-    return create(gpu, &info);
+    info.pNext = NULL;
+    return create(gpu, step, &info);
 }
 
 /* Where the buffer holds the group's binding table, of one entry. */
@@ -88,7 +110,7 @@ static void bind_rays(struct runner *runner, const struct step *step)
     struct gpu *gpu = runner->gpu;
     PFN_vkGetRayTracingShaderGroupHandlesKHR get =
         GPU_CALL(gpu, vkGetRayTracingShaderGroupHandlesKHR);
-    runner->pipeline = create_pipeline(gpu, step_has(step, "library"));
+    runner->pipeline = create_pipeline(gpu, step);
     for (enum group group = 0; group < GROUP_COUNT; group++)
         CHECK(get(gpu->device, runner->pipeline, group, 1, HANDLE_SIZE,
                   (char *)gpu->data + table_offset(group)));
@@ -109,7 +131,8 @@ static void trace_rays(struct runner *runner, const struct step *step)
 
 static const struct word ray_words[] = {
     {"bindrays", bind_rays,
-     "[=library]: bind a new ray-tracing pipeline of five shaders; `push` follows",
+     "[=library,flags2,deferred,poll]: bind a new ray-tracing pipeline of five shaders; `push` "
+     "follows, and flags2 needs VK_KHR_maintenance5",
      "VK_KHR_ray_tracing_pipeline VK_KHR_acceleration_structure VK_KHR_deferred_host_operations "
      "VK_KHR_pipeline_library"},
     {"rays", trace_rays, "[=WIDTH,HEIGHT]: vkCmdTraceRaysKHR"},

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Words for the ways in which a driver puts a draw's shaders together. Each makes new shaders. */
+#include "newer_api.h"
 #include "pipelines.h"
 #include "script.h"
 
@@ -159,29 +160,6 @@ static void bind_linked(struct runner *runner, const struct step *step)
     bind_vertices(runner);
 }
 
-/* VK_EXT_shader_object, which is newer than the headers that we require. */
-struct shader_create_info {
-    VkStructureType type;
-    const void *next;
-    VkFlags flags;
-    VkShaderStageFlagBits stage;
-    VkShaderStageFlags next_stage;
-    uint32_t is_spirv;
-    size_t size;
-    const void *code;
-    const char *entry_point;
-    uint32_t set_layout_count;
-    const VkDescriptorSetLayout *set_layouts;
-    uint32_t push_range_count;
-    const VkPushConstantRange *push_ranges;
-    const VkSpecializationInfo *constants;
-};
-#define STRUCTURE_TYPE_SHADER_CREATE_INFO ((VkStructureType)1000482002)
-typedef VkResult (*PFN_vkCreateShadersEXT)(VkDevice, uint32_t, const struct shader_create_info *,
-                                           const VkAllocationCallbacks *, uint64_t *);
-typedef void (*PFN_vkCmdBindShadersEXT)(VkCommandBuffer, uint32_t, const VkShaderStageFlagBits *,
-                                        const uint64_t *);
-
 /* Only the state that RADV needs for a draw; the rest keeps the driver's defaults. */
 static void set_object_state(struct runner *runner, const struct step *step)
 {
@@ -224,10 +202,11 @@ static void bind_objects(struct runner *runner, const struct step *step)
             .push_ranges =
                 &(VkPushConstantRange){VK_SHADER_STAGE_ALL, 0, sizeof(struct push_constants)},
         };
-        PFN_vkCreateShadersEXT create = GPU_CALL(runner->gpu, vkCreateShadersEXT);
+        PFN_create_shaders create =
+            GPU_CALL_AS(runner->gpu, PFN_create_shaders, vkCreateShadersEXT);
         CHECK(create(runner->gpu->device, 1, &info, NULL, &shaders[__builtin_ctz(info.stage)]));
     }
-    PFN_vkCmdBindShadersEXT bind_shaders = GPU_CALL(runner->gpu, vkCmdBindShadersEXT);
+    PFN_bind_shaders bind_shaders = GPU_CALL_AS(runner->gpu, PFN_bind_shaders, vkCmdBindShadersEXT);
     bind_shaders(runner->commands, MAX_STAGES, stages, shaders);
     set_object_state(runner, step);
 }

@@ -125,8 +125,8 @@ static int start_backend(struct device *device, const VkDeviceCreateInfo *info, 
 {
     int result = -ENOMEM;
     error_set(error, result, "out of memory");
-    if (create_queues(device, info) && pipelines_create(device) && command_pools_create(device) &&
-        handle_map_init(&device->render_passes, 16))
+    if (create_queues(device, info) && pipelines_create(device, info) &&
+        command_pools_create(device) && handle_map_init(&device->render_passes, 16))
         result = device->backend->device_init(device, error);
     if (result == 0 && !session_create(device, info)) {
         device->backend->device_finish(device);

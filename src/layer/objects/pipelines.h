@@ -7,18 +7,19 @@
 #include "core/pipeline.h"
 
 /* False when out of memory. */
-bool pipelines_create(struct device *device);
+bool pipelines_create(struct device *device, const VkDeviceCreateInfo *info);
 void pipelines_destroy(struct device *device);
 
 /* SHADER_STAGE_COUNT for a stage that has no column. */
 enum shader_stage shader_stage_of(VkShaderStageFlagBits stage);
 
-/* Both give a reference, or NULL if nothing is known. Null shader handles are skipped. */
+/* For a bind that is logged. Both give a reference, or NULL if nothing is known. Null shader
+ * handles are skipped. */
 struct pipeline *pipelines_get(struct device *device, VkPipeline handle);
 struct pipeline *pipelines_combine_shaders(struct device *device, const uint64_t *shaders,
                                            unsigned count);
 
-/* Ignores objects other than pipelines and shader objects. */
+/* Ignores objects other than pipelines, shader modules and shader objects. */
 void pipelines_set_name(struct device *device, VkObjectType type, uint64_t handle,
                         const char *name);
 

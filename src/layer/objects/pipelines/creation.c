@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: MIT */
+#include "creation.h"
+
+#include <stdlib.h>
+
+#include "binaries.h"
+#include "core/backend.h"
+#include "core/registry.h"
+#include "identity.h"
+#include "ray_groups.h"
+
+/* The arguments of one call. Vulkan keeps them valid until a deferred operation has completed. */
+struct creation {
+    uint32_t count;
+    const void *infos;
+    size_t info_size;
+    const VkPipeline *created;
+};
+
+#define CREATION(count, infos, created) ((struct creation){count, infos, sizeof(*(infos)), created})
+
+static struct pipeline *describe(struct device *device, VkPipeline handle,
+                                 const struct pipeline_info *info)
+{
+    if (info->binaries) {
+        uint64_t hash = binaries_hash(device, info->binaries);
+        struct pipeline *original = handle_map_get(&device->pipelines->by_binary, hash);
+        return original ? pipeline_with_shaders_of(original)
+                        : pipeline_describe(device, info, hash);
+    }
+
+    /* The program will keep its binaries, and a later run may show nothing else. So that it has
+     * the same hash then, they stand for it from the start. */
+    uint64_t hash =
+        info->flags & PIPELINE_CREATE_CAPTURE_DATA ? binaries_hash_of_pipeline(device, handle) : 0;
+    struct pipeline *pipeline = pipeline_describe(device, info, hash);
+    if (pipeline && hash)
+        pipeline_remember_binary(device->pipelines, hash, pipeline);
+    return pipeline;
+}
+
+/* Whatever the call's result, each pipeline that was not created is null. */
+static void add_pipelines(struct device *device, const struct creation *creation)
+{
+    struct pipelines *all = device->pipelines;
+    for (uint32_t i = 0; i < creation->count; i++) {
+        VkPipeline handle = creation->created[i];
+        if (!handle)
+            continue;
+        const void *create_info = (const char *)creation->infos + i * creation->info_size;
+        const struct pipeline_info info = pipeline_info_read(create_info);
+        struct pipeline *pipeline = describe(device, handle, &info);
+        if (!pipeline)
+            continue;
+        if (info.rays && device->backend->needs_ray_group_handles)
+            ray_groups_describe(device, pipeline, handle, &info);
+        pipeline_register(all, &all->pipelines, HANDLE_KEY(handle), pipeline,
+                          info.flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR);
+    }
+}
+
+/* Out of memory, the pipelines of a deferred operation stay unknown. */
+static VkResult end_call(struct device *device, const struct creation *creation,
+                         VkDeferredOperationKHR operation, VkResult result)
+{
+    if (result != VK_OPERATION_DEFERRED_KHR) {
+        add_pipelines(device, creation);
+        return result;
+    }
+    struct creation *kept = malloc(sizeof(*kept));
+    if (kept) {
+        *kept = *creation;
+        if (!handle_map_insert(&device->pipelines->deferred, HANDLE_KEY(operation), kept))
+            free(kept);
+    }
+    return result;
+}
+
+/* Called before the program learns that an operation has completed. The lock holds back another
+ * thread that learns it too, since that one could bind the pipelines or free the arguments. */
+static void complete_operation(struct device *device, VkDeferredOperationKHR operation)
+{
+    struct pipelines *all = device->pipelines;
+    pthread_mutex_lock(&all->deferred_lock);
+    struct creation *creation = handle_map_remove(&all->deferred, HANDLE_KEY(operation));
+    if (creation)
+        add_pipelines(device, creation);
+    pthread_mutex_unlock(&all->deferred_lock);
+    free(creation);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_CreateGraphicsPipelines(VkDevice handle, VkPipelineCache cache, uint32_t count,
+                             const VkGraphicsPipelineCreateInfo *infos,
+                             const VkAllocationCallbacks *allocator, VkPipeline *created)
+{
+    struct device *device = device_of(handle);
+    struct creation creation = CREATION(count, infos, created);
+    VkResult result = device->pipelines->vk.CreateGraphicsPipelines(
+        handle, cache, count, creation.infos, allocator, created);
+    return end_call(device, &creation, VK_NULL_HANDLE, result);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL hook_CreateComputePipelines(VkDevice handle, VkPipelineCache cache,
+                                                           uint32_t count,
+                                                           const VkComputePipelineCreateInfo *infos,
+                                                           const VkAllocationCallbacks *allocator,
+                                                           VkPipeline *created)
+{
+    struct device *device = device_of(handle);
+    struct creation creation = CREATION(count, infos, created);
+    VkResult result = device->pipelines->vk.CreateComputePipelines(
+        handle, cache, count, creation.infos, allocator, created);
+    return end_call(device, &creation, VK_NULL_HANDLE, result);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL hook_CreateRayTracingPipelinesKHR(
+    VkDevice handle, VkDeferredOperationKHR operation, VkPipelineCache cache, uint32_t count,
+    const VkRayTracingPipelineCreateInfoKHR *infos, const VkAllocationCallbacks *allocator,
+    VkPipeline *created)
+{
+    struct device *device = device_of(handle);
+    struct creation creation = CREATION(count, infos, created);
+    VkResult result = device->pipelines->vk.CreateRayTracingPipelinesKHR(
+        handle, operation, cache, count, creation.infos, allocator, created);
+    return end_call(device, &creation, operation, result);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_CreateRayTracingPipelinesNV(VkDevice handle, VkPipelineCache cache, uint32_t count,
+                                 const VkRayTracingPipelineCreateInfoNV *infos,
+                                 const VkAllocationCallbacks *allocator, VkPipeline *created)
+{
+    struct device *device = device_of(handle);
+    struct creation creation = CREATION(count, infos, created);
+    VkResult result = device->pipelines->vk.CreateRayTracingPipelinesNV(
+        handle, cache, count, creation.infos, allocator, created);
+    return end_call(device, &creation, VK_NULL_HANDLE, result);
+}
+
+VKAPI_ATTR void VKAPI_CALL hook_DestroyPipeline(VkDevice handle, VkPipeline pipeline,
+                                                const VkAllocationCallbacks *allocator)
+{
+    struct pipelines *all = device_of(handle)->pipelines;
+    pipeline_unref(handle_map_remove(&all->pipelines, HANDLE_KEY(pipeline)));
+    all->vk.DestroyPipeline(handle, pipeline, allocator);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL hook_DeferredOperationJoinKHR(VkDevice handle,
+                                                             VkDeferredOperationKHR operation)
+{
+    struct device *device = device_of(handle);
+    VkResult result = device->pipelines->vk.DeferredOperationJoinKHR(handle, operation);
+    if (result == VK_SUCCESS)
+        complete_operation(device, operation);
+    return result;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL hook_GetDeferredOperationResultKHR(VkDevice handle,
+                                                                  VkDeferredOperationKHR operation)
+{
+    struct device *device = device_of(handle);
+    VkResult result = device->pipelines->vk.GetDeferredOperationResultKHR(handle, operation);
+    if (result != VK_NOT_READY)
+        complete_operation(device, operation);
+    return result;
+}
+
+/* Zero may also mean that the operation is pending, with all of its work handed out. */
+VKAPI_ATTR uint32_t VKAPI_CALL
+hook_GetDeferredOperationMaxConcurrencyKHR(VkDevice handle, VkDeferredOperationKHR operation)
+{
+    uint32_t threads =
+        device_of(handle)->pipelines->vk.GetDeferredOperationMaxConcurrencyKHR(handle, operation);
+    if (threads == 0)
+        hook_GetDeferredOperationResultKHR(handle, operation);
+    return threads;
+}
+
+VKAPI_ATTR void VKAPI_CALL hook_DestroyDeferredOperationKHR(VkDevice handle,
+                                                            VkDeferredOperationKHR operation,
+                                                            const VkAllocationCallbacks *allocator)
+{
+    struct pipelines *all = device_of(handle)->pipelines;
+    free(handle_map_remove(&all->deferred, HANDLE_KEY(operation)));
+    all->vk.DestroyDeferredOperationKHR(handle, operation, allocator);
+}

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: MIT */
+#include "shader_objects.h"
+
+#include <xxhash.h>
+
+#include "core/registry.h"
+#include "identity.h"
+#include "modules.h"
+#include "objects/pipelines.h"
+
+/* A program that saves a shader's binary may show nothing else in a later run. So that the shader
+ * has the same hash then, the binary stands for it, unless a command buffer already has its hash.
+ */
+static void adopt_binary(struct pipelines *all, struct pipeline *shader, uint64_t binary_hash)
+{
+    pthread_mutex_lock(&all->hash_lock);
+    if (!shader->hash_is_final) {
+        shader->hash = stage_identity(binary_hash, shader->stages[0].stage, "", NULL);
+        pipeline_make_unique(all, shader);
+        shader->hash_is_final = true;
+    }
+    pthread_mutex_unlock(&all->hash_lock);
+    pipeline_remember_binary(all, binary_hash, shader);
+}
+
+static void make_hash_final(struct pipelines *all, struct pipeline *shader)
+{
+    if (shader->hash_is_final)
+        return;
+    pthread_mutex_lock(&all->hash_lock);
+    shader->hash_is_final = true;
+    pthread_mutex_unlock(&all->hash_lock);
+}
+
+struct pipeline *pipelines_combine_shaders(struct device *device, const uint64_t *shaders,
+                                           unsigned count)
+{
+    struct pipeline *combined = NULL;
+    for (unsigned i = 0; i < count; i++) {
+        struct pipeline *shader = handle_map_get(&device->pipelines->shaders, shaders[i]);
+        if (!shader)
+            continue;
+        make_hash_final(device->pipelines, shader);
+        if (count == 1)
+            return pipeline_ref(shader);
+        if (!combined && !(combined = pipeline_create(0, count)))
+            break;
+        pipeline_add_part(combined, shader);
+        combined->unique_hash += shader->unique_hash;
+    }
+    return combined;
+}
+
+/* Takes over the reference to `module`. */
+static struct pipeline *create_shader(struct shader_module *module, VkShaderStageFlagBits stage,
+                                      const char *entry_point,
+                                      const VkSpecializationInfo *constants)
+{
+    struct pipeline *shader = module ? pipeline_create(1, 0) : NULL;
+    if (shader)
+        pipeline_add_stage(shader, module, stage, entry_point, constants);
+    else
+        shader_module_unref(module);
+    return shader;
+}
+
+static struct pipeline *describe(struct device *device,
+                                 const struct shader_object_create_info *info)
+{
+    if (info->codeType == SHADER_OBJECT_CODE_SPIRV)
+        return create_shader(module_from_spirv(device, info->pCode, info->codeSize), info->stage,
+                             info->pName, info->pSpecializationInfo);
+
+    uint64_t hash = XXH3_64bits(info->pCode, info->codeSize);
+    struct pipeline *original = handle_map_get(&device->pipelines->by_binary, hash);
+    struct pipeline *shader = original
+                                  ? pipeline_with_shaders_of(original)
+                                  : create_shader(module_without_spirv(SHADER_ORIGIN_BINARY, hash),
+                                                  info->stage, "", NULL);
+    if (shader)
+        shader->hash_is_final = true;
+    return shader;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL hook_CreateShadersEXT(VkDevice handle, uint32_t count,
+                                                     const struct shader_object_create_info *infos,
+                                                     const VkAllocationCallbacks *allocator,
+                                                     uint64_t *created)
+{
+    struct device *device = device_of(handle);
+    struct pipelines *all = device->pipelines;
+    VkResult result = all->vk.CreateShadersEXT(handle, count, infos, allocator, created);
+    for (uint32_t i = 0; i < count; i++) {
+        struct pipeline *shader = created[i] ? describe(device, &infos[i]) : NULL;
+        if (shader)
+            pipeline_register(all, &all->shaders, created[i], shader, false);
+    }
+    return result;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL hook_GetShaderBinaryDataEXT(VkDevice handle, uint64_t shader,
+                                                           size_t *size, void *data)
+{
+    struct pipelines *all = device_of(handle)->pipelines;
+    VkResult result = all->vk.GetShaderBinaryDataEXT(handle, shader, size, data);
+    struct pipeline *known = handle_map_get(&all->shaders, shader);
+    if (result == VK_SUCCESS && data && known)
+        adopt_binary(all, known, XXH3_64bits(data, *size));
+    return result;
+}
+
+VKAPI_ATTR void VKAPI_CALL hook_DestroyShaderEXT(VkDevice handle, uint64_t shader,
+                                                 const VkAllocationCallbacks *allocator)
+{
+    struct pipelines *all = device_of(handle)->pipelines;
+    pipeline_unref(handle_map_remove(&all->shaders, shader));
+    all->vk.DestroyShaderEXT(handle, shader, allocator);
+}
