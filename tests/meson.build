@@ -1,4 +1,8 @@
-cmocka_dep = dependency('cmocka')
+# cmocka 2 deprecates assertions whose replacements Debian 12's lacks.
+cmocka_dep = declare_dependency(
+  dependencies: dependency('cmocka'),
+  compile_args: '-DCMOCKA_DISABLE_DEPRECATION_WARNINGS',
+)
 
 if get_option('tool')
   subdir('tokens')
