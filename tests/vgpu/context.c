@@ -3,16 +3,33 @@
 
 #include "log.h"
 #include "options.h"
+#include "survivor.h"
 #include "tracer.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 #define FIRST_MINOR_WITH_PSTATE 45
 
 static struct context *contexts;
-static uint32_t pstate, pstate_owner;
-static bool vmid_reserved;
+
+static struct context *add_context(uint32_t id)
+{
+    struct context *context = allocate(1, sizeof(*context));
+    context->id = id;
+    survivor->context_exists[id % SURVIVOR_CONTEXTS] = true;
+    HASH_ADD(hh, contexts, id, sizeof(context->id), context);
+    return context;
+}
+
+void context_start(void)
+{
+    for (uint32_t id = 1; id <= survivor->context_count; id++) {
+        if (survivor->context_exists[id % SURVIVOR_CONTEXTS])
+            add_context(id)->is_killed = options.killed != KILLED_NOTHING;
+    }
+}
 
 struct context *context_find(uint32_t id)
 {
@@ -34,12 +51,22 @@ void context_lose_all(void)
 
 uint32_t context_pstate(void)
 {
-    return options.pstate == PSTATE_HELD ? AMDGPU_CTX_STABLE_PSTATE_PEAK : pstate;
+    return options.pstate == PSTATE_HELD ? AMDGPU_CTX_STABLE_PSTATE_PEAK : survivor->pstate;
 }
 
 bool context_has_vmid(void)
 {
-    return vmid_reserved;
+    return survivor->vmid_reserved;
+}
+
+/* The kernel does not remember a level that the user chose in sysfs. */
+static void show_level(uint32_t level)
+{
+    FILE *file = options.level_file ? fopen(options.level_file, "w") : NULL;
+    if (file) {
+        fputs(level == AMDGPU_CTX_STABLE_PSTATE_NONE ? "auto\n" : "profile_peak\n", file);
+        fclose(file);
+    }
 }
 
 static int set_pstate(uint32_t id, uint32_t level)
@@ -47,16 +74,17 @@ static int set_pstate(uint32_t id, uint32_t level)
     if (level > AMDGPU_CTX_STABLE_PSTATE_PEAK)
         return -EINVAL;
     if (options.pstate == PSTATE_HELD || options.pstate == PSTATE_BUSY ||
-        (pstate_owner && pstate_owner != id))
+        (survivor->pstate_owner && survivor->pstate_owner != id))
         return -EBUSY;
-    if (level == pstate)
+    if (level == survivor->pstate)
         return 0;
 
     /* The kernel takes the owner even when the change fails. */
-    pstate_owner = level == AMDGPU_CTX_STABLE_PSTATE_NONE ? 0 : id;
+    survivor->pstate_owner = level == AMDGPU_CTX_STABLE_PSTATE_NONE ? 0 : id;
     if (options.pstate != PSTATE_WORKS)
         return options.pstate == PSTATE_REFUSED ? -EINVAL : 0;
-    pstate = level;
+    survivor->pstate = level;
+    show_level(level);
     log_record("pstate", "'level':%u", level);
     if (level == AMDGPU_CTX_STABLE_PSTATE_NONE && tracer_is_on())
         violation("the profiling pstate was left with the trace on");
@@ -65,25 +93,24 @@ static int set_pstate(uint32_t id, uint32_t level)
 
 static void destroy(struct context *context)
 {
-    if (pstate_owner == context->id) {
+    if (survivor->pstate_owner == context->id) {
         set_pstate(context->id, AMDGPU_CTX_STABLE_PSTATE_NONE);
-        pstate_owner = 0;
+        survivor->pstate_owner = 0;
     }
     log_record("free_context", "'context':%u", context->id);
+    survivor->context_exists[context->id % SURVIVOR_CONTEXTS] = false;
     HASH_DEL(contexts, context);
     free(context);
 }
 
 int context_ioctl(union drm_amdgpu_ctx *request)
 {
-    static uint32_t count;
     const struct drm_amdgpu_ctx_in in = request->in;
     memset(request, 0, sizeof(*request));
 
     if (in.op == AMDGPU_CTX_OP_ALLOC_CTX) {
-        struct context *created = allocate(1, sizeof(*created));
-        request->out.alloc.ctx_id = created->id = ++count;
-        HASH_ADD(hh, contexts, id, sizeof(created->id), created);
+        const struct context *created = add_context(++survivor->context_count);
+        request->out.alloc.ctx_id = created->id;
         log_record("context", "'context':%u", created->id);
         return 0;
     }
@@ -115,9 +142,9 @@ int context_vmid_ioctl(const union drm_amdgpu_vm *request)
     bool reserves = request->in.op == AMDGPU_VM_OP_RESERVE_VMID;
     if (reserves ? options.fail_vmid : request->in.op != AMDGPU_VM_OP_UNRESERVE_VMID)
         return -EINVAL;
-    if (reserves != vmid_reserved)
+    if (reserves != survivor->vmid_reserved)
         log_record("vmid", "'reserved':%d", reserves);
-    vmid_reserved = reserves;
+    survivor->vmid_reserved = reserves;
     if (!reserves && tracer_is_on())
         violation("the VMID was given back with the trace on");
     return 0;

@@ -103,6 +103,7 @@ static void retire(struct job *job)
     DL_DELETE(jobs, job); /* NOLINT(clang-analyzer-core.NullDereference): it is in the list */
     free(job->view.handles);
     free(job);
+    kernel_note_use();
     memory_forget_mappings(job_oldest_serial());
     kernel_wake();
 }
@@ -128,6 +129,7 @@ static void run(struct job *job)
 static void *serve_ring(void *argument)
 {
     const unsigned ring = (unsigned)(uintptr_t)argument;
+    kernel_enter_ring_thread();
     kernel_lock();
     for (;;) {
         struct job *job = jobs;

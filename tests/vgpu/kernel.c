@@ -7,7 +7,9 @@
 #include "log.h"
 #include "memory.h"
 #include "options.h"
+#include "processor.h"
 #include "submit.h"
+#include "survivor.h"
 #include "syncobj.h"
 #include "tracer.h"
 
@@ -21,18 +23,46 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* The longest that a sleeping call keeps a signal waiting. */
+#define SIGNAL_DELAY_NS 50000000
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static pid_t user; /* The process that opened the GPU, if any. */
+static unsigned calls_under_way;
+static uint64_t last_use_ns;
+
+/* A real kernel runs no signal handler in the middle of a call, and a handler may call exit(). So
+ * the program's threads hold their signals back with the lock. */
+static _Thread_local bool is_ring_thread;
+static _Thread_local sigset_t program_mask;
+
+void kernel_enter_ring_thread(void)
+{
+    is_ring_thread = true;
+}
 
 void kernel_lock(void)
 {
+    if (!is_ring_thread) {
+        sigset_t all;
+        sigfillset(&all);
+        sigdelset(&all, SIGSEGV);
+        pthread_sigmask(SIG_BLOCK, &all, &program_mask);
+    }
     pthread_mutex_lock(&lock);
 }
 
 void kernel_unlock(void)
 {
     pthread_mutex_unlock(&lock);
+    if (!is_ring_thread)
+        pthread_sigmask(SIG_SETMASK, &program_mask, NULL);
+}
+
+void kernel_note_use(void)
+{
+    last_use_ns = now_ns();
 }
 
 bool kernel_sleep(uint64_t deadline_ns)
@@ -45,9 +75,16 @@ bool kernel_sleep(uint64_t deadline_ns)
     struct timespec wall;
     clock_gettime(CLOCK_REALTIME, &wall);
     struct timespec step =
-        to_timespec((uint64_t)wall.tv_nsec + smaller(deadline_ns - now, 1 << 30));
+        to_timespec((uint64_t)wall.tv_nsec +
+                    smaller(deadline_ns - now, is_ring_thread ? 1 << 30 : SIGNAL_DELAY_NS));
     step.tv_sec += wall.tv_sec;
     pthread_cond_timedwait(&changed, &lock, &step);
+
+    sigset_t pending;
+    if (!is_ring_thread && sigpending(&pending) == 0 && !sigisemptyset(&pending)) {
+        kernel_unlock();
+        kernel_lock();
+    }
     return true;
 }
 
@@ -61,8 +98,15 @@ static void start(ioctl_function *shim, int fd)
     user = getpid();
     options_read();
     log_open();
-    memory_start();
+    memory_start(survivor_start(fd));
+    context_start();
     pthread_atfork(kernel_lock, kernel_unlock, kernel_unlock);
+    if (survivor_has_taken_over()) {
+        log_record("takeover", "'tracing':%d", tracer_is_on());
+        chip = survivor->chip;
+        tracer_take_over();
+        return;
+    }
 
     /* The shim writes its own, larger version of the structure, whatever size is asked for. */
     union {
@@ -73,12 +117,14 @@ static void start(ioctl_function *shim, int fd)
     shim(fd, DRM_IOCTL_AMDGPU_INFO, &query);
     chip_alter(&answer.device);
     chip_identify(&answer.device);
+    survivor->chip = chip;
 }
 
 /* The kernel lets queued jobs run when a process ends, and never stops a trace. */
 __attribute__((destructor)) static void finish(void)
 {
-    if (user != getpid())
+    /* Of several that take over, only the one that sends a job answers for the trace. */
+    if (user != getpid() || (survivor_has_taken_over() && !job_last_serial()))
         return;
     kernel_lock();
     job_drain();
@@ -162,7 +208,9 @@ static int serve(ioctl_function *shim, int fd, unsigned long request, void *argu
         break;
     }
 
-    check_file(fd);
+    unsigned space = survivor_has_taken_over() && !survivor_is_inherited(fd);
+    if (!survivor_has_taken_over())
+        check_file(fd);
     switch (_IOC_NR(request)) {
     case _IOC_NR(DRM_IOCTL_AMDGPU_GEM_CREATE):
         return memory_create_ioctl(argument);
@@ -171,15 +219,18 @@ static int serve(ioctl_function *shim, int fd, unsigned long request, void *argu
     case _IOC_NR(DRM_IOCTL_AMDGPU_GEM_MMAP):
         return memory_offset_ioctl(argument);
     case _IOC_NR(DRM_IOCTL_AMDGPU_GEM_VA):
-        return memory_va_ioctl(argument);
+        return memory_va_ioctl(argument, space);
     case _IOC_NR(DRM_IOCTL_GEM_CLOSE):
         return memory_close_ioctl(argument);
     case _IOC_NR(DRM_IOCTL_AMDGPU_CTX):
         return context_ioctl(argument);
     case _IOC_NR(DRM_IOCTL_AMDGPU_VM):
+        if (space)
+            return -EINVAL;
+        survivor_attach(fd);
         return context_vmid_ioctl(argument);
     case _IOC_NR(DRM_IOCTL_AMDGPU_CS):
-        return submit_ioctl(argument);
+        return submit_ioctl(argument, space);
     case _IOC_NR(DRM_IOCTL_AMDGPU_WAIT_CS):
         return submit_wait_ioctl(argument);
     default: {
@@ -191,10 +242,25 @@ static int serve(ioctl_function *shim, int fd, unsigned long request, void *argu
     }
 }
 
+/* An open file, the pstate and the VMID do not keep a GPU awake (amdgpu_pmops_runtime_suspend). */
+static void wake_up(void)
+{
+    bool is_idle = calls_under_way++ == 0 && job_oldest_serial() > job_last_serial();
+    if (options.suspend_ms && is_idle && now_ns() - last_use_ns > options.suspend_ms * 1000000) {
+        log_record("suspend", "'tracing':%d", tracer_is_on());
+        kernel_unlock();
+        processor_reset();
+        kernel_lock();
+    }
+}
+
 int kernel_serve(ioctl_function *shim, int fd, unsigned long request, void *argument)
 {
     kernel_lock();
+    wake_up();
     int result = serve(shim, fd, request, argument);
+    calls_under_way--;
+    kernel_note_use();
     kernel_unlock();
     memory_reclaim();
     return result;

@@ -5,6 +5,7 @@
 #include "kernel.h"
 #include "log.h"
 #include "options.h"
+#include "survivor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -51,13 +52,6 @@ static void *mapping_tree;
 static struct mapping *removed;
 static struct cpu_mapping *cpu_mappings;
 
-void memory_start(void)
-{
-    file = memfd_create("vgpu", MFD_CLOEXEC);
-    if (file < 0 || ftruncate(file, INT64_C(1) << 60))
-        abort();
-}
-
 int memory_file(void)
 {
     return file;
@@ -103,25 +97,45 @@ void memory_reclaim(void)
     }
 }
 
-static struct buffer *create_buffer(uint64_t size, uint64_t domains, uint64_t flags)
+static struct surviving_buffer *surviving(uint32_t handle)
 {
-    static uint32_t count;
-    static uint64_t end = MEMORY_FIRST_OFFSET;
+    return &survivor->buffers[handle < SURVIVOR_BUFFERS ? handle : 0];
+}
 
-    bool fails = ++count == options.fail_alloc || size >= options.fail_alloc_bytes;
-    log_record(fails ? "failed_buffer" : "buffer",
-               "'number':%u,'size':%" PRIu64 ",'domains':%" PRIu64 ",'flags':%" PRIu64, count, size,
-               domains, flags);
-    if (fails)
-        return NULL;
-
+static struct buffer *add_buffer(uint32_t handle)
+{
+    const struct surviving_buffer *kept = surviving(handle);
     struct buffer *buffer = allocate(1, sizeof(*buffer));
-    size = (size + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
-    *buffer = (struct buffer){count, end, size, flags, .references = 1};
-    end += size;
+    *buffer = (struct buffer){
+        .handle = handle,
+        .offset = kept->offset,
+        .size = kept->size,
+        .flags = kept->flags,
+        .references = 1,
+    };
     HASH_ADD(hh, buffers, handle, sizeof(buffer->handle), buffer);
     HASH_ADD(by_offset, buffers_by_offset, offset, sizeof(buffer->offset), buffer);
     return buffer;
+}
+
+static struct buffer *create_buffer(uint64_t size, uint64_t domains, uint64_t flags)
+{
+    uint32_t handle = ++survivor->buffer_count;
+    bool fails = handle == options.fail_alloc || size >= options.fail_alloc_bytes;
+    log_record(fails ? "failed_buffer" : "buffer",
+               "'number':%u,'size':%" PRIu64 ",'domains':%" PRIu64 ",'flags':%" PRIu64, handle,
+               size, domains, flags);
+    if (fails)
+        return NULL;
+
+    size = (size + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+    *surviving(handle) = (struct surviving_buffer){
+        .offset = MEMORY_FIRST_OFFSET + survivor->buffer_bytes,
+        .size = size,
+        .flags = flags,
+    };
+    survivor->buffer_bytes += size;
+    return add_buffer(handle);
 }
 
 int memory_create_ioctl(union drm_amdgpu_gem_create *request)
@@ -247,9 +261,33 @@ static void clear_range(uint64_t start, uint64_t end)
     }
 }
 
-int memory_va_ioctl(const struct drm_amdgpu_gem_va *request)
+void memory_start(int buffer_file)
 {
-    struct mapping wanted = {request->va_address & ADDRESS_MASK, request->map_size,
+    file = buffer_file;
+    for (uint32_t handle = 1; handle <= survivor->buffer_count; handle++) {
+        const struct surviving_buffer *kept = surviving(handle);
+        if (!kept->size)
+            continue;
+        struct mapping whole = {
+            .address = kept->address,
+            .size = kept->size,
+            .flags = kept->access,
+            .buffer = add_buffer(handle),
+        };
+        if (whole.address && !find_mapping(whole.address, whole.size))
+            add_mapping(&whole, whole.address, whole.address + whole.size);
+    }
+}
+
+/* All address spaces share one tree, with the space's number above the address's 48 bits. */
+static uint64_t address_in(unsigned space, uint64_t address)
+{
+    return (uint64_t)space << 48 | (address & ADDRESS_MASK);
+}
+
+int memory_va_ioctl(const struct drm_amdgpu_gem_va *request, unsigned space)
+{
+    struct mapping wanted = {address_in(space, request->va_address), request->map_size,
                              request->offset_in_bo, request->flags};
     if (request->operation != AMDGPU_VA_OP_CLEAR && !(request->flags & AMDGPU_VM_PAGE_PRT) &&
         !(wanted.buffer = find_buffer(request->handle)))
@@ -260,6 +298,7 @@ int memory_va_ioctl(const struct drm_amdgpu_gem_va *request)
         if (!old || old->address != wanted.address || old->buffer != wanted.buffer)
             return -ENOENT;
         remove_mapping(old);
+        surviving(request->handle)->address = 0;
     } else {
         if (!wanted.size || (wanted.address | wanted.size | wanted.offset) % PAGE_BYTES ||
             (wanted.buffer && wanted.offset + wanted.size > wanted.buffer->size) ||
@@ -268,7 +307,12 @@ int memory_va_ioctl(const struct drm_amdgpu_gem_va *request)
         clear_range(wanted.address, wanted.address + wanted.size);
         if (request->operation != AMDGPU_VA_OP_CLEAR) {
             add_mapping(&wanted, wanted.address, wanted.address + wanted.size);
-            log_record("map", "'number':%u,'flags':%u", request->handle, request->flags);
+            log_record("map", "'number':%u,'flags':%u,'address':%" PRIu64, request->handle,
+                       request->flags, wanted.address);
+        }
+        if (wanted.buffer && wanted.size == wanted.buffer->size) {
+            surviving(request->handle)->access = wanted.flags;
+            surviving(request->handle)->address = wanted.address;
         }
     }
     memory_forget_mappings(job_oldest_serial());
@@ -281,6 +325,7 @@ int memory_close_ioctl(const struct drm_gem_close *request)
     if (!buffer)
         return -EINVAL;
     log_record("free", "'number':%u", buffer->handle);
+    surviving(buffer->handle)->size = 0;
     while (buffer->mappings)
         remove_mapping(buffer->mappings);
     HASH_DELETE(hh, buffers, buffer);
@@ -330,7 +375,7 @@ struct span {
 
 static struct span translate(const struct view *view, uint64_t address, bool writes)
 {
-    address &= ADDRESS_MASK;
+    address = address_in(view->space, address);
     kernel_lock();
     const struct mapping *mapping;
     DL_FOREACH (removed, mapping) {

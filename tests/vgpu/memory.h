@@ -17,14 +17,15 @@ struct view {
     uint64_t serial;   /* Mappings removed after this submission stay visible to it. */
     uint32_t *handles; /* Its buffer list, sorted. */
     size_t handle_count;
+    unsigned space; /* 0, or 1 for a file that is opened beside that of a dead process. */
 };
 
 /* These need the kernel's lock. */
-void memory_start(void);
+void memory_start(int buffer_file);
 int memory_create_ioctl(union drm_amdgpu_gem_create *request);
 int memory_userptr_ioctl(struct drm_amdgpu_gem_userptr *request);
 int memory_offset_ioctl(union drm_amdgpu_gem_mmap *request);
-int memory_va_ioctl(const struct drm_amdgpu_gem_va *request);
+int memory_va_ioctl(const struct drm_amdgpu_gem_va *request, unsigned space);
 int memory_close_ioctl(const struct drm_gem_close *request);
 int memory_set_buffer_list(struct view *view, const struct drm_amdgpu_bo_list_in *list);
 int memory_write_fence(const struct drm_amdgpu_cs_chunk_fence *fence, uint64_t sequence);

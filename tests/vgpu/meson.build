@@ -13,6 +13,7 @@ shared_library(
   'preload.c',
   'processor.c',
   'submit.c',
+  'survivor.c',
   'syncobj.c',
   'tokens.c',
   'trace_registers.c',

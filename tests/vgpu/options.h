@@ -21,6 +21,13 @@ enum pstate_fault {
     PSTATE_REFUSED,     /* "refused": setting gives EINVAL. */
 };
 
+/* What the process that takes over finds, if the first died of SIGKILL. */
+enum killed {
+    KILLED_NOTHING,
+    KILLED_CONTEXTS, /* "contexts": they take no more jobs, as on Linux 6.12. */
+    KILLED_VM,       /* "vm": nor does any other in that address space, as from Linux 6.18. */
+};
+
 struct options {
     const char *log;         /* The file that log.h appends to. */
     bool log_work;           /* Also log user data, work and shaders while tracing. */
@@ -49,7 +56,11 @@ struct options {
     const char *node_lock; /* Stands for the device node in flock(), so processes can share it. */
     bool fail_vmid;        /* Reserving gives EINVAL. */
     uint64_t drm_minor;    /* The kernel's version. Before 45 it has no pstate calls. */
-    bool moving_queues;    /* Each job of a compute ring runs on the next hardware queue. */
+    enum killed killed;
+    uint64_t suspend_ms; /* After this long without an ioctl or a job, the trace's state is lost. */
+    const char *level_file;  /* Stands for power_dpm_force_performance_level. */
+    bool level_is_read_only; /* As it is for anyone but root. */
+    bool moving_queues;      /* Each job of a compute ring runs on the next hardware queue. */
     bool slow_finish; /* From GFX11, a trace's last tokens arrive only while STATUS is polled. */
     bool slow_dma;    /* A compute job does not wait for a CP DMA copy that lacks CP_SYNC. */
     uint64_t max_copy_bytes; /* A job that copies more times out. */

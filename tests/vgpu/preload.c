@@ -12,11 +12,13 @@
 #include <fnmatch.h>
 #include <limits.h>
 #include <linux/sync_file.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* Assembler names keep the headers' large-file redirections out of the way. */
 #define REPLACES(name) __asm__(name) __attribute__((visibility("default")))
@@ -30,6 +32,9 @@ int replace_munmap(void *at, size_t size) REPLACES("munmap");
 int replace_flock(int fd, int operation) REPLACES("flock");
 int replace_open64(const char *path, int flags, ...) REPLACES("open64");
 FILE *replace_fopen64(const char *path, const char *mode) REPLACES("fopen64");
+int replace_posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
+                        const posix_spawnattr_t *attributes, char *const *arguments,
+                        char *const *environment) REPLACES("posix_spawn");
 
 /* Declares `next`, the function that `replacement` hides. */
 #define FIND_NEXT(replacement, name)                                                               \
@@ -126,6 +131,12 @@ int replace_open64(const char *path, int flags, ...)
 
     if (options.isolation && !strcmp(path, "/sys/dev/char/226:128/device/enforce_isolation"))
         path = options.isolation;
+    if (options.level_file && strstr(path, "226:128/device/power_dpm_force_performance_level")) {
+        errno = EACCES;
+        if (options.level_is_read_only && (flags & O_ACCMODE) != O_RDONLY)
+            return -1;
+        path = options.level_file;
+    }
     return next(path, flags, mode);
 }
 
@@ -139,4 +150,28 @@ FILE *replace_fopen64(const char *path, const char *mode)
         path = moved;
     }
     return next(path, mode);
+}
+
+/* RADV 26 is run as `ld.so --library-path A --preload B PROGRAM`, which no child inherits. A child
+ * needs the same five words to see the same GPU. */
+int replace_posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
+                        const posix_spawnattr_t *attributes, char *const *arguments,
+                        char *const *environment)
+{
+    FIND_NEXT(replace_posix_spawn, "posix_spawn");
+    if (getenv("LD_PRELOAD"))
+        return next(pid, path, actions, attributes, arguments, environment);
+
+    char line[4 * PATH_MAX] = "", *words[32] = {line};
+    int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || read(fd, line, sizeof(line) - 8) < 0)
+        abort();
+    close(fd);
+    size_t count = 1;
+    for (; count < 5; count++)
+        words[count] = strchr(words[count - 1], '\0') + 1;
+    words[count++] = (char *)path;
+    while (*++arguments && count < COUNT_OF(words) - 1)
+        words[count++] = *arguments;
+    return next(pid, words[0], actions, attributes, words, environment);
 }

@@ -4,6 +4,7 @@
 #include "chip.h"
 #include "log.h"
 #include "packets.h"
+#include "survivor.h"
 #include "tracer.h"
 #include "work.h"
 
@@ -192,6 +193,7 @@ void processor_run(const struct job *job)
     if (!run_ibs(&fetch, job) || !check_copies(processor) || !tracer_end_job(processor))
         tracer_reset();
     work_end_job();
+    survivor_save_hardware();
 
     if (fetch.executed) {
         fclose(fetch.executed);
@@ -213,6 +215,7 @@ void processor_reset(void)
 {
     pthread_mutex_lock(&hardware_lock);
     tracer_reset();
+    survivor_save_hardware();
     pthread_mutex_unlock(&hardware_lock);
 }
 

@@ -7,6 +7,7 @@
 #include "log.h"
 #include "options.h"
 #include "processor.h"
+#include "survivor.h"
 #include "syncobj.h"
 
 #include <errno.h>
@@ -37,6 +38,8 @@ static int find_ring(uint32_t ip_type, uint32_t instance, uint32_t ring)
 /* Once a job has failed, its ring gives its error to whoever names it (amdgpu_ctx_get_entity). */
 static int ring_error(const struct context *context, unsigned ring)
 {
+    if (context->is_killed)
+        return -ESRCH;
     if (!context->first_cancelled[ring])
         return 0;
     return options.soft_recovery ? -ENODATA : -ECANCELED;
@@ -250,7 +253,7 @@ static uint64_t queue_gang(struct parsed *parsed, struct context *context,
     return context->last_sequence[parsed->leader];
 }
 
-int submit_ioctl(union drm_amdgpu_cs *request)
+int submit_ioctl(union drm_amdgpu_cs *request, unsigned space)
 {
     static _Thread_local bool interrupted;
     interrupted = options.interrupt && !interrupted;
@@ -258,8 +261,10 @@ int submit_ioctl(union drm_amdgpu_cs *request)
         return -EINTR;
 
     const struct drm_amdgpu_cs_in in = request->in;
-    struct parsed parsed = {0};
+    struct parsed parsed = {.view.space = space};
     int result = parse(&parsed, &in);
+    if (survivor_has_taken_over() && options.killed == KILLED_VM && space == 0)
+        result = -EINVAL; /* amdgpu_vm_ready */
     struct context *context = context_find(in.ctx_id);
     if (!result && (!context || context->lost))
         result = context ? -ECANCELED : -EINVAL;

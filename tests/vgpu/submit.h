@@ -4,5 +4,5 @@
 
 #include <amdgpu_drm.h>
 
-int submit_ioctl(union drm_amdgpu_cs *request);
+int submit_ioctl(union drm_amdgpu_cs *request, unsigned space);
 int submit_wait_ioctl(union drm_amdgpu_wait_cs *request);

@@ -4,6 +4,7 @@
 #include "context.h"
 #include "kernel.h"
 #include "log.h"
+#include "survivor.h"
 #include "tokens.h"
 #include "trace_registers.h"
 
@@ -28,6 +29,7 @@ struct engine {
     uint64_t address, size;
     uint64_t produced; /* Bytes, with those that did not fit. */
     struct tokens tokens;
+    uint8_t last_nibble; /* What a job left in `tokens`, for a process that takes over. */
 };
 
 enum token_class {
@@ -37,11 +39,17 @@ enum token_class {
     INSTRUCTION_TOKENS
 };
 
-static struct engine engines[MAX_ENGINES];
-static uint32_t engine_index = BROADCAST, clock_control, sqg_events;
-static atomic_uint engines_on;
-static bool is_started;
-static uint32_t enabled_queues; /* A bit for each hardware queue with COMPUTE_ENABLE set. */
+SURVIVES static struct engine engines[MAX_ENGINES];
+SURVIVES static uint32_t engine_index = BROADCAST, clock_control, sqg_events;
+SURVIVES static atomic_uint engines_on;
+SURVIVES static bool is_started;
+SURVIVES static uint32_t
+    enabled_queues; /* A bit for each hardware queue with COMPUTE_ENABLE set. */
+
+/* A trace writes through the address space that started it, whoever's job is running. */
+#define TRACE_VIEW(processor)                                                                      \
+    ((processor)->view->space ? &(struct view){.serial = (processor)->view->serial}                \
+                              : (processor)->view)
 
 #define FOR_EACH_ENGINE(it)                                                                        \
     for (struct engine *it = engines; /* NOLINT(bugprone-macro-parentheses) */                     \
@@ -104,9 +112,9 @@ static bool append(const struct processor *processor, struct engine *engine, con
     uint64_t before = stored_bytes(engine);
     engine->produced += size;
     size = stored_bytes(engine) - before;
-    return data ? memory_write(processor->view, "trace", engine->address + before, data,
+    return data ? memory_write(TRACE_VIEW(processor), "trace", engine->address + before, data,
                                (size_t)size)
-                : memory_fill(processor->view, "trace", engine->address + before, 0, size);
+                : memory_fill(TRACE_VIEW(processor), "trace", engine->address + before, 0, size);
 }
 
 static bool flush(const struct processor *processor, struct engine *engine, size_t threshold_bytes)
@@ -155,7 +163,7 @@ static bool turn_on(const struct processor *processor, struct engine *engine)
                              number(engine));
     }
     if (!check_preconditions() ||
-        !memory_check(processor->view, "trace", engine->address, engine->size, true))
+        !memory_check(TRACE_VIEW(processor), "trace", engine->address, engine->size, true))
         return false;
 
     engine->is_on = true;
@@ -171,7 +179,7 @@ static void log_trace(const struct processor *processor, const struct engine *en
 {
     size_t size = options.log_payload ? (size_t)stored_bytes(engine) : 0;
     char *payload = allocate(size, 1);
-    memory_read(processor->view, "trace", engine->address, payload, size);
+    memory_read(TRACE_VIEW(processor), "trace", engine->address, payload, size);
     char *hex = to_hex(payload, size);
     log_record("trace",
                "'engine':%d,'address':%" PRIu64 ",'size':%" PRIu64 ",'produced':%" PRIu64
@@ -445,11 +453,21 @@ bool tracer_end_job(struct processor *processor)
         return violation("a job ended with register writes not broadcast");
     FOR_EACH_ENGINE (engine) {
         if (engine->is_on &&
-            !(memory_check(processor->view, "trace", engine->address, engine->size, true) &&
+            !(memory_check(TRACE_VIEW(processor), "trace", engine->address, engine->size, true) &&
               flush(processor, engine, 0)))
             return false;
+        engine->last_nibble = engine->is_on && engine->tokens.nibbles ? engine->tokens.bytes[0] : 0;
     }
     return true;
+}
+
+void tracer_take_over(void)
+{
+    FOR_EACH_ENGINE (engine) {
+        engine->tokens.capacity_bytes = LINE_BYTES;
+        engine->tokens.bytes = allocate(LINE_BYTES, 1);
+        engine->tokens.bytes[0] = engine->last_nibble;
+    }
 }
 
 void tracer_reset(void)

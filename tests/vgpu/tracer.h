@@ -35,3 +35,6 @@ bool tracer_waves(struct processor *processor, unsigned stages, uint64_t cycles,
 
 bool tracer_end_job(struct processor *processor);
 void tracer_reset(void);
+
+/* Replaces what pointed into the dead process. */
+void tracer_take_over(void);
