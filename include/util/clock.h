@@ -17,5 +17,8 @@ static inline uint64_t monotonic_ns(void)
 static inline struct timespec monotonic_deadline(uint64_t timeout_ns)
 {
     uint64_t end = monotonic_ns() + timeout_ns;
-    return (struct timespec){(time_t)(end / NS_PER_SECOND), (long)(end % NS_PER_SECOND)};
+    return (struct timespec){
+        .tv_sec = (time_t)(end / NS_PER_SECOND),
+        .tv_nsec = (long)(end % NS_PER_SECOND),
+    };
 }

@@ -4,9 +4,12 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <xcb/xcb.h>
 #include <xcb/xcbext.h>
+
+#include "util/descriptor.h"
+
+#define OTHER_TRIGGERS "use `sqtt-capture trigger` or --trigger-file"
 
 #define XCB_FUNCTIONS(X)                                                                           \
     X(connect)                                                                                     \
@@ -36,11 +39,12 @@ struct keyboard {
 #define MEMBER(name) __typeof__(xcb_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
     XCB_FUNCTIONS(MEMBER)
     xcb_connection_t *connection;
+    struct descriptor socket; /* the connection's */
     xcb_query_keymap_cookie_t query;
 
     struct hotkey hotkey;
     struct key_set keys, modifier_keys[ARRAY_LENGTH(modifier_keysyms)];
-    bool was_down;
+    bool was_down, is_off;
 };
 
 static bool load_function(void *library, const char *name, void *pointer)
@@ -100,9 +104,13 @@ static const char *connect_keyboard(struct keyboard *keyboard)
 {
     if (!load_xcb(keyboard))
         return "libxcb.so.1 cannot be loaded";
+    struct low_descriptors low;
+    descriptors_hold_low(&low);
     keyboard->connection = keyboard->connect(NULL, NULL);
+    descriptors_release_low(&low);
     if (keyboard->connection_has_error(keyboard->connection))
         return "no X11 display can be opened (is DISPLAY set?)";
+    keyboard->socket = descriptor_of(keyboard->get_file_descriptor(keyboard->connection));
     if (!find_keycodes(keyboard))
         return "the keyboard layout has no such key";
     keyboard->query = keyboard->query_keymap(keyboard->connection);
@@ -120,14 +128,19 @@ struct keyboard *keyboard_open(struct hotkey hotkey, struct error *error)
             return keyboard;
         keyboard_close(keyboard);
     }
-    error_set(error, 0, "the hotkey is off: %s; use `sqtt-capture trigger` or --trigger-file",
-              problem);
+    error_set(error, 0, "the hotkey is off: %s; " OTHER_TRIGGERS, problem);
     return NULL;
+}
+
+/* Any call of libxcb would then use whatever has the socket's number now. */
+static bool socket_is_lost(const struct keyboard *keyboard)
+{
+    return keyboard->socket.is_open && descriptor_fd(keyboard->socket) < 0;
 }
 
 void keyboard_close(struct keyboard *keyboard)
 {
-    if (keyboard->connection)
+    if (keyboard->connection && !socket_is_lost(keyboard))
         keyboard->disconnect(keyboard->connection);
     if (keyboard->library)
         dlclose(keyboard->library);
@@ -136,7 +149,7 @@ void keyboard_close(struct keyboard *keyboard)
 
 void keyboard_abandon(struct keyboard *keyboard)
 {
-    close(keyboard->get_file_descriptor(keyboard->connection));
+    descriptor_close(&keyboard->socket);
 }
 
 /* Further modifiers do not matter: a player may be holding Shift to run. */
@@ -151,6 +164,15 @@ static bool modifiers_are_down(const struct keyboard *keyboard, const uint8_t *d
 
 bool keyboard_poll(struct keyboard *keyboard)
 {
+    if (keyboard->is_off)
+        return false;
+    if (socket_is_lost(keyboard)) {
+        keyboard->is_off = true;
+        message("the hotkey is off: the program has closed its connection to the "
+                "display; " OTHER_TRIGGERS);
+        return false;
+    }
+
     xcb_connection_t *connection = keyboard->connection;
     /* Every client gets some events unasked, which would pile up. */
     for (xcb_generic_event_t *event; (event = keyboard->poll_for_event(connection));)

@@ -13,8 +13,8 @@
 /* Shorter than any press of a key. */
 #define POLL_INTERVAL_MS 20
 
-/* `lock` orders starts and stops. The thread takes none: while it runs, others write only
- * what is atomic. */
+/* `lock` orders starts and stops; the server's lock and the handler's may be taken under it. The
+ * thread never takes it: while the thread runs, others write only what is atomic. */
 static struct listener {
     pthread_mutex_t lock;
     unsigned users;
@@ -25,11 +25,11 @@ static struct listener {
     const char *_Atomic file; /* may be NULL */
     atomic_bool file_is_reported;
     struct keyboard *_Atomic keyboard; /* a child forked at any moment may read it */
-} listener = {PTHREAD_MUTEX_INITIALIZER};
+} listener = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void request_capture(enum control_source source)
 {
-    listener.handler((struct control_request){source, listener.count});
+    listener.handler((struct control_request){.source = source, .count = listener.count});
 }
 
 static void report_file(void)
@@ -66,7 +66,7 @@ static void forget_parent(void)
     server_after_fork_in_child();
     if (listener.keyboard)
         keyboard_abandon(listener.keyboard);
-    listener = (struct listener){PTHREAD_MUTEX_INITIALIZER};
+    listener = (struct listener){.lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 static void watch_forks(void)

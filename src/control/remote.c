@@ -3,7 +3,9 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -21,30 +23,11 @@ struct socket_entry {
     char name[64];
 };
 
-typedef ARRAY_OF(struct socket_entry) socket_list;
-
-static int list_sockets(socket_list *sockets)
-{
-    FILE *table = fopen("/proc/net/unix", "re");
-    if (!table)
-        return -errno;
-    int result = 0;
-    for (char line[512]; result == 0 && fgets(line, sizeof(line), table);) {
-        char inode[24], name[64];
-        if (sscanf(line, "%*s %*s %*s " LISTENING_FLAGS " %*s %*s %23s @%63s", inode, name) != 2 ||
-            !packet_text(name, SOCKET_PREFIX))
-            continue;
-        struct socket_entry *entry = ARRAY_PUSH(sockets);
-        if (entry) {
-            snprintf(entry->link, sizeof(entry->link), "socket:[%s]", inode);
-            memcpy(entry->name, name, sizeof(name));
-        } else {
-            result = -ENOMEM;
-        }
-    }
-    fclose(table);
-    return result;
-}
+/* The listening sockets of one network namespace, each of which has its own abstract names. */
+struct socket_table {
+    ino_t network; /* 0 until one has been read */
+    ARRAY_OF(struct socket_entry) sockets;
+};
 
 struct process_path {
     char text[48];
@@ -55,6 +38,42 @@ static struct process_path process_path(pid_t pid, const char *name)
     struct process_path path;
     snprintf(path.text, sizeof(path.text), "/proc/%d/%s", pid, name);
     return path;
+}
+
+/* 0 if it cannot be told. */
+static ino_t network_of(pid_t pid)
+{
+    struct stat status;
+    return stat(process_path(pid, "ns/net").text, &status) == 0 ? status.st_ino : 0;
+}
+
+/* Fills the table for the process's namespace, unless it holds that already. */
+static int list_sockets(pid_t pid, struct socket_table *known)
+{
+    ino_t network = network_of(pid);
+    if (network && network == known->network)
+        return 0;
+    known->sockets.count = 0;
+    FILE *table = fopen(process_path(pid, "net/unix").text, "re");
+    known->network = table ? network : 0;
+    if (!table) /* the process has ended */
+        return 0;
+    int result = 0;
+    for (char line[512]; result == 0 && fgets(line, sizeof(line), table);) {
+        char inode[24], name[64];
+        if (sscanf(line, "%*s %*s %*s " LISTENING_FLAGS " %*s %*s %23s @%63s", inode, name) != 2 ||
+            !packet_text(name, SOCKET_PREFIX))
+            continue;
+        struct socket_entry *entry = ARRAY_PUSH(&known->sockets);
+        if (entry) {
+            snprintf(entry->link, sizeof(entry->link), "socket:[%s]", inode);
+            memcpy(entry->name, name, sizeof(name));
+        } else {
+            result = -ENOMEM;
+        }
+    }
+    fclose(table);
+    return result;
 }
 
 static bool descends_from(pid_t pid, pid_t root)
@@ -69,19 +88,19 @@ static bool descends_from(pid_t pid, pid_t root)
     return pid == root;
 }
 
-static const struct socket_entry *find_socket_of(pid_t pid, const socket_list *sockets)
+static const struct socket_entry *find_socket_of(pid_t pid, const struct socket_table *known)
 {
     const struct socket_entry *found = NULL;
-    DIR *folder = opendir(process_path(pid, "fd").text);
+    DIR *folder = known->sockets.count ? opendir(process_path(pid, "fd").text) : NULL;
     if (!folder)
         return NULL;
     for (struct dirent *entry; !found && (entry = readdir(folder));) {
         char link[sizeof(found->link)] = "";
         if (readlinkat(dirfd(folder), entry->d_name, link, sizeof(link) - 1) < 0)
             continue;
-        for (size_t i = 0; i < sockets->count; i++) {
-            if (strcmp(link, sockets->items[i].link) == 0)
-                found = &sockets->items[i];
+        for (size_t i = 0; i < known->sockets.count; i++) {
+            if (strcmp(link, known->sockets.items[i].link) == 0)
+                found = &known->sockets.items[i];
         }
     }
     closedir(folder);
@@ -89,14 +108,15 @@ static const struct socket_entry *find_socket_of(pid_t pid, const socket_list *s
 }
 
 /* Adds the process if it is this user's and listens. */
-static int consider(pid_t pid, const socket_list *sockets, remote_list *found)
+static int consider(pid_t pid, struct socket_table *known, remote_list *found)
 {
     struct stat status;
     if (stat(process_path(pid, "").text, &status) < 0 || status.st_uid != geteuid())
         return 0;
-    const struct socket_entry *entry = find_socket_of(pid, sockets);
+    int result = list_sockets(pid, known);
+    const struct socket_entry *entry = result == 0 ? find_socket_of(pid, known) : NULL;
     if (!entry)
-        return 0;
+        return result;
     struct remote *remote = ARRAY_PUSH(found);
     if (!remote)
         return -ENOMEM;
@@ -109,16 +129,18 @@ static int consider(pid_t pid, const socket_list *sockets, remote_list *found)
     return 0;
 }
 
-static int consider_all(pid_t root, const socket_list *sockets, remote_list *found)
+static int consider_all(pid_t root, struct socket_table *known, remote_list *found)
 {
     DIR *processes = opendir("/proc");
     if (!processes)
         return -errno;
     int result = 0;
+    ino_t own_network = network_of(getpid());
     for (struct dirent *entry; result == 0 && (entry = readdir(processes));) {
         uint64_t pid;
-        if (parse_number(entry->d_name, "", &pid) && descends_from((pid_t)pid, root))
-            result = consider((pid_t)pid, sockets, found);
+        if (parse_number(entry->d_name, "", &pid) &&
+            (root ? descends_from((pid_t)pid, root) : network_of((pid_t)pid) == own_network))
+            result = consider((pid_t)pid, known, found);
     }
     closedir(processes);
     return result;
@@ -126,14 +148,12 @@ static int consider_all(pid_t root, const socket_list *sockets, remote_list *fou
 
 int remote_find(pid_t root, remote_list *found, struct error *error)
 {
-    socket_list sockets = {0};
+    struct socket_table known = {0};
     found->count = 0;
-    int result = list_sockets(&sockets);
-    if (result == 0 && sockets.count && root)
-        result = consider(root, &sockets, found);
-    if (result == 0 && sockets.count && !found->count)
-        result = consider_all(root, &sockets, found);
-    free(sockets.items);
+    int result = root ? consider(root, &known, found) : 0;
+    if (result == 0 && !found->count)
+        result = consider_all(root, &known, found);
+    free(known.sockets.items);
     if (result < 0)
         return error_set(error, result, "cannot look for processes in /proc: %s",
                          strerror(-result));
@@ -181,17 +201,40 @@ static int converse(int fd, const struct remote *remote, uint64_t count, char pa
     return receive_answer(fd, path, error);
 }
 
+/* A socket reaches only the names of the network namespace in which it was made. */
+static int join_network_of(pid_t pid, struct error *error)
+{
+    ino_t network = network_of(pid);
+    if (!network || network == network_of(getpid()))
+        return 0;
+    int fd = open(process_path(pid, "ns/net").text, O_RDONLY | O_CLOEXEC);
+    int result = fd >= 0 && setns(fd, CLONE_NEWNET) == 0 ? 0 : -errno;
+    if (fd >= 0)
+        close(fd);
+    if (result == 0)
+        return 0;
+    return error_set(error, result,
+                     "it runs in another network namespace, which this command cannot enter (%s); "
+                     "trigger it from inside that sandbox, or start it with --trigger-file",
+                     strerror(-result));
+}
+
 int remote_capture(const struct remote *remote, uint64_t count, uint64_t timeout_ns,
                    char path[PATH_MAX], struct error *error)
 {
+    int result = join_network_of(remote->pid, error);
+    if (result < 0)
+        return result;
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     if (fd < 0)
         return error_set(error, -errno, "cannot open a socket: %s", strerror(errno));
-    struct timeval limit = {(time_t)(timeout_ns / NS_PER_SECOND),
-                            (suseconds_t)(timeout_ns % NS_PER_SECOND / 1000)};
+    struct timeval limit = {
+        .tv_sec = (time_t)(timeout_ns / NS_PER_SECOND),
+        .tv_usec = (suseconds_t)(timeout_ns % NS_PER_SECOND / 1000),
+    };
     setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit));
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof(limit));
-    int result = converse(fd, remote, count, path, error);
+    result = converse(fd, remote, count, path, error);
     close(fd);
     return result;
 }

@@ -10,8 +10,8 @@ int server_open(struct error *error);
 /* Requests that were passed on can still be answered. */
 void server_close(void);
 
-/* Sleeps up to `timeout_ms` (-1: no limit) and passes on the requests that arrive. False once
- * server_interrupt() was called. */
+/* Sleeps up to `timeout_ms` (-1: as long as it likes) and passes on the requests that arrive. False
+ * once server_interrupt() was called. Replaces descriptors that the program has closed. */
 bool server_serve(int timeout_ms, uint64_t default_count, control_handler *handler);
 void server_interrupt(void);
 

@@ -2,12 +2,14 @@
 #include "trigger_file.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/message.h"
+#include "util/path.h"
 
 /* Room for `echo 1 > file` or `date > file`. Anything longer is somebody's data. */
 #define MAX_TRIGGER_BYTES 64
@@ -22,6 +24,17 @@ static void complain(const char *path, const char *problem)
             path, problem);
 }
 
+/* Whoever owns a folder that nobody else can write to was chosen by the user, with the path. */
+static bool is_from_stranger(const char *path, const struct stat *file)
+{
+    if (file->st_uid == geteuid() || file->st_uid == 0)
+        return false;
+    char copy[PATH_MAX];
+    struct stat folder;
+    return !path_format(copy, "%s", path) || stat(dirname(copy), &folder) < 0 ||
+           (folder.st_mode & (S_IWGRP | S_IWOTH));
+}
+
 bool trigger_file_is_there(const char *path)
 {
     struct stat status;
@@ -32,6 +45,10 @@ bool trigger_file_is_there(const char *path)
     }
     if (!S_ISREG(status.st_mode)) {
         complain(path, "it cannot be removed, since it is not a plain file");
+        return false;
+    }
+    if (is_from_stranger(path, &status)) {
+        complain(path, "another user made it, in a shared folder");
         return false;
     }
     if (status.st_size > MAX_TRIGGER_BYTES) {

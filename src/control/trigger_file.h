@@ -4,7 +4,8 @@
 
 #include <stdbool.h>
 
-/* Whether it is there, and is a file that may be removed. Both give a message, once, if not. */
+/* Whether it is there, and is a file that counts and may be removed. Both functions give a message,
+ * once, for one that does not. */
 bool trigger_file_is_there(const char *path);
 /* True if this process removed it. */
 bool trigger_file_take(const char *path);

@@ -26,7 +26,7 @@ static int read_options(const struct arguments *arguments, struct options *optio
     if (pid && (!parse_number(pid, "", &number) || number == 0 || number > INT_MAX))
         return usage_error(command, "\"%s\" is no process id; without one, candidates are listed",
                            pid);
-    *options = (struct options){(pid_t)number};
+    *options = (struct options){.pid = (pid_t)number};
 
     if (argument_number(arguments, "count", &options->count))
         return EXIT_USAGE;
