@@ -136,7 +136,7 @@ static int analyse_streams(struct builder *builder, struct error *error)
             return result;
         align_engines(builder);
     }
-    bool ok = replay_markers(builder) && (!analysis->decoded || merge_engines(builder)) &&
+    bool ok = build_events(builder) && (!analysis->decoded || merge_engines(builder)) &&
               find_defects(builder);
     return ok ? 0 : out_of_memory(error);
 }

@@ -9,7 +9,8 @@ struct builder {
     const uint8_t *file;
     bool file_is_mapped;
     struct engine *engines; /* one for each of the analysis's, if it is decoded */
-    /* Every engine records every marker. This one has the most, and stands for them all. */
+    /* Every engine records every marker, unless it lost some. Events are made from the markers of
+     * this one, which has the most. */
     struct engine *reference;
     uint64_t unmatched_pops;
 };
@@ -17,7 +18,7 @@ struct builder {
 /* Chooses the reference, and puts the engines on one time base. */
 void align_engines(struct builder *builder);
 /* Makes the queues, pipelines, events, labels and barriers from the reference's markers. */
-bool replay_markers(struct builder *builder);
+bool build_events(struct builder *builder);
 /* Gives the events their waves, the labels their times, and the engines their timelines. */
 bool merge_engines(struct builder *builder);
 

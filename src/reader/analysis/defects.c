@@ -31,7 +31,7 @@ struct subject {
 /* A raw stream does not say which engine wrote it. */
 static struct subject subject_of(const struct builder *builder, const struct engine *engine)
 {
-    struct subject subject = {"the stream"};
+    struct subject subject = {.text = "the stream"};
     if (builder->analysis->container)
         snprintf(subject.text, sizeof(subject.text), "engine %u", engine->output->index);
     return subject;
@@ -60,7 +60,7 @@ static bool find_damage(const struct builder *builder, const struct engine *engi
     return true;
 }
 
-/* GFX9 has no header, so only another generation's is a sign. */
+/* GFX9 has no header, so a GFX9 stream is wrong only if it has another generation's header. */
 static bool opens_as_expected(const struct engine *engine)
 {
     struct sqtt_format found;

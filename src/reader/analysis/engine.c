@@ -9,7 +9,7 @@
 /* Pages are dropped in steps that any page size divides. */
 #define DROP_STEP ((uintptr_t)4 << 20)
 
-/* Whose wave is at a location, or is counted in a traced slot. */
+/* The owner of the wave that runs at a location, or whose instructions a traced slot counts. */
 struct wave {
     struct pipe *pipe; /* NULL if there is none */
     uint32_t share;    /* or ANALYSIS_NONE */
@@ -17,7 +17,7 @@ struct wave {
 };
 
 /* What is needed only while the stream is read. */
-struct reader {
+struct engine_scan {
     struct engine *engine;
     struct engine_figures *figures;
     struct sqtt_decoder *decoder;
@@ -30,12 +30,12 @@ struct reader {
 };
 
 /* Sets the engine's result on failure. */
-#define PUSH(reader, array, value)                                                                 \
+#define PUSH(scan, array, value)                                                                   \
     do {                                                                                           \
         if (ARRAY_RESERVE(array, (array)->count + 1))                                              \
             (array)->items[(array)->count++] = (value);                                            \
         else                                                                                       \
-            (reader)->engine->result = -ENOMEM;                                                    \
+            (scan)->engine->result = -ENOMEM;                                                      \
     } while (0)
 
 static int compare_addresses(const void *a, const void *b)
@@ -57,24 +57,24 @@ static void keep_distinct_programs(struct engine_figures *figures)
     figures->start_pcs.count = kept;
 }
 
-static void note_program(struct reader *reader, const struct pipe *pipe)
+static void note_program(struct engine_scan *scan, const struct pipe *pipe)
 {
     uint64_t address = pipe->program;
-    if (!pipe->target_is_dispatch || address == reader->last_program)
+    if (!pipe->target_is_dispatch || address == scan->last_program)
         return;
-    reader->last_program = address;
-    if (reader->figures->start_pcs.count == 2 * (size_t)ANALYSIS_LIST_LIMIT)
-        keep_distinct_programs(reader->figures);
-    PUSH(reader, &reader->figures->start_pcs, address);
+    scan->last_program = address;
+    if (scan->figures->start_pcs.count == 2 * (size_t)ANALYSIS_LIST_LIMIT)
+        keep_distinct_programs(scan->figures);
+    PUSH(scan, &scan->figures->start_pcs, address);
 }
 
-static void collect_instructions(struct reader *reader, uint32_t slot)
+static void collect_instructions(struct engine_scan *scan, uint32_t slot)
 {
-    struct engine *engine = reader->engine;
-    struct engine_figures *figures = reader->figures;
-    const struct wave *wave = &reader->traced[slot];
+    struct engine *engine = scan->engine;
+    struct engine_figures *figures = scan->figures;
+    const struct wave *wave = &scan->traced[slot];
     uint64_t counts[SQTT_CATEGORY_COUNT], total = 0;
-    sqtt_decoder_take_instructions(reader->decoder, slot, counts);
+    sqtt_decoder_take_instructions(scan->decoder, slot, counts);
     if (!wave->pipe)
         return;
 
@@ -100,17 +100,18 @@ static void collect_instructions(struct reader *reader, uint32_t slot)
         engine->result = -ENOMEM;
 }
 
-static void trace_wave(struct reader *reader, uint32_t slot, const struct wave *wave)
+static void trace_wave(struct engine_scan *scan, uint32_t slot, const struct wave *wave)
 {
-    struct engine_figures *figures = reader->figures;
-    collect_instructions(reader, slot);
-    reader->traced[slot] = *wave;
-    reader->traced[slot].ordinal = (uint32_t)figures->wave_instructions.count;
+    struct engine_figures *figures = scan->figures;
+    collect_instructions(scan, slot);
+    scan->traced[slot] = *wave;
+    scan->traced[slot].ordinal = (uint32_t)figures->wave_instructions.count;
     if (figures->wave_instructions.count < ANALYSIS_LIST_LIMIT)
-        PUSH(reader, &figures->wave_instructions, 0);
+        PUSH(scan, &figures->wave_instructions, 0);
 }
 
-/* A wave's cycles are counted by taking away its start, and adding its end. */
+/* Waves do not store their start time: it was subtracted from the sum of wave cycles when the wave
+ * started, and the end time is added here. */
 static inline void retire_wave(struct engine *engine, struct wave *wave, uint64_t time)
 {
     struct pipe *pipe = wave->pipe;
@@ -136,10 +137,10 @@ static void abandon_wave(struct engine *engine, struct wave *wave, uint64_t time
     retire_wave(engine, wave, time);
 }
 
-static inline void start_wave(struct reader *reader, struct engine *engine,
+static inline void start_wave(struct engine_scan *scan, struct engine *engine,
                               const struct sqtt_record *record, uint64_t time)
 {
-    struct wave *wave = &reader->waves[record->wave.location];
+    struct wave *wave = &scan->waves[record->wave.location];
     if (UNLIKELY(wave->pipe))
         abandon_wave(engine, wave, time);
 
@@ -159,23 +160,23 @@ static inline void start_wave(struct reader *reader, struct engine *engine,
         if (UNLIKELY(share->waves++ == 0)) {
             share->start = time;
             share->inferred = pipe->target_is_inferred;
-            note_program(reader, pipe);
+            note_program(scan, pipe);
         }
     } else {
         engine->unattributed.wave_cycles -= time;
         engine->unattributed.waves++;
-        note_program(reader, pipe);
+        note_program(scan, pipe);
     }
     occupancy_change(&engine->occupancy, time, 1);
     if (UNLIKELY(record->wave.traced_slot != SQTT_NOT_TRACED))
-        trace_wave(reader, record->wave.traced_slot, wave);
+        trace_wave(scan, record->wave.traced_slot, wave);
 }
 
-static inline void end_wave(struct reader *reader, struct engine *engine,
+static inline void end_wave(struct engine_scan *scan, struct engine *engine,
                             const struct sqtt_record *record, uint64_t time)
 {
-    struct wave *wave = &reader->waves[record->wave.location];
-    reader->last_end = time;
+    struct wave *wave = &scan->waves[record->wave.location];
+    scan->last_end = time;
     if (LIKELY(wave->pipe))
         retire_wave(engine, wave, time);
     else
@@ -188,11 +189,11 @@ static bool waits_for_shaders(const uint32_t *barrier_end)
                              MARKER_FLUSH_WAIT_PS | MARKER_FLUSH_WAIT_CS);
 }
 
-static void read_userdata(struct reader *reader, const struct sqtt_record *record)
+static void read_userdata(struct engine_scan *scan, const struct sqtt_record *record)
 {
-    struct engine *engine = reader->engine;
-    if (reader->figures->userdata_dwords++ < ANALYSIS_LIST_LIMIT)
-        PUSH(reader, &reader->figures->userdata, record->userdata.value);
+    struct engine *engine = scan->engine;
+    if (scan->figures->userdata_dwords++ < ANALYSIS_LIST_LIMIT)
+        PUSH(scan, &scan->figures->userdata, record->userdata.value);
     int added = marker_log_add(&engine->log, record);
     if (added < 0)
         engine->result = added;
@@ -214,36 +215,36 @@ static void read_userdata(struct reader *reader, const struct sqtt_record *recor
     }
 }
 
-static void note_loss(struct reader *reader)
+static void note_loss(struct engine_scan *scan)
 {
-    struct engine *engine = reader->engine;
-    if (reader->figures->packet_losses++ == 0)
-        engine->first_loss_offset = sqtt_decoder_offset(reader->decoder);
+    struct engine *engine = scan->engine;
+    if (scan->figures->packet_losses++ == 0)
+        engine->first_loss_offset = sqtt_decoder_offset(scan->decoder);
     marker_log_lose_step(&engine->log);
     for (size_t i = 0; i < SQTT_PIPE_COUNT; i++)
         pipe_lose_tokens(&engine->pipes[i]);
 }
 
-static void note_progress(struct reader *reader)
+static void note_progress(struct engine_scan *scan)
 {
-    struct engine *engine = reader->engine;
-    size_t offset = sqtt_decoder_offset(reader->decoder);
+    struct engine *engine = scan->engine;
+    size_t offset = sqtt_decoder_offset(scan->decoder);
     atomic_store_explicit(&engine->bytes_read, offset, memory_order_relaxed);
 
     uintptr_t read_to = (uintptr_t)(engine->output->data + offset) & ~(DROP_STEP - 1);
-    if (engine->drops_pages && read_to > reader->dropped_to) {
-        madvise((void *)reader->dropped_to, read_to - reader->dropped_to, MADV_DONTNEED);
-        reader->dropped_to = read_to;
+    if (engine->drops_pages && read_to > scan->dropped_to) {
+        madvise((void *)scan->dropped_to, read_to - scan->dropped_to, MADV_DONTNEED);
+        scan->dropped_to = read_to;
     }
 }
 
 /* False at the stream's last record. */
-static bool read_other_record(struct reader *reader, const struct sqtt_record *record)
+static bool read_other_record(struct engine_scan *scan, const struct sqtt_record *record)
 {
-    struct engine *engine = reader->engine;
+    struct engine *engine = scan->engine;
     switch (record->kind) {
     case SQTT_RECORD_USERDATA:
-        read_userdata(reader, record);
+        read_userdata(scan, record);
         return true;
     case SQTT_RECORD_LAUNCH:
         engine->pipes[record->pipe].last_token = record->time;
@@ -254,44 +255,43 @@ static bool read_other_record(struct reader *reader, const struct sqtt_record *r
         pipe_pass(&engine->pipes[record->pipe], record->stage);
         return true;
     case SQTT_RECORD_LOSS:
-        note_loss(reader);
+        note_loss(scan);
         return true;
     case SQTT_RECORD_PROGRESS:
-        note_progress(reader);
+        note_progress(scan);
         return true;
     default:
         return false;
     }
 }
 
-static enum sqtt_record_kind read_records(struct reader *reader)
+static enum sqtt_record_kind read_records(struct engine_scan *scan)
 {
-    struct engine *engine = reader->engine;
+    struct engine *engine = scan->engine;
     struct sqtt_record records[SQTT_BATCH_SIZE];
     while (engine->result == 0) {
-        const struct sqtt_record *end = records + sqtt_decoder_read(reader->decoder, records);
+        const struct sqtt_record *end = records + sqtt_decoder_read(scan->decoder, records);
         /* GFX9 corrects its time now and then, which can move it back a little. */
-        for (struct sqtt_record *early = records; early != end && early->time < reader->time;
-             early++)
-            early->time = reader->time;
-        reader->time = end[-1].time;
+        for (struct sqtt_record *early = records; early != end && early->time < scan->time; early++)
+            early->time = scan->time;
+        scan->time = end[-1].time;
 
         for (const struct sqtt_record *record = records; record != end; record++) {
             if (record->kind == SQTT_RECORD_WAVE_START)
-                start_wave(reader, engine, record, record->time);
+                start_wave(scan, engine, record, record->time);
             else if (record->kind == SQTT_RECORD_WAVE_END)
-                end_wave(reader, engine, record, record->time);
-            else if (!read_other_record(reader, record))
+                end_wave(scan, engine, record, record->time);
+            else if (!read_other_record(scan, record))
                 return record->kind;
         }
     }
     return SQTT_RECORD_END;
 }
 
-static void count_waves(struct reader *reader)
+static void count_waves(struct engine_scan *scan)
 {
-    struct engine *engine = reader->engine;
-    struct engine_figures *figures = reader->figures;
+    struct engine *engine = scan->engine;
+    struct engine_figures *figures = scan->figures;
     uint64_t waves = engine->unattributed.waves, end = 0;
     for (const struct pipe *pipe = engine->pipes; pipe != engine->pipes + SQTT_PIPE_COUNT; pipe++) {
         end = MAX(end, pipe->last_wave_end);
@@ -302,27 +302,27 @@ static void count_waves(struct reader *reader)
     figures->work.wave_cycles = occupancy_close(&engine->occupancy, end);
     figures->wave_ends = waves - engine->unfinished_waves + engine->unstarted_waves;
     figures->first_start = engine->occupancy.origin;
-    figures->last_end = reader->last_end;
+    figures->last_end = scan->last_end;
 }
 
-static void finish_reading(struct reader *reader)
+static void finish_reading(struct engine_scan *scan)
 {
-    struct engine *engine = reader->engine;
-    struct engine_figures *figures = reader->figures;
+    struct engine *engine = scan->engine;
+    struct engine_figures *figures = scan->figures;
     bool waves_run = engine->occupancy.waves > 0;
-    for (struct wave *wave = reader->waves; engine->occupancy.waves > 0; wave++)
+    for (struct wave *wave = scan->waves; engine->occupancy.waves > 0; wave++)
         if (wave->pipe)
-            abandon_wave(engine, wave, reader->time);
+            abandon_wave(engine, wave, scan->time);
     for (uint32_t slot = 0; slot < SQTT_TRACED_SLOTS; slot++)
-        collect_instructions(reader, slot);
+        collect_instructions(scan, slot);
     keep_distinct_programs(figures);
-    count_waves(reader);
+    count_waves(scan);
 
-    struct sqtt_token_counts counts = sqtt_decoder_counts(reader->decoder);
+    struct sqtt_token_counts counts = sqtt_decoder_counts(scan->decoder);
     figures->register_writes = counts.register_writes;
     figures->event_tokens = counts.events;
-    engine->end_offset = sqtt_decoder_offset(reader->decoder);
-    /* After a loss, a wave that never ends has another explanation. */
+    engine->end_offset = sqtt_decoder_offset(scan->decoder);
+    /* If packets were lost, a wave may lack its end token although the stream is whole. */
     engine->output->truncated = engine->ending != SQTT_RECORD_END ||
                                 marker_log_is_unfinished(&engine->log) ||
                                 (waves_run && figures->packet_losses == 0);
@@ -334,20 +334,20 @@ void engine_read(struct engine *engine)
     for (size_t i = 0; i < SQTT_PIPE_COUNT; i++)
         pipe_init(&engine->pipes[i], i == SQTT_PIPE_GRAPHICS);
 
-    struct reader *reader = calloc(1, sizeof(*reader));
+    struct engine_scan *scan = calloc(1, sizeof(*scan));
     struct sqtt_decoder *decoder = sqtt_decoder_create(&engine->format, output->data, output->size);
-    if (reader && decoder) {
-        reader->engine = engine;
-        reader->figures = &output->figures;
-        reader->decoder = decoder;
-        reader->dropped_to = (uintptr_t)align_up((uintptr_t)output->data, DROP_STEP);
-        engine->ending = read_records(reader);
-        finish_reading(reader);
+    if (scan && decoder) {
+        scan->engine = engine;
+        scan->figures = &output->figures;
+        scan->decoder = decoder;
+        scan->dropped_to = (uintptr_t)align_up((uintptr_t)output->data, DROP_STEP);
+        engine->ending = read_records(scan);
+        finish_reading(scan);
     } else {
         engine->result = -ENOMEM;
     }
     free(decoder);
-    free(reader);
+    free(scan);
 }
 
 void engine_finish(struct engine *engine)

@@ -30,8 +30,10 @@ static uint32_t fixed_length(uint32_t head)
     return lengths[id] + (has_size ? 3u : 0u) + marker_get(MARKER_EXTRA_DWORDS, head);
 }
 
-/* Whether to trust a dword after a loss. An event's payload is often zero, which reads as a draw,
- * and text reads as anything; so wait for a dispatch, a call or a command buffer. */
+/* After lost packets, the next dword may be from the middle of a marker. A zero there looks like
+ * the head of a draw, and a label's text can look like anything. So only three heads that are
+ * unlikely to arise by chance are trusted: those of a dispatch, an API call and a command buffer's
+ * start. */
 static bool is_likely_head(const struct sqtt_record *userdata)
 {
     uint32_t head = userdata->userdata.value, id = marker_get(MARKER_ID, head);
@@ -88,7 +90,11 @@ int marker_log_add(struct marker_log *log, const struct sqtt_record *userdata)
     struct logged_marker *marker = ARRAY_PUSH(&log->markers);
     if (!marker)
         return -ENOMEM;
-    *marker = (struct logged_marker){pipe->began, userdata->pipe, (uint32_t)pipe->finished};
+    *marker = (struct logged_marker){
+        .time = pipe->began,
+        .pipe = userdata->pipe,
+        .offset = (uint32_t)pipe->finished,
+    };
     pipe->finished = pipe->dwords.count;
     return 1;
 }

@@ -17,8 +17,8 @@ struct marker_pipe {
     size_t finished; /* the dwords after these are of an unfinished marker */
     uint64_t began;  /* when that one began */
     uint64_t open_command_buffers;
-    bool is_between_command_buffers; /* the last one has ended */
-    bool open_events;                /* those hold an event */
+    bool is_between_command_buffers; /* the last command buffer has ended */
+    bool open_events;                /* an open command buffer holds an event */
     bool out_of_step;                /* the next dword may be from the middle of a marker */
     bool holds_no_markers;           /* another tool uses the registers */
 };

@@ -7,14 +7,14 @@
 
 /* How many events in a row an engine may have lost, and still be matched with the reference. */
 #define MATCH_DISTANCE 256
-/* Type, command buffer and number. */
+/* An event marker's first dwords identify it: its type, command buffer and number. */
 #define EVENT_KEY_SIZE (3 * sizeof(uint32_t))
 
 struct span {
     uint64_t start, end;
 };
 
-static const struct span empty_span = {UINT64_MAX, 0};
+static const struct span empty_span = {.start = UINT64_MAX, .end = 0};
 
 static void widen(struct span *span, uint64_t start, uint64_t end)
 {
@@ -72,7 +72,8 @@ static void add_share(struct analysis *analysis, const struct engine *engine,
         event->incomplete |= share->incomplete;
         if (share->waves == 0)
             return;
-        struct span span = work->waves ? (struct span){event->start, event->end} : empty_span;
+        struct span span =
+            work->waves ? (struct span){.start = event->start, .end = event->end} : empty_span;
         /* Engines' clocks may drift apart, so waves are placed by their event's own marker. */
         uint64_t offset = event->issued - marker_of(engine, share)->time;
         widen(&span, share->start + offset, share->end + offset);
@@ -136,8 +137,8 @@ static void merge_pipe(struct builder *builder, struct engine *engine, size_t pi
         analysis->events.items[known->shares.items[next].event].incomplete = true;
 }
 
-/* Until this has run, a label has the times of its markers. The command processor passes those
- * early, so the waves of the label's events replace them. */
+/* The command processor writes a label's markers before the work between them has run. So a label
+ * whose events have waves gets the times of those waves in place of its markers' times. */
 static void time_labels(struct analysis *analysis, struct span *spans)
 {
     struct analysis_label *labels = analysis->labels.items;
@@ -172,7 +173,7 @@ static struct span whole_span(const struct builder *builder)
         widen(&span, analysis->events.items[i].start, analysis->events.items[i].end);
     for (size_t i = 0; i < analysis->barriers.count; i++)
         widen(&span, analysis->barriers.items[i].start, analysis->barriers.items[i].end);
-    return span.start <= span.end ? span : (struct span){0, 0};
+    return span.start <= span.end ? span : (struct span){0};
 }
 
 static void make_timeline(struct builder *builder)

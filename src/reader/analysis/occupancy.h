@@ -10,7 +10,7 @@
 struct occupancy {
     uint64_t origin;      /* when the first wave started */
     uint64_t border;      /* the end of `bin`; 0 before the first wave */
-    uint64_t open_cycles; /* those of `bin`, if all running waves last to the border */
+    uint64_t open_cycles; /* the wave cycles of `bin`, if no wave ends before `border` */
     uint64_t end;         /* set by occupancy_close() */
     uint32_t waves;
     uint32_t bin, width_log2;
@@ -31,7 +31,7 @@ static inline void occupancy_change(struct occupancy *occupancy, uint64_t time, 
 /* Call it once the last wave has ended, at `end`. Returns the cycles of all waves. */
 uint64_t occupancy_close(struct occupancy *occupancy, uint64_t end);
 
-/* Adds the mean number of waves to bins that are no narrower than ours, and reach past `end`.
- * Our origin lies `offset` cycles into the first. */
+/* Adds the mean number of waves to `bins`, which must be at least as wide as the occupancy's own
+ * and reach past its `end`. Its origin lies `offset` cycles after the start of the first bin. */
 void occupancy_resample(const struct occupancy *occupancy, uint64_t offset, uint32_t width_log2,
                         float bins[ANALYSIS_TIMELINE_BINS]);

@@ -8,12 +8,12 @@
 #include "marker_log.h"
 #include "reader/analysis.h"
 
-/* An event as one engine saw it, in that engine's time. */
+/* One engine's share of an event: the waves that it ran for it, in that engine's time. */
 struct event_share {
     uint64_t end, waves;
     uint64_t start, wave_cycles;
     uint32_t marker; /* its index in the engine's log */
-    uint32_t sample; /* its latest, or ANALYSIS_NONE */
+    uint32_t sample; /* index of its newest wave_sample, or ANALYSIS_NONE */
     uint32_t event;  /* index in the analysis, or ANALYSIS_NONE while that is not known */
     uint8_t work;    /* enum event_work */
     bool inferred, incomplete;
@@ -21,8 +21,8 @@ struct event_share {
 
 #define SAMPLE_WAVES SQTT_CATEGORY_COUNT
 
-/* The traced waves of a share. Most have few, so the counts are narrow, and a share takes another
- * sample when one is full. */
+/* The instruction counts of a share's traced waves. Most shares have few, so the counts have 16
+ * bits to save memory. When one would overflow, the share gets a further sample. */
 struct wave_sample {
     uint32_t share;
     uint16_t counts[SAMPLE_WAVES + 1]; /* instructions by category, then waves */
@@ -42,15 +42,16 @@ struct pipe {
     bool launches_seen, passes_seen;
     bool is_closed;         /* until the next event, waves belong to none */
     uint32_t launched;      /* the last launch's share, or ANALYSIS_NONE */
-    uint64_t program;       /* and its shader */
-    uint32_t next_launch;   /* no share before it can launch any more */
-    uint32_t last_dispatch; /* the latest share that is sure to launch */
+    uint64_t program;       /* the address of the last launch's shader */
+    uint32_t next_launch;   /* the first share that may still be launched */
+    uint32_t last_dispatch; /* the latest share that is known to be a dispatch */
     bool launch_overlaps_draw;
     uint32_t settled; /* shares before it are known to have launched all their waves */
-    uint32_t front;   /* the first share that no stage has passed */
-    uint32_t passed[SQTT_STAGE_COUNT];
+    uint32_t front;   /* the first share whose end no stage has reported */
+    uint32_t passed[SQTT_STAGE_COUNT]; /* how many shares' ends each stage has reported */
     uint32_t running_waves;
-    uint64_t last_wave_end, last_token; /* times; the second is of a marker, launch or pass */
+    uint64_t last_wave_end;
+    uint64_t last_token; /* the time of the last marker, launch or end of work */
 };
 
 void pipe_init(struct pipe *pipe, bool is_graphics);
@@ -58,9 +59,11 @@ void pipe_init(struct pipe *pipe, bool is_graphics);
 bool pipe_add_event(struct pipe *pipe, uint32_t marker, enum event_work work);
 void pipe_launch(struct pipe *pipe, uint64_t program);
 void pipe_pass(struct pipe *pipe, uint32_t stage);
-/* Takes all events so far as launched, so that one that never ran cannot shift the later ones. */
+/* Declares that all events so far have launched their waves. Otherwise an event that never ran,
+ * such as an empty dispatch, would be given the waves of the next one. */
 void pipe_settle(struct pipe *pipe);
-/* A wave starts while none runs and no command buffer is open. */
+/* Call it when a wave starts while no other runs and no command buffer is open. After a long pause,
+ * such waves are taken to be another program's. */
 void pipe_wake(struct pipe *pipe, uint64_t time);
 /* Adds to one of the counts of a share's sample. False when out of memory. */
 bool pipe_add_to_sample(struct pipe *pipe, uint32_t share, size_t index, uint64_t count);

@@ -1,21 +1,18 @@
 /* SPDX-License-Identifier: MIT */
 #include "reader/decoder.h"
 
-#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "decoder_state.h"
 #include "token_generations.h"
-#include "token_table.h"
 #include "util/macros.h"
 
 #define WINDOW_SIZE (1u << 20)
-/* A token that begins in a window may be read this far past the window's end. */
-#define WINDOW_MARGIN 16u
-/* No token that is worth a record has fewer than 16 bits. */
+/* A token that gives a record has at least 16 bits, so this many bits cannot overfill a batch. */
 #define BATCH_BITS ((size_t)16 * SQTT_BATCH_SIZE)
-/* Years of any shader clock; it keeps sums of times from wrapping. */
+/* Years at any shader clock. Later times count as corrupt, so that sums of times cannot wrap. */
 #define TIME_LIMIT (UINT64_C(1) << 60)
 
 /* Preemption saves and restores a wave with start tokens that have these lane counts. */
@@ -33,50 +30,6 @@
 #define EVENT_KIND_COMPUTE 2u
 #define EVENT_THREAD_TRACE_MARKER 0x35u
 
-/* For the hot loop and its parts, which take the layout as a constant. */
-#define SPECIALISED __attribute__((always_inline)) static inline
-
-/* Handlers return it for a token that is worth no record. */
-#define NO_RECORD SQTT_RECORD_PROGRESS
-
-struct sqtt_decoder {
-    const struct token_layout *layout;
-    const uint8_t *data;
-    size_t size;
-
-    /* Tokens are read without bounds checks from a window, which begins at `window_offset`. Near
-     * the stream's end it is a padded copy, and holds one token. */
-    const uint8_t *window;
-    size_t window_offset;
-    size_t position, limit; /* in bits */
-    uint8_t tail[2 * WINDOW_MARGIN];
-
-    uint64_t time;
-    uint64_t clock_at_zero, last_clock; /* GFX9's timestamps */
-    uint32_t traced_unit;
-    uint64_t programs[SQTT_PIPE_COUNT]; /* COMPUTE_PGM_HI and LO */
-    struct sqtt_token_counts counts;
-
-    uint64_t counters[SQTT_TRACED_SLOTS * ROW_SIZE];
-    bool trapped[SQTT_TRACED_SLOTS];
-    uint64_t rows_before_trap[SQTT_TRACED_SLOTS][SQTT_CATEGORY_COUNT];
-
-    struct token_table table;
-};
-
-/* At least the first 60 bits of a token. */
-static inline uint64_t load_short(const uint8_t *window, size_t position)
-{
-    uint64_t token;
-    memcpy(&token, window + position / 8, sizeof(token));
-    return le64toh(token) >> position % 8;
-}
-
-static uint64_t load_long(const uint8_t *window, size_t position)
-{
-    return load_short(window, position) | load_short(window, position + 60) << 60;
-}
-
 struct sqtt_decoder *sqtt_decoder_create(const struct sqtt_format *format, const uint8_t *data,
                                          size_t size)
 {
@@ -92,7 +45,7 @@ struct sqtt_decoder *sqtt_decoder_create(const struct sqtt_format *format, const
     return decoder;
 }
 
-static enum sqtt_record_kind move_window(struct sqtt_decoder *decoder)
+enum sqtt_record_kind decoder_move_window(struct sqtt_decoder *decoder)
 {
     decoder->window_offset = sqtt_decoder_offset(decoder);
     decoder->position %= 8;
@@ -127,12 +80,6 @@ static uint32_t pipe_of(uint32_t micro_engine, uint32_t pipe)
     return micro_engine ? 1 + pipe : SQTT_PIPE_GRAPHICS;
 }
 
-SPECIALISED bool is_traced(const struct sqtt_decoder *decoder, const struct wave_fields *fields,
-                           uint64_t token)
-{
-    return bit_field_get(fields->unit, token) == decoder->traced_unit;
-}
-
 SPECIALISED void locate_wave(const struct sqtt_decoder *decoder, const struct wave_fields *fields,
                              uint64_t token, struct sqtt_record *record)
 {
@@ -164,6 +111,7 @@ static enum sqtt_record_kind start_wave(const struct sqtt_decoder *decoder, uint
     if (layout->is_gfx9)
         return NO_RECORD;
 
+    /* A bit for each lane count from FIRST_SWITCH, as in AMD's rdna_sqtt.cpp. */
     const uint32_t saves = 0x033, restores = 0x3CC;
     uint32_t kind = 1u << (bit_field_get(layout->wave_lanes, token) - FIRST_SWITCH);
     if (kind & restores)
@@ -187,7 +135,7 @@ static enum sqtt_record_kind end_wave(struct sqtt_decoder *decoder, uint64_t tok
     return SQTT_RECORD_WAVE_END;
 }
 
-/* Padding may lie between them. */
+/* Passes the extra bytes of a GFX12 wave start, and any padding between them. */
 static void skip_extensions(struct sqtt_decoder *decoder)
 {
     for (size_t offset; (offset = sqtt_decoder_offset(decoder)) < decoder->size;) {
@@ -331,7 +279,7 @@ static enum sqtt_record_kind read_token(struct sqtt_decoder *decoder, enum token
         return NO_RECORD;
     case TOKEN_TIMESTAMP:
         return read_timestamp(decoder, token);
-    case TOKEN_STATUS: /* the only delta that reaches past the index */
+    case TOKEN_STATUS: /* its delta is too long for the table, which adds only the low bits */
         decoder->time += bits(token, 15, INDEX_BITS) << (INDEX_BITS - 7);
         return bit_test_holds(decoder->layout->status_reports_loss, token) ? SQTT_RECORD_LOSS
                                                                            : NO_RECORD;
@@ -376,10 +324,10 @@ static enum sqtt_record_kind read_token(struct sqtt_decoder *decoder, enum token
     }
 }
 
-/* Kept out of line, which leaves the registers to the hot loop. Returns whether the batch ends. */
-__attribute__((noinline)) static bool read_rare_token(struct sqtt_decoder *decoder,
-                                                      const struct token_entry *entry,
-                                                      struct sqtt_record *record)
+/* Not inlined, so that the hot loop can keep its variables in registers. */
+__attribute__((noinline)) bool decoder_read_rare_token(struct sqtt_decoder *decoder,
+                                                       const struct token_entry *entry,
+                                                       struct sqtt_record *record)
 {
     size_t start = decoder->position - entry->bits;
     uint64_t time = decoder->time;
@@ -439,7 +387,7 @@ SPECIALISED struct sqtt_record *read_tokens(struct sqtt_decoder *decoder,
         } else {
             decoder->position = position;
             decoder->time = time;
-            bool ends_batch = read_rare_token(decoder, entry, record);
+            bool ends_batch = decoder_read_rare_token(decoder, entry, record);
             position = decoder->position;
             time = decoder->time;
             record += record->kind != NO_RECORD;
@@ -457,7 +405,8 @@ size_t sqtt_decoder_read(struct sqtt_decoder *decoder, struct sqtt_record record
     struct sqtt_record *end = records;
     while (end == records) {
         if (decoder->position >= decoder->limit)
-            *end++ = (struct sqtt_record){decoder->time, move_window(decoder)};
+            *end++ =
+                (struct sqtt_record){.time = decoder->time, .kind = decoder_move_window(decoder)};
         else if (decoder->layout == &gfx12_layout)
             end = read_tokens(decoder, &gfx12_layout, records);
         else if (decoder->layout == &gfx11_layout)

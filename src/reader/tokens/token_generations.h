@@ -9,78 +9,86 @@
 #include "token_layout.h"
 
 // clang-format off
-#define BITS(high, low) {(low), (2u << ((high) - (low))) - 1}
-#define NEVER {0, 1}
+#define BITS(high, low) {.shift = (low), .mask = (2u << ((high) - (low))) - 1}
+#define BITS_ARE(high, low, number) \
+    {.mask = ((2u << ((high) - (low))) - 1) << (low), .value = (number) << (low)}
+#define NEVER {.mask = 0, .value = 1}
+#define NO_DELTA {0}
 
-/*   kind                        pattern, bits  length  delta */
+#define TYPE(kind_, pattern_, pattern_bits_, bits_, ...) \
+    {.kind = (kind_), .pattern = (pattern_), .pattern_bits = (pattern_bits_), .bits = (bits_), \
+     .delta = __VA_ARGS__}
+
+/*       kind                        pattern, bits  length  delta */
 static const struct token_type gfx9_types[] = {
-    {TOKEN_GFX9_MISC,                0x0, 4,    16,     BITS(11, 4)},
-    {TOKEN_GFX9_TIMESTAMP,           0x1, 4,    64,     {0}},
-    {TOKEN_GFX9_REGISTER,            0x2, 4,    64,     BITS(4, 4)},
-    {TOKEN_WAVE_START,               0x3, 4,    32,     BITS(4, 4)},
-    {TOKEN_IGNORED,                  0x4, 4,    16,     BITS(4, 4)}, /* wave allocation */
-    {TOKEN_GFX9_COMPUTE_REGISTER,    0x5, 4,    48,     BITS(4, 4)},
-    {TOKEN_WAVE_END,                 0x6, 4,    16,     BITS(4, 4)},
-    {TOKEN_GFX9_GRAPHICS_EVENT,      0x7, 4,    16,     BITS(4, 4)},
-    {TOKEN_GFX9_COMPUTE_EVENT,       0x8, 4,    16,     BITS(4, 4)},
-    {TOKEN_GFX9_GRAPHICS_EVENT,      0x9, 4,    16,     BITS(4, 4)},
-    {TOKEN_INSTRUCTION,              0xA, 4,    16,     BITS(4, 4)},
-    {TOKEN_IGNORED,                  0xB, 4,    64,     BITS(4, 4)}, /* jump target */
-    {TOKEN_IGNORED,                  0xC, 4,    48,     BITS(4, 4)}, /* a shader's own data */
-    {TOKEN_GFX9_ISSUE,               0xD, 4,    32,     BITS(4, 4)},
-    {TOKEN_IGNORED,                  0xE, 4,    64,     BITS(4, 4)}, /* counters */
-    {TOKEN_GFX9_COMPUTE_REGISTER,    0xF, 4,    48,     BITS(4, 4)},
+    TYPE(TOKEN_GFX9_MISC,                0x0, 4,    16,     BITS(11, 4)),
+    TYPE(TOKEN_GFX9_TIMESTAMP,           0x1, 4,    64,     NO_DELTA),
+    TYPE(TOKEN_GFX9_REGISTER,            0x2, 4,    64,     BITS(4, 4)),
+    TYPE(TOKEN_WAVE_START,               0x3, 4,    32,     BITS(4, 4)),
+    TYPE(TOKEN_IGNORED,                  0x4, 4,    16,     BITS(4, 4)), /* wave allocation */
+    TYPE(TOKEN_GFX9_COMPUTE_REGISTER,    0x5, 4,    48,     BITS(4, 4)),
+    TYPE(TOKEN_WAVE_END,                 0x6, 4,    16,     BITS(4, 4)),
+    TYPE(TOKEN_GFX9_GRAPHICS_EVENT,      0x7, 4,    16,     BITS(4, 4)),
+    TYPE(TOKEN_GFX9_COMPUTE_EVENT,       0x8, 4,    16,     BITS(4, 4)),
+    TYPE(TOKEN_GFX9_GRAPHICS_EVENT,      0x9, 4,    16,     BITS(4, 4)),
+    TYPE(TOKEN_INSTRUCTION,              0xA, 4,    16,     BITS(4, 4)),
+    TYPE(TOKEN_JUMP_TARGET,              0xB, 4,    64,     BITS(4, 4)),
+    TYPE(TOKEN_IGNORED,                  0xC, 4,    48,     BITS(4, 4)), /* a shader's own data */
+    TYPE(TOKEN_GFX9_ISSUE,               0xD, 4,    32,     BITS(4, 4)),
+    TYPE(TOKEN_IGNORED,                  0xE, 4,    64,     BITS(4, 4)), /* counters */
+    TYPE(TOKEN_GFX9_COMPUTE_REGISTER,    0xF, 4,    48,     BITS(4, 4)),
     {0},
 };
 
 static const struct token_type gfx10_types[] = {
-    {TOKEN_INSTRUCTION,             0x02, 3,    20,     BITS(6, 4)},
-    {TOKEN_VALU,                    0x03, 3,    12,     BITS(5, 3)},
-    {TOKEN_PADDING,                 0x00, 4,     4,     {0}},
-    {TOKEN_SHORT_TIME,              0x08, 4,     8,     BITS(7, 4)},
-    {TOKEN_REGISTER,                0x09, 4,    64,     BITS(6, 4)},
-    {TOKEN_IMMEDIATE,               0x0D, 4,    12,     BITS(6, 4)},
-    {TOKEN_IGNORED,                 0x0E, 4,     8,     BITS(5, 4)}, /* ALU execution */
-    {TOKEN_IGNORED,                 0x0F, 4,     8,     BITS(5, 4)}, /* memory execution */
-    {TOKEN_IMMEDIATE_MASK,          0x04, 5,    24,     BITS(7, 5)},
-    {TOKEN_IGNORED,                 0x14, 5,    24,     BITS(7, 5)}, /* waves ready */
-    {TOKEN_IGNORED,                 0x05, 5,    20,     BITS(7, 5)}, /* wave allocation */
-    {TOKEN_WAVE_END,                0x15, 5,    20,     BITS(7, 5)},
-    {TOKEN_IGNORED,                 0x06, 5,    52,     BITS(7, 5)}, /* a shader's own data */
-    {TOKEN_IGNORED,                 0x16, 5,    28,     BITS(7, 5)}, /* the same, short */
-    {TOKEN_WAVE_START,              0x0C, 5,    32,     BITS(6, 5)},
-    {TOKEN_WAVE_START,              0x1C, 5,    48,     BITS(6, 5)},
-    {TOKEN_TIMESTAMP,               0x01, 7,    64,     {0}},
-    {TOKEN_HEADER,                  0x11, 7,    64,     {0}},
-    {TOKEN_IGNORED,                 0x21, 7,    64,     BITS(10, 8)}, /* jump target */
-    {TOKEN_IGNORED,                 0x31, 7,    64,     BITS(8, 7)}, /* utilisation counters */
-    {TOKEN_STATUS,                  0x51, 7,    24,     BITS(15, 7)},
-    {TOKEN_INITIATOR,               0x71, 7,    64,     BITS(9, 7)},
-    {TOKEN_EVENT,                   0x61, 8,    24,     BITS(10, 8)},
-    {TOKEN_EVENT,                   0xE1, 8,    32,     BITS(10, 8)},
+    TYPE(TOKEN_INSTRUCTION,             0x02, 3,    20,     BITS(6, 4)),
+    TYPE(TOKEN_VALU,                    0x03, 3,    12,     BITS(5, 3)),
+    TYPE(TOKEN_PADDING,                 0x00, 4,     4,     NO_DELTA),
+    TYPE(TOKEN_SHORT_TIME,              0x08, 4,     8,     BITS(7, 4)),
+    TYPE(TOKEN_REGISTER,                0x09, 4,    64,     BITS(6, 4)),
+    TYPE(TOKEN_IMMEDIATE,               0x0D, 4,    12,     BITS(6, 4)),
+    TYPE(TOKEN_IGNORED,                 0x0E, 4,     8,     BITS(5, 4)), /* ALU execution */
+    TYPE(TOKEN_IGNORED,                 0x0F, 4,     8,     BITS(5, 4)), /* memory execution */
+    TYPE(TOKEN_IMMEDIATE_MASK,          0x04, 5,    24,     BITS(7, 5)),
+    TYPE(TOKEN_READY,                   0x14, 5,    24,     BITS(7, 5)),
+    TYPE(TOKEN_IGNORED,                 0x05, 5,    20,     BITS(7, 5)), /* wave allocation */
+    TYPE(TOKEN_WAVE_END,                0x15, 5,    20,     BITS(7, 5)),
+    TYPE(TOKEN_IGNORED,                 0x06, 5,    52,     BITS(7, 5)), /* a shader's own data */
+    TYPE(TOKEN_IGNORED,                 0x16, 5,    28,     BITS(7, 5)), /* the same, short */
+    TYPE(TOKEN_WAVE_START,              0x0C, 5,    32,     BITS(6, 5)),
+    TYPE(TOKEN_WAVE_START,              0x1C, 5,    48,     BITS(6, 5)),
+    TYPE(TOKEN_TIMESTAMP,               0x01, 7,    64,     NO_DELTA),
+    TYPE(TOKEN_HEADER,                  0x11, 7,    64,     NO_DELTA),
+    TYPE(TOKEN_JUMP_TARGET,             0x21, 7,    64,     BITS(10, 8)),
+    TYPE(TOKEN_IGNORED,                 0x31, 7,    64,     BITS(8, 7)), /* utilisation counters */
+    TYPE(TOKEN_STATUS,                  0x51, 7,    24,     BITS(15, 7)),
+    TYPE(TOKEN_INITIATOR,               0x71, 7,    64,     BITS(9, 7)),
+    TYPE(TOKEN_EVENT,                   0x61, 8,    24,     BITS(10, 8)),
+    TYPE(TOKEN_EVENT,                   0xE1, 8,    32,     BITS(10, 8)),
     {0},
 };
 
 static const struct token_type gfx11_types[] = {
-    {TOKEN_TIMESTAMP,               0x01, 7,    48,     {0}},
-    {TOKEN_IGNORED,                 0x31, 7,    48,     BITS(8, 7)}, /* utilisation counters */
+    TYPE(TOKEN_TIMESTAMP,               0x01, 7,    48,     NO_DELTA),
+    TYPE(TOKEN_IGNORED,                 0x31, 7,    48,     BITS(8, 7)), /* utilisation counters */
     {0},
 };
 
 static const struct token_type gfx12_types[] = {
-    {TOKEN_INSTRUCTION,             0x02, 3,    20,     BITS(5, 3)},
-    {TOKEN_IGNORED,                 0x05, 5,    24,     BITS(7, 5)}, /* wave allocation */
-    {TOKEN_WAVE_START_EXTENDED,     0x1C, 5,    40,     BITS(6, 5)},
-    {TOKEN_IGNORED,                 0x16, 6,    48,     BITS(8, 6)}, /* three lane counts */
-    {TOKEN_TIMESTAMP,               0x01, 7,    64,     {0}},
-    {TOKEN_IGNORED,                 0x06, 7,    56,     BITS(9, 7)}, /* a shader's own data */
-    {TOKEN_IGNORED,                 0x46, 7,    32,     BITS(9, 7)}, /* the same, short */
-    {TOKEN_IGNORED,                 0x66, 7,    24,     BITS(9, 7)}, /* one lane count */
-    {TOKEN_IGNORED,                 0x21, 7,    72,     BITS(10, 8)}, /* jump target */
+    TYPE(TOKEN_INSTRUCTION,             0x02, 3,    20,     BITS(5, 3)),
+    TYPE(TOKEN_IGNORED,                 0x05, 5,    24,     BITS(7, 5)), /* wave allocation */
+    TYPE(TOKEN_WAVE_START_EXTENDED,     0x1C, 5,    40,     BITS(6, 5)),
+    TYPE(TOKEN_IGNORED,                 0x16, 6,    48,     BITS(8, 6)), /* three lane counts */
+    TYPE(TOKEN_TIMESTAMP,               0x01, 7,    64,     NO_DELTA),
+    TYPE(TOKEN_IGNORED,                 0x06, 7,    56,     BITS(9, 7)), /* a shader's own data */
+    TYPE(TOKEN_IGNORED,                 0x46, 7,    32,     BITS(9, 7)), /* the same, short */
+    TYPE(TOKEN_IGNORED,                 0x66, 7,    24,     BITS(9, 7)), /* one lane count */
+    TYPE(TOKEN_JUMP_TARGET,             0x21, 7,    72,     BITS(10, 8)),
     {0},
 };
 
-#define OPCODES(first, last, class) {first, (last) - (first) + 1, class}
+#define OPCODES(first_, last, class_) \
+    {.first = (first_), .count = (last) - (first_) + 1, .class = (class_)}
 
 static const struct opcode_range gfx9_opcodes[] = {
     OPCODES(  0,   0, SQTT_CATEGORY_SMEM),
@@ -90,7 +98,7 @@ static const struct opcode_range gfx9_opcodes[] = {
     OPCODES(  5,   5, SQTT_CATEGORY_VALU),
     OPCODES(  6,   6, SQTT_CATEGORY_LDS),
     OPCODES(  7,   7, CLASS_TRAP_RETURN), /* any write of the PC */
-    OPCODES(  9,   9, SQTT_CATEGORY_EXPORT),
+    OPCODES(  8,   9, SQTT_CATEGORY_EXPORT),
     OPCODES( 12,  12, SQTT_CATEGORY_JUMP),
     OPCODES( 13,  13, SQTT_CATEGORY_NEXT),
     OPCODES( 14,  14, SQTT_CATEGORY_FLAT),
@@ -115,7 +123,7 @@ static const struct opcode_range gfx10_opcodes[] = {
     OPCODES(  9,   9, SQTT_CATEGORY_MESSAGE),
     OPCODES( 10,  18, SQTT_CATEGORY_VALU),
     OPCODES( 19,  19, SQTT_CATEGORY_IMMED), /* a barrier's wait */
-    OPCODES( 21,  21, SQTT_CATEGORY_EXPORT),
+    OPCODES( 20,  21, SQTT_CATEGORY_EXPORT),
     OPCODES( 30,  34, SQTT_CATEGORY_FLAT),
     OPCODES( 35,  40, SQTT_CATEGORY_VMEM), /* global and scratch */
     OPCODES( 41,  46, SQTT_CATEGORY_LDS),
@@ -165,7 +173,7 @@ static const struct token_layout gfx9_layout = {
     .wave_end = {.unit = BITS(9, 5), .slot = BITS(15, 10)},
     .wave_pipe = BITS(17, 16),
     .wave_lanes = BITS(28, 22),
-    .wave_is_compute = {3u << 19, 0},
+    .wave_is_compute = BITS_ARE(20, 19, 0),
     .instruction_slot = BITS(10, 5),
     .instruction_opcode = BITS(15, 11),
 };
@@ -177,12 +185,12 @@ static const struct token_layout gfx10_layout = {
     .wave_end = {.unit = BITS(13, 8), .slot = BITS(19, 15)},
     .wave_pipe = BITS(22, 21),
     .wave_lanes = BITS(31, 25),
-    .wave_is_compute = {1u << 23, 1u << 23},
+    .wave_is_compute = BITS_ARE(23, 23, 1),
     .instruction_slot = BITS(12, 8),
     .instruction_opcode = BITS(19, 13),
-    .timestamp_is_delta = {3u << 14, 1u << 14},
+    .timestamp_is_delta = BITS_ARE(15, 14, 1),
     .timestamp_reports_loss = NEVER,
-    .status_reports_loss = {1u << 16, 1u << 16},
+    .status_reports_loss = BITS_ARE(16, 16, 1),
     .timestamp_shift = 16,
     .timestamp_width = 48,
 };
@@ -194,11 +202,11 @@ static const struct token_layout gfx11_layout = {
     .wave_end = {.unit = BITS(13, 8), .slot = BITS(19, 15)},
     .wave_pipe = BITS(22, 21),
     .wave_lanes = BITS(31, 25),
-    .wave_is_compute = {1u << 23, 1u << 23},
+    .wave_is_compute = BITS_ARE(23, 23, 1),
     .instruction_slot = BITS(12, 8),
     .instruction_opcode = BITS(19, 13),
-    .timestamp_is_delta = {1u << 9, 0},
-    .timestamp_reports_loss = {3u << 8, 1u << 8},
+    .timestamp_is_delta = BITS_ARE(9, 9, 0),
+    .timestamp_reports_loss = BITS_ARE(9, 8, 1),
     .status_reports_loss = NEVER,
     .timestamp_shift = 12,
     .timestamp_width = 36,
@@ -211,11 +219,11 @@ static const struct token_layout gfx12_layout = {
     .wave_end = {.unit = BITS(14, 8), .slot = BITS(19, 15)},
     .wave_pipe = BITS(21, 20),
     .wave_lanes = BITS(31, 25),
-    .wave_is_compute = {1u << 22, 1u << 22},
+    .wave_is_compute = BITS_ARE(22, 22, 1),
     .instruction_slot = BITS(11, 7),
     .instruction_opcode = BITS(19, 12),
-    .timestamp_is_delta = {1u << 7, 0},
-    .timestamp_reports_loss = {3u << 7, 1u << 8},
+    .timestamp_is_delta = BITS_ARE(7, 7, 0),
+    .timestamp_reports_loss = BITS_ARE(8, 7, 2),
     .status_reports_loss = NEVER,
     .timestamp_shift = 12,
     .timestamp_width = 52,

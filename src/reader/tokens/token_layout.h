@@ -12,6 +12,7 @@ enum token_kind {
     TOKEN_INSTRUCTION,
     TOKEN_WAVE_START,
     TOKEN_WAVE_END,
+    TOKEN_JUMP_TARGET, /* where a wave went after it wrote its program counter */
 
     /* From GFX10. */
     TOKEN_PADDING,
@@ -22,6 +23,7 @@ enum token_kind {
     TOKEN_VALU,
     TOKEN_IMMEDIATE,
     TOKEN_IMMEDIATE_MASK,
+    TOKEN_READY, /* these waves could issue their next instruction */
     TOKEN_REGISTER,
     TOKEN_INITIATOR,
     TOKEN_EVENT,
@@ -36,7 +38,8 @@ enum token_kind {
     TOKEN_GFX9_COMPUTE_EVENT,
 };
 
-/* Bits 15:13 of TOKEN_GFX9_MISC. */
+/* The kinds of TOKEN_GFX9_MISC, in its bits 15:13. */
+#define GFX9_MISC_KIND_MASK 0xE000u
 enum {
     GFX9_MISC_TIME_RESET = 1,
     GFX9_MISC_PACKET_LOST = 2,
@@ -44,7 +47,7 @@ enum {
 
 /* Instruction classes that follow those of enum sqtt_category. */
 enum {
-    CLASS_UNCOUNTED = SQTT_CATEGORY_COUNT, /* a replay, or the neighbouring SIMD's */
+    CLASS_UNCOUNTED = SQTT_CATEGORY_COUNT, /* an instruction issued again, or the next SIMD's */
     CLASS_TRAP_ENTRY,
     CLASS_TRAP_RETURN,
 };
@@ -86,7 +89,7 @@ struct opcode_range {
     uint8_t class;
 };
 
-/* A wave's place: its unit (shader array, CU or WGP, and SIMD), and its slot there. */
+/* Where a wave runs: its unit (shader array, CU or WGP, and SIMD), and its slot there. */
 struct wave_fields {
     struct bit_field unit, slot;
 };

@@ -15,9 +15,11 @@ static struct token_entry make_entry(const struct token_type *type, uint32_t ind
     };
     switch (type->kind) {
     case TOKEN_IGNORED:
+    case TOKEN_JUMP_TARGET:
+    case TOKEN_READY:
     case TOKEN_GFX9_TIMESTAMP:
         break;
-    case TOKEN_PADDING: /* comes in runs */
+    case TOKEN_PADDING: /* one entry passes all the padding in the index */
         entry.bits = (uint8_t)(__builtin_ctz(index | 1u << INDEX_BITS) & ~3);
         break;
     case TOKEN_SHORT_TIME:
@@ -30,7 +32,7 @@ static struct token_entry make_entry(const struct token_type *type, uint32_t ind
         entry.counter = (uint16_t)(bits(index, 11, 7) * ROW_SIZE + SQTT_CATEGORY_IMMED);
         break;
     case TOKEN_GFX9_MISC: /* kind 0 only passes time */
-        entry.attention = 7u << 13;
+        entry.attention = GFX9_MISC_KIND_MASK;
         break;
     default:
         entry.attention = UINT16_MAX;
@@ -40,7 +42,7 @@ static struct token_entry make_entry(const struct token_type *type, uint32_t ind
 
 void token_table_init(struct token_table *table, const struct token_layout *layout)
 {
-    static const struct token_type undefined = {TOKEN_UNDEFINED};
+    static const struct token_type undefined = {.kind = TOKEN_UNDEFINED};
     const struct token_type *types[256] = {0};
     for (size_t list = 0; list < ARRAY_LENGTH(layout->types); list++)
         for (const struct token_type *type = layout->types[list]; type && type->bits; type++)

@@ -4,7 +4,8 @@
 
 #include "token_layout.h"
 
-/* A token's first bits hold its type and length, and all that there is to most tokens. */
+/* The table is indexed by a token's first bits. They give its type and length, and most tokens have
+ * no further bits that matter. */
 #define INDEX_BITS 12
 #define INDEX_MASK ((1u << INDEX_BITS) - 1)
 
@@ -15,8 +16,8 @@
 struct token_entry {
     uint8_t kind, bits;
     uint16_t delta;
-    uint16_t counter;   /* the one that the token adds to */
-    uint16_t attention; /* if it has any of these bits, there is more to do */
+    uint16_t counter;   /* the index of the counter that the token adds 1 to */
+    uint16_t attention; /* a token with any of these bits set needs more than counting */
 };
 
 struct token_table {

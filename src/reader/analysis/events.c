@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Follows the markers as the command processor wrote them, with each queue's bound pipelines and
- * open labels. */
+/* Turns markers into events, labels and barriers. It reads them in the order in which the command
+ * processor wrote them, and keeps track of each queue's bound pipelines and open labels. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +23,7 @@ struct queue_state {
     size_t event_count;
 };
 
-struct replay {
+struct marker_interpreter {
     struct builder *builder;
     struct analysis *analysis;
     struct known_pipeline *pipelines;
@@ -37,14 +37,14 @@ struct replay {
 };
 
 /* Adds the pipeline if it is new. ANALYSIS_NONE when out of memory. */
-static uint32_t pipeline_index(struct replay *replay, uint64_t hash)
+static uint32_t pipeline_index(struct marker_interpreter *interpreter, uint64_t hash)
 {
     struct known_pipeline *known;
-    HASH_FIND(hh, replay->pipelines, &hash, sizeof(hash), known);
+    HASH_FIND(hh, interpreter->pipelines, &hash, sizeof(hash), known);
     if (known)
         return known->index;
 
-    struct analysis_pipeline *pipeline = ARRAY_PUSH(&replay->analysis->pipelines);
+    struct analysis_pipeline *pipeline = ARRAY_PUSH(&interpreter->analysis->pipelines);
     if (!pipeline)
         return ANALYSIS_NONE;
     *pipeline = (struct analysis_pipeline){.hash = hash};
@@ -52,21 +52,21 @@ static uint32_t pipeline_index(struct replay *replay, uint64_t hash)
     if (!known)
         return ANALYSIS_NONE;
     known->hash = hash;
-    known->index = (uint32_t)replay->analysis->pipelines.count - 1;
-    HASH_ADD(hh, replay->pipelines, hash, sizeof(hash), known);
+    known->index = (uint32_t)interpreter->analysis->pipelines.count - 1;
+    HASH_ADD(hh, interpreter->pipelines, hash, sizeof(hash), known);
     if (known->hh.tbl)
         return known->index;
     free(known);
     return ANALYSIS_NONE;
 }
 
-static bool bind_pipeline(struct replay *replay)
+static bool bind_pipeline(struct marker_interpreter *interpreter)
 {
-    const uint32_t *dwords = replay->dwords;
+    const uint32_t *dwords = interpreter->dwords;
     uint64_t hash = (uint64_t)dwords[2] << 32 | dwords[1];
-    uint32_t *bound = dwords[0] & MARKER_BIND_IS_COMPUTE ? &replay->queue->compute_pipeline
-                                                         : &replay->queue->graphics_pipeline;
-    *bound = hash ? pipeline_index(replay, hash) : ANALYSIS_NONE;
+    uint32_t *bound = dwords[0] & MARKER_BIND_IS_COMPUTE ? &interpreter->queue->compute_pipeline
+                                                         : &interpreter->queue->graphics_pipeline;
+    *bound = hash ? pipeline_index(interpreter, hash) : ANALYSIS_NONE;
     return !hash || *bound != ANALYSIS_NONE;
 }
 
@@ -96,17 +96,17 @@ static bool has_workgroups(uint32_t head)
            (type == MARKER_EVENT_DISPATCH || type == MARKER_EVENT_DRAW);
 }
 
-static bool add_event(struct replay *replay)
+static bool add_event(struct marker_interpreter *interpreter)
 {
-    struct analysis *analysis = replay->analysis;
-    struct queue_state *queue = replay->queue;
-    struct pipe *pipe = &replay->builder->reference->pipes[replay->pipe];
+    struct analysis *analysis = interpreter->analysis;
+    struct queue_state *queue = interpreter->queue;
+    struct pipe *pipe = &interpreter->builder->reference->pipes[interpreter->pipe];
     pipe->shares.items[queue->event_count++].event = (uint32_t)analysis->events.count;
 
     struct analysis_event *event = ARRAY_PUSH(&analysis->events);
     if (!event)
         return false;
-    uint32_t head = replay->dwords[0];
+    uint32_t head = interpreter->dwords[0];
     *event = (struct analysis_event){
         .name = name_of_event(head),
         .api_type = marker_get(MARKER_EVENT_TYPE, head),
@@ -114,35 +114,36 @@ static bool add_event(struct replay *replay)
         .pipeline = pipeline_of_event(queue, head),
         .label = queue->label,
         .has_groups = has_workgroups(head),
-        .issued = replay->time,
-        .start = replay->time,
-        .end = replay->time,
+        .issued = interpreter->time,
+        .start = interpreter->time,
+        .end = interpreter->time,
     };
     if (event->has_groups)
-        memcpy(event->groups, replay->dwords + 3, sizeof(event->groups));
+        memcpy(event->groups, interpreter->dwords + 3, sizeof(event->groups));
     if (event->pipeline != ANALYSIS_NONE)
         analysis->pipelines.items[event->pipeline].events++;
     return true;
 }
 
-static void pop_label(struct replay *replay)
+static void pop_label(struct marker_interpreter *interpreter)
 {
-    if (replay->queue->label == ANALYSIS_NONE) {
-        replay->builder->unmatched_pops++;
+    if (interpreter->queue->label == ANALYSIS_NONE) {
+        interpreter->builder->unmatched_pops++;
         return;
     }
-    struct analysis_label *label = &replay->analysis->labels.items[replay->queue->label];
+    struct analysis_label *label = &interpreter->analysis->labels.items[interpreter->queue->label];
     label->unclosed = false;
-    label->end = replay->time;
-    replay->queue->label = label->parent;
+    label->end = interpreter->time;
+    interpreter->queue->label = label->parent;
 }
 
-static bool read_label(struct replay *replay)
+static bool read_label(struct marker_interpreter *interpreter)
 {
-    struct analysis *analysis = replay->analysis;
-    uint32_t kind = marker_get(MARKER_LABEL_KIND, replay->dwords[0]), parent = replay->queue->label;
+    struct analysis *analysis = interpreter->analysis;
+    uint32_t kind = marker_get(MARKER_LABEL_KIND, interpreter->dwords[0]),
+             parent = interpreter->queue->label;
     if (kind == MARKER_LABEL_POP)
-        pop_label(replay);
+        pop_label(interpreter);
     if (kind != MARKER_LABEL_PUSH && kind != MARKER_LABEL_INSERT)
         return true;
 
@@ -150,91 +151,92 @@ static bool read_label(struct replay *replay)
     if (!label)
         return false;
     *label = (struct analysis_label){
-        .text = strndup((const char *)(replay->dwords + 2), replay->dwords[1]),
+        .text = strndup((const char *)(interpreter->dwords + 2), interpreter->dwords[1]),
         .parent = parent,
         .depth = parent == ANALYSIS_NONE ? 0 : analysis->labels.items[parent].depth + 1,
-        .queue = replay->queue->index,
+        .queue = interpreter->queue->index,
         .is_point = kind == MARKER_LABEL_INSERT,
         .unclosed = kind == MARKER_LABEL_PUSH,
-        .start = replay->time,
-        .end = replay->time,
+        .start = interpreter->time,
+        .end = interpreter->time,
     };
     if (kind == MARKER_LABEL_PUSH)
-        replay->queue->label = (uint32_t)analysis->labels.count - 1;
+        interpreter->queue->label = (uint32_t)analysis->labels.count - 1;
     return label->text;
 }
 
-static bool start_barrier(struct replay *replay)
+static bool start_barrier(struct marker_interpreter *interpreter)
 {
-    replay->queue->open_barrier = (uint32_t)replay->analysis->barriers.count;
-    struct analysis_barrier *barrier = ARRAY_PUSH(&replay->analysis->barriers);
+    interpreter->queue->open_barrier = (uint32_t)interpreter->analysis->barriers.count;
+    struct analysis_barrier *barrier = ARRAY_PUSH(&interpreter->analysis->barriers);
     if (!barrier)
         return false;
     *barrier = (struct analysis_barrier){
-        .queue = replay->queue->index,
-        .label = replay->queue->label,
-        .internal = replay->dwords[1] >> 31,
-        .start = replay->time,
-        .end = replay->time,
+        .queue = interpreter->queue->index,
+        .label = interpreter->queue->label,
+        .internal = interpreter->dwords[1] >> 31,
+        .start = interpreter->time,
+        .end = interpreter->time,
     };
     return true;
 }
 
-static void end_barrier(struct replay *replay)
+static void end_barrier(struct marker_interpreter *interpreter)
 {
-    if (replay->queue->open_barrier == ANALYSIS_NONE)
+    if (interpreter->queue->open_barrier == ANALYSIS_NONE)
         return;
     struct analysis_barrier *barrier =
-        &replay->analysis->barriers.items[replay->queue->open_barrier];
-    barrier->end = replay->time;
-    barrier->layout_transitions = marker_get(MARKER_BARRIER_TRANSITIONS, replay->dwords[1]);
-    replay->queue->open_barrier = ANALYSIS_NONE;
+        &interpreter->analysis->barriers.items[interpreter->queue->open_barrier];
+    barrier->end = interpreter->time;
+    barrier->layout_transitions = marker_get(MARKER_BARRIER_TRANSITIONS, interpreter->dwords[1]);
+    interpreter->queue->open_barrier = ANALYSIS_NONE;
 }
 
-static bool add_queue(struct replay *replay)
+static bool add_queue(struct marker_interpreter *interpreter)
 {
-    replay->queue->index = (uint32_t)replay->analysis->queues.count;
-    struct analysis_queue *queue = ARRAY_PUSH(&replay->analysis->queues);
+    interpreter->queue->index = (uint32_t)interpreter->analysis->queues.count;
+    struct analysis_queue *queue = ARRAY_PUSH(&interpreter->analysis->queues);
     if (!queue)
         return false;
-    if (replay->pipe == SQTT_PIPE_GRAPHICS)
-        *queue = (struct analysis_queue){"graphics"};
+    if (interpreter->pipe == SQTT_PIPE_GRAPHICS)
+        *queue = (struct analysis_queue){.name = "graphics"};
     else
-        snprintf(queue->name, sizeof(queue->name), "compute%u", (uint8_t)(replay->pipe - 1));
+        snprintf(queue->name, sizeof(queue->name), "compute%u", (uint8_t)(interpreter->pipe - 1));
     return true;
 }
 
-static bool read_marker(struct replay *replay)
+static bool read_marker(struct marker_interpreter *interpreter)
 {
-    if (replay->queue->index == ANALYSIS_NONE && !add_queue(replay))
+    if (interpreter->queue->index == ANALYSIS_NONE && !add_queue(interpreter))
         return false;
-    switch (marker_get(MARKER_ID, replay->dwords[0])) {
+    switch (marker_get(MARKER_ID, interpreter->dwords[0])) {
     case MARKER_EVENT:
-        return add_event(replay);
+        return add_event(interpreter);
     case MARKER_BIND:
-        return bind_pipeline(replay);
+        return bind_pipeline(interpreter);
     case MARKER_LABEL:
-        return read_label(replay);
+        return read_label(interpreter);
     case MARKER_BARRIER_START:
-        return start_barrier(replay);
+        return start_barrier(interpreter);
     case MARKER_BARRIER_END:
-        end_barrier(replay);
+        end_barrier(interpreter);
         return true;
     default: /* Bindings last no longer than their command buffer. Labels may. */
-        replay->queue->graphics_pipeline = replay->queue->compute_pipeline = ANALYSIS_NONE;
+        interpreter->queue->graphics_pipeline = interpreter->queue->compute_pipeline =
+            ANALYSIS_NONE;
         return true;
     }
 }
 
 /* The file may also hold pipelines that were never bound; they come after those that were. */
-static bool name_pipelines(struct replay *replay, const struct rgp_file *file)
+static bool name_pipelines(struct marker_interpreter *interpreter, const struct rgp_file *file)
 {
     for (size_t i = 0; i < file->correlations.count; i++) {
         const struct rgp_correlation *correlation = &file->correlations.items[i];
-        uint32_t index = pipeline_index(replay, correlation->api_hash);
+        uint32_t index = pipeline_index(interpreter, correlation->api_hash);
         if (index == ANALYSIS_NONE)
             return false;
-        char **name = &replay->analysis->pipelines.items[index].name;
+        char **name = &interpreter->analysis->pipelines.items[index].name;
         if (*name || !correlation->name[0])
             continue;
         *name = strdup(correlation->name);
@@ -244,10 +246,10 @@ static bool name_pipelines(struct replay *replay, const struct rgp_file *file)
     return true;
 }
 
-static void forget_pipelines(struct replay *replay)
+static void forget_pipelines(struct marker_interpreter *interpreter)
 {
-    struct known_pipeline *known = replay->pipelines;
-    HASH_CLEAR(hh, replay->pipelines);
+    struct known_pipeline *known = interpreter->pipelines;
+    HASH_CLEAR(hh, interpreter->pipelines);
     while (known) {
         struct known_pipeline *next = known->hh.next;
         free(known);
@@ -255,11 +257,11 @@ static void forget_pipelines(struct replay *replay)
     }
 }
 
-bool replay_markers(struct builder *builder)
+bool build_events(struct builder *builder)
 {
-    struct replay replay = {.builder = builder, .analysis = builder->analysis};
+    struct marker_interpreter interpreter = {.builder = builder, .analysis = builder->analysis};
     for (size_t i = 0; i < SQTT_PIPE_COUNT; i++)
-        replay.queues[i] = (struct queue_state){
+        interpreter.queues[i] = (struct queue_state){
             .index = ANALYSIS_NONE,
             .graphics_pipeline = ANALYSIS_NONE,
             .compute_pipeline = ANALYSIS_NONE,
@@ -271,14 +273,14 @@ bool replay_markers(struct builder *builder)
     const struct engine *reference = builder->reference;
     for (size_t i = 0; ok && reference && i < reference->log.markers.count; i++) {
         const struct logged_marker *marker = &reference->log.markers.items[i];
-        replay.dwords = marker_log_dwords(&reference->log, marker);
-        replay.time = marker->time + reference->time_offset;
-        replay.pipe = marker->pipe;
-        replay.queue = &replay.queues[marker->pipe];
-        ok = read_marker(&replay);
+        interpreter.dwords = marker_log_dwords(&reference->log, marker);
+        interpreter.time = marker->time + reference->time_offset;
+        interpreter.pipe = marker->pipe;
+        interpreter.queue = &interpreter.queues[marker->pipe];
+        ok = read_marker(&interpreter);
     }
     if (ok && builder->analysis->container)
-        ok = name_pipelines(&replay, builder->analysis->container);
-    forget_pipelines(&replay);
+        ok = name_pipelines(&interpreter, builder->analysis->container);
+    forget_pipelines(&interpreter);
     return ok;
 }
