@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "reader/instruction.h"
+#include "reader/decoder.h"
 #include "util/array.h"
 #include "util/message.h"
 
@@ -27,8 +27,10 @@ struct analysis_work {
 struct analysis_event {
     const char *name; /* static: "vkCmdDraw" */
     uint32_t api_type;
-    uint32_t queue;     /* index into `queues` */
-    uint32_t pipeline;  /* index into `pipelines`, or ANALYSIS_NONE */
+    uint32_t queue;    /* index into `queues` */
+    uint32_t pipeline; /* index into `pipelines`, or ANALYSIS_NONE */
+    /* The queue's graphics pipeline at the time, even if the event is not a draw. */
+    uint32_t bound_graphics_pipeline;
     uint32_t label;     /* the innermost open label, or ANALYSIS_NONE */
     uint32_t groups[3]; /* a dispatch's size, where `has_groups` */
     bool has_groups;
@@ -83,11 +85,23 @@ struct engine_figures {
     ARRAY_OF(uint32_t) userdata;
 };
 
+/* Says what launched a pipe's traced waves, from `first_wave` up to the next run. */
+struct analysis_wave_run {
+    uint64_t first_wave; /* counts all traced waves of the engine, in the order of their starts */
+    uint64_t program;    /* the address of their compute shader, or 0 */
+    uint32_t event;      /* or ANALYSIS_NONE */
+    /* The events before this one were followed by a barrier that waited for shaders. */
+    uint32_t first_unfinished_event;
+    uint32_t owning_pipe; /* whose markers the events are; may differ from the wave tokens' pipe */
+};
+
 struct analysis_engine {
     uint32_t index;      /* the shader engine's number; 0 for a raw stream */
     const uint8_t *data; /* the raw stream, mapped until analysis_close() */
     size_t size;
+    struct sqtt_format format;
     bool truncated; /* it ends inside a wave, a marker or a command buffer */
+    ARRAY_OF(struct analysis_wave_run) wave_runs[SQTT_PIPE_COUNT]; /* by the wave tokens' pipe */
     struct engine_figures figures;
     /* Mean number of waves in flight in each bin of the timeline. */
     float occupancy[ANALYSIS_TIMELINE_BINS];
@@ -107,6 +121,7 @@ struct rgp_file;
 struct analysis {
     const struct rgp_file *container; /* NULL for a raw stream */
     uint64_t file_size;
+    bool file_is_mapped; /* otherwise the caller keeps its bytes in memory */
     struct analysis_chip chip;
     bool decoded; /* false on GFX8, where engines have only their streams */
 

@@ -67,9 +67,9 @@ static bool make_engines(struct builder *builder, const struct rgp_trace *traces
         output->data = traces[i].data;
         output->size = traces[i].size;
         builder->engines[i].output = output;
-        builder->engines[i].drops_pages = builder->file_is_mapped;
-        builder->engines[i].format = format;
-        builder->engines[i].format.traced_cu = traces[i].traced_unit;
+        builder->engines[i].drops_pages = analysis->file_is_mapped;
+        output->format = format;
+        output->format.traced_cu = traces[i].traced_unit;
     }
     return true;
 }
@@ -153,9 +153,9 @@ static int analyse(const void *data, size_t size, void *mapping, struct analysis
     }
     owned->mapping = mapping;
     owned->analysis.file_size = size;
+    owned->analysis.file_is_mapped = mapping;
 
-    struct builder builder = {
-        .analysis = &owned->analysis, .file = data, .file_is_mapped = mapping};
+    struct builder builder = {.analysis = &owned->analysis, .file = data};
     int result = rgp_has_signature(data, size)
                      ? find_container_streams(&builder, &owned->container, size, error)
                      : find_raw_stream(&builder, size, error);
@@ -233,6 +233,8 @@ void analysis_close(struct analysis *analysis)
         free(figures->start_pcs.items);
         free(figures->wave_instructions.items);
         free(figures->userdata.items);
+        for (size_t pipe = 0; pipe < SQTT_PIPE_COUNT; pipe++)
+            free(analysis->engines.items[i].wave_runs[pipe].items);
     }
     for (size_t i = 0; i < analysis->pipelines.count; i++)
         free(analysis->pipelines.items[i].name);

@@ -7,7 +7,6 @@
 struct builder {
     struct analysis *analysis;
     const uint8_t *file;
-    bool file_is_mapped;
     struct engine *engines; /* one for each of the analysis's, if it is decoded */
     /* Every engine records every marker, unless it lost some. Events are made from the markers of
      * this one, which has the most. */

@@ -48,7 +48,7 @@ static bool find_damage(const struct builder *builder, const struct engine *engi
                           file_offset(builder, engine, engine->end_offset), subject.text,
                           analysis->chip.generation);
     }
-    size_t rest = (size - engine->format.prefix_size) % SQTT_BLOCK_SIZE;
+    size_t rest = (size - engine->output->format.prefix_size) % SQTT_BLOCK_SIZE;
     if (!analysis->container && rest != 0) {
         analysis->damaged = true;
         return add_defect(analysis,
@@ -65,8 +65,8 @@ static bool opens_as_expected(const struct engine *engine)
 {
     struct sqtt_format found;
     if (sqtt_detect(engine->output->data, engine->output->size, &found) != 0)
-        return engine->format.level == GFX9 || engine->output->size == 0;
-    return gfx_level_major(found.level) == gfx_level_major(engine->format.level);
+        return engine->output->format.level == GFX9 || engine->output->size == 0;
+    return gfx_level_major(found.level) == gfx_level_major(engine->output->format.level);
 }
 
 static bool find_gaps(const struct builder *builder, const struct engine *engine)
@@ -167,7 +167,7 @@ bool find_defects(const struct builder *builder)
         ok &= find_damage(builder, &builder->engines[i]);
     for (size_t i = 0; i < analysis->engines.count; i++)
         ok &= find_gaps(builder, &builder->engines[i]);
-    const struct sqtt_format *format = &builder->engines[0].format;
+    const struct sqtt_format *format = &analysis->engines.items[0].format;
     if (!analysis->container && format->level == GFX9 && format->prefix_size == 0)
         ok &= add_defect(
             analysis,

@@ -3,11 +3,9 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 
-/* Pages are dropped in steps that any page size divides. */
-#define DROP_STEP ((uintptr_t)4 << 20)
+#include "reader/page_dropper.h"
 
 /* The owner of the wave that runs at a location, or whose instructions a traced slot counts. */
 struct wave {
@@ -23,7 +21,8 @@ struct engine_scan {
     struct sqtt_decoder *decoder;
     uint64_t time; /* of the last record read */
     uint64_t last_end;
-    uintptr_t dropped_to;
+    struct page_dropper pages;
+    uint64_t traced_starts;
     uint64_t last_program;
     struct wave traced[SQTT_TRACED_SLOTS];
     struct wave waves[SQTT_WAVE_LOCATIONS];
@@ -100,9 +99,31 @@ static void collect_instructions(struct engine_scan *scan, uint32_t slot)
         engine->result = -ENOMEM;
 }
 
-static void trace_wave(struct engine_scan *scan, uint32_t slot, const struct wave *wave)
+/* Until the engines are merged, a run's events are indices into its owning pipe's shares. */
+static void note_wave_run(struct engine_scan *scan, uint32_t token_pipe, const struct wave *wave)
+{
+    const struct pipe *pipe = wave->pipe;
+    const struct analysis_wave_run run = {
+        .first_wave = scan->traced_starts++,
+        .program = pipe->target_is_dispatch ? pipe->program : 0,
+        .event = wave->share,
+        .first_unfinished_event = MIN(pipe->settled, wave->share),
+        .owning_pipe = (uint32_t)(pipe - scan->engine->pipes),
+    };
+    __typeof__(&scan->engine->output->wave_runs[0]) runs =
+        &scan->engine->output->wave_runs[token_pipe];
+    const struct analysis_wave_run *last = runs->count ? &runs->items[runs->count - 1] : NULL;
+    if (!last || last->program != run.program || last->event != run.event ||
+        last->owning_pipe != run.owning_pipe)
+        PUSH(scan, runs, run);
+}
+
+static void trace_wave(struct engine_scan *scan, const struct sqtt_record *start,
+                       const struct wave *wave)
 {
     struct engine_figures *figures = scan->figures;
+    uint32_t slot = start->wave.traced_slot;
+    note_wave_run(scan, start->pipe, wave);
     collect_instructions(scan, slot);
     scan->traced[slot] = *wave;
     scan->traced[slot].ordinal = (uint32_t)figures->wave_instructions.count;
@@ -169,7 +190,7 @@ static inline void start_wave(struct engine_scan *scan, struct engine *engine,
     }
     occupancy_change(&engine->occupancy, time, 1);
     if (UNLIKELY(record->wave.traced_slot != SQTT_NOT_TRACED))
-        trace_wave(scan, record->wave.traced_slot, wave);
+        trace_wave(scan, record, wave);
 }
 
 static inline void end_wave(struct engine_scan *scan, struct engine *engine,
@@ -230,12 +251,7 @@ static void note_progress(struct engine_scan *scan)
     struct engine *engine = scan->engine;
     size_t offset = sqtt_decoder_offset(scan->decoder);
     atomic_store_explicit(&engine->bytes_read, offset, memory_order_relaxed);
-
-    uintptr_t read_to = (uintptr_t)(engine->output->data + offset) & ~(DROP_STEP - 1);
-    if (engine->drops_pages && read_to > scan->dropped_to) {
-        madvise((void *)scan->dropped_to, read_to - scan->dropped_to, MADV_DONTNEED);
-        scan->dropped_to = read_to;
-    }
+    page_dropper_advance(&scan->pages, engine->output->data + offset);
 }
 
 /* False at the stream's last record. */
@@ -335,12 +351,12 @@ void engine_read(struct engine *engine)
         pipe_init(&engine->pipes[i], i == SQTT_PIPE_GRAPHICS);
 
     struct engine_scan *scan = calloc(1, sizeof(*scan));
-    struct sqtt_decoder *decoder = sqtt_decoder_create(&engine->format, output->data, output->size);
+    struct sqtt_decoder *decoder = sqtt_decoder_create(&output->format, output->data, output->size);
     if (scan && decoder) {
         scan->engine = engine;
         scan->figures = &output->figures;
         scan->decoder = decoder;
-        scan->dropped_to = (uintptr_t)align_up((uintptr_t)output->data, DROP_STEP);
+        scan->pages = page_dropper_begin(output->data, engine->drops_pages);
         engine->ending = read_records(scan);
         finish_reading(scan);
     } else {

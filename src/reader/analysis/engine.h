@@ -8,10 +8,9 @@
 #include "occupancy.h"
 #include "pipe.h"
 
-/* Zero-initialise it, and fill the first three members. */
+/* Zero-initialise it, and fill the first two members. */
 struct engine {
     struct analysis_engine *output; /* gives the stream, and takes the figures */
-    struct sqtt_format format;
     bool drops_pages; /* the stream is a mapped file, whose pages may go once they are read */
 
     atomic_size_t bytes_read;

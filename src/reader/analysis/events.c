@@ -112,6 +112,7 @@ static bool add_event(struct marker_interpreter *interpreter)
         .api_type = marker_get(MARKER_EVENT_TYPE, head),
         .queue = queue->index,
         .pipeline = pipeline_of_event(queue, head),
+        .bound_graphics_pipeline = queue->graphics_pipeline,
         .label = queue->label,
         .has_groups = has_workgroups(head),
         .issued = interpreter->time,

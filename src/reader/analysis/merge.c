@@ -2,6 +2,7 @@
 /* Joins what the engines saw. Each has all the markers, but only its own waves. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "builder.h"
 
@@ -137,6 +138,18 @@ static void merge_pipe(struct builder *builder, struct engine *engine, size_t pi
         analysis->events.items[known->shares.items[next].event].incomplete = true;
 }
 
+static void give_runs_their_events(const struct engine *engine, size_t token_pipe)
+{
+    for (size_t i = 0; i < engine->output->wave_runs[token_pipe].count; i++) {
+        struct analysis_wave_run *run = &engine->output->wave_runs[token_pipe].items[i];
+        if (run->event == ANALYSIS_NONE)
+            continue;
+        const struct event_share *shares = engine->pipes[run->owning_pipe].shares.items;
+        run->event = shares[run->event].event;
+        run->first_unfinished_event = MIN(shares[run->first_unfinished_event].event, run->event);
+    }
+}
+
 /* The command processor writes a label's markers before the work between them has run. So a label
  * whose events have waves gets the times of those waves in place of its markers' times. */
 static void time_labels(struct analysis *analysis, struct span *spans)
@@ -214,6 +227,8 @@ bool merge_engines(struct builder *builder)
             if (has_instructions)
                 add_samples(analysis, &engine->pipes[pipe]);
         }
+        for (size_t pipe = 0; pipe < SQTT_PIPE_COUNT; pipe++)
+            give_runs_their_events(engine, pipe);
     }
     make_timeline(builder);
 
