@@ -141,7 +141,10 @@ hook_CreateRayTracingPipelinesNV(VkDevice handle, VkPipelineCache cache, uint32_
 VKAPI_ATTR void VKAPI_CALL hook_DestroyPipeline(VkDevice handle, VkPipeline pipeline,
                                                 const VkAllocationCallbacks *allocator)
 {
-    struct pipelines *all = device_of(handle)->pipelines;
+    struct device *device = device_of(handle);
+    struct pipelines *all = device->pipelines;
+    if (device->backend->before_shaders_freed)
+        device->backend->before_shaders_freed(device);
     pipeline_unref(handle_map_remove(&all->pipelines, HANDLE_KEY(pipeline)));
     all->vk.DestroyPipeline(handle, pipeline, allocator);
 }

@@ -3,6 +3,7 @@
 
 #include <xxhash.h>
 
+#include "core/backend.h"
 #include "core/registry.h"
 #include "identity.h"
 #include "modules.h"
@@ -112,7 +113,10 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_GetShaderBinaryDataEXT(VkDevice handle, uint
 VKAPI_ATTR void VKAPI_CALL hook_DestroyShaderEXT(VkDevice handle, uint64_t shader,
                                                  const VkAllocationCallbacks *allocator)
 {
-    struct pipelines *all = device_of(handle)->pipelines;
+    struct device *device = device_of(handle);
+    struct pipelines *all = device->pipelines;
+    if (device->backend->before_shaders_freed)
+        device->backend->before_shaders_freed(device);
     pipeline_unref(handle_map_remove(&all->shaders, shader));
     all->vk.DestroyShaderEXT(handle, shader, allocator);
 }
