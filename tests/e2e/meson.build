@@ -11,6 +11,7 @@ e2e_tests = [
   'info',
   'page',
   'pipelines',
+  'random_programs',
   'report',
   'timing',
   'timing_executions',
@@ -39,6 +40,7 @@ endif
 threaded_e2e_tests = [
   'queue_events',
   'coexistence',
+  'random_programs',
   'timing_executions',
   'triggers',
   'live',

@@ -66,10 +66,10 @@ class Identity(harness.Case):
                 self.assertEqual(traced, cold)
 
     def test_the_same_spirv_is_one_pipeline_in_any_form(self) -> None:
-        forms = "compute", "computeinline", "computeinline=flags2", "computeobject=unsaved"
-        for more in [], ["computeidentifier"]:
-            with self.subTest(more):
-                rows = self.rows(dispatches(*forms[: 3 if more else 4], *more))
+        for last in "computeobject=unsaved", "computeidentifier":
+            with self.subTest(last):
+                forms = "compute", "computeinline", "computeinline=flags2", last
+                rows = self.rows(dispatches(*forms))
                 self.assertEqual(len(rows), 4)
                 self.assertEqual(len(set(columns(rows, "pipeline cs count"))), 1)
 
