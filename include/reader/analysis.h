@@ -31,8 +31,10 @@ struct analysis_event {
     uint32_t pipeline; /* index into `pipelines`, or ANALYSIS_NONE */
     /* The queue's graphics pipeline at the time, even if the event is not a draw. */
     uint32_t bound_graphics_pipeline;
-    uint32_t label;     /* the innermost open label, or ANALYSIS_NONE */
-    uint32_t groups[3]; /* a dispatch's size, where `has_groups` */
+    uint32_t label;                     /* the innermost open label, or ANALYSIS_NONE */
+    uint32_t primary;                   /* index into `command_buffers`, or ANALYSIS_NONE */
+    uint32_t command_buffer_id, number; /* from its marker; the buffer may be a secondary */
+    uint32_t groups[3];                 /* a dispatch's size, where `has_groups` */
     bool has_groups;
     bool inferred;   /* it has graphics waves, whose event the tokens do not name */
     bool incomplete; /* the trace ends, or lost packets, while its waves run */
@@ -61,6 +63,12 @@ struct analysis_barrier {
     bool internal; /* the driver's own */
     uint32_t layout_transitions;
     uint64_t start, end;
+};
+
+/* One execution of a primary command buffer. */
+struct analysis_command_buffer {
+    uint32_t id; /* as in its markers and its queue event */
+    uint64_t start;
 };
 
 struct analysis_pipeline {
@@ -131,6 +139,7 @@ struct analysis {
     ARRAY_OF(struct analysis_event) events; /* in the order of their markers, as are the next two */
     ARRAY_OF(struct analysis_label) labels;
     ARRAY_OF(struct analysis_barrier) barriers;
+    ARRAY_OF(struct analysis_command_buffer) command_buffers;
     struct analysis_work unattributed; /* waves that belong to no event */
 
     /* Sentences for the user: truncation, packet loss, faults of the file, why it has no events. */

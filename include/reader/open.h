@@ -10,8 +10,11 @@
 int profile_open(struct profile *profile, const char *path, const struct range_list *frames,
                  struct error *error);
 
-/* The same for timing files alone. Of any other file, and of one that cannot be read, it returns
- * PROFILE_NOT_TEXT: the trace reader says what is wrong with those. */
+/* Fills a profile whose `trace` is set and that is otherwise empty. `path` is the trace's. */
+int profile_open_trace(struct profile *profile, const char *path, struct error *error);
+
+/* As profile_open(), for timing files alone. Of any other file, and of one that cannot be read, it
+ * returns PROFILE_NOT_TEXT: the trace reader says what is wrong with those. */
 #define PROFILE_NOT_TEXT 1
 int profile_open_timing(struct profile *profile, const char *path, const struct range_list *frames,
                         struct error *error);

@@ -22,3 +22,8 @@ bool order_add(struct order *order, uint32_t group, int64_t key, size_t index);
 bool order_by_start(struct order *order, const struct profile *profile);
 
 void order_sort(struct order *order);
+/* The first entry with these keys in a sorted order, or NULL. */
+const struct order_entry *order_find(const struct order *order, uint32_t group, int64_t key);
+/* The last entry of the group whose key is at most `key`, or NULL. */
+const struct order_entry *order_find_at_most(const struct order *order, uint32_t group,
+                                             int64_t key);

@@ -5,10 +5,15 @@
 #include "reader/profile.h"
 
 struct summary_group {
-    int64_t time; /* how long at least one of its events ran */
+    int64_t time;      /* how long at least one of its events ran */
+    int64_t self_time; /* for a label: the same without the labels inside it */
     int64_t longest;
     uint64_t events, timed_events, commands;
     bool inferred, incomplete;
+    /* Only for draws and combined groups: the first event, and a bit for each dimension in which
+     * another has a different name. */
+    uint32_t first_event;
+    unsigned varying;
 };
 
 /* No event was running on any queue. */

@@ -23,3 +23,8 @@ bool array_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 /* Appends one uninitialised item and gives its address, or NULL when out of memory. */
 #define ARRAY_PUSH(array)                                                                          \
     (ARRAY_RESERVE(array, (array)->count + 1) ? &(array)->items[(array)->count++] : NULL)
+
+/* Appends a value. False when out of memory. */
+#define ARRAY_APPEND(array, ...)                                                                   \
+    (ARRAY_RESERVE(array, (array)->count + 1) &&                                                   \
+     ((array)->items[(array)->count++] = (__VA_ARGS__), true))

@@ -5,6 +5,7 @@ util_dep = declare_dependency(
     'util',
     'array.c',
     'descriptor.c',
+    'duration.c',
     'handle_map.c',
     'io.c',
     'message.c',

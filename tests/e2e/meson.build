@@ -5,6 +5,7 @@ e2e_tests = [
   'context',
   'diff',
   'export',
+  'frames',
   'harness',
   'markers',
   'triggers',

@@ -20,6 +20,8 @@ HOSTILE_LABELS = [
     "%s%n \\ \u202e \u65e5\u672c",
 ]
 
+Record = dict[str, Any]
+
 
 class Work(NamedTuple):
     """One row. Times are microseconds; without `end` it was not measured."""
@@ -30,6 +32,10 @@ class Work(NamedTuple):
     pipeline: str = ""
     frame: int = 0
     queue: str = "graphics"
+    renderpass: int = 0
+    size: int = 0
+    fs: str = "0x0"
+    type: str = "draw"
 
 
 class Case(harness.Case):
@@ -42,7 +48,7 @@ class Case(harness.Case):
             writer = csv.DictWriter(file, HEADINGS, extrasaction="ignore", lineterminator="\n")
             writer.writeheader()
             for work in rows:
-                row = work._asdict() | {"type": "draw", "event_count": 1, "method": method}
+                row = work._asdict() | {"count": work.size, "event_count": 1, "method": method}
                 if work.end is None:
                     row["gap"] = "not probed"
                 else:
@@ -51,6 +57,14 @@ class Case(harness.Case):
                     row["time_us"] = f"{work.end - work.start:.3f}"
                 writer.writerow(row)
         return path
+
+    def context_file(
+        self, capture: Path, records: Iterable[Record], outcome: str | None = "complete"
+    ) -> None:
+        first = {"type": "capture", "format": "sqtt-capture context", "version": 1}
+        lines = [first | {"program": "game", "device": "A GPU"}, *records]
+        lines += [{"type": "end", "outcome": outcome}] if outcome else []
+        capture.with_suffix(".jsonl").write_text("".join(json.dumps(x) + "\n" for x in lines))
 
     def tool(self, *words: object, status: int = 0) -> subprocess.CompletedProcess[str]:
         """Output that is not UTF-8 fails the test."""

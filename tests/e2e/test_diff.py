@@ -42,7 +42,7 @@ class Diff(reading.Case):
         self.assertEqual(pick(diff["pipelines"], "name a_frames b_frames")[0], ("SKY", 5, 3))
         rows = csv.DictReader(io.StringIO(self.tool("diff", a, b, "--format=csv").stdout))
         self.assertIn(("label", "ui", "-5.000"), pick(rows, "kind name change_us"))
-        self.assertRegex(self.tool("diff", a, b).stdout, r" 20\.000 +20\.0 +slower +sky\n")
+        self.assertRegex(self.tool("diff", a, b).stdout, r" 20\.0 us +20\.0 +slower +sky\n")
 
     def test_the_threshold_sets_the_exit_status(self) -> None:
         a = self.frames("a", {"big": 1000, "small": 10})

@@ -3,6 +3,7 @@
 
 import csv
 import io
+import re
 import subprocess
 
 import harness
@@ -59,8 +60,8 @@ class Timing(reading.Case):
     def test_text_and_csv_hold_the_same_figures(self) -> None:
         path = self.timing_file("a.csv", SCENE)
         text = self.tool("report", path, "--by", "label").stdout
-        self.assertRegex(text, r"\n +50\.000 +90\.9 +25\.000 +- +scene +3 +30\.000\n")
-        self.assertRegex(text, r"Per frame, us: +27\.500\n")
+        self.assertRegex(text, r"\n +90\.9 +25\.0 us +15\.0 us +- +scene +1\.5 +30\.0 us\n")
+        self.assertRegex(text, r"\AGPU per frame: +median 27\.5 us, .* worst 50\.0 us \(frame 0\)\n")
         self.assertRegex(text, r" ! +ui ")
         self.assertNotIn("Pipelines", text)
         rows = csv.DictReader(io.StringIO(self.tool("report", path, "--format=csv").stdout))
@@ -97,8 +98,80 @@ class Timing(reading.Case):
     def test_frames_can_be_picked(self) -> None:
         path = self.timing_file("a.csv", SCENE)
         self.assertEqual(self.json("report", path, "--frame", "1-9")["time_us"], 5)
+        picked = self.json("report", path, "--frame", 1)
+        self.assertEqual(pick(picked["events"], "event"), [(3,), (4,)])
         self.fails("report", path, "--frame", 7, saying="no row of the frames")
         self.fails("report", path, "--frame", "x", saying="not a list", status=2)
+
+    def test_csv_keeps_the_columns_of_the_first_release_in_their_places(self) -> None:
+        output = self.tool("report", self.timing_file("a.csv", SCENE), "--format=csv").stdout
+        released = (
+            "kind,event,frame,time_us,share_percent,time_per_frame_us,queue,type,pipeline,label,"
+            "start_us,events,commands,longest_us,after_event,before_event,inferred,incomplete,"
+        )
+        self.assertEqual(output[: len(released)], released)
+
+    def test_labels_print_as_a_tree_with_self_time(self) -> None:
+        times = {"a > x": 30, "b > y > z": 35, "a": 5, "a > w": 10, "b > v": 2}
+        rows = [Work(i * 100, i * 100 + t, label) for i, (label, t) in enumerate(times.items())]
+        path = self.timing_file("a.csv", rows)
+        text = self.tool("report", path, "--by=label").stdout
+        self.assertEqual(
+            re.findall(r"(?:us|0)  ( *[a-z]) ", text),
+            ["a", "  x", "  w", "b", "  y", "    z", "  v"],
+        )
+        labels = pick(self.json("report", path)["labels"], "label time_us self_time_us")
+        self.assertEqual(labels[:2], [("a", 45, 5), ("b", 37, 0)])
+
+    def test_by_combines_keys_and_groups_labels(self) -> None:
+        rows = [
+            Work(0, 1, "graph > MUL q-0 > kernel", "mul", size=64),
+            Work(1, 3, "graph > MUL k-1 > kernel", "mul", size=64),
+            Work(3, 7, "graph > MUL v-1", "mul", size=128),
+            Work(7, 15, "graph > ADD sum,1", "add", size=64),
+            Work(15, 31, "graph"),
+        ]
+        path = self.timing_file("a.csv", rows)
+        groups = self.json("report", path, "--by", "Pipeline, size")["groups"]
+        self.assertEqual(
+            pick(groups, "pipeline size time_us"),
+            [(None, None, 16), ("add", "64", 8), ("mul", "128", 4), ("mul", "64", 3)],
+        )
+        labels = self.json("report", path, "--by", "label=^[A-Z]{2,}")["labels"]
+        self.assertEqual(pick(labels, "label time_us"), [(None, 16), ("ADD", 8), ("MUL", 7)])
+        groups = self.json("report", path, "--by", "size,label=-([0-9])$")["groups"]
+        self.assertIn(("1", "64", 2), pick(groups, "label size time_us"))
+        for by, cause in {
+            "pipelin": "one of all|label",
+            "label,event": "combines only",
+            "type=x": "only for label",
+            "label=(": "not a regular expression",
+        }.items():
+            self.fails("report", path, "--by", by, saying=cause, status=2)
+
+    def test_filter_narrows_every_table_before_top(self) -> None:
+        path = self.timing_file("a.csv", SCENE)
+        report = self.json("report", path, "--filter", "SKY", "--top", 1)
+        self.assertEqual(pick(report["labels"], "label share_percent"), [("scene > sky", 18.2)])
+        self.assertEqual(pick(report["pipelines"], "pipeline"), [("sky",)])
+        self.assertEqual(pick(report["events"], "event"), [(0,)])
+        self.assertEqual(report["queues"], [])
+        self.assertIn("match --filter", self.tool("report", path, "--by=type", "--filter=z").stderr)
+
+    def test_repeats_of_a_draw_are_one_row(self) -> None:
+        rows = [
+            Work(start, start + time, "", "p", frame, size=size, fs="0xab")
+            for frame in range(3)
+            for start, time, size in [(frame * 100, 20, 36), (frame * 100 + 50, 10, 3 + frame)]
+        ]
+        path = self.timing_file("a.csv", [*rows, Work(400, 401, frame=2, type="copy")])
+        self.assertEqual(
+            pick(self.json("report", path)["draws"], "time_per_frame_us events size shaders"),
+            [(20, 3, "36", "fs 0xab"), (10, 3, None, "fs 0xab"), (0.333, 1, None, None)],
+        )
+        text = self.tool("report", path).stdout
+        self.assertRegex(text, r"10\.0 us +draw +p +varies +fs 0xab")
+        self.assertNotRegex(text, r"\(none\)|\nEvents\n")
 
     def test_labels_stay_text(self) -> None:
         labels = [*HOSTILE_LABELS, "bad \udcff byte"]
@@ -118,7 +191,7 @@ class Timing(reading.Case):
     def test_a_pipe_is_read_like_a_file(self) -> None:
         path = self.timing_file("a.csv", [Work(i, i + 0.5) for i in range(3000)])
         output = subprocess.check_output([TOOL, "report", "/dev/stdin"], input=path.read_bytes())
-        self.assertRegex(output.decode(), r"GPU time, us: +1500\.000")
+        self.assertRegex(output.decode(), r"GPU time: +1\.50 ms")
 
     def test_info_describes_it(self) -> None:
         info = self.json("info", self.timing_file("a.csv", SCENE, method="isolated"))
@@ -153,8 +226,8 @@ class Traces(reading.Case):
         slot_cycles = info["wave_slots"] * report["time_us"] * info["shader_clock_mhz"]
         self.assertEqual(report["waves"], info["waves"])
         self.assertAlmostEqual(report["occupancy_percent"], 100 * wave_cycles / slot_cycles, 1)
-        self.assertRegex(self.tool("report", path).stdout, r"~ +scene > sky (.|\n)*~ marks inf")
-        self.fails("report", path, "--frame", 0, saying="does not number its frames")
+        self.assertRegex(self.tool("report", path).stdout, r"~ +sky (.|\n)*~ marks inf")
+        self.fails("report", path, "--frame", 0, saying="a trace is read whole")
 
     def test_waves_without_markers_are_not_an_idle_gpu(self) -> None:
         start, wait, end = 0xC | 1 << 7, 0xF8, 0x15 | 1 << 8

@@ -7,6 +7,7 @@
 #include "command.h"
 #include "info_lists.h"
 #include "output/document.h"
+#include "present/totals.h"
 #include "present/view.h"
 #include "reader/open.h"
 #include "rgp/reader.h"
@@ -58,8 +59,13 @@ static void print_chip(struct document *document, const char *path, const struct
     document_fields(document, fields, ARRAY_LENGTH(fields));
 }
 
-static void print_totals(struct document *document, const struct analysis *analysis)
+static void print_totals(struct document *document, const struct profile *profile)
 {
+    struct field origin[ORIGIN_FIELD_COUNT];
+    totals_describe_origin(profile, origin);
+    document_fields(document, origin, ARRAY_LENGTH(origin));
+
+    const struct analysis *analysis = profile->trace;
     uint64_t waves = 0, losses = 0;
     bool truncated = false, decoded = analysis->decoded;
     for (size_t i = 0; i < analysis->engines.count; i++) {
@@ -76,6 +82,8 @@ static void print_totals(struct document *document, const struct analysis *analy
         {"cycles", "Cycles", count_if(decoded, analysis->end - analysis->start)},
         {"truncated", "Truncated", decoded ? cell_flag(truncated) : cell_none()},
         {"packet_losses", "Packet losses", count_if(decoded, losses)},
+        {NULL, "Cut off", cell_text(profile->cut_off)},
+        {"incomplete", NULL, cell_flag(profile_lacks_work(profile))},
     };
     document_fields(document, fields, ARRAY_LENGTH(fields));
 }
@@ -166,9 +174,10 @@ static void print_tables(struct document *document, const struct trace_info *inf
                    });
 }
 
-static int print_trace(const char *path, const struct analysis *analysis, enum format format,
+static int print_trace(const char *path, const struct profile *profile, enum format format,
                        struct error *error)
 {
+    const struct analysis *analysis = profile->trace;
     size_t count = analysis->engines.count;
     struct trace_info info = {analysis, calloc(count + 1, sizeof(*info.lists))};
     bool ok = info.lists;
@@ -179,7 +188,7 @@ static int print_trace(const char *path, const struct analysis *analysis, enum f
     if (ok) {
         struct document document = document_begin(stdout, format);
         print_chip(&document, path, analysis);
-        print_totals(&document, analysis);
+        print_totals(&document, profile);
         print_tables(&document, &info);
         document_notes(&document, "defects", "Defects",
                        (const char *const *)analysis->defects.items, analysis->defects.count);
@@ -193,15 +202,16 @@ static int print_trace(const char *path, const struct analysis *analysis, enum f
     return result;
 }
 
-static int describe_trace(const char *path, enum format format, struct error *error)
+static int describe_trace(const char *path, struct profile *profile, enum format format,
+                          struct error *error)
 {
-    struct analysis *analysis;
-    int result = analysis_salvage(path, &analysis, error);
+    int result = analysis_salvage(path, &profile->trace, error);
     if (result == 0)
-        result = print_trace(path, analysis, format, error);
-    if (result == 0 && analysis->damaged)
-        result = error_set(error, -EBADMSG, "%s", analysis->defects.items[0]);
-    analysis_close(analysis);
+        result = profile_open_trace(profile, path, error);
+    if (result == 0)
+        result = print_trace(path, profile, format, error);
+    if (result == 0 && profile->trace->damaged)
+        result = error_set(error, -EBADMSG, "%s", profile->trace->defects.items[0]);
     return result;
 }
 
@@ -209,7 +219,7 @@ static int print_timing(const char *path, const struct profile *profile, enum fo
                         struct error *error)
 {
     const struct view view = {
-        .path = path, .kinds = 1u << DIMENSION_TYPE | 1u << DIMENSION_QUEUE, .top = SIZE_MAX};
+        .path = path, .kinds = ROW(DIMENSION_TYPE) | ROW(DIMENSION_QUEUE), .top = SIZE_MAX};
     return view_print(view, profile, stdout, format, error);
 }
 
@@ -218,7 +228,7 @@ static int describe(const char *path, enum format format, struct error *error)
     struct profile profile;
     int result = profile_open_timing(&profile, path, NULL, error);
     if (result == PROFILE_NOT_TEXT)
-        result = describe_trace(path, format, error);
+        result = describe_trace(path, &profile, format, error);
     else if (result == 0)
         result = print_timing(path, &profile, format, error);
     profile_finish(&profile);

@@ -5,35 +5,131 @@
 #include "output/destination.h"
 #include "present/page.h"
 #include "present/view.h"
+#include "reader/groupings.h"
 
-static int run(const struct arguments *arguments)
+#define OVERVIEW_KINDS                                                                             \
+    (ROWS_ALL | ROW(DIMENSION_DRAW) | ROW(ROWS_HITCH) | ROW(ROWS_CALL) | ROW(ROWS_QUEUE_EVENT))
+/* The dimensions whose names can be combined. */
+#define COMBINABLE_KINDS (ROW(DIMENSION_DRAW) - 1)
+
+/* What --by asks for. */
+struct grouping {
+    unsigned kinds;
+    bool has_pattern;
+    regex_t label_pattern;
+};
+
+/* ROW() of the kind, or 0. */
+static unsigned find_kind(const char *text, size_t length)
 {
-    unsigned by = argument_choice(arguments, "by");
-    struct view view = {
+    char word[32];
+    snprintf(word, sizeof(word), "%.*s", (int)length, text);
+    if (parse_choice(word, "all", &(unsigned){0}))
+        return OVERVIEW_KINDS;
+    for (unsigned kind = 0; kind < ROWS_KIND_COUNT; kind++) {
+        if (kind != DIMENSION_COMBINED && parse_choice(word, view_kinds[kind].word, &(unsigned){0}))
+            return ROW(kind);
+    }
+    return 0;
+}
+
+static int refuse_key(const struct subcommand *command, const char *text, size_t length)
+{
+    char words[256] = "all", *end = words + strlen(words);
+    for (unsigned kind = 0; kind < ROWS_KIND_COUNT; kind++) {
+        if (kind != DIMENSION_COMBINED)
+            end = stpcpy(stpcpy(end, "|"), view_kinds[kind].word);
+    }
+    return usage_error(command, "--by cannot be \"%.*s\": it takes one of %s", (int)length, text,
+                       words);
+}
+
+static int read_pattern(const struct subcommand *command, const char *pattern,
+                        struct grouping *grouping)
+{
+    int code = regcomp(&grouping->label_pattern, pattern, REG_EXTENDED);
+    grouping->has_pattern = code == 0;
+    if (code == 0)
+        return EXIT_SUCCESS;
+    char cause[128];
+    regerror(code, &grouping->label_pattern, cause, sizeof(cause));
+    return usage_error(command, "--by label=%s is not a regular expression: %s", pattern, cause);
+}
+
+/* A pattern may hold commas, so it takes the rest of the text. */
+static int read_grouping(const struct arguments *arguments, struct grouping *grouping)
+{
+    for (const char *text = argument_text(arguments, "by");; text++) {
+        size_t length = strcspn(text, ",=");
+        unsigned kind = find_kind(text, length);
+        if (!kind)
+            return refuse_key(arguments->command, text, length);
+        if (grouping->kinds && (grouping->kinds | kind) & ~COMBINABLE_KINDS)
+            return usage_error(arguments->command, "--by combines only label, pipeline, type, "
+                                                   "queue, frame, pass, size and shaders");
+        grouping->kinds |= kind;
+        text += length;
+        if (*text == '=')
+            return kind == ROW(DIMENSION_LABEL)
+                       ? read_pattern(arguments->command, text + 1, grouping)
+                       : usage_error(arguments->command, "--by takes a pattern only for label");
+        if (*text == '\0')
+            return EXIT_SUCCESS;
+    }
+}
+
+static int print(struct view view, const struct grouping *grouping, struct profile *profile,
+                 enum format format, struct error *error)
+{
+    view.is_overview = grouping->kinds == OVERVIEW_KINDS;
+    view.combined =
+        !view.is_overview && grouping->kinds & (grouping->kinds - 1) ? grouping->kinds : 0;
+    view.kinds = view.combined ? ROW(DIMENSION_COMBINED) : grouping->kinds;
+    if ((grouping->has_pattern && !profile_group_labels(profile, &grouping->label_pattern)) ||
+        (view.combined && !profile_group_combined(profile, view.combined)) ||
+        (view.kinds & ROW(DIMENSION_DRAW) && !profile_group_draws(profile)))
+        return profile_out_of_memory(error);
+    return view_print(view, profile, stdout, format, error);
+}
+
+static int report(const struct arguments *arguments, const struct grouping *grouping, size_t top)
+{
+    const struct view view = {
         .path = arguments->operands[0],
-        .kinds = by == 0 ? ROWS_ALL : 1u << (by - 1),
+        .top = top,
+        .filter = argument_text(arguments, "filter"),
     };
     const struct destination page = {
         .path = argument_text(arguments, "html"),
         .input = view.path,
         .force = argument_text(arguments, "force") != NULL,
     };
-    int status = input_top(arguments, &view.top);
-    if (status != EXIT_SUCCESS)
-        return status;
-
     struct profile profile;
-    status = input_open(arguments, 0, &profile);
+    int status = input_open(arguments, 0, &profile);
     if (status == EXIT_SUCCESS)
         status = input_require_figures(view.path, &profile);
     if (status == EXIT_SUCCESS) {
         struct error error;
         enum format format = argument_choice(arguments, "format");
         int result = page.path ? page_write(&page, &profile, &error)
-                               : view_print(view, &profile, stdout, format, &error);
+                               : print(view, grouping, &profile, format, &error);
         status = exit_status(result, &error);
     }
     profile_finish(&profile);
+    return status;
+}
+
+static int run(const struct arguments *arguments)
+{
+    size_t top;
+    struct grouping grouping = {0};
+    int status = input_top(arguments, &top);
+    if (status == EXIT_SUCCESS)
+        status = read_grouping(arguments, &grouping);
+    if (status == EXIT_SUCCESS)
+        status = report(arguments, &grouping, top);
+    if (grouping.has_pattern)
+        regfree(&grouping.label_pattern);
     return status;
 }
 
@@ -44,17 +140,21 @@ const struct subcommand report_command = {
     .max_operands = 1,
     .summary = "Show where the GPU time of a capture went",
     .description =
-        "Adds up an .rgp file, a raw .sqtt stream or a timing .csv by label, pipeline and event, "
-        "and lists barriers and idle gaps, the longest first. Traces also give waves, occupancy "
-        "and the instruction mix.\n"
+        "Reads an .rgp file, a raw .sqtt stream or a timing .csv. It opens with how long frames "
+        "take, what bounds them, the top passes and the hitches. Tables follow, the longest row "
+        "first. Traces also give waves, occupancy and the instruction mix.\n"
         "A row's time is how long at least one of its events ran, so overlapping work counts once.",
     .options =
         (const struct option_text[]){
             FORMAT_OPTION,
             TOP_OPTION,
-            /* After the first, in the order of `view_kinds`. */
-            {"by", "all|label|pipeline|type|queue|frame|event|barrier|gap",
-             "Which table is printed.", "all"},
+            {"by", "KEYS",
+             "Which table is printed: pass, label, pipeline, type, queue, frame, size or shaders, "
+             "which commas combine; or draw, event, barrier, gap, hitch, call or queue_event. As "
+             "the "
+             "last key, label=PATTERN groups labels by what a regular expression matches.",
+             "all"},
+            {"filter", "TEXT", "Print only the rows with this text in a name, in any letter case."},
             FRAME_OPTION,
             {"html", "PAGE",
              "Instead of printing, write one self-contained page with a timeline and every row."},

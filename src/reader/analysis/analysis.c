@@ -248,6 +248,7 @@ void analysis_close(struct analysis *analysis)
     free(analysis->events.items);
     free(analysis->labels.items);
     free(analysis->barriers.items);
+    free(analysis->command_buffers.items);
     free(analysis->defects.items);
 
     struct owned_analysis *owned = CONTAINER_OF(analysis, struct owned_analysis, analysis);

@@ -20,6 +20,7 @@ struct queue_state {
     uint32_t graphics_pipeline, compute_pipeline;
     uint32_t label;
     uint32_t open_barrier;
+    uint32_t primary, command_buffer_depth;
     size_t event_count;
 };
 
@@ -114,6 +115,9 @@ static bool add_event(struct marker_interpreter *interpreter)
         .pipeline = pipeline_of_event(queue, head),
         .bound_graphics_pipeline = queue->graphics_pipeline,
         .label = queue->label,
+        .primary = queue->primary,
+        .command_buffer_id = marker_get(MARKER_EVENT_COMMANDS_ID, interpreter->dwords[1]),
+        .number = interpreter->dwords[2],
         .has_groups = has_workgroups(head),
         .issued = interpreter->time,
         .start = interpreter->time,
@@ -193,6 +197,24 @@ static void end_barrier(struct marker_interpreter *interpreter)
     interpreter->queue->open_barrier = ANALYSIS_NONE;
 }
 
+/* A secondary command buffer's markers lie between those of its primary. */
+static bool follow_command_buffer(struct marker_interpreter *interpreter)
+{
+    struct queue_state *queue = interpreter->queue;
+    uint32_t id = marker_get(MARKER_ID, interpreter->dwords[0]);
+    if (id == MARKER_COMMANDS_END && queue->command_buffer_depth > 0 &&
+        --queue->command_buffer_depth == 0)
+        queue->primary = ANALYSIS_NONE;
+    if (id != MARKER_COMMANDS_START || queue->command_buffer_depth++ > 0)
+        return true;
+    queue->primary = (uint32_t)interpreter->analysis->command_buffers.count;
+    struct analysis_command_buffer buffer = {
+        .id = marker_get(MARKER_COMMANDS_ID, interpreter->dwords[0]),
+        .start = interpreter->time,
+    };
+    return ARRAY_APPEND(&interpreter->analysis->command_buffers, buffer);
+}
+
 static bool add_queue(struct marker_interpreter *interpreter)
 {
     interpreter->queue->index = (uint32_t)interpreter->analysis->queues.count;
@@ -225,7 +247,7 @@ static bool read_marker(struct marker_interpreter *interpreter)
     default: /* Bindings last no longer than their command buffer. Labels may. */
         interpreter->queue->graphics_pipeline = interpreter->queue->compute_pipeline =
             ANALYSIS_NONE;
-        return true;
+        return follow_command_buffer(interpreter);
     }
 }
 
@@ -268,6 +290,7 @@ bool build_events(struct builder *builder)
             .compute_pipeline = ANALYSIS_NONE,
             .label = ANALYSIS_NONE,
             .open_barrier = ANALYSIS_NONE,
+            .primary = ANALYSIS_NONE,
         };
 
     bool ok = true;

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* A sweep in order of start. The leader and its ancestors gain exactly what the total gains, so
- * they are settled only when they stop leading: deep labels cost nothing per event. */
+/* Sweeps over the events in order of start. The name of the event that ends last so far is the
+ * leader. While a name or a descendant of it leads, its time grows exactly as the total does. So it
+ * notes the total when it begins to lead and takes the difference when it stops, and an event under
+ * deep labels need not update each of them. */
 #include "busy.h"
 
 #include <stdlib.h>

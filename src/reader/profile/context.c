@@ -34,6 +34,13 @@ static const struct {
     int (*read)(struct context *context, struct json_object *record);
 } record_readers[] = {
     {"capture", read_capture},
+    {"pass", context_read_pass},
+    {"pass_run", context_read_pass_run},
+    {"frame", context_read_frame},
+    {"thread", context_read_thread},
+    {"calls", context_read_calls},
+    {"calibration", context_read_calibration},
+    {"hitch", context_read_hitch},
     {"end", read_end},
 };
 
@@ -94,8 +101,26 @@ int context_read(struct context *context, const char *capture_path, struct error
 
 void context_finish(struct context *context)
 {
+    context_cpu_finish(&context->cpu);
+    context_passes_finish(&context->passes);
     free(context->program);
     free(context->device);
     free(context->outcome);
     *context = (struct context){0};
+}
+
+const char *context_cut_off(const struct context *context)
+{
+    const char *outcome = context->outcome;
+    if (!context->is_present || (outcome && strcmp(outcome, "complete") == 0))
+        return NULL;
+    if (!outcome)
+        return "its context file has no end, so the program was killed or still runs, or the disk "
+               "filled";
+    if (strcmp(outcome, "program ended") == 0)
+        return "the program ended before the last frame or submit that was asked for";
+    if (strcmp(outcome, "overflowed") == 0)
+        return "the trace buffer filled";
+    return strcmp(outcome, "failed") == 0 ? "the layer failed while it wrote the file"
+                                          : "the program died during it";
 }

@@ -24,3 +24,10 @@ static inline const char *field_text(struct json_object *record, const char *key
 {
     return json_object_get_string(field_of_type(record, key, json_type_string));
 }
+
+/* NULL past the end, and for anything but an array. */
+static inline struct json_object *field_item(struct json_object *array, size_t index)
+{
+    return json_object_is_type(array, json_type_array) ? json_object_array_get_idx(array, index)
+                                                       : NULL;
+}

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "reader/names.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -68,6 +70,35 @@ uint32_t names_add(struct names *names, uint32_t parent, const char *text, size_
     return name->number;
 }
 
+uint32_t names_add_text(struct names *names, const char *text)
+{
+    return text && *text ? names_add(names, NAME_NONE, text, strlen(text)) : NAME_NONE;
+}
+
+uint32_t names_add_printf(struct names *names, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return NAME_FAILED;
+    uint32_t number = names_add_text(names, text);
+    free(text);
+    return number;
+}
+
+/* Without printf, as a timing file calls it twice for each row. */
+uint32_t names_add_number(struct names *names, uint64_t number)
+{
+    char digits[20], *end = digits + sizeof(digits), *start = end;
+    do
+        *--start = (char)('0' + number % 10);
+    while (number /= 10);
+    return names_add(names, NAME_NONE, start, (size_t)(end - start));
+}
+
 void names_finish(struct names *names)
 {
     HASH_CLEAR(hh, names->index);
@@ -85,6 +116,15 @@ const char *names_text(const struct names *names, uint32_t number)
 uint32_t names_parent(const struct names *names, uint32_t number)
 {
     return number == NAME_NONE ? NAME_NONE : get(names, number)->parent;
+}
+
+uint32_t names_common_ancestor(const struct names *names, uint32_t a, uint32_t b)
+{
+    while (a != b) {
+        uint32_t *higher = a > b ? &a : &b;
+        *higher = names_parent(names, *higher);
+    }
+    return a;
 }
 
 const char *names_path(const struct names *names, uint32_t number)

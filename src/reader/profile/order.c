@@ -7,7 +7,7 @@ bool order_add(struct order *order, uint32_t group, int64_t key, size_t index)
 {
     struct order_entry *entry = ARRAY_PUSH(order);
     if (entry)
-        *entry = (struct order_entry){key, group, (uint32_t)index};
+        *entry = (struct order_entry){.key = key, .group = group, .index = (uint32_t)index};
     return entry != NULL;
 }
 
@@ -30,6 +30,35 @@ void order_sort(struct order *order)
             return;
         }
     }
+}
+
+/* How many entries come before `limit`. */
+static size_t count_before(const struct order *order, struct order_entry limit)
+{
+    size_t low = 0, high = order->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (compare_entries(&order->items[middle], &limit) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const struct order_entry *order_find(const struct order *order, uint32_t group, int64_t key)
+{
+    size_t at = count_before(order, (struct order_entry){.key = key, .group = group});
+    bool found =
+        at < order->count && order->items[at].group == group && order->items[at].key == key;
+    return found ? &order->items[at] : NULL;
+}
+
+const struct order_entry *order_find_at_most(const struct order *order, uint32_t group, int64_t key)
+{
+    size_t end =
+        count_before(order, (struct order_entry){.key = key, .group = group, .index = UINT32_MAX});
+    return end > 0 && order->items[end - 1].group == group ? &order->items[end - 1] : NULL;
 }
 
 bool order_by_start(struct order *order, const struct profile *profile)

@@ -41,6 +41,10 @@ void profile_finish(struct profile *profile)
     for (size_t i = 0; i < DIMENSION_COUNT; i++)
         names_finish(&profile->names[i]);
     notes_finish(&profile->notes);
+    names_finish(&profile->pass_keys);
+    cpu_timeline_finish(&profile->cpu);
+    free(profile->pass_runs.items);
+    free(profile->unread_work.items);
     free(profile->events.items);
     free(profile->regions.items);
     free(profile->barriers.items);
@@ -50,6 +54,33 @@ void profile_finish(struct profile *profile)
 double profile_time(const struct profile *profile, double ticks)
 {
     return profile->ticks_per_us > 0 ? ticks / profile->ticks_per_us : ticks;
+}
+
+bool profile_wants_frame(const struct range_list *wanted, uint64_t number)
+{
+    for (size_t i = 0; wanted && i < wanted->count; i++) {
+        if (number >= wanted->items[i].first && number <= wanted->items[i].last)
+            return true;
+    }
+    return !wanted;
+}
+
+uint32_t profile_add_frame(struct profile *profile, uint64_t number)
+{
+    return names_add_number(&profile->names[DIMENSION_FRAME], number);
+}
+
+uint64_t profile_frame_number(const struct profile *profile, uint32_t name)
+{
+    const char *text = names_text(&profile->names[DIMENSION_FRAME], name);
+    return text ? strtoull(text, NULL, 10) : 0;
+}
+
+const struct cpu_frame *profile_cpu_frame(const struct profile *profile, uint32_t name)
+{
+    const struct cpu_timeline *cpu = &profile->cpu;
+    uint32_t place = cpu->frame_by_name ? cpu->frame_by_name[name] : 0;
+    return place > 0 ? &cpu->frames.items[place - 1] : NULL;
 }
 
 bool profile_names_exist(const uint32_t name[DIMENSION_COUNT])

@@ -21,7 +21,7 @@ struct summary_group summary_group_of(const struct profile_event *event)
     };
 }
 
-/* All but the time, which is no sum. */
+/* Adds all but the times: events overlap, so those are measured apart. */
 static void add_group(struct summary_group *sum, const struct summary_group *part)
 {
     sum->longest = MAX(sum->longest, part->longest);
@@ -30,6 +30,18 @@ static void add_group(struct summary_group *sum, const struct summary_group *par
     sum->commands += part->commands;
     sum->inferred |= part->inferred;
     sum->incomplete |= part->incomplete;
+}
+
+static void compare_with_first(struct summary_group *group, const struct profile *profile,
+                               uint32_t index)
+{
+    if (group->events == 0)
+        group->first_event = index;
+    const struct profile_event *events = profile->events.items;
+    for (enum dimension dimension = 0; dimension < DIMENSION_COUNT; dimension++) {
+        if (events[index].name[dimension] != events[group->first_event].name[dimension])
+            group->varying |= 1u << dimension;
+    }
 }
 
 static bool count_events(struct summary *summary, enum dimension dimension)
@@ -46,6 +58,8 @@ static bool count_events(struct summary *summary, enum dimension dimension)
     for (uint32_t i = 0; i < profile->events.count; i++) {
         const struct profile_event *event = &profile->events.items[i];
         struct summary_group alone = summary_group_of(event);
+        if (dimension >= DIMENSION_DRAW && names->list.count > 0)
+            compare_with_first(&groups[event->name[dimension]], profile, i);
         add_group(&groups[event->name[dimension]], &alone);
         if (work)
             analysis_work_add(&work[event->name[dimension]], profile_event_work(profile, i));
@@ -77,6 +91,23 @@ static bool measure_groups(struct summary *summary, enum dimension dimension,
     return ready;
 }
 
+static bool measure_self_times(struct summary *summary, const struct order *order)
+{
+    const struct profile *profile = summary->profile;
+    int64_t *covered_until = calloc(names_end(&profile->names[DIMENSION_LABEL]), sizeof(int64_t));
+    if (!covered_until)
+        return false;
+    for (size_t i = 0; i < order->count; i++) {
+        const struct profile_event *event = &profile->events.items[order->items[i].index];
+        uint32_t label = event->name[DIMENSION_LABEL];
+        summary->groups[DIMENSION_LABEL][label].self_time +=
+            busy_uncovered(order->items[i].key, event->end, covered_until[label]);
+        covered_until[label] = MAX(covered_until[label], event->end);
+    }
+    free(covered_until);
+    return true;
+}
+
 static bool find_gaps(struct summary *summary, struct order *order)
 {
     const struct profile_event *events = summary->profile->events.items;
@@ -89,7 +120,10 @@ static bool find_gaps(struct summary *summary, struct order *order)
             struct summary_gap *gap = ARRAY_PUSH(&summary->gaps);
             if (!gap)
                 return false;
-            *gap = (struct summary_gap){events[last].end, events[next].start, last, next};
+            *gap = (struct summary_gap){.start = events[last].end,
+                                        .end = events[next].start,
+                                        .after = last,
+                                        .before = next};
             summary->gap_time += gap->end - gap->start;
         }
         if (events[next].end >= events[last].end)
@@ -142,7 +176,8 @@ int summary_init(struct summary *summary, const struct profile *profile, struct 
     bool done = busy_order(&order, profile, false);
     for (enum dimension dimension = 0; done && dimension < DIMENSION_COUNT; dimension++)
         done = count_events(summary, dimension) && measure_groups(summary, dimension, &order);
-    done = done && find_gaps(summary, &order) && measure_barriers(summary, &order);
+    done = done && measure_self_times(summary, &order) && find_gaps(summary, &order) &&
+           measure_barriers(summary, &order);
     free(order.items);
     return done ? 0 : profile_out_of_memory(error);
 }

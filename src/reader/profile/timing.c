@@ -33,6 +33,7 @@ struct timing_reader {
     enum timing_method method; /* the first that a row states */
     bool stamps_rounded;       /* in every row so far */
     bool has_merged_rows;
+    uint32_t rows; /* of all frames */
     uint64_t timed_rows, first_timed_line, overlong_line;
     uint64_t first_stamp;
     int64_t last_start, wraps;
@@ -40,15 +41,6 @@ struct timing_reader {
     uint64_t untimed_rows;
     char first_gap[128];
 };
-
-static bool is_wanted(const struct timing_reader *reader, uint64_t frame)
-{
-    for (size_t i = 0; reader->frames && i < reader->frames->count; i++) {
-        if (frame >= reader->frames->items[i].first && frame <= reader->frames->items[i].last)
-            return true;
-    }
-    return !reader->frames;
-}
 
 static uint32_t add_name(struct names *names, const struct record_field *field)
 {
@@ -66,30 +58,25 @@ static uint32_t add_label(struct names *names, const struct record_field *path)
     return label;
 }
 
-/* INTEL_MEASURE names no pipeline, so its shaders do: "vs 0x1f fs 0x2e". */
 static uint32_t add_shaders(struct names *names, const struct timing_row *row)
 {
     char name[512], *end = name;
     for (enum timing_column stage = TIMING_COLUMN_VS; stage <= TIMING_COLUMN_TS; stage++) {
-        const char *hash = row->text[stage].text;
-        if (hash[strspn(hash, "0xX")] != '\0')
-            end += sprintf(end, "%s%s %.32s", end == name ? "" : " ", timing_heading(stage), hash);
+        const struct record_field *hash = &row->text[stage];
+        bool is_unused = hash->length == 0 || strcmp(hash->text, "0x0") == 0 ||
+                         hash->text[strspn(hash->text, "0xX")] == '\0';
+        if (is_unused)
+            continue;
+        end = stpcpy(stpcpy(stpcpy(end, end == name ? "" : " "), timing_heading(stage)), " ");
+        end = mempcpy(end, hash->text, MIN(hash->length, 32));
     }
     return add_name(names, &(struct record_field){name, (size_t)(end - name)});
-}
-
-static uint32_t add_frame(struct names *names, uint64_t frame)
-{
-    char digits[20], *end = digits + sizeof(digits), *start = end;
-    do
-        *--start = (char)('0' + frame % 10);
-    while (frame /= 10);
-    return names_add(names, NAME_NONE, start, (size_t)(end - start));
 }
 
 static bool name_event(struct timing_reader *reader, const struct timing_row *row, uint32_t *name)
 {
     struct names *names = reader->profile->names;
+    /* INTEL_MEASURE names no pipeline, so its shaders do. */
     name[DIMENSION_PIPELINE] =
         row->method == TIMING_INTEL_MEASURE
             ? add_shaders(&names[DIMENSION_PIPELINE], row)
@@ -97,7 +84,10 @@ static bool name_event(struct timing_reader *reader, const struct timing_row *ro
     name[DIMENSION_LABEL] = add_label(&names[DIMENSION_LABEL], &row->text[TIMING_COLUMN_LABEL]);
     name[DIMENSION_TYPE] = add_name(&names[DIMENSION_TYPE], &row->text[TIMING_COLUMN_TYPE]);
     name[DIMENSION_QUEUE] = add_name(&names[DIMENSION_QUEUE], &row->text[TIMING_COLUMN_QUEUE]);
-    name[DIMENSION_FRAME] = add_frame(&names[DIMENSION_FRAME], row->frame);
+    name[DIMENSION_FRAME] = profile_add_frame(reader->profile, row->frame);
+    name[DIMENSION_SIZE] =
+        row->count ? names_add_number(&names[DIMENSION_SIZE], row->count) : NAME_NONE;
+    name[DIMENSION_SHADERS] = add_shaders(&names[DIMENSION_SHADERS], row);
     return profile_names_exist(name);
 }
 
@@ -143,8 +133,13 @@ static int read_row(void *context, const struct timing_row *row)
     if (row->method != TIMING_UNSTATED && row->method != reader->method)
         return record_error(reader->error, row->line,
                             "the method changes; each capture needs a file of its own");
-    if (!is_wanted(reader, row->frame))
-        return 0;
+    uint32_t number = reader->rows++;
+    if (!profile_wants_frame(reader->frames, row->frame)) {
+        struct unread_work work = {
+            .end_stamp = row->end_stamp, .frame = row->frame, .time = row->time_ns};
+        bool kept = !row->timed || ARRAY_APPEND(&reader->profile->unread_work, work);
+        return kept ? 0 : profile_out_of_memory(reader->error);
+    }
 
     struct profile_event *event = ARRAY_PUSH(&reader->profile->events);
     int64_t *idle = ARRAY_PUSH(&reader->idle);
@@ -157,6 +152,9 @@ static int read_row(void *context, const struct timing_row *row)
         .time = row->time_ns,
         .region = PROFILE_NONE,
         .commands = row->commands,
+        .number = number,
+        .renderpass = (uint32_t)row->renderpass,
+        .submit = (uint32_t)row->submit,
         .timed = row->timed,
         .incomplete = !row->timed || row->text[TIMING_COLUMN_GAP].length > 0,
     };
@@ -171,7 +169,7 @@ static int read_row(void *context, const struct timing_row *row)
 }
 
 /* A single command's own time is the part of it after the row before, so it lies at the end. */
-static void place_by_stamps(struct profile *profile)
+static void place_by_stamps(struct profile *profile, uint64_t first_stamp)
 {
     int64_t origin = INT64_MAX;
     for (size_t i = 0; i < profile->events.count; i++) {
@@ -187,6 +185,8 @@ static void place_by_stamps(struct profile *profile)
         event->end = event->timed ? event->end - origin : 0;
         profile->span = MAX(profile->span, event->end);
     }
+    profile->origin_stamp = first_stamp + (uint64_t)origin;
+    profile->has_origin_stamp = origin != INT64_MAX;
 }
 
 /* Where the stamps give only the order, each row follows the one before by its idle time. */
@@ -230,7 +230,7 @@ static int place_rows(struct timing_reader *reader, struct order *order)
         return record_error(reader->error, reader->overlong_line,
                             "time_us is longer than from draw_start to draw_end; a spreadsheet may "
                             "have rounded those or dropped a decimal mark, so read the original");
-    place_by_stamps(reader->profile);
+    place_by_stamps(reader->profile, reader->first_stamp);
     return 0;
 }
 
@@ -320,6 +320,8 @@ static int add_notes(struct timing_reader *reader, const struct timing_extras *e
                            extras->cut_line);
     if (extras->cut_line && profile->events.count > 0)
         profile->events.items[profile->events.count - 1].incomplete = true;
+    if (extras->cut_line)
+        profile->cut_off = "the file ends inside a row";
     profile->damaged = extras->warning_line != 0;
     return result;
 }

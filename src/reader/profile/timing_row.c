@@ -31,8 +31,8 @@ struct row_reader {
     size_t field_count;  /* of the header; 0 until it is found */
     size_t needed_count; /* a spreadsheet may drop the empty fields after these */
     size_t position[TIMING_COLUMN_TOTAL];
-    bool has_own_columns; /* that INTEL_MEASURE lacks; a label does not count, as a user may add one
-                           */
+    /* It has columns that INTEL_MEASURE lacks. A label does not count, as a user may add one. */
+    bool has_own_columns;
 
     char decimal_mark;                 /* 0 until a time has one */
     bool mark_is_certain;              /* some time can be read in no other way */
@@ -252,8 +252,22 @@ static int read_integer(struct row_reader *reader, const struct timing_row *row,
     return 0;
 }
 
+/* For the columns that no figure depends on, and that a file may therefore lack or have spoiled. */
+static uint64_t integer_or(struct row_reader *reader, const struct timing_row *row,
+                           enum timing_column column, uint64_t fallback)
+{
+    uint64_t value;
+    bool is_number =
+        row->text[column].length > 0 && read_integer(reader, row, column, &value, NULL) == 0;
+    return is_number ? value : fallback;
+}
+
 static int read_numbers(struct row_reader *reader, struct timing_row *row)
 {
+    row->renderpass = integer_or(reader, row, TIMING_COLUMN_RENDERPASS, 0);
+    row->count = integer_or(reader, row, TIMING_COLUMN_COUNT, 0);
+    row->submit = integer_or(reader, row, TIMING_COLUMN_SUBMIT, UINT64_MAX);
+
     int result = 0;
     row->timed = row->text[TIMING_COLUMN_TIME_US].length > 0;
     if (row->timed) {

@@ -19,6 +19,8 @@ struct timing_row {
     struct record_field text[TIMING_COLUMN_TOTAL];
     uint64_t frame;
     uint32_t commands;
+    uint64_t renderpass, count; /* 0 if the row has none */
+    uint64_t submit;            /* UINT64_MAX if the row has none */
 
     bool timed; /* otherwise the rest is 0 */
     uint64_t start_stamp, end_stamp;

@@ -3,10 +3,14 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "reader/order.h"
+#include "rgp/reader.h"
 #include "sqtt/marker.h"
+#include "trace_queues.h"
 
 static int64_t ticks(const struct analysis *trace, uint64_t cycles)
 {
@@ -66,11 +70,17 @@ static bool read_event(struct profile *profile, const struct analysis_event *sou
         .name[DIMENSION_QUEUE] = queue_name(profile, source->queue),
         .region = source->label,
         .commands = 1,
+        .number = (uint32_t)profile->events.count,
+        .submit = PROFILE_NONE,
         .timed = source->work.waves > 0,
         .incomplete = source->incomplete,
         .inferred = source->inferred,
     };
     event.time = event.end - event.start;
+    if (source->has_groups)
+        event.name[DIMENSION_SIZE] =
+            names_add_printf(&profile->names[DIMENSION_SIZE], "%" PRIu32 "x%" PRIu32 "x%" PRIu32,
+                             source->groups[0], source->groups[1], source->groups[2]);
     profile->events.items[profile->events.count++] = event;
     return profile_names_exist(event.name);
 }
@@ -87,6 +97,29 @@ static bool read_barrier(struct profile *profile, const struct analysis_barrier 
     };
     profile->barriers.items[profile->barriers.count++] = barrier;
     return barrier.queue != NAME_FAILED;
+}
+
+/* The markers do not show passes, so the context file says which events each one holds. */
+static bool find_renderpasses(struct profile *profile)
+{
+    const struct context_passes *context = &profile->context.passes;
+    struct order runs = {0};
+    bool done = true;
+    for (size_t i = 0; done && i < context->runs.count; i++) {
+        const struct context_pass_run *run = &context->runs.items[i];
+        done = run->event_count == 0 || order_add(&runs, run->command_buffer, run->first_event, i);
+    }
+    order_sort(&runs);
+    for (size_t i = 0; done && i < profile->events.count; i++) {
+        const struct analysis_event *event = &profile->trace->events.items[i];
+        const struct order_entry *entry =
+            order_find_at_most(&runs, event->command_buffer_id, event->number);
+        const struct context_pass_run *run = entry ? &context->runs.items[entry->index] : NULL;
+        if (run && event->number - run->first_event < run->event_count)
+            profile->events.items[i].renderpass = run->renderpass;
+    }
+    free(runs.items);
+    return done;
 }
 
 static bool has_much_unnamed_work(const struct analysis *trace)
@@ -121,6 +154,8 @@ int profile_read_trace(struct profile *profile, struct error *error)
     profile->source = trace->container ? "thread trace" : "raw stream of one shader engine";
     profile->ticks_per_us = (double)trace->chip.shader_clock_hz / 1e6;
     profile->span = ticks(trace, trace->end);
+    if (trace->container && trace->container->cut_off)
+        profile->cut_off = "the program died during it";
     for (size_t i = 0; i < trace->engines.count; i++) {
         const struct analysis_engine *engine = &trace->engines.items[i];
         profile->damaged |= engine->truncated || engine->figures.packet_losses > 0;
@@ -135,5 +170,6 @@ int profile_read_trace(struct profile *profile, struct error *error)
         done = read_event(profile, &trace->events.items[i]);
     for (size_t i = 0; done && i < trace->barriers.count; i++)
         done = read_barrier(profile, &trace->barriers.items[i]);
+    done = done && trace_find_frames(profile) && find_renderpasses(profile);
     return done ? add_notes(profile, error) : profile_out_of_memory(error);
 }

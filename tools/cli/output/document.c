@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "output/text.h"
+#include "util/duration.h"
 
 #define MAX_COLUMN_WIDTH 60
 #define NUMBER_SIZE (DBL_MAX_10_EXP + 32)
@@ -45,6 +46,14 @@ struct cell cell_real(double real, int decimals)
         .type = isfinite(real) ? CELL_REAL : CELL_NONE, .decimals = decimals, .real = real};
 }
 
+struct cell cell_microseconds(double microseconds)
+{
+    struct cell cell = cell_real(microseconds, 3);
+    if (cell.type == CELL_REAL)
+        cell.type = CELL_MICROSECONDS;
+    return cell;
+}
+
 struct cell cell_flag(bool flag)
 {
     return (struct cell){.type = CELL_FLAG, .flag = flag};
@@ -67,7 +76,11 @@ static const char *spell(const struct cell *cell, enum format format, char numbe
         snprintf(number, NUMBER_SIZE, "%" PRIu64, cell->count);
         return number;
     case CELL_REAL:
-        snprintf(number, NUMBER_SIZE, "%.*f", cell->decimals, cell->real);
+    case CELL_MICROSECONDS:
+        if (cell->type == CELL_MICROSECONDS && format == FORMAT_TEXT)
+            snprintf(number, NUMBER_SIZE, "%s", duration_text(cell->real).text);
+        else
+            snprintf(number, NUMBER_SIZE, "%.*f", cell->decimals, cell->real);
         return number;
     case CELL_FLAG:
         if (format == FORMAT_TEXT)
@@ -124,6 +137,8 @@ void document_fields(struct document *document, const struct field *fields, size
 {
     if (document->format == FORMAT_JSON) {
         for (size_t i = 0; i < count; i++) {
+            if (!fields[i].key)
+                continue;
             begin_part(document, fields[i].key, NULL);
             write_cell(document, &fields[i].value);
         }
@@ -138,7 +153,7 @@ void document_fields(struct document *document, const struct field *fields, size
         for (size_t i = 0; i < count; i++) {
             if (!shows_in_text(&fields[i]))
                 continue;
-            fprintf(document->file, "%s:%*s", fields[i].heading,
+            fprintf(document->file, "%s%c%*s", fields[i].heading, *fields[i].heading ? ':' : ' ',
                     (int)(width - strlen(fields[i].heading) + 1), "");
             write_cell(document, &fields[i].value);
             fputc('\n', document->file);
@@ -153,7 +168,19 @@ static void fill_row(const struct table *table, size_t row, struct cell *cells)
     table->fill_row(table->context, row, cells);
 }
 
+bool table_row_contains(const struct table *table, size_t row, const char *text)
+{
+    struct cell cells[TABLE_MAX_COLUMNS];
+    fill_row(table, row, cells);
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (cells[i].type == CELL_TEXT && strcasestr(cells[i].text, text))
+            return true;
+    }
+    return false;
+}
+
 struct column_layout {
+    bool is_sentence;
     size_t width; /* 0: left out */
     bool left_aligned;
 };
@@ -177,6 +204,7 @@ static void lay_out(const struct table *table, struct column_layout *layout)
             size_t width = text_width(spell(&cells[i], FORMAT_TEXT, number));
             if (width > layout[i].width)
                 layout[i].width = width;
+            layout[i].is_sentence = table->columns[i].is_sentence;
             layout[i].left_aligned |= is_text(&cells[i]);
         }
     }
@@ -195,7 +223,7 @@ static void write_text_row(FILE *file, const struct cell *cells, const struct co
         spaces += 2 + (layout[i].left_aligned ? 0 : padding);
         for (; *text && spaces > 0; spaces--)
             fputc_unlocked(' ', file);
-        text_write_terminal(file, text, MAX_COLUMN_WIDTH);
+        text_write_terminal(file, text, layout[i].is_sentence ? SIZE_MAX : MAX_COLUMN_WIDTH);
         spaces += layout[i].left_aligned ? padding : 0;
     }
     fputc('\n', file);

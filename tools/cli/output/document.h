@@ -21,6 +21,7 @@ enum cell_type {
     CELL_SHORT_TEXT,
     CELL_COUNT,
     CELL_REAL,
+    CELL_MICROSECONDS, /* in `real`; text shows it in a fitting unit */
     CELL_FLAG,
 };
 
@@ -44,13 +45,15 @@ struct cell cell_printf(const char *format, ...) PRINTF_LIKE(1, 2);
 struct cell cell_count(uint64_t count);
 /* NaN and infinity give no value. */
 struct cell cell_real(double real, int decimals);
+struct cell cell_microseconds(double microseconds);
 struct cell cell_flag(bool flag);
 
-#define TABLE_MAX_COLUMNS 48
+#define TABLE_MAX_COLUMNS 80
 
 struct column {
     const char *key;     /* in CSV and JSON */
     const char *heading; /* in text; NULL leaves the column out */
+    bool is_sentence;    /* text does not shorten it; it is the last column */
 };
 
 /* Rows are asked for, in order and perhaps twice, so a table of any length takes no memory. */
@@ -67,9 +70,12 @@ struct table {
     bool compact; /* in JSON, {"columns": [[key, heading]...], "rows": [[value...]...]} */
 };
 
+/* Whether a cell of borrowed text, such as a name, holds `text` in any letter case. */
+bool table_row_contains(const struct table *table, size_t row, const char *text);
+
 struct field {
-    const char *key;
-    const char *heading; /* in text; NULL leaves the field out */
+    const char *key;     /* in JSON; NULL leaves the field out */
+    const char *heading; /* in text; NULL leaves it out, and "" continues the field above */
     struct cell value;
 };
 

@@ -5,7 +5,7 @@
 
 struct cell cell_time(const struct profile *profile, double time)
 {
-    return cell_real(time, profile->ticks_per_us > 0 ? 3 : 0);
+    return profile->ticks_per_us > 0 ? cell_microseconds(time) : cell_real(time, 0);
 }
 
 struct cell cell_ticks(const struct profile *profile, int64_t ticks)
@@ -18,6 +18,15 @@ struct cell cell_per_frame(const struct profile *profile, int64_t ticks)
     size_t frames = profile->names[DIMENSION_FRAME].list.count;
     return frames > 0 ? cell_time(profile, profile_time(profile, (double)ticks / (double)frames))
                       : cell_none();
+}
+
+struct cell cell_count_per_frame(const struct profile *profile, uint64_t count)
+{
+    size_t frames = profile->names[DIMENSION_FRAME].list.count;
+    if (frames == 0)
+        return cell_none();
+    double mean = (double)count / (double)frames;
+    return cell_real(mean, count % frames == 0 || mean >= 100 ? 0 : mean >= 1 ? 1 : 2);
 }
 
 struct cell cell_percent(double part, double whole)
@@ -35,7 +44,12 @@ struct cell cell_name(const struct profile *profile, enum dimension dimension, u
 struct cell cell_group_name(const struct profile *profile, enum dimension dimension, uint32_t name,
                             enum format format)
 {
-    return name == NAME_NONE && format == FORMAT_TEXT ? cell_text("(none)")
+    static const char *const unnamed[DIMENSION_COUNT] = {
+        [DIMENSION_LABEL] = "(no label)",
+        [DIMENSION_PIPELINE] = "(copies, clears and merged rows)",
+        [DIMENSION_PASS] = "(outside passes)",
+    };
+    return name == NAME_NONE && format == FORMAT_TEXT ? cell_text(unnamed[dimension])
                                                       : cell_name(profile, dimension, name);
 }
 

@@ -20,10 +20,12 @@
 struct cell cell_time(const struct profile *profile, double time);
 struct cell cell_ticks(const struct profile *profile, int64_t ticks);
 struct cell cell_per_frame(const struct profile *profile, int64_t ticks);
+struct cell cell_count_per_frame(const struct profile *profile, uint64_t count);
 struct cell cell_percent(double part, double whole);
-/* A label's whole path, valid until the next label; a frame's number; else the name. */
+/* A frame's number, or the name's whole path. The text lasts until the next call for the dimension.
+ */
 struct cell cell_name(const struct profile *profile, enum dimension dimension, uint32_t name);
-/* The same as the subject of a row, where text needs words for the events without one. */
+/* The same for a group's own row. In text, the group of the events without a name gets words. */
 struct cell cell_group_name(const struct profile *profile, enum dimension dimension, uint32_t name,
                             enum format format);
 struct cell cell_marks(bool inferred, bool incomplete);

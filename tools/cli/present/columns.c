@@ -1,255 +1,509 @@
 /* SPDX-License-Identifier: MIT */
+/* To add a column, add a line to `definitions` and a function that gives its cell. */
 #include "present/columns.h"
 
 #include <assert.h>
-#include <inttypes.h>
+#include <string.h>
 
 #include "present/cells.h"
 
-/* Where a column appears: in these kinds of row... */
-#define ROW(kind) (1u << (kind))
+/* Deeper labels are indented no further. */
+#define MAX_INDENT_LEVELS 12
+
+/* Everything that a row's cells are made from. */
+struct row {
+    const struct columns *columns;
+    const struct summary *summary;
+    const struct profile *profile;
+    unsigned kind;
+    uint32_t index;
+    struct summary_group group;       /* a barrier or gap has only a time */
+    const struct analysis_work *work; /* NULL unless it is work in a trace */
+    const struct cpu_frame *frame;    /* NULL unless it is a frame with known boundaries */
+    bool has_start;
+    int64_t start;
+    unsigned named; /* ROW() of the dimensions in which it has a name */
+    uint32_t name[DIMENSION_COUNT];
+};
+
+static bool is_text(const struct view *view)
+{
+    return view->document->format == FORMAT_TEXT;
+}
+
+static struct cell kind_cell(const struct row *row)
+{
+    return cell_text(view_kinds[row->kind].word);
+}
+
+static struct cell event_cell(const struct row *row)
+{
+    return cell_count(row->profile->events.items[row->index].number);
+}
+
+static struct cell ticks_if_timed(const struct row *row, int64_t ticks)
+{
+    return row->group.timed_events > 0 ? cell_ticks(row->profile, ticks) : cell_none();
+}
+
+static struct cell per_frame_if_timed(const struct row *row, int64_t ticks)
+{
+    return row->group.timed_events > 0 ? cell_per_frame(row->profile, ticks) : cell_none();
+}
+
+static struct cell time_cell(const struct row *row)
+{
+    return ticks_if_timed(row, row->group.time);
+}
+
+static struct cell per_frame_cell(const struct row *row)
+{
+    return per_frame_if_timed(row, row->group.time);
+}
+
+static struct cell self_time_cell(const struct row *row)
+{
+    return ticks_if_timed(row, row->group.self_time);
+}
+
+static struct cell self_per_frame_cell(const struct row *row)
+{
+    return per_frame_if_timed(row, row->group.self_time);
+}
+
+static struct cell longest_cell(const struct row *row)
+{
+    return ticks_if_timed(row, row->group.longest);
+}
+
+static struct cell share_cell(const struct row *row)
+{
+    return row->group.timed_events > 0
+               ? cell_percent((double)row->group.time, (double)row->summary->total.time)
+               : cell_none();
+}
+
+static struct cell start_cell(const struct row *row)
+{
+    return row->has_start ? cell_ticks(row->profile, row->start) : cell_none();
+}
+
+static struct cell events_cell(const struct row *row)
+{
+    return cell_count(row->group.events);
+}
+
+static struct cell events_per_frame_cell(const struct row *row)
+{
+    return cell_count_per_frame(row->profile, row->group.events);
+}
+
+static struct cell commands_cell(const struct row *row)
+{
+    return cell_count(row->group.commands);
+}
+
+static struct cell marks_cell(const struct row *row)
+{
+    return cell_marks(row->group.inferred, row->group.incomplete);
+}
+
+static struct cell inferred_cell(const struct row *row)
+{
+    return cell_flag(row->group.inferred);
+}
+
+static struct cell incomplete_cell(const struct row *row)
+{
+    return cell_flag(row->group.incomplete);
+}
+
+static struct cell indented_label(const struct row *row)
+{
+    static char line[2 * MAX_INDENT_LEVELS + 256];
+    const struct names *labels = &row->profile->names[DIMENSION_LABEL];
+    int depth = 0;
+    for (uint32_t label = row->index;
+         depth < MAX_INDENT_LEVELS && (label = names_parent(labels, label)) != NAME_NONE;)
+        depth++;
+    snprintf(line, sizeof(line), "%*s%s", 2 * depth, "", names_text(labels, row->index));
+    return cell_text(line);
+}
+
+static struct cell name_cell(const struct row *row, enum dimension dimension)
+{
+    const struct view *view = row->columns->view;
+    uint32_t name = row->name[dimension];
+    if (view->for_page)
+        return cell_count(name);
+    if (!(row->named & ROW(dimension)))
+        return is_text(view) && row->kind == DIMENSION_DRAW ? cell_text("varies") : cell_none();
+    if (row->kind != dimension)
+        return cell_name(row->profile, dimension, name);
+    if (row->columns->indents_labels && name != NAME_NONE)
+        return indented_label(row);
+    return cell_group_name(row->profile, dimension, name, view->document->format);
+}
+
+static struct cell workgroups_cell(const struct row *row)
+{
+    return cell_name(row->profile, DIMENSION_SIZE, row->name[DIMENSION_SIZE]);
+}
+
+static struct cell frame_time_cell(const struct row *row)
+{
+    return row->frame ? cell_ticks(row->profile, row->frame->end - row->frame->start) : cell_none();
+}
+
+static struct cell bound_cell(const struct row *row)
+{
+    return cell_text(row->frame ? frame_bound_word(row->frame->bound) : NULL);
+}
+
+static struct cell gpu_wait_cell(const struct row *row)
+{
+    return row->frame && row->profile->cpu.has_calls
+               ? cell_ticks(row->profile, row->frame->gpu_wait)
+               : cell_none();
+}
+
+static struct cell present_wait_cell(const struct row *row)
+{
+    return row->frame && row->profile->cpu.has_calls
+               ? cell_ticks(row->profile, row->frame->present_wait)
+               : cell_none();
+}
+
+static struct cell waves_cell(const struct row *row)
+{
+    return cell_count(row->work->waves);
+}
+
+static struct cell wave_cycles_cell(const struct row *row)
+{
+    return cell_count(row->work->wave_cycles);
+}
+
+static struct cell in_flight_cell(const struct row *row)
+{
+    return cell_waves_in_flight(row->work, row->group.time);
+}
+
+static struct cell occupancy_cell(const struct row *row)
+{
+    return cell_occupancy(row->profile, row->work, row->group.time);
+}
+
+static struct cell mix_cell(const struct row *row)
+{
+    return cell_instruction_mix(row->work);
+}
+
+static struct cell traced_waves_cell(const struct row *row)
+{
+    return cell_count(row->work->traced_waves);
+}
+
+static struct cell instructions_cell(const struct row *row)
+{
+    uint64_t count = analysis_work_instructions(row->work);
+    return count > 0 ? cell_count(count) : cell_none();
+}
+
+static struct cell category_cell(const struct row *row, size_t category)
+{
+    return analysis_work_instructions(row->work) > 0 ? cell_count(row->work->instructions[category])
+                                                     : cell_none();
+}
+
+static struct cell after_cell(const struct row *row)
+{
+    return cell_count(
+        row->profile->events.items[row->summary->gaps.items[row->index].after].number);
+}
+
+static struct cell before_cell(const struct row *row)
+{
+    return cell_count(
+        row->profile->events.items[row->summary->gaps.items[row->index].before].number);
+}
+
+static struct cell barriers_cell(const struct row *row)
+{
+    return cell_count(row->summary->gaps.items[row->index].barriers);
+}
+
+static struct cell internal_cell(const struct row *row)
+{
+    return cell_flag(row->profile->barriers.items[row->index].internal);
+}
+
+static struct cell transitions_cell(const struct row *row)
+{
+    return cell_count(row->profile->barriers.items[row->index].layout_transitions);
+}
+
+/* Sets of the kinds of row. */
 #define GROUPS (ROW(DIMENSION_COUNT) - 1)
+#define FRAME ROW(DIMENSION_FRAME)
+#define REPEATING (GROUPS & ~FRAME)
 #define WORK (GROUPS | ROW(ROWS_EVENT))
+#define COMMANDS (ROW(ROWS_EVENT) | ROW(DIMENSION_DRAW))
 #define PLACED (ROW(ROWS_EVENT) | ROW(ROWS_BARRIER) | ROW(ROWS_GAP))
-/* ...but only under these conditions. */
-enum condition {
+
+enum column_flag {
+    /* The column exists only if all of these that it has are met. */
     TRACE = 1 << 0,
     TIMING = 1 << 1,
-    TEXT = 1 << 2,
-    DATA = 1 << 3,
-    MIXED = 1 << 4, /* the table has several kinds of row */
+    FRAMED = 1 << 2, /* the capture numbers its frames */
+    PEOPLE = 1 << 3, /* text and the page */
+    DATA = 1 << 4,   /* CSV and JSON */
+    MIXED = 1 << 5,  /* the table has several kinds of row */
+    CONDITIONS = (1 << 6) - 1,
+
+    IS_TIME = 1 << 6,    /* its key gets a unit */
+    IS_NAME = 1 << 7,    /* it shows the name in `dimension`, and has no function */
+    TOTAL = 1 << 8,      /* text has a column per frame in its place, where there are several */
+    PER_FRAME = 1 << 9,  /* that column */
+    IF_MERGED = 1 << 10, /* people see it only if rows merge commands */
+    IF_VARIED = 1 << 11, /* people see it only if `dimension` has several names */
+    /* In CSV and JSON it comes after the columns of the first release, which keep their places. */
+    ADDED = 1 << 12,
 };
+
+struct column_definition {
+    const char *key, *heading; /* no heading: people do not see it */
+    unsigned kinds, flags;
+    struct cell (*cell)(const struct row *row);
+    enum dimension dimension;
+};
+
+#define COLUMN(key_, heading_, kinds_, flags_, cell_)                                              \
+    {                                                                                              \
+        .key = (key_), .heading = (heading_), .kinds = (kinds_), .flags = (flags_),                \
+        .cell = (cell_)                                                                            \
+    }
+#define NAME_COLUMN(key_, dimension_, kinds_, flags_)                                              \
+    {                                                                                              \
+        .key = (key_), .heading = (key_), .kinds = ROW(dimension_) | (kinds_),                     \
+        .flags = IS_NAME | (flags_), .dimension = (dimension_)                                     \
+    }
 
 /* In the order of the columns. The time and the names come first, to fit a narrow terminal. */
-enum content {
-    KIND,
-    EVENT,
-    FRAME,
-    TIME,
-    SHARE,
-    PER_FRAME,
-    MARKS,
-    QUEUE,
-    TYPE,
-    PIPELINE,
-    LABEL,
-    START,
-    EVENTS,
-    COMMANDS,
-    LONGEST,
-    WORKGROUPS,
-    WAVES,
-    WAVE_CYCLES,
-    WAVES_IN_FLIGHT,
-    OCCUPANCY,
-    MIX,
-    AFTER,
-    BEFORE,
-    BARRIERS,
-    INTERNAL,
-    TRANSITIONS,
-    INFERRED,
-    INCOMPLETE,
-    TRACED_WAVES,
-    INSTRUCTIONS,
-    CATEGORY, /* the first of them */
+static const struct column_definition definitions[] = {
+    COLUMN("kind", NULL, WORK | PLACED, MIXED, kind_cell),
+    COLUMN("event", "event", ROW(ROWS_EVENT), 0, event_cell),
+    NAME_COLUMN("frame", DIMENSION_FRAME, PLACED, TIMING | IF_VARIED),
+    NAME_COLUMN("frame", DIMENSION_FRAME, PLACED, TRACE | FRAMED | IF_VARIED | ADDED),
+    COLUMN("frame_time", "frame time", FRAME, IS_TIME | ADDED, frame_time_cell),
+    COLUMN("bound", "bound", FRAME, ADDED, bound_cell),
+    COLUMN("time", "time", WORK | PLACED, IS_TIME | TOTAL, time_cell),
+    COLUMN("share_percent", "share %", WORK, 0, share_cell),
+    COLUMN("time_per_frame", "per frame", REPEATING, TIMING | IS_TIME | PER_FRAME, per_frame_cell),
+    COLUMN("time_per_frame", "per frame", REPEATING, TRACE | FRAMED | IS_TIME | PER_FRAME | ADDED,
+           per_frame_cell),
+    COLUMN("self_time", "self", ROW(DIMENSION_LABEL), IS_TIME | TOTAL | ADDED, self_time_cell),
+    COLUMN("self_time_per_frame", "self", ROW(DIMENSION_LABEL), PEOPLE | IS_TIME | PER_FRAME,
+           self_per_frame_cell),
+    COLUMN("gpu_wait", "waits for GPU", FRAME, IS_TIME | ADDED, gpu_wait_cell),
+    COLUMN("present_wait", "for display", FRAME, IS_TIME | ADDED, present_wait_cell),
+    COLUMN("marks", "note", WORK | ROW(ROWS_GAP), PEOPLE, marks_cell),
+    NAME_COLUMN("queue", DIMENSION_QUEUE, PLACED | COMMANDS, IF_VARIED),
+    NAME_COLUMN("pass", DIMENSION_PASS, COMMANDS, ADDED),
+    NAME_COLUMN("type", DIMENSION_TYPE, COMMANDS, 0),
+    NAME_COLUMN("pipeline", DIMENSION_PIPELINE, COMMANDS, 0),
+    NAME_COLUMN("size", DIMENSION_SIZE, COMMANDS, ADDED),
+    NAME_COLUMN("shaders", DIMENSION_SHADERS, COMMANDS, ADDED),
+    NAME_COLUMN("label", DIMENSION_LABEL, PLACED | COMMANDS, 0),
+    COLUMN("start", "start", PLACED, IS_TIME, start_cell),
+    COLUMN("events", "events", GROUPS, TOTAL, events_cell),
+    COLUMN("events_per_frame", "events", REPEATING, PEOPLE | PER_FRAME, events_per_frame_cell),
+    COLUMN("commands", "commands", WORK, TIMING | IF_MERGED, commands_cell),
+    COLUMN("longest", "longest", GROUPS, IS_TIME, longest_cell),
+    COLUMN("workgroups", NULL, ROW(ROWS_EVENT), TRACE | DATA, workgroups_cell),
+    COLUMN("waves", "waves", WORK, TRACE, waves_cell),
+    COLUMN("wave_cycles", NULL, WORK, TRACE | DATA, wave_cycles_cell),
+    COLUMN("waves_in_flight", "in flight", WORK, TRACE, in_flight_cell),
+    COLUMN("occupancy_percent", "occupancy %", WORK, TRACE, occupancy_cell),
+    COLUMN("mix", "instruction mix", WORK, TRACE | PEOPLE, mix_cell),
+    COLUMN("after_event", "after event", ROW(ROWS_GAP), 0, after_cell),
+    COLUMN("before_event", "before event", ROW(ROWS_GAP), 0, before_cell),
+    COLUMN("barriers", "barriers", ROW(ROWS_GAP), TRACE, barriers_cell),
+    COLUMN("internal", "driver's own", ROW(ROWS_BARRIER), TRACE, internal_cell),
+    COLUMN("layout_transitions", "transitions", ROW(ROWS_BARRIER), TRACE, transitions_cell),
+    COLUMN("inferred", NULL, WORK | ROW(ROWS_GAP), DATA, inferred_cell),
+    COLUMN("incomplete", NULL, WORK, DATA, incomplete_cell),
+    COLUMN("traced_waves", NULL, WORK, TRACE | DATA, traced_waves_cell),
+    /* A column for each category of instruction follows this one. */
+    COLUMN("instructions", NULL, WORK, TRACE | DATA, instructions_cell),
 };
-static_assert(CATEGORY + SQTT_CATEGORY_COUNT <= TABLE_MAX_COLUMNS, "too many columns");
+static_assert(ARRAY_LENGTH(definitions) + SQTT_CATEGORY_COUNT <= TABLE_MAX_COLUMNS,
+              "too many columns");
 
-struct definition {
-    struct column column;
-    unsigned kinds, conditions;
-};
-
-/* Whether people need the column: not where all rows are alike. */
-static const char *if_several(const struct profile *profile, enum dimension dimension,
-                              const char *heading)
+static unsigned kinds_of(const struct view *view, const struct column_definition *definition)
 {
-    return profile->names[dimension].list.count > 1 ? heading : NULL;
+    bool is_key = definition->flags & IS_NAME && view->combined & ROW(definition->dimension);
+    return definition->kinds | (is_key ? ROW(DIMENSION_COMBINED) : 0);
 }
 
-void columns_init(struct columns *columns, const struct view *view, unsigned kinds,
-                  const struct order_entry *rows)
-{
-    const struct profile *p = view->summary->profile;
-    const struct summary_group *total = &view->summary->total;
-    const char *frame = kinds & GROUPS ? "frame" : if_several(p, DIMENSION_FRAME, "frame");
-    const char *queue = kinds & GROUPS ? "queue" : if_several(p, DIMENSION_QUEUE, "queue");
-    const char *per_frame = if_several(p, DIMENSION_FRAME, "us/frame");
-    const char *commands = total->commands > total->events ? "commands" : NULL;
-    const struct definition definitions[] = {
-        [KIND] = {{"kind"}, ROWS_ALL, MIXED},
-        [EVENT] = {{"event", "event"}, ROW(ROWS_EVENT)},
-        [FRAME] = {{"frame", frame}, PLACED | ROW(DIMENSION_FRAME), TIMING},
-        [TIME] = {{BY_UNIT(p, "time_"), BY_UNIT(p, "")}, ROWS_ALL},
-        [SHARE] = {{"share_percent", "share %"}, WORK},
-        [PER_FRAME] = {{"time_per_frame_us", per_frame}, GROUPS & ~ROW(DIMENSION_FRAME), TIMING},
-        [START] = {{BY_UNIT(p, "start_"), "start"}, PLACED},
-        [EVENTS] = {{"events", "events"}, GROUPS},
-        [COMMANDS] = {{"commands", commands}, WORK, TIMING},
-        [LONGEST] = {{BY_UNIT(p, "longest_"), "longest"}, GROUPS},
-        [WAVES] = {{"waves", "waves"}, WORK, TRACE},
-        [WAVE_CYCLES] = {{"wave_cycles"}, WORK, TRACE | DATA},
-        [WAVES_IN_FLIGHT] = {{"waves_in_flight", "in flight"}, WORK, TRACE},
-        [OCCUPANCY] = {{"occupancy_percent", "occupancy %"}, WORK, TRACE},
-        [MIX] = {{"mix", "instruction mix"}, WORK, TRACE | TEXT},
-        [AFTER] = {{"after_event", "after event"}, ROW(ROWS_GAP)},
-        [BEFORE] = {{"before_event", "before event"}, ROW(ROWS_GAP)},
-        [BARRIERS] = {{"barriers", "barriers"}, ROW(ROWS_GAP), TRACE},
-        [INTERNAL] = {{"internal", "driver's own"}, ROW(ROWS_BARRIER), TRACE},
-        [TRANSITIONS] = {{"layout_transitions", "transitions"}, ROW(ROWS_BARRIER), TRACE},
-        [MARKS] = {{"marks", "note"}, WORK | ROW(ROWS_GAP), TEXT},
-        [QUEUE] = {{"queue", queue}, PLACED | ROW(DIMENSION_QUEUE)},
-        [TYPE] = {{"type", "type"}, ROW(ROWS_EVENT) | ROW(DIMENSION_TYPE)},
-        [WORKGROUPS] = {{"workgroups", "workgroups"}, ROW(ROWS_EVENT), TRACE},
-        [PIPELINE] = {{"pipeline", "pipeline"}, ROW(ROWS_EVENT) | ROW(DIMENSION_PIPELINE)},
-        [LABEL] = {{"label", "label"}, PLACED | ROW(DIMENSION_LABEL)},
-        [INFERRED] = {{"inferred"}, WORK | ROW(ROWS_GAP), DATA},
-        [INCOMPLETE] = {{"incomplete"}, WORK, DATA},
-        [TRACED_WAVES] = {{"traced_waves"}, WORK, TRACE | DATA},
-        [INSTRUCTIONS] = {{"instructions"}, WORK, TRACE | DATA},
-    };
-
-    bool for_people = view->for_page || view->document->format == FORMAT_TEXT;
-    unsigned met = (p->trace ? TRACE : TIMING) | (for_people ? TEXT : DATA) |
-                   (kinds & (kinds - 1) ? MIXED : 0);
-    *columns = (struct columns){.view = view, .rows = rows};
-    for (unsigned content = 0; content < CATEGORY + SQTT_CATEGORY_COUNT; content++) {
-        struct definition definition = definitions[content < CATEGORY ? content : INSTRUCTIONS];
-        if (content >= CATEGORY)
-            definition.column.key = sqtt_category_name(content - CATEGORY);
-        if ((definition.kinds & kinds) && !(definition.conditions & ~met)) {
-            columns->headings[columns->count] = definition.column;
-            columns->contents[columns->count++] = (unsigned char)content;
-        }
-    }
-}
-
-static const enum content name_contents[DIMENSION_COUNT] = {
-    [DIMENSION_PIPELINE] = PIPELINE, [DIMENSION_LABEL] = LABEL, [DIMENSION_TYPE] = TYPE,
-    [DIMENSION_QUEUE] = QUEUE,       [DIMENSION_FRAME] = FRAME,
-};
-
-static void fill_name(const struct view *view, enum dimension dimension, uint32_t name,
-                      struct cell *all)
-{
-    all[name_contents[dimension]] =
-        view->for_page ? cell_count(name) : cell_name(view->summary->profile, dimension, name);
-}
-
-static void fill_work(const struct view *view, const struct summary_group *group,
-                      const struct analysis_work *work, struct cell *all)
-{
-    const struct profile *profile = view->summary->profile;
-    if (group->timed_events > 0) {
-        all[TIME] = cell_ticks(profile, group->time);
-        all[SHARE] = cell_percent((double)group->time, (double)view->summary->total.time);
-    }
-    all[COMMANDS] = cell_count(group->commands);
-    all[MARKS] = cell_marks(group->inferred, group->incomplete);
-    all[INFERRED] = cell_flag(group->inferred);
-    all[INCOMPLETE] = cell_flag(group->incomplete);
-    if (!work)
-        return;
-
-    all[WAVES] = cell_count(work->waves);
-    all[WAVE_CYCLES] = cell_count(work->wave_cycles);
-    all[WAVES_IN_FLIGHT] = cell_waves_in_flight(work, group->time);
-    all[OCCUPANCY] = cell_occupancy(profile, work, group->time);
-    all[MIX] = cell_instruction_mix(work);
-    all[TRACED_WAVES] = cell_count(work->traced_waves);
-    if (analysis_work_instructions(work) == 0)
-        return;
-    all[INSTRUCTIONS] = cell_count(analysis_work_instructions(work));
-    for (size_t i = 0; i < SQTT_CATEGORY_COUNT; i++)
-        all[CATEGORY + i] = cell_count(work->instructions[i]);
-}
-
-static void fill_group(const struct view *view, enum dimension dimension, uint32_t name,
-                       struct cell *all)
+static bool is_for_people(const struct view *view, const struct column_definition *definition,
+                          unsigned kinds)
 {
     const struct summary *summary = view->summary;
-    const struct profile *profile = summary->profile;
-    const struct summary_group *group = &summary->groups[dimension][name];
-    all[name_contents[dimension]] =
-        view->for_page ? cell_count(name)
-                       : cell_group_name(profile, dimension, name, view->document->format);
-    fill_work(view, group, profile->trace ? &summary->work[dimension][name] : NULL, all);
-    all[EVENTS] = cell_count(group->events);
-    if (group->timed_events == 0)
-        return;
-    all[LONGEST] = cell_ticks(profile, group->longest);
-    if (dimension != DIMENSION_FRAME)
-        all[PER_FRAME] = cell_per_frame(profile, group->time);
+    const struct names *names = summary->profile->names;
+    bool has_frames = names[DIMENSION_FRAME].list.count > 1;
+    if (definition->flags & PER_FRAME)
+        return has_frames;
+    if (definition->flags & TOTAL)
+        return !has_frames || !(kinds & REPEATING);
+    if (definition->flags & IF_MERGED)
+        return summary->total.commands > summary->total.events;
+    return !(definition->flags & IF_VARIED) || names[definition->dimension].list.count > 1 ||
+           kinds & (ROW(definition->dimension) | ROW(DIMENSION_COMBINED));
 }
 
-static void fill_event(const struct view *view, uint32_t index, struct cell *all)
+/* Text gives each time its own unit. The page has plain numbers, so its headings give the unit. */
+static void add_column(struct columns *columns, const struct column_definition *definition,
+                       unsigned kinds)
 {
+    const struct view *view = columns->view;
     const struct profile *profile = view->summary->profile;
-    const struct profile_event *event = &profile->events.items[index];
-    struct summary_group alone = summary_group_of(event);
-    fill_work(view, &alone, profile_event_work(profile, index), all);
-    all[EVENT] = cell_count(index);
-    if (event->timed || profile->trace)
-        all[START] = cell_ticks(profile, event->start);
-    for (enum dimension dimension = 0; dimension < DIMENSION_COUNT; dimension++)
-        fill_name(view, dimension, event->name[dimension], all);
-    if (profile->trace && profile->trace->events.items[index].has_groups) {
-        const uint32_t *size = profile->trace->events.items[index].groups;
-        all[WORKGROUPS] =
-            cell_printf("%" PRIu32 "x%" PRIu32 "x%" PRIu32, size[0], size[1], size[2]);
+    struct column column = {
+        .key = definition->key,
+        .heading = is_for_people(view, definition, kinds) ? definition->heading : NULL,
+    };
+    if (definition->flags & IS_TIME) {
+        char *key = columns->keys[columns->count][0], *heading = columns->keys[columns->count][1];
+        snprintf(key, sizeof(**columns->keys), "%s_%s", column.key, BY_UNIT(profile, ""));
+        column.key = key;
+        if (column.heading && (view->for_page || profile->ticks_per_us == 0)) {
+            snprintf(heading, sizeof(**columns->keys), "%s, %s", column.heading,
+                     BY_UNIT(profile, ""));
+            column.heading = heading;
+        }
+    }
+    columns->headings[columns->count] = column;
+    columns->definitions[columns->count++] = definition;
+
+    for (size_t i = 0; definition->cell == instructions_cell && i < SQTT_CATEGORY_COUNT; i++) {
+        columns->headings[columns->count] = (struct column){.key = sqtt_category_name(i)};
+        columns->definitions[columns->count++] = definition;
     }
 }
 
-static void fill_barrier(const struct view *view, uint32_t index, struct cell *all)
+static void take_names(struct row *row, const struct profile_event *event, unsigned dimensions)
 {
-    const struct profile *profile = view->summary->profile;
-    const struct profile_barrier *barrier = &profile->barriers.items[index];
-    all[START] = cell_ticks(profile, barrier->start);
-    all[TIME] = cell_ticks(profile, barrier->end - barrier->start);
-    all[INTERNAL] = cell_flag(barrier->internal);
-    all[TRANSITIONS] = cell_count(barrier->layout_transitions);
-    fill_name(view, DIMENSION_QUEUE, barrier->queue, all);
-    fill_name(view, DIMENSION_LABEL, barrier->label, all);
+    memcpy(row->name, event->name, sizeof(row->name));
+    row->named = dimensions;
+}
+
+static void describe_group(struct row *row)
+{
+    row->group = row->summary->groups[row->kind][row->index];
+    row->work = row->profile->trace ? &row->summary->work[row->kind][row->index] : NULL;
+    if (row->kind == DIMENSION_DRAW || row->kind == DIMENSION_COMBINED) {
+        take_names(row, &row->profile->events.items[row->group.first_event], ~row->group.varying);
+        return;
+    }
+    row->name[row->kind] = row->index;
+    row->named = ROW(row->kind);
+    if (row->kind == DIMENSION_FRAME)
+        row->frame = profile_cpu_frame(row->profile, row->index);
+}
+
+static void describe_event(struct row *row)
+{
+    const struct profile_event *event = &row->profile->events.items[row->index];
+    row->group = summary_group_of(event);
+    row->work = profile_event_work(row->profile, row->index);
+    row->has_start = event->timed || row->profile->trace;
+    row->start = event->start;
+    take_names(row, event, GROUPS);
+}
+
+static void describe_interval(struct row *row, int64_t start, int64_t end)
+{
+    row->group = (struct summary_group){.time = end - start, .timed_events = 1};
+    row->has_start = true;
+    row->start = start;
+}
+
+static void describe_barrier(struct row *row)
+{
+    const struct profile_barrier *barrier = &row->profile->barriers.items[row->index];
+    describe_interval(row, barrier->start, barrier->end);
+    row->name[DIMENSION_QUEUE] = barrier->queue;
+    row->name[DIMENSION_LABEL] = barrier->label;
+    row->named = ROW(DIMENSION_QUEUE) | ROW(DIMENSION_LABEL);
 }
 
 /* A gap takes the names of the event that ends it. */
-static void fill_gap(const struct view *view, uint32_t index, struct cell *all)
+static void describe_gap(struct row *row)
 {
-    const struct profile *profile = view->summary->profile;
-    const struct summary_gap *gap = &view->summary->gaps.items[index];
-    const struct profile_event *next = &profile->events.items[gap->before];
-    bool inferred = next->inferred || profile->events.items[gap->after].inferred;
-    all[START] = cell_ticks(profile, gap->start);
-    all[TIME] = cell_ticks(profile, gap->end - gap->start);
-    all[AFTER] = cell_count(gap->after);
-    all[BEFORE] = cell_count(gap->before);
-    all[BARRIERS] = cell_count(gap->barriers);
-    all[MARKS] = cell_marks(inferred, false);
-    all[INFERRED] = cell_flag(inferred);
-    fill_name(view, DIMENSION_FRAME, next->name[DIMENSION_FRAME], all);
-    fill_name(view, DIMENSION_QUEUE, next->name[DIMENSION_QUEUE], all);
-    fill_name(view, DIMENSION_LABEL, next->name[DIMENSION_LABEL], all);
+    const struct summary_gap *gap = &row->summary->gaps.items[row->index];
+    const struct profile_event *events = row->profile->events.items;
+    describe_interval(row, gap->start, gap->end);
+    row->group.inferred = events[gap->before].inferred || events[gap->after].inferred;
+    take_names(row, &events[gap->before], GROUPS);
 }
 
-void columns_fill_row(const void *context, size_t row, struct cell *cells)
+static void fill_row(const void *context, size_t index, struct cell *cells)
 {
     const struct columns *columns = context;
-    const struct order_entry *entry = &columns->rows[row];
-    struct cell all[CATEGORY + SQTT_CATEGORY_COUNT];
-    for (size_t i = 0; i < ARRAY_LENGTH(all); i++)
-        all[i].type = CELL_NONE;
-
-    all[KIND] = cell_text(view_kinds[entry->group].word);
-    if (entry->group == ROWS_EVENT)
-        fill_event(columns->view, entry->index, all);
-    else if (entry->group == ROWS_BARRIER)
-        fill_barrier(columns->view, entry->index, all);
-    else if (entry->group == ROWS_GAP)
-        fill_gap(columns->view, entry->index, all);
+    struct row row = {
+        .columns = columns,
+        .summary = columns->view->summary,
+        .profile = columns->view->summary->profile,
+        .kind = columns->rows ? columns->rows[index].group : columns->kind,
+        .index = columns->rows ? columns->rows[index].index : (uint32_t)index,
+    };
+    if (row.kind == ROWS_EVENT)
+        describe_event(&row);
+    else if (row.kind == ROWS_BARRIER)
+        describe_barrier(&row);
+    else if (row.kind == ROWS_GAP)
+        describe_gap(&row);
     else
-        fill_group(columns->view, entry->group, entry->index, all);
+        describe_group(&row);
 
-    for (size_t i = 0; i < columns->count; i++)
-        cells[i] = all[columns->contents[i]];
+    for (size_t i = 0, category = 0; i < columns->count; i++) {
+        const struct column_definition *definition = columns->definitions[i];
+        if (!(kinds_of(columns->view, definition) & ROW(row.kind)))
+            continue;
+        if (definition->flags & IS_NAME)
+            cells[i] = name_cell(&row, definition->dimension);
+        else if (i > 0 && definition == columns->definitions[i - 1])
+            cells[i] = category_cell(&row, category++);
+        else
+            cells[i] = definition->cell(&row);
+    }
+}
+
+struct table columns_table(struct columns *columns, const struct view *view, unsigned kinds,
+                           const struct order_entry *rows, size_t row_count)
+{
+    const struct profile *profile = view->summary->profile;
+    bool for_people = view->for_page || is_text(view);
+    unsigned met = (profile->trace ? TRACE : TIMING) | (for_people ? PEOPLE : DATA) |
+                   (profile->names[DIMENSION_FRAME].list.count ? FRAMED : 0) |
+                   (kinds & (kinds - 1) ? MIXED : 0);
+    *columns = (struct columns){.view = view, .rows = rows, .kind = (unsigned)__builtin_ctz(kinds)};
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < ARRAY_LENGTH(definitions); i++) {
+            const struct column_definition *definition = &definitions[i];
+            bool is_late = !for_people && definition->flags & ADDED;
+            if (is_late == round && kinds_of(view, definition) & kinds &&
+                !(definition->flags & CONDITIONS & ~met))
+                add_column(columns, definition, kinds);
+        }
+    }
+    return (struct table){
+        .columns = columns->headings,
+        .column_count = columns->count,
+        .row_count = row_count,
+        .fill_row = fill_row,
+        .context = columns,
+        .in_csv = true,
+        .compact = view->for_page,
+    };
 }

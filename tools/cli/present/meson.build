@@ -3,10 +3,13 @@ subdir('page')
 present_sources = [
   page_html,
   files(
+    'answer.c',
     'cells.c',
     'columns.c',
+    'cpu_tables.c',
     'page.c',
     'perfetto.c',
+    'totals.c',
     'view.c',
   ),
 ]

@@ -140,7 +140,7 @@ static void write_event(struct perfetto_export *writer, uint32_t index)
     begin_slice(writer, "event", text[DIMENSION_TYPE],
                 (struct profile_region){event->start, event->end, NAME_NONE,
                                         event->name[DIMENSION_QUEUE], event->region});
-    fprintf(writer->file, "\"event\":%" PRIu32, index);
+    fprintf(writer->file, "\"event\":%" PRIu32, event->number);
     if (text[DIMENSION_FRAME])
         fprintf(writer->file, ",\"frame\":%s", text[DIMENSION_FRAME]);
     write_text(writer, ",\"pipeline\":", text[DIMENSION_PIPELINE]);
@@ -214,7 +214,8 @@ static void write_occupancy(struct perfetto_export *writer, const struct analysi
             fprintf(writer->file, ",\n{\"ph\":\"C\",\"pid\":%d,\"name\":\"engine %" PRIu32 "\"",
                     COUNTER_PROCESS, engine->index);
             uint64_t cycles = MIN(bin * trace->bin_cycles, (uint64_t)PROFILE_MAX_TICKS);
-            write_time(writer, "ts", nanoseconds(writer->profile, (int64_t)cycles));
+            write_time(writer, "ts",
+                       nanoseconds(writer->profile, writer->profile->gpu_start + (int64_t)cycles));
             fprintf(writer->file, ",\"args\":{\"waves\":%.2f}}", (double)waves);
         }
     }

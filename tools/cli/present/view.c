@@ -4,70 +4,37 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "present/answer.h"
 #include "present/cells.h"
 #include "present/columns.h"
+#include "present/cpu_tables.h"
+#include "present/totals.h"
+
+#define KIND(word_, key_, title_) .word = (word_), .key = (key_), .title = (title_)
 
 const struct view_kind view_kinds[ROWS_KIND_COUNT] = {
-    [DIMENSION_LABEL] = {"label", "labels", "Labels"},
-    [DIMENSION_PIPELINE] = {"pipeline", "pipelines", "Pipelines"},
-    [DIMENSION_TYPE] = {"type", "types", "Command types"},
-    [DIMENSION_QUEUE] = {"queue", "queues", "Queues"},
-    [DIMENSION_FRAME] = {"frame", "frames", "Frames"},
-    [ROWS_EVENT] = {"event", "events", "Events"},
-    [ROWS_BARRIER] = {"barrier", "barriers", "Barriers"},
-    [ROWS_GAP] = {"gap", "gaps", "Idle gaps"},
+    [DIMENSION_LABEL] = {KIND("label", "labels", "Labels")},
+    [DIMENSION_PIPELINE] = {KIND("pipeline", "pipelines", "Pipelines")},
+    [DIMENSION_TYPE] = {KIND("type", "types", "Command types")},
+    [DIMENSION_QUEUE] = {KIND("queue", "queues", "Queues")},
+    [DIMENSION_FRAME] = {KIND("frame", "frames", "Frames")},
+    [DIMENSION_PASS] = {KIND("pass", "passes", "Passes")},
+    [DIMENSION_SIZE] = {KIND("size", "sizes", "Sizes")},
+    [DIMENSION_SHADERS] = {KIND("shaders", "shader_sets", "Shaders")},
+    [DIMENSION_DRAW] = {KIND("draw", "draws", "Draws and other commands")},
+    [DIMENSION_COMBINED] = {KIND("group", "groups", "Groups")},
+    [ROWS_EVENT] = {KIND("event", "events", "Events")},
+    [ROWS_BARRIER] = {KIND("barrier", "barriers", "Barriers")},
+    [ROWS_GAP] = {KIND("gap", "gaps", "Idle gaps")},
+    [ROWS_HITCH] = {KIND("hitch", "hitches", "Hitches"), .print = print_hitches},
+    [ROWS_CALL] = {KIND("call", "calls", "Calls on the CPU"), .print = print_calls},
+    [ROWS_QUEUE_EVENT] = {KIND("queue_event", "queue_events", "Queue events"),
+                          .print = print_queue_events},
 };
 
-static struct cell cell_if(bool known, struct cell cell)
+static bool is_text(const struct view *view)
 {
-    return known ? cell : cell_none();
-}
-
-static void print_totals(const struct view *view)
-{
-    static const struct analysis no_trace;
-    const struct summary *summary = view->summary;
-    const struct profile *p = summary->profile;
-    const struct analysis_chip *chip = &(p->trace ? p->trace : &no_trace)->chip;
-    const struct analysis_work *work = &summary->total_work;
-    int64_t time = summary->total.time;
-    bool timed = summary->total.timed_events > 0;
-    uint64_t stray_waves = p->trace ? p->trace->unattributed.waves : 0;
-    size_t frames = p->names[DIMENSION_FRAME].list.count;
-
-    const struct field fields[] = {
-        {"file", "File", cell_text(view->path)},
-        {"source", "Source", cell_text(p->source)},
-        {"gpu", "GPU", cell_if(*chip->name, cell_text(chip->name))},
-        {"generation", "Generation", cell_if(p->trace, cell_text(chip->generation))},
-        {"shader_clock_mhz", "Shader clock, MHz",
-         cell_if(chip->shader_clock_hz > 0, cell_real(p->ticks_per_us, 0))},
-        {"frame_count", "Frames", cell_if(frames > 0, cell_count(frames))},
-        {"event_count", "Events", cell_count(summary->total.events)},
-        {"command_count", summary->total.commands > summary->total.events ? "Commands" : NULL,
-         cell_count(summary->total.commands)},
-        {BY_UNIT(p, "span_"), BY_UNIT(p, "Span, "), cell_ticks(p, p->span)},
-        {BY_UNIT(p, "time_"), BY_UNIT(p, "GPU time, "), cell_if(timed, cell_ticks(p, time))},
-        {"time_per_frame_us", frames > 1 ? "Per frame, us" : NULL,
-         timed ? cell_per_frame(p, time) : cell_none()},
-        {"busy_percent", "Busy, % of span",
-         cell_if(timed, cell_percent((double)time, (double)p->span))},
-        {"gap_count", "Idle gaps", cell_count(summary->gaps.count)},
-        {BY_UNIT(p, "gap_"), summary->gaps.count ? BY_UNIT(p, "In idle gaps, ") : NULL,
-         cell_ticks(p, summary->gap_time)},
-        {"barrier_count", "Barriers", cell_if(p->trace, cell_count(p->barriers.count))},
-        {BY_UNIT(p, "barrier_"), p->barriers.count ? BY_UNIT(p, "In barriers, ") : NULL,
-         cell_if(p->trace, cell_ticks(p, summary->barrier_time))},
-        {"waves", "Waves", cell_if(p->trace, cell_count(work->waves))},
-        {"unattributed_waves", stray_waves ? "Waves of no event" : NULL,
-         cell_if(p->trace, cell_count(stray_waves))},
-        {"waves_in_flight", "Waves in flight", cell_if(p->trace, cell_waves_in_flight(work, time))},
-        {"occupancy_percent", "Occupancy, %",
-         p->trace ? cell_occupancy(p, work, time) : cell_none()},
-        {"inferred", NULL, cell_flag(summary->total.inferred)},
-        {"incomplete", NULL, cell_flag(summary->total.incomplete || p->damaged)},
-    };
-    document_fields(view->document, fields, ARRAY_LENGTH(fields));
+    return view->document->format == FORMAT_TEXT;
 }
 
 static size_t candidate_count(const struct summary *summary, unsigned kind)
@@ -85,10 +52,24 @@ static size_t candidate_count(const struct summary *summary, unsigned kind)
     }
 }
 
-static int64_t row_time(const struct summary *summary, unsigned kind, size_t i)
+static int64_t weigh_group(const struct view *view, enum dimension dimension, uint32_t name)
 {
+    const struct summary_group *group = &view->summary->groups[dimension][name];
+    /* Copies and clears are no pipeline. People find them among the command types. */
+    if (name == NAME_NONE &&
+        (group->events == 0 || (dimension == DIMENSION_PIPELINE && is_text(view))))
+        return VIEW_NO_ROW;
+    const struct cpu_frame *frame =
+        dimension == DIMENSION_FRAME ? profile_cpu_frame(view->summary->profile, name) : NULL;
+    return frame ? frame->end - frame->start : group->time;
+}
+
+static int64_t weigh_row(const void *context, size_t i)
+{
+    const struct columns *columns = context;
+    const struct summary *summary = columns->view->summary;
     const struct profile *profile = summary->profile;
-    switch (kind) {
+    switch (columns->kind) {
     case ROWS_EVENT:
         return summary_group_of(&profile->events.items[i]).time;
     case ROWS_BARRIER:
@@ -96,47 +77,36 @@ static int64_t row_time(const struct summary *summary, unsigned kind, size_t i)
     case ROWS_GAP:
         return summary->gaps.items[i].end - summary->gaps.items[i].start;
     default:
-        return summary->groups[kind][i].time;
+        return weigh_group(columns->view, columns->kind, (uint32_t)i);
     }
 }
 
-/* Appends the top rows of one kind, and says how many there are in all. */
-static bool choose_rows(const struct view *view, unsigned kind, struct order *rows, size_t *total)
+/* Appends a table's top rows to `rows`, and says how many pass the filter. */
+static bool choose_rows(const struct view *view, unsigned kind, const struct table *table,
+                        int64_t (*weigh)(const void *, size_t), struct order *rows, size_t *total)
 {
-    size_t first = rows->count, candidates = candidate_count(view->summary, kind);
+    size_t first = rows->count;
     *total = 0;
-    for (size_t i = 0; i < candidates; i++) {
-        if (kind < DIMENSION_COUNT && i == NAME_NONE && view->summary->groups[kind][i].events == 0)
-            continue;
-        ++*total;
-        if (!order_add(rows, kind, view->in_file_order ? 0 : -row_time(view->summary, kind, i), i))
-            return false;
-        /* Pruning on the way keeps the sort short. */
+    for (size_t i = 0; i < table->row_count; i++) {
+        int64_t weight = weigh ? weigh(table->context, i) : 0;
+        if (weight != VIEW_NO_ROW &&
+            (!view->filter || table_row_contains(table, i, view->filter))) {
+            ++*total;
+            if (!order_add(rows, kind, view->in_file_order ? 0 : -weight, i))
+                return false;
+        }
+        /* Dropping rows on the way keeps the sort short. */
         size_t count = rows->count - first;
-        if (i + 1 == candidates || count / 2 >= MAX(view->top, 1024)) {
-            order_sort(&(struct order){rows->items + first, count});
+        if (count > 0 && (i + 1 == table->row_count || count / 2 >= MAX(view->top, 1024))) {
+            order_sort(&(struct order){.items = rows->items + first, .count = count});
             rows->count = first + MIN(count, view->top);
         }
     }
+    *view->shortened |= *total > view->top;
+    if (*total == 0 && view->kinds == ROW(kind))
+        message("%s has no %s%s", view->path, view_kinds[kind].key,
+                view->filter ? " that match --filter" : "");
     return true;
-}
-
-static void print_rows(const struct view *view, unsigned kinds, const struct order *rows,
-                       const char *key, const char *title)
-{
-    struct columns columns;
-    columns_init(&columns, view, kinds, rows->items);
-    document_table(view->document, &(struct table){
-                                       .key = key,
-                                       .title = title,
-                                       .columns = columns.headings,
-                                       .column_count = columns.count,
-                                       .row_count = rows->count,
-                                       .fill_row = columns_fill_row,
-                                       .context = &columns,
-                                       .in_csv = true,
-                                       .compact = view->for_page,
-                                   });
 }
 
 void view_title(char title[VIEW_TITLE_SIZE], const char *subject, size_t shown, size_t total)
@@ -153,38 +123,149 @@ void view_warn_of_top(const struct document *document, size_t top)
         message("these are the top %zu rows of each kind; --top all prints every row", top);
 }
 
-/* Unless it is asked for, text leaves out a table that would only repeat the totals. */
+/* An overview leaves out a table that would only repeat the totals or another table. */
 static bool is_worth_printing(const struct view *view, unsigned kind, size_t total)
 {
-    bool minor = kind == DIMENSION_TYPE || kind == DIMENSION_QUEUE || kind == DIMENSION_FRAME;
-    return !minor || total > 1 || view->kinds != ROWS_ALL || view->document->format != FORMAT_TEXT;
+    if (!view->is_overview || !is_text(view))
+        return true;
+    bool has_frames = view->summary->profile->names[DIMENSION_FRAME].list.count > 1;
+    switch (kind) {
+    case DIMENSION_TYPE:
+    case DIMENSION_QUEUE:
+    case DIMENSION_FRAME:
+        return total > 1;
+    case DIMENSION_DRAW:
+        return has_frames;
+    case ROWS_EVENT:
+        return !has_frames;
+    default:
+        return true;
+    }
 }
 
-static int print_tables(const struct view *view, struct error *error)
+static void print_titled(const struct view *view, unsigned kind, struct table table, size_t total)
 {
-    bool one_table = view->document->format == FORMAT_CSV, shortened = false, done = true;
-    struct order rows = {0};
-    for (unsigned kind = 0; done && kind < ROWS_KIND_COUNT; kind++) {
-        size_t total;
-        if (!(view->kinds & 1u << kind) || !(done = choose_rows(view, kind, &rows, &total)))
-            continue;
-        if (total == 0 && view->kinds == 1u << kind)
-            message("%s has no %s", view->path, view_kinds[kind].key);
-        shortened |= total > view->top;
-        if (one_table)
-            continue;
-        char title[VIEW_TITLE_SIZE];
-        view_title(title, view_kinds[kind].title, rows.count, total);
-        if (is_worth_printing(view, kind, total))
-            print_rows(view, 1u << kind, &rows, view_kinds[kind].key, title);
-        rows.count = 0;
+    char title[VIEW_TITLE_SIZE];
+    view_title(title, view_kinds[kind].title, table.row_count, total);
+    table.key = view_kinds[kind].key;
+    table.title = title;
+    table.in_csv = true;
+    table.compact = view->for_page;
+    if (is_worth_printing(view, kind, total))
+        document_table(view->document, &table);
+}
+
+struct chosen_rows {
+    const struct table *table;
+    struct order rows;
+};
+
+static void fill_chosen_row(const void *context, size_t row, struct cell *cells)
+{
+    const struct chosen_rows *chosen = context;
+    chosen->table->fill_row(chosen->table->context, chosen->rows.items[row].index, cells);
+}
+
+int view_print_table(const struct view *view, unsigned kind, const struct table *table,
+                     int64_t (*weigh)(const void *context, size_t row), struct error *error)
+{
+    struct chosen_rows chosen = {.table = table};
+    size_t total;
+    bool done = choose_rows(view, kind, table, weigh, &chosen.rows, &total);
+    struct table shown = *table;
+    shown.row_count = chosen.rows.count;
+    shown.fill_row = fill_chosen_row;
+    shown.context = &chosen;
+    if (done)
+        print_titled(view, kind, shown, total);
+    free(chosen.rows.items);
+    return done ? 0 : profile_out_of_memory(error);
+}
+
+/* Puts each label after its parent, and keeps the order among siblings. A parent takes at least as
+ * long as its children, so it comes before them in `rows`. */
+static bool arrange_as_tree(const struct names *labels, struct order *rows)
+{
+    /* By label: first the rows of its subtree, then where its next child goes. */
+    size_t *slots = calloc(names_end(labels), sizeof(*slots)), next_root = 0;
+    if (!slots)
+        return false;
+    for (size_t i = rows->count; i-- > 0;) {
+        uint32_t label = rows->items[i].index, parent = names_parent(labels, label);
+        slots[label]++;
+        if (parent != NAME_NONE)
+            slots[parent] += slots[label];
     }
-    if (done && one_table)
-        print_rows(view, view->kinds, &rows, NULL, NULL);
-    if (done && shortened)
-        view_warn_of_top(view->document, view->top);
+    for (size_t i = 0; i < rows->count; i++) {
+        uint32_t label = rows->items[i].index, parent = names_parent(labels, label);
+        size_t *next = parent == NAME_NONE ? &next_root : &slots[parent], place = *next;
+        *next += slots[label];
+        slots[label] = place + 1;
+        rows->items[i].key = (int64_t)place;
+    }
+    order_sort(rows);
+    free(slots);
+    return true;
+}
+
+static bool choose_shared_rows(const struct view *view, unsigned kind, struct order *rows,
+                               size_t *total)
+{
+    struct columns columns;
+    struct table all =
+        columns_table(&columns, view, ROW(kind), NULL, candidate_count(view->summary, kind));
+    return choose_rows(view, kind, &all, weigh_row, rows, total);
+}
+
+static int print_table(const struct view *view, unsigned kind, struct error *error)
+{
+    if (view_kinds[kind].print)
+        return view_kinds[kind].print(view, error);
+    bool as_tree = kind == DIMENSION_LABEL && is_text(view) && !view->filter;
+    struct order rows = {0};
+    size_t total;
+    bool done = choose_shared_rows(view, kind, &rows, &total) &&
+                (!as_tree || arrange_as_tree(&view->summary->profile->names[kind], &rows));
+    if (done) {
+        struct columns columns;
+        struct table table = columns_table(&columns, view, ROW(kind), rows.items, rows.count);
+        columns.indents_labels = as_tree;
+        print_titled(view, kind, table, total);
+    }
     free(rows.items);
     return done ? 0 : profile_out_of_memory(error);
+}
+
+/* CSV holds one table, so there the kinds of row share it. */
+static int print_mixed_table(const struct view *view, struct error *error)
+{
+    struct order rows = {0};
+    bool done = true;
+    for (unsigned kind = 0; done && kind < ROWS_KIND_COUNT; kind++) {
+        if (view->kinds & ROWS_ALL & ROW(kind))
+            done = choose_shared_rows(view, kind, &rows, &(size_t){0});
+    }
+    if (done) {
+        struct columns columns;
+        struct table table =
+            columns_table(&columns, view, view->kinds & ROWS_ALL, rows.items, rows.count);
+        document_table(view->document, &table);
+    }
+    free(rows.items);
+    return done ? 0 : profile_out_of_memory(error);
+}
+
+/* The passes say the most of an unlabelled program, so they come first. */
+static int print_tables(const struct view *view, struct error *error)
+{
+    if (view->document->format == FORMAT_CSV && view->kinds & (view->kinds - 1))
+        return print_mixed_table(view, error);
+    int result = view->kinds & ROW(DIMENSION_PASS) ? print_table(view, DIMENSION_PASS, error) : 0;
+    for (unsigned kind = 0; result == 0 && kind < ROWS_KIND_COUNT; kind++) {
+        if (kind != DIMENSION_PASS && view->kinds & ROW(kind))
+            result = print_table(view, kind, error);
+    }
+    return result;
 }
 
 static int print_notes(const struct view *view, struct error *error)
@@ -216,10 +297,15 @@ static int print_notes(const struct view *view, struct error *error)
 
 static int print_document(const struct view *view, struct error *error)
 {
-    print_totals(view);
+    int result = answer_print(view, error);
+    if (result != 0)
+        return result;
+    totals_print(view);
     if (view->print_more)
         view->print_more(view->document, view->summary);
-    int result = print_tables(view, error);
+    result = print_tables(view, error);
+    if (result == 0 && *view->shortened)
+        view_warn_of_top(view->document, view->top);
     if (result == 0)
         result = print_notes(view, error);
     return result != 0 ? result : document_end(view->document, error);
@@ -234,6 +320,7 @@ int view_print(struct view view, const struct profile *profile, FILE *file, enum
         struct document document = document_begin(file, format);
         view.summary = &summary;
         view.document = &document;
+        view.shortened = &(bool){false};
         result = print_document(&view, error);
     }
     summary_finish(&summary);

@@ -1,29 +1,48 @@
 /* SPDX-License-Identifier: MIT */
-/* A summary as tables. All kinds of row draw on one list of columns, so CSV can hold them all. */
+/* A summary as one document: the totals, a table for each kind of row, and notes. */
 #pragma once
 
 #include "output/document.h"
 #include "reader/order.h"
 #include "reader/summary.h"
 
-/* Kinds of row: each dimension's groups, then these. */
+/* Kinds of row: each dimension's groups, then these. To add a table, add a kind at the end and its
+ * entry in `view_kinds`, with a `print` function. */
 enum {
     ROWS_EVENT = DIMENSION_COUNT,
     ROWS_BARRIER,
     ROWS_GAP,
+    ROWS_HITCH,
+    ROWS_CALL,
+    ROWS_QUEUE_EVENT,
     ROWS_KIND_COUNT,
 };
-#define ROWS_ALL ((1u << ROWS_KIND_COUNT) - 1)
+#define ROW(kind) (1u << (kind))
+/* The tables that every profile can give, and whose columns are in columns.c. */
+#define ROWS_ALL                                                                                   \
+    (ROW(DIMENSION_LABEL) | ROW(DIMENSION_PIPELINE) | ROW(DIMENSION_TYPE) | ROW(DIMENSION_QUEUE) | \
+     ROW(DIMENSION_FRAME) | ROW(DIMENSION_PASS) | ROW(ROWS_EVENT) | ROW(ROWS_BARRIER) |            \
+     ROW(ROWS_GAP))
+
+struct view;
 
 struct view_kind {
-    const char *word, *key, *title;
+    const char *word;  /* for --by, and in CSV's `kind` */
+    const char *key;   /* of its array in JSON */
+    const char *title; /* in text */
+    /* For a table with columns of its own, which CSV holds only alone. It calls view_print_table(),
+     * and returns 0 or -errno. NULL for the kinds of columns.c. */
+    int (*print)(const struct view *view, struct error *error);
 };
 extern const struct view_kind view_kinds[ROWS_KIND_COUNT];
 
 struct view {
     const char *path;
-    unsigned kinds; /* a bit for each kind of row */
+    unsigned kinds;    /* ROW() of each kind */
+    unsigned combined; /* ROW() of each dimension that DIMENSION_COMBINED was made of */
     size_t top;
+    const char *filter; /* if not NULL, only rows with this text in a name, in any letter case */
+    bool is_overview;   /* text leaves out the tables that say little */
     bool in_file_order; /* else the longest time comes first */
     bool for_page;      /* compact tables, with names by number */
     void (*print_more)(struct document *document, const struct summary *summary); /* or NULL */
@@ -31,7 +50,17 @@ struct view {
     /* view_print() supplies these. */
     const struct summary *summary;
     struct document *document;
+    bool *shortened; /* set when --top left rows out */
 };
+
+/* From a `weigh` function: the row does not exist. */
+#define VIEW_NO_ROW INT64_MIN
+
+/* Prints the rows of `table` that pass the view's filter, the heaviest first, up to its `top`.
+ * Without `weigh` they keep their order. The kind gives the key and the title. Returns 0 or
+ * -ENOMEM. */
+int view_print_table(const struct view *view, unsigned kind, const struct table *table,
+                     int64_t (*weigh)(const void *context, size_t row), struct error *error);
 
 #define VIEW_TITLE_SIZE 80
 /* "Labels", or "Labels, top 20 of 75". */

@@ -2,7 +2,7 @@
 // The figures that page.c wrote, and how they are spelled. Names reach the page only as text.
 "use strict";
 
-const NAMED = ["label", "pipeline", "type", "queue", "frame"];
+const NAMED = ["label", "pipeline", "type", "queue", "frame", "pass", "size", "shaders"];
 
 function element(tag, text, className) {
   const created = document.createElement(tag);

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* The steps that fill a profile's `cpu`. All return false when out of memory. */
+#pragma once
+
+#include "gpu_activity.h"
+#include "reader/profile.h"
+#include "settings/parse.h"
+
+/* Does all of it, for the frames in `wanted`, or for all if that is NULL. If frames begin before
+ * the first event, the GPU's times move so that 0 is the first frame's start. */
+bool profile_add_cpu_timeline(struct profile *profile, const struct range_list *wanted);
+
+/* `tids` has each frame's thread. */
+bool frames_find_bounds(struct profile *profile, const struct gpu_activity *activity,
+                        const uint32_t *tids);
+bool frames_find_hitches(struct profile *profile, const struct gpu_activity *activity,
+                         const uint32_t *tids);
+
+/* The index of the first frame that ends after `time`. */
+size_t frames_after(const struct cpu_timeline *cpu, int64_t time);
+/* NULL if it neither made a call nor ended a frame. */
+const struct cpu_thread *frames_find_thread(const struct cpu_timeline *cpu, uint32_t tid);

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: MIT */
+/* Gives each render pass a name, and an identity that lasts over frames and runs. */
+#pragma once
+
+#include "reader/profile.h"
+
+/* From the events' `renderpass` and the context file, fills DIMENSION_PASS, `pass_keys`,
+ * `pass_runs` and the events' `position`. False when out of memory. */
+bool profile_find_passes(struct profile *profile);

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* What a trace's queue events say of its frames and clocks. All return false when out of memory. */
+#pragma once
+
+#include "clock_map.h"
+
+/* Gives each event the frame in which its command buffer was submitted. Unless the context file
+ * has frames, adds one to it from each present to the next. */
+bool trace_find_frames(struct profile *profile);
+
+/* Adds a point for each command buffer whose start is both in the tokens and in a queue event. */
+bool trace_map_clock(const struct profile *profile, struct clock_map *map);
+
+bool trace_add_queue_events(struct profile *profile, const struct clock_map *map);

@@ -1,0 +1,235 @@
+# SPDX-License-Identifier: MIT
+"""What the reader makes of a context file: passes, frames, their bounds, and hitches."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import harness
+import reading
+from harness import radv
+from reading import Record, Work, pick
+
+RGBA16F, BGRA8, D32 = 97, 44, 126
+MAIN, LOADER = 100, 101
+# CLOCK_MONOTONIC when the GPU's clock reads 0.
+EPOCH_NS = 5_000_000_000_000
+
+
+def ns(milliseconds: float) -> int:
+    return round(milliseconds * 1e6)
+
+
+def pass_record(number: int, size: int, *formats: int, **more: object) -> Record:
+    targets = [{"format": each} for each in formats]
+    return {"type": "pass", "id": number, "width": size, "height": size, "targets": targets} | more
+
+
+class Passes(reading.Case):
+    def capture(self, name: str, records: list[Record], *frames: Sequence[int]) -> Path:
+        """Each frame lists its passes' ids. A pass has one draw, of as many microseconds."""
+        rows: list[Work] = []
+        for frame, ids in enumerate(frames):
+            for number in ids:
+                start, renderpass = len(rows) * 100, len(rows) + 1
+                rows.append(Work(start, start + number, frame=frame, renderpass=renderpass))
+                records = [*records, {"type": "pass_run", "pass": number, "renderpass": renderpass}]
+        path = self.timing_file(name, rows)
+        self.context_file(path, records)
+        return path
+
+    def passes(self, path: Path) -> dict[str, float]:
+        return dict(pick(self.json("report", path, "--by", "pass")["passes"], "pass time_us"))
+
+    def test_a_pass_is_named_by_label_then_targets_then_description(self) -> None:
+        named = [{"format": BGRA8, "name": "albedo"}, {"format": D32, "name": "depth"}]
+        records = [
+            pass_record(1, 2048, D32, label="Shadows"),
+            pass_record(2, 64, targets=named, label="Frame"),
+            pass_record(3, 1080, RGBA16F, D32, width=1920, label="Frame"),
+            pass_record(4, 8, 1000, samples=4, layers=2),
+        ]
+        self.assertEqual(
+            self.passes(self.capture("a.csv", records, [1, 2, 3, 4, 1], [1, 2, 3, 4])),
+            {
+                "Shadows": 2,
+                "albedo + depth": 4,
+                "pass 3: 1920x1080 RGBA16F + D32": 6,
+                "pass 4: 8x8 VkFormat 1000, 2 layers, 4x MSAA": 8,
+                "Shadows #2": 1,
+            },
+        )
+
+    def test_a_pass_that_runs_in_some_frames_does_not_rename_the_others(self) -> None:
+        records = [pass_record(1, 512, D32), pass_record(10, 64, BGRA8)]
+        path = self.capture("a.csv", records, [10], [1, 10], [10])
+        self.assertEqual(self.passes(path), {"pass 1: 512x512 D32": 1, "pass 2: 64x64 BGRA8": 30})
+        self.assertRegex(self.tool("report", path).stdout, "Top passes: +97%, 10.0 us a frame: pass 2")
+
+    def test_without_records_a_pass_has_its_label_or_its_place(self) -> None:
+        rows = [
+            Work(frame * 100 + start, frame * 100 + start + time, label, "", frame, renderpass=n)
+            for frame in range(2)
+            for start, time, label, n in [
+                (0, 1, "sky > sun", 2 * frame + 1),
+                (10, 2, "sky > moon", 2 * frame + 1),
+                (20, 4, "", 2 * frame + 2),
+                (30, 8, "", 0),
+            ]
+        ]
+        path = self.timing_file("a.csv", rows)
+        self.assertEqual(self.passes(path), {"sky": 6, "pass 2": 8, None: 16})
+        report = self.json("report", path)
+        self.assertEqual(pick(report["frames"], "frame_time_us bound"), [(None, None)] * 2)
+        self.assertEqual(pick([report], "bound hitch_count"), [(None, None)])
+
+
+class Frame(NamedTuple):
+    """Milliseconds from the frame's start."""
+
+    time: float
+    gpu: tuple[float, float] = (1, 2)
+    # Each is a kind, start, duration, detail and thread.
+    calls: Sequence[tuple[str, float, float, int, int]] = (("present", 9.9, 0.1, 0, MAIN),)
+
+
+class Frames(reading.Case):
+    def capture(self, *frames: Frame, calibrated: bool = True, more: Sequence[Record] = ()) -> Path:
+        records: list[Record] = [{"type": "thread", "tid": LOADER, "name": "loader"}, *more]
+        if calibrated:
+            records.append({"type": "calibration", "cpu_ns": EPOCH_NS + 7, "gpu_ns": 7})
+        rows, start = [], 1000.0
+        for number, frame in enumerate(frames, 10):
+            begin = EPOCH_NS + ns(start)
+            bounds = {"start_ns": begin, "end_ns": begin + ns(frame.time)}
+            records.append({"type": "frame", "frame": number, "tid": MAIN} | bounds)
+            for kind, at, duration, detail, tid in frame.calls:
+                calls = [[kind, ns(at), ns(duration), detail], ["of a later release", 0, 0]]
+                records.append({"type": "calls", "tid": tid, "start_ns": begin, "calls": calls})
+            first, last = ((start + time) * 1000 for time in frame.gpu)
+            rows.append(Work(first, last, "scene", frame=number, renderpass=number))
+            start += frame.time
+        path = self.timing_file("a.csv", rows)
+        self.context_file(path, records)
+        return path
+
+    def test_what_bounds_a_frame(self) -> None:
+        present = ("present", 9.9, 0.1, 0, MAIN)
+        cases = [
+            ("cpu", Frame(10)),
+            ("gpu", Frame(10, (0, 9.5))),
+            ("gpu", Frame(10, (2, 9), [("fence", 2, 7, 0, MAIN), present])),
+            ("gpu", Frame(10, (2, 9), [("acquire", 2, 7, 0, MAIN)])),
+            ("present", Frame(10, (1, 2), [("acquire", 1, 8, 0, MAIN)])),
+            ("present", Frame(10, (1, 2), [("fence", 1, 8, 0, MAIN), present])),
+            ("gpu", Frame(10, (1, 2), [("fence", 1, 8, 0, MAIN)])),
+            ("cpu", Frame(10, (1, 2), [("fence", 0, 10, 0, LOADER), present])),
+            (None, Frame(10, calls=[])),
+        ]
+        for bound, frame in cases:
+            for calibrated in True, False:
+                with self.subTest(frame, calibrated=calibrated):
+                    report = self.json("report", self.capture(frame, calibrated=calibrated))
+                    self.assertEqual(pick(report["frames"], "frame_time_us bound"), [(1e4, bound)])
+
+    def test_a_stall_on_the_cpu_is_no_busy_gpu(self) -> None:
+        path = self.capture(Frame(304, (303, 303.2)), more=[{"type": "hitch", "frame": 10}])
+        report = self.json("report", path)
+        self.assertEqual(pick([report], "span_us busy_percent bound"), [(304_000, 0.07, "cpu")])
+        self.assertEqual(report["events"][0]["start_us"], 303_000)
+        self.assertIn("frame 10, 304 ms: 304 ms on thread 100, ", self.tool("report", path).stdout)
+
+    def test_a_hitch_is_named_by_its_cause(self) -> None:
+        compiles = [("pipeline", 1, 200, 2, LOADER), ("pipeline", 202, 91, 1, LOADER)]
+        causes = {
+            "291 ms creating 3 pipelines on thread loader": compiles,
+            "250 ms allocating 2.0 MiB in 1 call on thread 100": [("allocate", 1, 250, 2 << 20, MAIN)],
+            "299 ms waiting while the GPU was idle, as for the display": [("present", 3, 299, 0, MAIN)],
+        }
+        for cause, calls in causes.items():
+            path = self.capture(Frame(10), Frame(11), Frame(304, calls=calls), Frame(10), Frame(10))
+            text = self.tool("report", path).stdout
+            self.assertRegex(text, r"\AFrame time: +median 10.0 ms, 99th percentile 304 ms, worst")
+            self.assertRegex(text, f"\nHitches: +frame 12, 304 ms: {cause}\n\n")
+            self.assertEqual(pick(self.json("report", path)["hitches"], "frame cause"), [(12, cause)])
+
+    def test_a_wait_for_a_frame_in_flight_names_that_frame(self) -> None:
+        waits = Frame(100, (99, 100), [("fence", 1, 98, 0, MAIN)])
+        path = self.capture(Frame(10), Frame(10, (9, 108)), waits, Frame(10))
+        cause = "99.0 ms of GPU work, 98.0 ms of it for frame 11"
+        for options, expected in ([], cause + " in scene"), (["--frame", "12"], cause):
+            hitches = self.json("report", path, *options)["hitches"]
+            self.assertEqual(pick(hitches, "frame bound cause"), [(12, "gpu", expected)])
+
+    def test_calls_add_up_by_thread_and_kind(self) -> None:
+        frame = Frame(10, calls=[("submit", 0, 1, 0, MAIN), ("submit", 2, 2, 0, LOADER)])
+        calls = self.json("report", self.capture(frame, frame), "--by", "call")["calls"]
+        self.assertEqual(
+            pick(calls, "thread call calls time_per_frame_us"),
+            [("loader", "submit", 2, 2000), ("100", "submit", 2, 1000)],
+        )
+
+    def test_info_names_the_program_the_device_and_the_frames(self) -> None:
+        text = self.tool("info", self.capture(Frame(10), Frame(10))).stdout
+        self.assertRegex(text, r"Program: +game\nDevice: +A GPU\nFrames: +2 \(10 to 11\)\n")
+
+    def test_records_that_cannot_be_true_are_refused(self) -> None:
+        records: list[Record] = [
+            {"type": "frame", "frame": 1, "start_ns": 5, "end_ns": 4},
+            {"type": "frame", "frame": 99, "start_ns": 0, "end_ns": 4},
+            {"type": "calls", "start_ns": 0, "calls": [["fence", 0, -1]]},
+            {"type": "calls", "start_ns": 0, "calls": [7]},
+            {"type": "pass_run", "pass": 1},
+        ]
+        for record in records:
+            path = self.capture(Frame(10), more=[record])
+            self.fails("report", path, saying=r"a\.jsonl, line \d+: the record is damaged")
+
+    def test_every_reader_marks_a_capture_that_was_cut_off(self) -> None:
+        path = self.timing_file("a.csv", [Work(0, 1)])
+        for outcome in "complete", None, "program ended", "failed", "cut off":
+            self.context_file(path, [], outcome)
+            for command in "info", "report", "export":
+                with self.subTest(outcome, command=command):
+                    cut = outcome != "complete"
+                    self.assertEqual(self.json(command, path)["incomplete"], cut)
+                    result = self.tool(command, path)
+                    self.assertEqual("was cut off" in result.stdout + result.stderr, cut)
+
+
+class Traces(reading.Case):
+    def test_a_trace_has_frames_queue_events_and_passes(self) -> None:
+        script = "repeat=9 begin=once pass bind draw*2 endpass compute dispatch end submit wait"
+        command = [harness.program("vkscript"), *script.split(), "present", "done"]
+        (path,) = self.run_on(radv(25, "navi21"), command, settings={"frame": "5-7"}).files()
+        first, *_ = map(json.loads, path.with_suffix(".jsonl").read_text().splitlines())
+        info = self.json("info", path)
+        self.assertEqual(
+            pick([info], "program device first_frame last_frame incomplete"),
+            [("vkscript", first["device"], 5, 7, False)],
+        )
+
+        # Without frame records, a frame lasts from one present to the next.
+        self.context_file(path, [])
+        report = self.json("report", path, "--top", "all")
+        dispatches = sorted(
+            pick((e for e in report["events"] if e["type"] == "vkCmdDispatch"), "start_us frame")
+        )
+        self.assertEqual([frame for _, frame in dispatches], [5, 6, 7])
+        queue_events = report["queue_events"]
+        presents = [e["called_us"] for e in queue_events if e["type"] == "present"]
+        times = dict(pick(report["frames"], "frame frame_time_us"))
+        self.assertIsNone(times[5])
+        self.assertGreater(times[6], 0)
+        self.assertEqual(len(presents), 3)
+        for start, frame in dispatches:
+            submit = next(e for e in queue_events if e["frame"] == frame)
+            self.assertLessEqual(submit["start_us"], start)
+
+        # The first command buffer has the id 2.
+        run = {"pass": 1, "renderpass": 1, "command_buffer": 2, "first_event": 0, "event_count": 2}
+        self.context_file(path, [pass_record(1, 64, BGRA8), {"type": "pass_run"} | run])
+        events = json.loads(self.tool("export", path, "--format=json").stdout)["events"]
+        named = [event["event"] for event in events if event["pass"] == "pass 1: 64x64 BGRA8"]
+        self.assertEqual(named, [0, 1])
