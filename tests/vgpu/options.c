@@ -59,6 +59,7 @@ void options_read(void)
         .latency_us = read_number("VGPU_LATENCY_US", 200),
         .compute_latency_us = read_number("VGPU_COMPUTE_LATENCY_US", 0),
         .in_order = read_number("VGPU_IN_ORDER", 0),
+        .timestamp_ns = read_number("VGPU_TIMESTAMP_NS", 0),
         .work_bytes = read_number("VGPU_WORK_BYTES", 24),
         .pad_bytes = read_number("VGPU_PAD_BYTES", 0),
         .waves_only = read_number("VGPU_WAVES_ONLY", 0),

@@ -39,6 +39,7 @@ struct options {
     uint64_t latency_us;         /* From submission to execution. Default 200. */
     uint64_t compute_latency_us; /* Added on compute rings. */
     bool in_order;               /* A context's jobs on all rings run in order. */
+    uint64_t timestamp_ns;       /* What writing a timestamp costs, before it is read. */
 
     uint64_t work_bytes; /* Instruction tokens per engine for each draw or dispatch. Default 24. */
     uint64_t pad_bytes;  /* No-op tokens that end each engine's trace. They take no time. */

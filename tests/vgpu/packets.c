@@ -137,6 +137,7 @@ static bool copy_data(struct processor *processor, const struct packet *packet)
     } else if (source == SELECT_IMMEDIATE) {
         value = dwords[2] | (uint64_t)dwords[3] << 32;
     } else if (source == SELECT_TIMESTAMP) {
+        processor->clock_ns += options.timestamp_ns;
         value = chip_timestamp(processor->clock_ns);
     } else if (source != SELECT_GDS && !memory_read(processor->view, packet->name,
                                                     packet_address(dwords + 2), &value, size)) {
@@ -277,9 +278,11 @@ static bool end_of_pipe(struct processor *processor, const struct packet *packet
     };
     if (!tracer_event(processor, bits(packet->dwords[1], 0, 6)))
         return false;
-    uint64_t timestamp = chip_timestamp(processor->clock_ns);
-    if (select == TIMESTAMP)
+    if (select == TIMESTAMP) {
+        processor->clock_ns += options.timestamp_ns;
+        uint64_t timestamp = chip_timestamp(processor->clock_ns);
         return store(processor, packet, packet_address(address), &timestamp, sizeof(timestamp));
+    }
     return (select != DATA_32 && select != DATA_64) ||
            store(processor, packet, packet_address(address), data, select * sizeof(*data));
 }
