@@ -106,17 +106,22 @@ def captured_frame() -> None:
         body = f"repeat={DRAWS // draws // 2} bind=0 {turn} bind=1 {turn} done"
         return f"begin=once pass {body} endpass end"
 
+    def last_cpu_ms(result: Result) -> float:
+        *_, start, end = laps(result)["cpu"]
+        return (end - start) / 1e6
+
     for words, binds in (
         (recording(DRAWS), "one pipeline"),
         (rebinding(10), "a bind for every 10"),
         (rebinding(1), "a bind for each"),
     ):
-        frame = f"lap {words} submit lap=lap present wait"
+        frame = f"cputime=cpu lap {words} submit lap=lap cputime=cpu present wait"
         jobs = rivals(f"{warm_up()} repeat=2 {frame} done", 6, {"execute": 1})
         what = f"Recording and submitting a captured frame of {DRAWS:,} draws, {binds}"
         counts = [count_laps(job)[-1].instructions / 1e6 for job in jobs]
         compare(f"{what}, M instructions", counts, 1)
         compare(f"{what}, ms", least(jobs, lambda result: laps(result)["lap"][-1] / 1e6), 2)
+        compare(f"{what}, the thread's CPU ms", least(jobs, last_cpu_ms), 2)
 
 
 def start_up() -> None:

@@ -69,11 +69,14 @@ struct stream_step {
 
 struct shader_tracker;
 
+#define STREAM_RECENT_SETS 251u
+
 struct stream {
     struct stream_source source;
     ARRAY_OF(uint32_t) dwords;
     ARRAY_OF(struct stream_step) steps; /* In the order in which they run. */
     ARRAY_OF(struct shader_set) shaders;
+    uint32_t recent_sets[STREAM_RECENT_SETS]; /* Indices into `shaders`, by a hash; may be stale. */
     uint32_t chain_flags; /* PM4_IB_PREEMPTIBLE if one of the driver's chains has it. */
     struct shader_tracker *tracker;
 };

@@ -158,13 +158,17 @@ static inline void bind_shaders(struct marking *marking, const struct stream_ste
     const struct copier_client *client = marking->writer.client;
     const struct shader_set *shaders = &marking->stream->shaders.items[work->work.shaders];
     struct bind_point *point = &marking->bind_points[work->is_compute];
-    if (shaders != point->shaders || pipeline != point->pipeline) {
-        point->shaders = shaders;
-        point->pipeline = pipeline;
-        point->hash = client->name_shaders(client->user, shaders, pipeline);
+    struct named_shaders *named = &marking->recent_names[work->work.shaders % MARKING_RECENT_NAMES];
+    if (shaders != named->shaders || pipeline != named->pipeline) {
+        *named = (struct named_shaders){
+            .shaders = shaders,
+            .pipeline = pipeline,
+            .hash = client->name_shaders(client->user, shaders, pipeline),
+        };
     }
-    if (point->hash != point->bound)
-        marking_bind(marking, work->is_compute, point->hash);
+    point->last = *named;
+    if (named->hash != point->bound)
+        marking_bind(marking, work->is_compute, named->hash);
 }
 
 #define DRAW_SIZE_DWORDS 6
@@ -292,13 +296,13 @@ static inline uint32_t *write_dwords(uint32_t *to, const uint32_t *from, uint32_
 uint32_t marking_copy_draws(struct marking *marking, const struct api_call *call, uint32_t count)
 {
     const struct bind_point *point = &marking->bind_points[0];
-    if (call->packets != 1 || call->api == MARKER_CALL_NONE || !point->shaders ||
-        point->pipeline != call->launch.pipeline || point->hash != point->bound)
+    if (call->packets != 1 || call->api == MARKER_CALL_NONE || !point->last.shaders ||
+        point->last.pipeline != call->launch.pipeline || point->last.hash != point->bound)
         return 0;
 
     struct ib_writer *writer = &marking->writer;
     const struct stream_step *step = marking->step, *end = step + count;
-    const uint32_t shaders = (uint32_t)(point->shaders - marking->stream->shaders.items);
+    const uint32_t shaders = (uint32_t)(point->last.shaders - marking->stream->shaders.items);
     const uint32_t *dwords = dwords_at(marking, 0);
     const uint32_t opening = bracket(call->api, false), closing = bracket(call->api, true);
     const uint32_t added = 2 * IB_MARKER_DWORDS(1) + IB_MARKER_DWORDS(3) + EVENT_END_DWORDS;

@@ -24,12 +24,18 @@ struct task_event {
     void *pipeline;
 };
 
-struct bind_point {
-    uint64_t bound; /* The hash in the last bind marker. */
-    /* What the client was last asked to name, and its answer. */
+/* What the client was asked to name, and its answer. */
+struct named_shaders {
     const struct shader_set *shaders;
     void *pipeline;
     uint64_t hash;
+};
+
+#define MARKING_RECENT_NAMES 32u
+
+struct bind_point {
+    uint64_t bound;            /* The hash in the last bind marker. */
+    struct named_shaders last; /* Of the last event. */
 };
 
 struct marking {
@@ -44,7 +50,8 @@ struct marking {
     bool plain_is_copied;           /* Of that step. */
 
     struct marked_commands *commands;
-    struct bind_point bind_points[2]; /* Graphics, compute. */
+    struct bind_point bind_points[2];                        /* Graphics, compute. */
+    struct named_shaders recent_names[MARKING_RECENT_NAMES]; /* By the index of their set. */
 
     bool in_barrier;
     bool barrier_is_implied;  /* It stands for no call. */

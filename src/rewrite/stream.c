@@ -7,6 +7,7 @@
 #include "flush.h"
 #include "packets.h"
 #include "shader_tracker.h"
+#include "util/huge_array.h"
 #include "util/macros.h"
 
 #define CONDITION_DWORDS_MASK 0x3fffu
@@ -35,9 +36,9 @@ struct walk {
     uint32_t outermost_condition;
     bool shares_waves;
     struct stream_step *work;
-    /* What the newest shader set was made for: 0 for a draw, or a dispatch's initiator with bit 0.
-     */
+    /* The last launch: 0 for a draw, or a dispatch's initiator with bit 0 set. */
     uint32_t last_launch;
+    uint32_t shaders;          /* Of that launch, as an index into the stream's sets. */
     enum stream_effect effect; /* Of that launch. */
 
     /* Brent's cycle search: a chain that comes back to `lap_address` never ends. */
@@ -91,7 +92,7 @@ static enum stream_result fetch(struct stream *stream, uint64_t address, uint32_
         return STREAM_MALFORMED;
     if (dwords > STREAM_MAX_DWORDS - at)
         return STREAM_TOO_LARGE;
-    if (!ARRAY_RESERVE(&stream->dwords, at + dwords))
+    if (!ARRAY_RESERVE_HUGE(&stream->dwords, at + dwords))
         return STREAM_OUT_OF_MEMORY;
     if (!stream->source.read(stream->source.user, address, stream->dwords.items + at, dwords))
         return STREAM_UNREADABLE;
@@ -103,10 +104,17 @@ static enum stream_result fetch(struct stream *stream, uint64_t address, uint32_
 static inline struct stream_step *add_step(struct walk *walk, enum stream_step_kind kind,
                                            uint32_t offset, uint32_t end)
 {
-    struct stream_step *step = ARRAY_PUSH(&walk->stream->steps);
-    if (UNLIKELY(!step))
+    struct stream *stream = walk->stream;
+    if (UNLIKELY(!ARRAY_RESERVE_HUGE(&stream->steps, stream->steps.count + 1)))
         return NULL;
-    *step = (struct stream_step){walk->flushes, walk->start, offset, end, (uint8_t)kind};
+    struct stream_step *step = &stream->steps.items[stream->steps.count++];
+    *step = (struct stream_step){
+        .flushes = walk->flushes,
+        .start = walk->start,
+        .offset = offset,
+        .end = end,
+        .kind = (uint8_t)kind,
+    };
     walk->flushes = 0;
     walk->start = end;
     walk->work = NULL;
@@ -136,7 +144,23 @@ static bool is_anchor(const struct stream_source *source, const uint32_t *packet
            pm4_address_at(packet + 4) - source->anchors_address < source->anchors_bytes;
 }
 
-/* Makes the stream's newest shader set, and the walk's `effect`, those of the next launch. */
+/* The index of the newest shader set, or of a recent one that is equal and takes its place. Frames
+ * bind the same pipelines again and again. */
+static uint32_t share_newest_set(struct stream *stream)
+{
+    uint32_t newest = (uint32_t)stream->shaders.count - 1, hash = 0;
+    const struct shader_set *set = &stream->shaders.items[newest];
+    for (enum hardware_stage stage = 0; stage < HARDWARE_STAGE_COUNT; stage++)
+        hash = hash * 3 + set->stages[stage].program;
+    uint32_t *recent = &stream->recent_sets[hash % STREAM_RECENT_SETS];
+    if (*recent < newest && !memcmp(set, &stream->shaders.items[*recent], sizeof(*set)))
+        stream->shaders.count--;
+    else
+        *recent = newest;
+    return *recent;
+}
+
+/* Makes the walk's `shaders` and `effect` those of the next launch. */
 static bool note_state(struct walk *walk, uint32_t launch)
 {
     struct stream *stream = walk->stream;
@@ -150,8 +174,7 @@ static bool note_state(struct walk *walk, uint32_t launch)
         shader_tracker_dispatch(stream->tracker, launch, set);
     else
         shader_tracker_draw(stream->tracker, set);
-    if (stream->shaders.count > 1 && !memcmp(set, set - 1, sizeof(*set)))
-        stream->shaders.count--;
+    walk->shaders = share_newest_set(stream);
     return true;
 }
 
@@ -172,7 +195,7 @@ static inline bool begin_work(struct walk *walk, uint32_t offset, uint32_t at, u
     step->work.first = at;
     step->work.packets = 1;
     step->work.instances = walk->instances;
-    step->work.shaders = (uint32_t)stream->shaders.count - 1;
+    step->work.shaders = walk->shaders;
     walk->needs_copy = true;
     return true;
 }

@@ -39,6 +39,15 @@ static void lap(struct runner *runner, const struct step *step)
     runner->lap_ns = monotonic_ns();
 }
 
+static void print_cpu_time(struct runner *runner, const struct step *step)
+{
+    (void)runner;
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    printf("%s %" PRIu64 "\n", step->text,
+           (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec);
+}
+
 static void run_shell(struct runner *runner, const struct step *step)
 {
     (void)runner;
@@ -118,6 +127,7 @@ static const struct word process_words[] = {
     {"say", say, "=TEXT: print a line"},
     {"read", read_line, ": wait for a line on standard input"},
     {"lap", lap, "[=TEXT]: print TEXT and the nanoseconds since the last lap; silent without"},
+    {"cputime", print_cpu_time, "=TEXT: print TEXT and this thread's CPU time in nanoseconds"},
     {"shell", run_shell, "=COMMAND: run it; $PPID is this process"},
     {"touch", touch, "=PATH: create that file"},
     {"chdir", change_directory, "=PATH: change the working directory"},

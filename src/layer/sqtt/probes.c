@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "probes.h"
 
-#include <stdlib.h>
+#include "util/huge_array.h"
 
 static bool is_launch(const struct command *command)
 {
@@ -174,9 +174,10 @@ static uint32_t count_repeats(const struct command *command, const struct comman
 bool probes_write_call_list(struct probes *probes, const struct recording *recording)
 {
     struct pipeline *bound[BIND_POINT_COUNT] = {0};
-    struct api_call *call = reallocarray(NULL, recording->commands.count + 2, sizeof(*call));
-    if (!call)
+    ARRAY_OF(struct api_call) calls = {0};
+    if (!ARRAY_RESERVE_HUGE(&calls, recording->commands.count + 2))
         return false;
+    struct api_call *call = calls.items;
     probes->call_list.calls = probes->calls = call;
 
     if (probes->at_start)

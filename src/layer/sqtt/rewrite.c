@@ -51,6 +51,16 @@ bool rewriter_stream_init(struct sqtt_device *sqtt, struct stream *stream)
     return stream_init(stream, &source);
 }
 
+/* With its markers, a copy is up to twice as long as the driver's commands. */
+static bool read_commands_to_copy(void *user, uint64_t address, uint32_t *to, uint32_t dwords)
+{
+    struct rewriter *rewriter = user;
+    if (!read_commands(rewriter->sqtt->watch, address, to, dwords))
+        return false;
+    copy_pool_expect(&rewriter->pool, UINT64_C(2) * dwords * sizeof(*to));
+    return true;
+}
+
 static bool allocate(void *user, uint32_t min_dwords, struct copier_block *block)
 {
     struct rewriter *rewriter = user;
@@ -87,7 +97,7 @@ int rewriter_create(struct sqtt_device *sqtt, struct shader_collector *shaders,
     rewriter->sqtt = sqtt;
     rewriter->shaders = shaders;
     rewriter->events = events;
-    rewriter->pool.device = sqtt->winsys;
+    copy_pool_init(&rewriter->pool, sqtt->winsys);
 
     int result = sqtt->chip.level > GFX9
                      ? 0
@@ -105,6 +115,8 @@ int rewriter_create(struct sqtt_device *sqtt, struct shader_collector *shaders,
     rewriter->copier = copier_create(sqtt->chip.level, &client);
     if (!result && (!rewriter->copier || !rewriter_stream_init(sqtt, &rewriter->stream)))
         result = error_set(error, -ENOMEM, "out of memory");
+    rewriter->stream.source.read = read_commands_to_copy;
+    rewriter->stream.source.user = rewriter;
     if (result)
         rewriter_destroy(rewriter);
     else
