@@ -419,8 +419,8 @@ class Copies(Case):
         result = self.script(
             radv(25, "raven"),
             script,
-            settings={"submit": "all", "buffer_size": "1M"},
-            vgpu={"fail_alloc_bytes": "2M", "work_bytes": 0},
+            settings={"submit": "all", "buffer_size": "256K"},
+            vgpu={"fail_alloc_bytes": "512K", "work_bytes": 0},
         )
         self.assertIn(
             "0 events; 1 command stream without markers, because there was no memory",

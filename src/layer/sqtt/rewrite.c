@@ -201,7 +201,6 @@ void rewriter_job(struct rewriter *rewriter, const struct winsys_job *job, struc
 void rewriter_job_sent(struct rewriter *rewriter, const struct winsys_fence *fence)
 {
     copy_pool_job_sent(&rewriter->pool, fence);
-    shader_collectors_before_free(&rewriter->sqtt->collectors);
     shader_collector_job_sent(rewriter->shaders);
 }
 
