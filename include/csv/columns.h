@@ -44,3 +44,12 @@ enum timing_column {
 /* The words of the method column. */
 #define TIMING_METHOD_SUBMITTED "submitted"
 #define TIMING_METHOD_ISOLATED "isolated"
+#define TIMING_METHOD_SAMPLED "sampled"
+
+/* The type of a dispatch begins with this. */
+#define TIMING_DISPATCH_TYPE "compute"
+/* The type or gap of a row whose commands differ in that. */
+#define TIMING_MIXED "mixed"
+/* The gap of the row that ends a file until its capture is whole. That row stands for no command.
+ */
+#define TIMING_GAP_CUT_OFF "cut off"

@@ -6,6 +6,7 @@
 
 #include "reader/context_cpu.h"
 #include "reader/context_passes.h"
+#include "reader/context_timing.h"
 #include "util/message.h"
 
 struct context {
@@ -14,6 +15,7 @@ struct context {
     char *outcome; /* NULL if the capture never ended, as when its program was killed */
     struct context_cpu cpu;
     struct context_passes passes;
+    struct context_timing timing;
 };
 
 /* Reads the context file beside a capture, if there is one. Returns 0, or -errno with the cause.

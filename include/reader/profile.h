@@ -37,8 +37,10 @@ struct profile_event {
     int64_t start, end;
     /* Less than end - start only in a row that merges commands with gaps between them. */
     int64_t time;
+    int64_t removed; /* from the measured time, as the cost of the layer's timestamps */
     uint32_t name[DIMENSION_COUNT];
-    uint32_t region; /* of its innermost label, or PROFILE_NONE */
+    uint32_t fit_group; /* only with CORRECTION_FITTED: whose cost it has, or PROFILE_NONE */
+    uint32_t region;    /* of its innermost label, or PROFILE_NONE */
     uint32_t commands;
     uint32_t number;     /* its place in the whole file, also when only some frames were read */
     uint32_t renderpass; /* counts the executions of passes, from 1; 0 outside them */
@@ -75,6 +77,22 @@ struct unread_work {
     int64_t time;
 };
 
+enum correction_kind {
+    CORRECTION_NONE,
+    CORRECTION_CALIBRATED,
+    CORRECTION_FITTED,
+};
+
+/* What was done about the cost of a timing file's timestamps. */
+struct correction {
+    enum correction_kind kind;
+    char statement[160]; /* completes "Timestamps ..."; empty for a trace */
+    double residual;     /* of a fit, as a share of the time; NAN if it cannot be told */
+    /* Of a fit's labels, pipelines and types, by name: 95% lie within so many ticks of the truth.
+     * NULL or NAN where that is not known. */
+    double *uncertainties[DIMENSION_COUNT];
+};
+
 /* Sentences for the user. */
 struct notes {
     char **items;
@@ -101,6 +119,7 @@ struct profile {
     struct names pass_keys;
     ARRAY_OF(struct unread_work) unread_work;
     struct cpu_timeline cpu;
+    struct correction correction;
     struct notes notes;
     struct context context;
 };

@@ -8,6 +8,7 @@ struct summary_group {
     int64_t time;      /* how long at least one of its events ran */
     int64_t self_time; /* for a label: the same without the labels inside it */
     int64_t longest;
+    int64_t removed; /* the sum of its events' */
     uint64_t events, timed_events, commands;
     bool inferred, incomplete;
     /* Only for draws and combined groups: the first event, and a bit for each dimension in which

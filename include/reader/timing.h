@@ -6,7 +6,10 @@
 #include "reader/records.h"
 #include "settings/parse.h"
 
-/* Fills an empty profile with the rows of `frames`, or with all if that is NULL. Returns 0, or
- * -errno with the line and the cause. */
+#define PROFILE_FOREIGN_CONTEXT 2
+
+/* Fills a profile that has nothing but its context with the rows of `frames`, or with all if that
+ * is NULL. Returns 0; PROFILE_FOREIGN_CONTEXT if the context turns out to be another capture's,
+ * which spoils the profile; or -errno with the line and the cause. */
 int profile_read_timing(struct profile *profile, const struct record_input *input,
                         const struct range_list *frames, struct error *error);

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "csv/labels.h"
 #include "csv/text.h"
 #include "timing/gpu_clock.h"
 #include "timing/label_path.h"

@@ -47,18 +47,3 @@ size_t label_path_format(const struct label_stack *stack, char path[LABEL_PATH_S
     *end = '\0';
     return (size_t)(end - path);
 }
-
-static bool label_ends_at(const char *text)
-{
-    return *text == '\0' || strncmp(text, TIMING_LABEL_SEPARATOR, SEPARATOR_LENGTH) == 0;
-}
-
-size_t label_path_common_length(const char *first, const char *second)
-{
-    size_t length = 0;
-    while (first[length] != '\0' && first[length] == second[length])
-        length++;
-    while (length > 0 && !(label_ends_at(first + length) && label_ends_at(second + length)))
-        length--;
-    return length;
-}

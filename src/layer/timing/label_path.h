@@ -11,6 +11,3 @@
 
 /* Returns the text's length. Where the labels do not all fit, "..." stands for the middle ones. */
 size_t label_path_format(const struct label_stack *stack, char path[LABEL_PATH_SIZE]);
-
-/* The length of the whole labels with which both paths begin. */
-size_t label_path_common_length(const char *first, const char *second);

@@ -3,9 +3,7 @@
 
 #include <string.h>
 
-#include "label_path.h"
-
-#define MIXED "mixed"
+#include "csv/labels.h"
 
 void row_merger_init(struct row_merger *merger, enum granularity granularity, uint64_t interval,
                      struct row_sink *sink)
@@ -76,9 +74,9 @@ static void extend_row(struct row_merger *merger, const struct row *row)
             merged->shaders[stage] = 0;
     }
     if (strcmp(merged->type, row->type) != 0)
-        merged->type = MIXED;
+        merged->type = TIMING_MIXED;
     if (merged->gap && strcmp(merged->gap, row->gap) != 0)
-        merged->gap = MIXED;
+        merged->gap = TIMING_MIXED;
     if (strcmp(merger->pipeline, row->pipeline) != 0)
         merger->pipeline[0] = '\0';
     merger->label[label_path_common_length(merger->label, row->label)] = '\0';

@@ -41,6 +41,11 @@ static const struct {
     {"calls", context_read_calls},
     {"calibration", context_read_calibration},
     {"hitch", context_read_hitch},
+    {"timing", context_read_timing},
+    {"first_row", context_read_first_row},
+    {"timestamp_trial", context_read_timestamp_trial},
+    {"sampled_command", context_read_sampled_command},
+    {"sampled_row", context_read_sampled_row},
     {"end", read_end},
 };
 
@@ -103,6 +108,7 @@ void context_finish(struct context *context)
 {
     context_cpu_finish(&context->cpu);
     context_passes_finish(&context->passes);
+    context_timing_finish(&context->timing);
     free(context->program);
     free(context->device);
     free(context->outcome);

@@ -21,6 +21,18 @@ static int complete(struct profile *profile, const struct range_list *frames, st
     return done ? 0 : profile_out_of_memory(error);
 }
 
+static int read_timing(struct profile *profile, FILE *file, const char *context_of,
+                       const struct range_list *frames, struct error *error)
+{
+    char head[16384];
+    struct record_input input = {
+        .head = head, .head_size = fread(head, 1, sizeof(head), file), .rest = file};
+    if (!timing_is_text(head, input.head_size))
+        return PROFILE_NOT_TEXT;
+    int result = context_of ? context_read(&profile->context, context_of, error) : 0;
+    return result != 0 ? result : profile_read_timing(profile, &input, frames, error);
+}
+
 int profile_open_timing(struct profile *profile, const char *path, const struct range_list *frames,
                         struct error *error)
 {
@@ -28,14 +40,18 @@ int profile_open_timing(struct profile *profile, const char *path, const struct 
     FILE *file = fopen(path, "re");
     if (!file)
         return PROFILE_NOT_TEXT;
-    char head[16384];
-    struct record_input input = {head, fread(head, 1, sizeof(head), file), file};
-    int result = timing_is_text(head, input.head_size)
-                     ? profile_read_timing(profile, &input, frames, error)
-                     : PROFILE_NOT_TEXT;
+    int result = read_timing(profile, file, path, frames, error);
+    if (result == PROFILE_FOREIGN_CONTEXT) {
+        profile_finish(profile);
+        result = fseek(file, 0, SEEK_SET) == 0
+                     ? read_timing(profile, file, NULL, frames, error)
+                     : error_set(error, -EINVAL, "the context file beside it is another capture's");
+        if (result == 0)
+            result = notes_add(&profile->notes, error,
+                               "the context file beside it is ignored: it belongs to another "
+                               "capture, or this one has lost its first row");
+    }
     fclose(file);
-    if (result == 0)
-        result = context_read(&profile->context, path, error);
     return result != 0 ? result : complete(profile, frames, error);
 }
 

@@ -38,8 +38,10 @@ void profile_finish(struct profile *profile)
     context_finish(&profile->context);
     if (profile->trace)
         analysis_close(profile->trace);
-    for (size_t i = 0; i < DIMENSION_COUNT; i++)
+    for (size_t i = 0; i < DIMENSION_COUNT; i++) {
         names_finish(&profile->names[i]);
+        free(profile->correction.uncertainties[i]);
+    }
     notes_finish(&profile->notes);
     names_finish(&profile->pass_keys);
     cpu_timeline_finish(&profile->cpu);

@@ -13,6 +13,7 @@ struct summary_group summary_group_of(const struct profile_event *event)
     return (struct summary_group){
         .time = time,
         .longest = time,
+        .removed = event->removed,
         .events = 1,
         .timed_events = event->timed,
         .commands = event->commands,
@@ -25,6 +26,7 @@ struct summary_group summary_group_of(const struct profile_event *event)
 static void add_group(struct summary_group *sum, const struct summary_group *part)
 {
     sum->longest = MAX(sum->longest, part->longest);
+    sum->removed = MIN(sum->removed + part->removed, PROFILE_MAX_TICKS);
     sum->events += part->events;
     sum->timed_events += part->timed_events;
     sum->commands += part->commands;

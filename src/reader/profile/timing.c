@@ -8,20 +8,19 @@
 #include <sys/param.h>
 
 #include "busy.h"
+#include "corrector.h"
 #include "reader/order.h"
-#include "timing_row.h"
 
 /* INTEL_MEASURE's stamps wrap at 36 bits, and so does an idle time that would be negative: it
  * comes out at about an hour (Mesa, intel_measure.c). */
 #define INTEL_WRAP (INT64_C(1) << 36)
 #define INTEL_LONGEST_IDLE_NS INT64_C(1000000000000)
-/* A spreadsheet may have dropped the decimals of a time. */
-#define TIME_TOLERANCE_NS 500
 
 static const char *const sources[] = {
     [TIMING_UNSTATED] = "timing file",
     [TIMING_SUBMITTED] = "timing file, as submitted",
     [TIMING_ISOLATED] = "timing file, each command isolated",
+    [TIMING_SAMPLED] = "timing file, sampled",
     [TIMING_INTEL_MEASURE] = "INTEL_MEASURE file",
 };
 
@@ -32,7 +31,7 @@ struct timing_reader {
 
     enum timing_method method; /* the first that a row states */
     bool stamps_rounded;       /* in every row so far */
-    bool has_merged_rows;
+    bool has_merged_rows, has_submitted_passes;
     uint32_t rows; /* of all frames */
     uint64_t timed_rows, first_timed_line, overlong_line;
     uint64_t first_stamp;
@@ -128,9 +127,13 @@ static int read_stamps(struct timing_reader *reader, const struct timing_row *ro
 static int read_row(void *context, const struct timing_row *row)
 {
     struct timing_reader *reader = context;
+    /* Where a pass allows no barrier, an isolated capture too has rows timed as submitted. */
+    bool fits_either = row->method == TIMING_SUBMITTED && row->renderpass > 0;
+    enum timing_method method = fits_either ? TIMING_UNSTATED : row->method;
+    reader->has_submitted_passes |= fits_either;
     if (reader->method == TIMING_UNSTATED)
-        reader->method = row->method;
-    if (row->method != TIMING_UNSTATED && row->method != reader->method)
+        reader->method = method;
+    if (method != TIMING_UNSTATED && method != reader->method)
         return record_error(reader->error, row->line,
                             "the method changes; each capture needs a file of its own");
     uint32_t number = reader->rows++;
@@ -150,6 +153,8 @@ static int read_row(void *context, const struct timing_row *row)
                 : row->idle_ns;
     *event = (struct profile_event){
         .time = row->time_ns,
+        .removed = row->measured_ns - row->time_ns,
+        .fit_group = row->fit_group,
         .region = PROFILE_NONE,
         .commands = row->commands,
         .number = number,
@@ -318,10 +323,13 @@ static int add_notes(struct timing_reader *reader, const struct timing_extras *e
                            "line %" PRIu64 ": the file ends inside this row, which is left "
                            "out; the last frame is incomplete",
                            extras->cut_line);
-    if (extras->cut_line && profile->events.count > 0)
+    if ((extras->cut_line || extras->is_cut_off) && profile->events.count > 0)
         profile->events.items[profile->events.count - 1].incomplete = true;
     if (extras->cut_line)
         profile->cut_off = "the file ends inside a row";
+    else if (extras->is_cut_off && !context_cut_off(&profile->context))
+        profile->cut_off = "its last row says so; the program was killed, still runs or ended too "
+                           "soon, or the disk filled";
     profile->damaged = extras->warning_line != 0;
     return result;
 }
@@ -333,7 +341,12 @@ int profile_read_timing(struct profile *profile, const struct record_input *inpu
         .profile = profile, .frames = frames, .error = error, .stamps_rounded = true};
     struct timing_extras extras;
     struct order order = {0};
-    int result = timing_rows_read(input, read_row, &reader, &extras, error);
+    struct corrector corrector;
+    int result = corrector_init(&corrector, profile, frames, read_row, &reader, error);
+    if (result == 0)
+        result = timing_rows_read(input, corrector_take_row, &corrector, &extras, error);
+    if (result == 0 && corrector_has_foreign_context(&corrector))
+        result = PROFILE_FOREIGN_CONTEXT;
     if (result == 0 && profile->events.count == 0)
         result = frames ? error_set(error, -ENOENT, "it has no row of the frames in --frame")
                         : error_set(error, -ENODATA, "it has a header, but no rows");
@@ -344,7 +357,12 @@ int profile_read_timing(struct profile *profile, const struct record_input *inpu
         result = profile_out_of_memory(error);
     if (result == 0)
         result = add_notes(&reader, &extras);
+    if (result == 0)
+        result = corrector_conclude(&corrector);
+    corrector_finish(&corrector);
 
+    if (reader.method == TIMING_UNSTATED && reader.has_submitted_passes)
+        reader.method = TIMING_SUBMITTED;
     profile->source = sources[reader.method];
     profile->ticks_per_us = 1000;
     free(order.items);

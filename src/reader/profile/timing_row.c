@@ -267,6 +267,8 @@ static int read_numbers(struct row_reader *reader, struct timing_row *row)
     row->renderpass = integer_or(reader, row, TIMING_COLUMN_RENDERPASS, 0);
     row->count = integer_or(reader, row, TIMING_COLUMN_COUNT, 0);
     row->submit = integer_or(reader, row, TIMING_COLUMN_SUBMIT, UINT64_MAX);
+    row->place.batch = integer_or(reader, row, TIMING_COLUMN_BATCH, 0);
+    row->place.event_index = integer_or(reader, row, TIMING_COLUMN_EVENT_INDEX, 0);
 
     int result = 0;
     row->timed = row->text[TIMING_COLUMN_TIME_US].length > 0;
@@ -303,9 +305,12 @@ static int read_method(struct row_reader *reader, struct timing_row *row)
         row->method = TIMING_SUBMITTED;
     else if (strcasecmp(text, TIMING_METHOD_ISOLATED) == 0)
         row->method = TIMING_ISOLATED;
+    else if (strcasecmp(text, TIMING_METHOD_SAMPLED) == 0)
+        row->method = TIMING_SAMPLED;
     else if (*text)
         return bad_value(reader, row, TIMING_COLUMN_METHOD,
-                         "is neither " TIMING_METHOD_SUBMITTED " nor " TIMING_METHOD_ISOLATED);
+                         "is neither " TIMING_METHOD_SUBMITTED " nor " TIMING_METHOD_ISOLATED
+                         " nor " TIMING_METHOD_SAMPLED);
     return 0;
 }
 
@@ -360,7 +365,12 @@ static int read_row(struct row_reader *reader, const struct record *record)
     if (result != 0 && is_header(record))
         return record_error(reader->error, record->line,
                             "a second header; each capture needs a file of its own");
-    return result != 0 ? result : reader->visit(reader->context, &row);
+    if (result != 0)
+        return result;
+    if (row.timed || strcasecmp(row.text[TIMING_COLUMN_GAP].text, TIMING_GAP_CUT_OFF) != 0)
+        return reader->visit(reader->context, &row);
+    reader->extras->is_cut_off = true;
+    return 0;
 }
 
 static int not_a_capture(struct error *error)

@@ -3,12 +3,17 @@
 #pragma once
 
 #include "csv/columns.h"
+#include "reader/context_timing.h"
 #include "reader/records.h"
+
+/* A spreadsheet may have dropped the decimals of a time. */
+#define TIME_TOLERANCE_NS 500
 
 enum timing_method {
     TIMING_UNSTATED,
     TIMING_SUBMITTED,
     TIMING_ISOLATED,
+    TIMING_SAMPLED,
     TIMING_INTEL_MEASURE, /* its stamps count ticks of an unknown length, not nanoseconds */
 };
 
@@ -19,6 +24,7 @@ struct timing_row {
     struct record_field text[TIMING_COLUMN_TOTAL];
     uint64_t frame;
     uint32_t commands;
+    struct row_place place;     /* 0 where the row has none */
     uint64_t renderpass, count; /* 0 if the row has none */
     uint64_t submit;            /* UINT64_MAX if the row has none */
 
@@ -26,10 +32,15 @@ struct timing_row {
     uint64_t start_stamp, end_stamp;
     bool stamps_rounded; /* by a spreadsheet, or perhaps just round */
     int64_t idle_ns, time_ns;
+
+    /* Set by corrector.h. */
+    int64_t measured_ns;
+    uint32_t fit_group;
 };
 
 /* What was in the file beside its rows. */
 struct timing_extras {
+    bool is_cut_off;       /* it has the row that says so, which is not visited */
     uint64_t cut_line;     /* the last row, if it is unfinished */
     uint64_t warning_line; /* the first where INTEL_MEASURE says that it dropped data */
 };

@@ -3,6 +3,7 @@
 #include "present/columns.h"
 
 #include <assert.h>
+#include <math.h>
 #include <string.h>
 
 #include "present/cells.h"
@@ -59,6 +60,35 @@ static struct cell time_cell(const struct row *row)
 static struct cell per_frame_cell(const struct row *row)
 {
     return per_frame_if_timed(row, row->group.time);
+}
+
+static struct cell measured_cell(const struct row *row)
+{
+    return ticks_if_timed(row, row->group.time + row->group.removed);
+}
+
+static struct cell measured_per_frame_cell(const struct row *row)
+{
+    return per_frame_if_timed(row, row->group.time + row->group.removed);
+}
+
+static struct cell uncertainty_in(const struct row *row,
+                                  struct cell (*unit)(const struct profile *, int64_t))
+{
+    const double *by_name = row->profile->correction.uncertainties[row->kind];
+    return by_name && by_name[row->index] < (double)PROFILE_MAX_TICKS
+               ? unit(row->profile, llround(by_name[row->index]))
+               : cell_none();
+}
+
+static struct cell uncertainty_cell(const struct row *row)
+{
+    return uncertainty_in(row, cell_ticks);
+}
+
+static struct cell uncertainty_per_frame_cell(const struct row *row)
+{
+    return uncertainty_in(row, cell_per_frame);
 }
 
 static struct cell self_time_cell(const struct row *row)
@@ -249,26 +279,29 @@ static struct cell transitions_cell(const struct row *row)
 #define REPEATING (GROUPS & ~FRAME)
 #define WORK (GROUPS | ROW(ROWS_EVENT))
 #define COMMANDS (ROW(ROWS_EVENT) | ROW(DIMENSION_DRAW))
+#define FITTED_GROUPS (ROW(DIMENSION_LABEL) | ROW(DIMENSION_PIPELINE) | ROW(DIMENSION_TYPE))
 #define PLACED (ROW(ROWS_EVENT) | ROW(ROWS_BARRIER) | ROW(ROWS_GAP))
 
 enum column_flag {
     /* The column exists only if all of these that it has are met. */
     TRACE = 1 << 0,
     TIMING = 1 << 1,
-    FRAMED = 1 << 2, /* the capture numbers its frames */
-    PEOPLE = 1 << 3, /* text and the page */
-    DATA = 1 << 4,   /* CSV and JSON */
-    MIXED = 1 << 5,  /* the table has several kinds of row */
-    CONDITIONS = (1 << 6) - 1,
+    FRAMED = 1 << 2,    /* the capture numbers its frames */
+    PEOPLE = 1 << 3,    /* text and the page */
+    DATA = 1 << 4,      /* CSV and JSON */
+    MIXED = 1 << 5,     /* the table has several kinds of row */
+    CORRECTED = 1 << 6, /* the cost of timestamps was taken out */
+    FITTED = 1 << 7,
+    CONDITIONS = (1 << 8) - 1,
 
-    IS_TIME = 1 << 6,    /* its key gets a unit */
-    IS_NAME = 1 << 7,    /* it shows the name in `dimension`, and has no function */
-    TOTAL = 1 << 8,      /* text has a column per frame in its place, where there are several */
-    PER_FRAME = 1 << 9,  /* that column */
-    IF_MERGED = 1 << 10, /* people see it only if rows merge commands */
-    IF_VARIED = 1 << 11, /* people see it only if `dimension` has several names */
+    IS_TIME = 1 << 8,    /* its key gets a unit */
+    IS_NAME = 1 << 9,    /* it shows the name in `dimension`, and has no function */
+    TOTAL = 1 << 10,     /* text has a column per frame in its place, where there are several */
+    PER_FRAME = 1 << 11, /* that column */
+    IF_MERGED = 1 << 12, /* people see it only if rows merge commands */
+    IF_VARIED = 1 << 13, /* people see it only if `dimension` has several names */
     /* In CSV and JSON it comes after the columns of the first release, which keep their places. */
-    ADDED = 1 << 12,
+    ADDED = 1 << 14,
 };
 
 struct column_definition {
@@ -302,6 +335,12 @@ static const struct column_definition definitions[] = {
     COLUMN("time_per_frame", "per frame", REPEATING, TIMING | IS_TIME | PER_FRAME, per_frame_cell),
     COLUMN("time_per_frame", "per frame", REPEATING, TRACE | FRAMED | IS_TIME | PER_FRAME | ADDED,
            per_frame_cell),
+    COLUMN("uncertainty", "+/-", FITTED_GROUPS, FITTED | IS_TIME | TOTAL | ADDED, uncertainty_cell),
+    COLUMN("uncertainty_per_frame", "+/-", FITTED_GROUPS, FITTED | PEOPLE | IS_TIME | PER_FRAME,
+           uncertainty_per_frame_cell),
+    COLUMN("measured_time", "measured", WORK, CORRECTED | IS_TIME | TOTAL | ADDED, measured_cell),
+    COLUMN("measured_time_per_frame", "measured", REPEATING,
+           CORRECTED | PEOPLE | IS_TIME | PER_FRAME, measured_per_frame_cell),
     COLUMN("self_time", "self", ROW(DIMENSION_LABEL), IS_TIME | TOTAL | ADDED, self_time_cell),
     COLUMN("self_time_per_frame", "self", ROW(DIMENSION_LABEL), PEOPLE | IS_TIME | PER_FRAME,
            self_per_frame_cell),
@@ -486,7 +525,9 @@ struct table columns_table(struct columns *columns, const struct view *view, uns
     bool for_people = view->for_page || is_text(view);
     unsigned met = (profile->trace ? TRACE : TIMING) | (for_people ? PEOPLE : DATA) |
                    (profile->names[DIMENSION_FRAME].list.count ? FRAMED : 0) |
-                   (kinds & (kinds - 1) ? MIXED : 0);
+                   (kinds & (kinds - 1) ? MIXED : 0) |
+                   (profile->correction.kind != CORRECTION_NONE ? CORRECTED : 0) |
+                   (profile->correction.kind == CORRECTION_FITTED ? FITTED : 0);
     *columns = (struct columns){.view = view, .rows = rows, .kind = (unsigned)__builtin_ctz(kinds)};
     for (int round = 0; round < 2; round++) {
         for (size_t i = 0; i < ARRAY_LENGTH(definitions); i++) {

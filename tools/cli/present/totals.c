@@ -2,10 +2,17 @@
 #include "present/totals.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "present/cells.h"
+
+static const char *const correction_words[] = {
+    [CORRECTION_NONE] = "none",
+    [CORRECTION_CALIBRATED] = "calibrated",
+    [CORRECTION_FITTED] = "fitted",
+};
 
 static struct cell cell_if(bool known, struct cell cell)
 {
@@ -54,6 +61,8 @@ void totals_print(const struct view *view)
     int64_t time = summary->total.time;
     bool timed = summary->total.timed_events > 0, in_cycles = p->ticks_per_us == 0;
     uint64_t stray_waves = p->trace ? p->trace->unattributed.waves : 0;
+    const struct correction *correction = &p->correction;
+    bool has_residual = correction->kind == CORRECTION_FITTED && !isnan(correction->residual);
 
     struct field fields[] = {
         {"file", "File", cell_text(view->path)},
@@ -69,6 +78,12 @@ void totals_print(const struct view *view)
         {BY_UNIT(p, "time_"), in_cycles ? "GPU time, cycles" : "GPU time",
          cell_if(timed, cell_ticks(p, time))},
         {"time_per_frame_us", NULL, cell_if(timed, cell_per_frame(p, time))},
+        {"measured_time_us", correction->kind != CORRECTION_NONE ? "As measured" : NULL,
+         cell_if(timed && !p->trace, cell_ticks(p, time + summary->total.removed))},
+        {"correction", NULL, cell_if(!p->trace, cell_text(correction_words[correction->kind]))},
+        {"disturbance", "Timestamps", cell_if(!p->trace, cell_text(correction->statement))},
+        {"fit_residual_percent", "Fit's residual, %",
+         cell_if(has_residual, cell_percent(correction->residual, 1))},
         {"busy_percent", "Busy, % of span", cell_if(timed, busy_percent(time, p->span))},
         {"gap_count", NULL, cell_count(summary->gaps.count)},
         {BY_UNIT(p, "gap_"), NULL, cell_ticks(p, summary->gap_time)},
