@@ -38,7 +38,6 @@ threads_dep = dependency('threads')
 libdrm_dep = dependency('libdrm', include_type: 'system')
 libdrm_amdgpu_dep = dependency('libdrm_amdgpu', include_type: 'system')
 vulkan_dep = dependency('vulkan')
-vulkan_headers_dep = vulkan_dep.partial_dependency(compile_args: true, includes: true)
 xxhash_headers_dep = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
 
 # Each folder may use those before it.

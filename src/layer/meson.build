@@ -1,8 +1,9 @@
 layer_include = include_directories('.')
-layer_deps = [context_dep, control_dep, result_dep, trigger_dep, rewrite_dep, vulkan_headers_dep, xxhash_headers_dep]
 layer_sources = []
 
 # Each folder may use those before it.
+subdir('registry')
+layer_deps = [context_dep, control_dep, result_dep, trigger_dep, rewrite_dep, vulkan_headers_dep, xxhash_headers_dep]
 subdir('core')
 subdir('objects')
 subdir('capture')

@@ -3,6 +3,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from relocation import AddressSpace
 from vgpu_log import Packet, opcode
 
 COPY_DATA, EVENT_WRITE, EVENT_WRITE_EOP, RELEASE_MEM, SET_UCONFIG_REG = 0x40, 0x46, 0x47, 0x49, 0x79
@@ -63,16 +64,15 @@ def written_address(packet: Packet) -> int | None:
     return (packet[at + 1] & 0xFFFF) << 32 | packet[at] if at and len(packet) > at + 1 else None
 
 
-def without_new_writes(job: Sequence[Packet], original: Sequence[Packet]) -> list[Packet]:
+def without_new_writes(job: Sequence[Packet], original: Sequence[Packet], space: AddressSpace) -> list[Packet]:
     """Drops anchors and timestamps: they write where the original does not."""
-    known = {None} | {written_address(packet) for packet in original}
-    return [packet for packet in job if written_address(packet) in known]
+    known = {space.locate(written_address(packet)) for packet in original} | {None}
+    return [packet for packet in job if space.locate(written_address(packet)) in known]
 
 
-def anchors_in(job: Sequence[Packet], original: Sequence[Packet]) -> int:
-    """Counts the immediate writes that the original lacks."""
-    immediate = [each for each in job if opcode(each) == COPY_DATA and each[1] & 0xF0F == 0x505]
-    return len(immediate) - len(without_new_writes(immediate, original))
+def anchors_in(job: Sequence[Packet]) -> int:
+    """Counts the immediate writes, which is what a buffer marker is."""
+    return sum(opcode(each) == COPY_DATA and each[1] & 0xF0F == 0x505 for each in job)
 
 
 def without_markers(job: Sequence[Packet]) -> list[Packet]:

@@ -9,6 +9,7 @@ from typing import Unpack
 import marked_stream
 from harness import Gpu, Options, Result, radv
 from marked_stream import anchors_in
+from relocation import AddressSpace
 from trace_case import TraceCase
 from vgpu_log import Packet, opcode
 
@@ -107,7 +108,6 @@ SCENARIOS = {
         "queue=compute submit=19 wait queue=graphics",
         "{ dispatch=1,1,1 barrier dispatch=3,1,1 dispatch-indirect barrier { dispatch=2,1,1 } }",
     ),
-    # Last, since anchors make RADV allocate more IBs, which moves all later addresses.
     "chained IBs": Scenario(
         "cb=20 begin pass bind repeat=2500 push=i draw done endpass end",
         "submit=20",
@@ -140,6 +140,7 @@ GENERATED = Scenario(
 DRIVERS_CHOICE = {"internal", "transition", "copy", "fill", "clear", "resolve", "reset-queries"}
 DRIVERS_CHOICE |= {"pass-color-clear", "pass-depth-clear", "pass-resolve"}
 DETAILS = {"call", "bind", "pass-barrier", "other-barrier"}
+FIRST_COPY_BYTES = 64 << 10
 # The wait for the end of the pipe, and the write-back that goes with invalidating L2.
 FLUSHES_THAT_RADV_OMITS = 1 << 27 | 1 << 36
 
@@ -176,6 +177,15 @@ class Case(TraceCase):
         self.assertEqual(len(result.files("*.rgp")), 1, result.messages)
         return [programs_words(job) for job in marked_jobs(result)], result.messages[-1]
 
+    def anchored_job(self, gpu: Gpu, words: str) -> list[Packet]:
+        """The twins as the driver wrote them: a job that cannot be copied runs as it is."""
+        buffers = self.script(gpu, words, settings={"submit": "all"}).vgpu.of("buffer")
+        copies = [buffer["number"] for buffer in buffers if buffer["size"] == FIRST_COPY_BYTES]
+        vgpu = {"log_packets": 1, "fail_alloc": copies[-2]}  # The last is for the queue events.
+        result = self.script(gpu, words, settings={"submit": "all"}, vgpu=vgpu)
+        self.assertIn("without markers, because there was no memory", result.messages[0])
+        return max(jobs(result), key=len)
+
     def assert_same(self, job: list[Packet], original: list[Packet]) -> None:
         def lines(packets: list[Packet]) -> str:
             return "".join(" ".join(f"{dword:x}" for dword in packet) + "\n" for packet in packets)
@@ -189,34 +199,29 @@ class UnchangedWork(Case):
     def compare(
         self, gpu: Gpu, scenarios: dict[str, Scenario], rings: int = 1, debug: str = ""
     ) -> None:
-        """Runs the scenarios unprobed; then probed, and the same command buffers captured."""
+        """Runs the program's command buffers, and then their twins in a capture."""
         record = " ".join(scenario.record for scenario in scenarios.values())
         submit = " ".join(f"{scenario.submit} wait" for scenario in scenarios.values())
         count = len(scenarios)
-        # Where RADV 22 puts shaders depends on its cache, so both runs get the same, filled one.
-        env = {"XDG_CACHE_HOME": self.temporary_folder(), "RADV_DEBUG": debug}
-        if gpu.release == 22:
-            self.script(gpu, "begin end", env=env)
-
-        plain = jobs(self.script(gpu, f"{record} {submit}", env=env, settings={"probe": "armed"}))
+        env = {"RADV_DEBUG": debug}
         settings = {"probe": "always", "submit": f"{count}-{2 * count - 1}"}
         result = self.script(gpu, f"{record} {submit} {submit}", env=env, settings=settings)
-        probed, marked = jobs(result)[: len(plain)], marked_jobs(result)
+        plain, marked = jobs(result)[: count * rings], marked_jobs(result)
+        space = AddressSpace(result.vgpu)
         self.assertNotIn("unattributed", result.messages[0])
         self.assertNotIn("without markers, because", result.messages[0])
         self.assertEqual((len(plain), len(marked)), (count * rings, count * rings))
-        self.assertNotEqual(probed, plain)
 
         for index, (name, scenario) in enumerate(scenarios.items()):
             with self.subTest(gpu=str(gpu), scenario=name):
                 group = slice(index * rings, (index + 1) * rings)
                 # A gang's jobs run in either order; the leader's is the longer.
-                runs = [sorted(each[group], key=len) for each in (plain, probed, marked)]
-                for original, anchored, copy in zip(*runs):
-                    self.assert_same(marked_stream.without_new_writes(anchored, original), original)
+                runs = [sorted(each[group], key=len) for each in (plain, marked)]
+                for original, copy in zip(*runs):
                     bare = marked_stream.without_markers(copy)
-                    self.assert_same(marked_stream.without_new_writes(bare, original), original)
-                    self.assertEqual(anchors_in(copy, original), 0)
+                    bare = marked_stream.without_new_writes(bare, original, space)
+                    self.assert_same(space.relocate(bare, original, space), original)
+                    self.assertEqual(anchors_in(copy), anchors_in(original))
                 leader = max(marked[group], key=len)
                 self.assertEqual(programs_words(leader).split(), scenario.markers.split())
 
@@ -302,7 +307,7 @@ class Attribution(Case):
             self.assertEqual(flushes(self.script(gpu, script, settings={"submit": "all"})), radvs)
 
     def test_unprobed_work_is_counted_and_borrows_no_name(self) -> None:
-        script = """cb=0 secondary compute dispatch end cb=1 begin compute dispatch=2 end present*8
+        script = """cb=0 secondary=simultaneous compute dispatch end cb=1 begin compute dispatch=2 end present*8
             cb=2 begin label=late compute dispatch=3 execute=0 endlabel end
             submit=2,1 present wait"""
         secondary, neighbour = "{ dispatch=1,1,1 }", "{ dispatch=2,1,1 }"
@@ -314,28 +319,18 @@ class Attribution(Case):
             self.assertEqual(programs_words(marked_jobs(result)[0]), markers)
             self.assertEqual("2 unattributed" in result.messages[0], counted, result.messages)
 
-    def test_a_program_that_records_each_frame_is_probed_only_near_the_capture(self) -> None:
-        for usage, probe, early_anchors in (
-            ("once", "auto", 0),
-            ("simultaneous", "auto", 0),
-            ("once", "always", 2),
-        ):
+    def test_a_program_that_records_each_frame_is_probed_in_time(self) -> None:
+        for usage in "once", "simultaneous":
             result = self.script(
                 radv(25, "navi21"),
                 f"--size=8 repeat=32 begin={usage} compute dispatch=i end submit present wait done",
-                settings={"frame": 30, "probe": probe},
+                settings={"frame": 30},
             )
             self.assertEqual(programs_words(marked_jobs(result)[0]), "{ dispatch=30,1,1 }")
-            by_size = {
-                packet[1]: job for job in jobs(result) for packet in job if opcode(packet) == 0x15
-            }
-            self.assertEqual(anchors_in(by_size[20], []), early_anchors)
-            self.assertEqual(anchors_in(by_size[29], []), 2)
 
     def test_a_run_of_draws_has_two_anchors(self) -> None:
         script = "begin pass bind draw*50 label=a indexed*50 endlabel endpass end submit wait"
-        (job,) = jobs(self.script(radv(25, "navi21"), script, settings={"probe": "always"}))
-        self.assertEqual(anchors_in(job, []), 1 + 2)
+        self.assertEqual(anchors_in(self.anchored_job(radv(25, "navi21"), script)), 1 + 2)
 
     def test_generated_commands_are_one_event_and_end_a_compute_queues_copy(self) -> None:
         script = "begin compute dispatch label=a generate endlabel dispatch=2 end submit wait"
@@ -439,9 +434,9 @@ class Validation(Case):
         # The validation layer does not check this.
         scenario = SCENARIOS["suspend and resume"]
         script = f"{scenario.record} {scenario.submit} wait"
-        (job,) = jobs(self.script(radv(26, "navi21"), script, settings={"probe": "always"}))
+        job = self.anchored_job(radv(26, "navi21"), script)
         order = "".join(
-            "D" if opcode(packet) in marked_stream.WORK else "a" * anchors_in([packet], [])
+            "D" if opcode(packet) in marked_stream.WORK else "a" * anchors_in([packet])
             for packet in job
         )
         # The start and the clear; two draws; the secondary between its ends; the last draw.

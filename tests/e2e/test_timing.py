@@ -120,7 +120,7 @@ class Rows(TimingCase):
         )
         self.assertEqual(
             columns(rows, "label gap"),
-            ["level > menu|", "level|", "level|unprobed", "level > late|"],
+            ["level > menu|", "level|", "level|unprobed"],
         )
 
     # Not on Mesa 22, which corrupts its heap when a command buffer ends more labels than it began.

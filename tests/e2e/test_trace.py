@@ -341,7 +341,7 @@ class Lifetime(TraceCase):
         self.assertIn("; 2 events", result.messages[0])
         self.assertEqual(result.vgpu.vmids, [True, False])
 
-    def test_only_the_anchors_are_held_before_and_after_a_capture(self) -> None:
+    def test_only_the_anchors_and_a_twin_are_held_before_and_after_a_capture(self) -> None:
         command = script(f"{submits(2)} say=before read {submits(2)} say=after read")
         moments: dict[str, list[int]] = {"before": [], "after": [PEAK, 0]}
         for release in RELEASES:
@@ -354,8 +354,9 @@ class Lifetime(TraceCase):
                     layered.wait_until(lambda: len(layered.messages) == len(levels) // 2)
                     self.assertEqual(layered.vgpu.pstates, levels)
                     self.assertEqual(len(layered.vgpu.vmids), len(levels))
+                    # The anchors' buffer, and the twin's commands and uploads.
                     self.assertEqual(
-                        len(layered.vgpu.live_buffers), len(plain.vgpu.live_buffers) + 1
+                        len(layered.vgpu.live_buffers), len(plain.vgpu.live_buffers) + 3
                     )
                     press_enter(plain)
                     press_enter(layered)

@@ -30,9 +30,10 @@ struct backend {
      * have dropped their recordings. */
     void (*device_finish)(struct device *device);
 
-    /* The probe calls come from the recording thread, with no lock held. Nothing may be recorded
-     * in recording_begin, because the first command may resume a suspended pass; it returns false
-     * to leave the command buffer unprobed, as on a queue family that takes no probes. */
+    /* The probe calls come from the recording thread, with no lock held, and record into the twin,
+     * recording->handle. Nothing may be recorded in recording_begin, because the first command may
+     * resume a suspended pass; it returns false to leave the command buffer unprobed, as on a queue
+     * family that takes no probes. */
     bool (*recording_begin)(struct recording *recording);
     /* Around each logged command, which is the log's last. One vkCmdExecuteCommands is passed down
      * as one call for each secondary. */
@@ -53,12 +54,10 @@ struct backend {
      * called again at the next one, as when this queue cannot start a trace. On any other failure
      * it fills capture->error and holds nothing; the core ends the capture. */
     int (*capture_start)(struct capture *capture, struct queue *queue);
-    /* Passes the submission down exactly once, whatever else fails, and returns that result. */
+    /* Passes the submission down exactly once, whatever else fails, and returns that result. It
+     * chooses between each command buffer and its twin: see struct execution. A back end never sees
+     * a submission outside a capture. */
     VkResult (*submit)(struct capture *capture, struct submission *submission);
-    /* Optional. The same for a submission outside a capture, while any probed recording exists. A
-     * back end that has it also gets, opened late, each primary that executes a probed secondary.
-     */
-    VkResult (*submit_uncaptured)(struct submission *submission);
     /* Optional. Just before a present is passed down. */
     void (*present)(struct capture *capture, struct queue *queue, const VkPresentInfoKHR *info);
     /* After the range's last submit or present. It hands the capture over to the back end's job on

@@ -7,6 +7,9 @@
 
 #include "vulkan.h"
 
+/* In bytes; 0 for a structure that this build does not know. */
+size_t structure_size(VkStructureType type);
+
 /* Holds the copies. Set `head` and zero the rest. */
 struct chain_edit {
     const void **head; /* the pNext of the caller's own copy of the create info */

@@ -64,8 +64,8 @@ struct device {
     struct command_pools *command_pools;
     struct handle_map render_passes;
     atomic_bool has_multiview_passes;
-    atomic_bool has_spanning_labels; /* some command buffer's labels were unbalanced */
-    atomic_size_t recording_count;
+    atomic_bool has_spanning_labels;        /* some command buffer's labels were unbalanced */
+    _Atomic(const char *) unhooked_command; /* one that twins would miss, so there are none */
     struct session *session;
     struct arming *arming; /* the session's */
 };

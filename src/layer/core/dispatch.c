@@ -36,8 +36,8 @@ void device_dispatch_init(struct device_dispatch *vk, PFN_vkGetDeviceProcAddr ne
 {
     const struct finder finder = {next, device, instance_vk->GetInstanceProcAddr, instance};
     vk->GetDeviceProcAddr = next;
-#define X(name, ...) LOAD(Cmd##name, find(&finder, "vkCmd" #name))
-    ALL_COMMANDS(X)
+#define X(name) LOAD(Cmd##name, find(&finder, "vkCmd" #name))
+    TYPED_COMMANDS(X)
 #undef X
 #define X(name) LOAD(name, find(&finder, "vk" #name))
     DEVICE_FUNCTIONS(X)

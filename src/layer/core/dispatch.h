@@ -3,7 +3,9 @@
 #pragma once
 
 #include "commands.h"
-#include "parameters.h"
+
+/* How many different commands hooks/untyped.c can serve in one process. */
+#define UNTYPED_SLOT_COUNT 128
 
 /* clang-format off */
 #define INSTANCE_FUNCTIONS(X) \
@@ -81,14 +83,14 @@ struct instance_dispatch {
 };
 
 struct device_dispatch {
-#define X(name, kind, type, call, event, details, ...) \
-    void (VKAPI_PTR *Cmd##name)(PARAMETERS(__VA_ARGS__));
-    ALL_COMMANDS(X)
+#define X(name) void (VKAPI_PTR *Cmd##name)(PARAMETERS_##name);
+    TYPED_COMMANDS(X)
 #undef X
 #define X(name) PFN_vk##name name;
     DEVICE_FUNCTIONS(X)
 #undef X
     PFN_vkGetDeviceProcAddr GetDeviceProcAddr;
+    _Atomic(PFN_vkVoidFunction) untyped[UNTYPED_SLOT_COUNT]; /* set when they are looked up */
     VkResult (VKAPI_PTR *CreateShadersEXT)(VkDevice, uint32_t, const struct shader_create_info *,
                                            const VkAllocationCallbacks *, uint64_t *);
     void (VKAPI_PTR *DestroyShaderEXT)(VkDevice, uint64_t, const VkAllocationCallbacks *);

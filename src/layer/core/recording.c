@@ -34,7 +34,6 @@ void recording_unref(struct recording *recording)
         else if (command->kind == COMMAND_KIND_EXECUTE)
             recording_unref(command->secondary);
     }
-    recording->device->recording_count--;
     free(recording->commands.items);
     free(recording->text.items);
     free(recording);

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "command_work.h"
 #include "commands.h"
 #include "pipeline.h"
 #include "util/array.h"
@@ -27,19 +28,6 @@ struct pass_state {
     bool will_suspend;     /* the open pass has VK_RENDERING_SUSPENDING_BIT */
     bool suspended;        /* between a suspended pass and its resumption */
     uint8_t views;         /* at least 1 */
-};
-
-struct command_work {
-    /* Vertices or indices times instances; workgroups or rays; an indirect call's draw count; 0
-     * where only the GPU knows; a barrier's images that change layout or queue. Views and the
-     * workgroup's size are not multiplied in. */
-    uint64_t count;
-    /* Draws or dispatches that the call asks of the driver for each view: 0 for an empty call, a
-     * multi-draw's drawCount, else 1 (an indirect call is one, whatever it draws). */
-    uint32_t draws;
-    /* A grid's x, y and z; a direct draw's vertices and instances; a multi-draw's count of draws
-     * that are not empty, instances, and first draw's vertices; else zero. */
-    uint32_t size[3];
 };
 
 struct command {
@@ -64,12 +52,14 @@ struct command {
 struct recording {
     atomic_uint references;
     struct device *device;
-    VkCommandBuffer handle; /* valid only in the probe calls */
+    /* Where the probes go: the twin or, if `opened_late`, the program's own buffer. It is valid in
+     * the probe calls, and while the program may submit or execute its own. */
+    VkCommandBuffer handle;
     uint32_t family;
     VkCommandBufferUsageFlags usage;
     bool is_secondary;
-    /* It began at a begin_capture label or a probed secondary, perhaps inside a pass, so the
-     * command buffer may have earlier, unlogged commands. */
+    /* It has no twin. It began at a begin_capture label, or at a secondary after or with one,
+     * perhaps inside a pass, so the command buffer may have earlier, unlogged commands. */
     bool opened_late;
     size_t restated_count; /* its first commands, which give the labels and binds found then */
     /* Memory ran out, here or in the back end, which may set it: nothing more is logged or probed,

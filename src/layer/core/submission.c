@@ -57,6 +57,12 @@ VkResult submission_forward(const struct submission *submission)
                                          submission->batches, submission->fence);
 }
 
+static VkCommandBuffer chosen_handle(const struct execution *execution)
+{
+    return execution->recording && !execution->runs_original ? execution->recording->handle
+                                                             : execution->handle;
+}
+
 static void copy_batches(const struct submission *submission, VkSubmitInfo *batches,
                          VkCommandBuffer *next)
 {
@@ -67,7 +73,7 @@ static void copy_batches(const struct submission *submission, VkSubmitInfo *batc
         for (uint32_t n = 0; n < batches[i].commandBufferCount; n++, execution++) {
             if (execution->insert_before)
                 *next++ = execution->insert_before;
-            *next++ = execution->handle;
+            *next++ = chosen_handle(execution);
             if (execution->insert_after)
                 *next++ = execution->insert_after;
         }
@@ -85,13 +91,16 @@ static void copy_batches2(const struct submission *submission, VkSubmitInfo2 *ba
         for (uint32_t n = 0; n < batches[i].commandBufferInfoCount; n++, execution++) {
             const VkCommandBufferSubmitInfo *own = &submission->batches2[i].pCommandBufferInfos[n];
             if (execution->insert_before) {
-                *next++ = (VkCommandBufferSubmitInfo){own->sType, NULL, execution->insert_before,
-                                                      own->deviceMask};
+                *next++ = (VkCommandBufferSubmitInfo){.sType = own->sType,
+                                                      .commandBuffer = execution->insert_before,
+                                                      .deviceMask = own->deviceMask};
             }
-            *next++ = *own;
+            *next = *own;
+            next++->commandBuffer = chosen_handle(execution);
             if (execution->insert_after) {
-                *next++ = (VkCommandBufferSubmitInfo){own->sType, NULL, execution->insert_after,
-                                                      own->deviceMask};
+                *next++ = (VkCommandBufferSubmitInfo){.sType = own->sType,
+                                                      .commandBuffer = execution->insert_after,
+                                                      .deviceMask = own->deviceMask};
             }
         }
         batches[i].commandBufferInfoCount = (uint32_t)(next - batches[i].pCommandBufferInfos);
@@ -100,11 +109,17 @@ static void copy_batches2(const struct submission *submission, VkSubmitInfo2 *ba
 
 /* A device group's structure has a mask for each command buffer, and so must grow with its batch.
  */
+static bool needs_more_masks(const struct submission *copy, uint32_t batch)
+{
+    const VkDeviceGroupSubmitInfo *group = device_group_of(copy, batch);
+    return group && group->commandBufferCount != submission_batch_size(copy, batch);
+}
+
 static bool forward_copy(const struct submission *copy, VkSubmitInfo *batches, VkResult *result)
 {
     size_t groups = 0, mask_count = 3 * copy->execution_count + 1;
     for (uint32_t i = 0; i < copy->batch_count; i++)
-        groups += device_group_of(copy, i) != NULL;
+        groups += needs_more_masks(copy, i);
     if (groups == 0) {
         *result = submission_forward(copy);
         return true;
@@ -117,7 +132,7 @@ static bool forward_copy(const struct submission *copy, VkSubmitInfo *batches, V
         for (size_t i = 0; i < mask_count; i++)
             masks[i] = FIRST_DEVICE;
         for (uint32_t i = 0; i < copy->batch_count; i++) {
-            if (!device_group_of(copy, i))
+            if (!needs_more_masks(copy, i))
                 continue;
             edit->head = &batches[i].pNext;
             VkDeviceGroupSubmitInfo *group =
@@ -132,8 +147,12 @@ static bool forward_copy(const struct submission *copy, VkSubmitInfo *batches, V
     return has_memory;
 }
 
-bool submission_forward_with_insertions(const struct submission *submission, VkResult *result)
+bool submission_forward_edited(const struct submission *submission, VkResult *result)
 {
+    if (submission->execution_count == 0) {
+        *result = submission_forward(submission);
+        return true;
+    }
     bool is_2 = submission->submit2 != NULL;
     void *batches = reallocarray(NULL, submission->batch_count + 1,
                                  is_2 ? sizeof(VkSubmitInfo2) : sizeof(VkSubmitInfo));

@@ -7,14 +7,21 @@
 
 /* One primary command buffer of a submission. */
 struct execution {
-    VkCommandBuffer handle;
+    VkCommandBuffer handle;      /* the program's */
     struct recording *recording; /* NULL if unprobed; take a reference to keep it */
+    const char *unrepeatable;    /* the command because of which it is unprobed, if any */
     uint32_t batch;
     /* No command buffer may be put before or after it, in that order: a render pass goes on. */
     bool starts_resumed, ends_suspended;
-    /* For submission_forward_with_insertions(); null at first. */
+    /* The back end's choices for submission_forward_edited(); zero at first. */
+    bool runs_original; /* and not the twin; without effect unless execution_has_twin() */
     VkCommandBuffer insert_before, insert_after;
 };
+
+static inline bool execution_has_twin(const struct execution *execution)
+{
+    return execution->recording && execution->recording->handle != execution->handle;
+}
 
 struct submission {
     struct queue *queue;
@@ -41,5 +48,6 @@ VkCommandBuffer submission_command_buffer(const struct submission *submission, u
 
 /* Calls down with the program's own arguments. */
 VkResult submission_forward(const struct submission *submission);
-/* The same, with each execution's insertions. False, with nothing submitted, when out of memory. */
-bool submission_forward_with_insertions(const struct submission *submission, VkResult *result);
+/* The same with twins in place of the program's command buffers, and with each execution's
+ * insertions. False, with nothing submitted, when out of memory. */
+bool submission_forward_edited(const struct submission *submission, VkResult *result);

@@ -83,6 +83,12 @@ struct draw_indirect_info {
     uint32_t drawCount;
 };
 
+/* X(sType, structure) for those above that are whole. */
+#define NEWER_STRUCTURES(X)                                                                        \
+    X(STRUCTURE_TYPE_FRAME_BOUNDARY_FEATURES, struct frame_boundary_features)                      \
+    X(STRUCTURE_TYPE_LOCAL_READ_FEATURES, struct one_feature)                                      \
+    X(STRUCTURE_TYPE_VULKAN_1_4_FEATURES, struct vulkan_1_4_features)
+
 /* The structure of that type in a pNext chain, or NULL. */
 static inline const void *chain_find(const void *chain, VkStructureType type)
 {

@@ -6,7 +6,6 @@
 #include "capture/process.h"
 #include "core/registry.h"
 #include "hooks.h"
-#include "objects/command_buffer.h"
 #include "objects/pipelines.h"
 #include "objects/render_pass.h"
 #include "util/macros.h"
@@ -34,7 +33,7 @@ static void prepare(void)
         work_hooks,     state_hooks, command_buffer_hooks, render_pass_hooks,
         pipeline_hooks, name_hooks,  queue_hooks,
     };
-    is_ready = registry_init() && handle_map_init(&active_hooks, 512);
+    is_ready = registry_init() && handle_map_init(&active_hooks, 1024);
     for (size_t i = 0; i < ARRAY_LENGTH(lists); i++) {
         for (const struct hook *hook = lists[i]; is_ready && hook->name; hook++)
             is_ready = handle_map_insert(&active_hooks, hash_name(hook->name), (void *)hook);
@@ -55,6 +54,8 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_proc_addr(VkDevice ha
     struct device *device = device_of(handle);
     PFN_vkVoidFunction next = device->vk.GetDeviceProcAddr(handle, name);
     PFN_vkVoidFunction hook = next ? find_device_hook(name, device->backend != NULL) : NULL;
+    if (next && !hook && device->backend && strncmp(name, "vkCmd", strlen("vkCmd")) == 0)
+        return untyped_hook(device, name, next);
     return hook ? hook : next;
 }
 

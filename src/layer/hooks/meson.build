@@ -1,9 +1,11 @@
 layer_sources += files(
+  'command_buffer.c',
   'device.c',
   'entry.c',
   'instance.c',
   'name.c',
   'queue.c',
   'state.c',
+  'untyped.c',
   'work.c',
 )

@@ -100,12 +100,15 @@ static void log_label(struct command_buffer *buffer, enum command_id id, const c
     step_after(&step);
 }
 
-static void start_logging_late(struct step *step)
+/* A begin_capture label gives no warning, and it is too late for a twin. But the label puts every
+ * submission of this command buffer inside a capture, so the probes can go into the buffer itself.
+ */
+static void probe_in_place(struct step *step)
 {
     struct command_buffer *buffer = step->buffer;
     if (buffer->logging)
         return;
-    command_buffer_start_logging(buffer, true);
+    command_buffer_probe_in_place(buffer);
     if (!buffer->logging)
         return;
     for (size_t i = 0; i < buffer->labels.ended; i++)
@@ -130,7 +133,7 @@ static void label(struct step *step, const char *text)
         arming_note_marks(step->device->arming, marks);
     }
     if (marks & MARK_BEGIN_CAPTURE)
-        start_logging_late(step);
+        probe_in_place(step);
     if (step->command)
         recording_set_label(step->buffer->logging, step->command, text);
     if (command_infos[step->id].kind == COMMAND_KIND_LABEL_BEGIN)
@@ -142,27 +145,51 @@ static void end_label(const struct step *step)
     label_change_end(&step->buffer->labels);
 }
 
-#define X(name, kind, type, call, event, details, ...)                                             \
-    static VKAPI_ATTR void VKAPI_CALL hook_Cmd##name(PARAMETERS(__VA_ARGS__))                      \
+/* X(name, what it does to `step`) */
+/* clang-format off */
+#define PASS_AND_LABEL_COMMANDS(X) \
+    X(BeginRenderPass, begin_render_pass(step, pRenderPassBegin, contents)) \
+    X(BeginRenderPass2, begin_render_pass(step, pRenderPassBegin, pSubpassBeginInfo->contents)) \
+    X(BeginRenderPass2KHR, begin_render_pass(step, pRenderPassBegin, pSubpassBeginInfo->contents)) \
+    X(BeginRendering, begin_rendering(step, pRenderingInfo)) \
+    X(BeginRenderingKHR, begin_rendering(step, pRenderingInfo)) \
+    X(NextSubpass, next_subpass(step, contents)) \
+    X(NextSubpass2, next_subpass(step, pSubpassBeginInfo->contents)) \
+    X(NextSubpass2KHR, next_subpass(step, pSubpassBeginInfo->contents)) \
+    X(EndRenderPass, end_pass(step)) \
+    X(EndRenderPass2, end_pass(step)) \
+    X(EndRenderPass2KHR, end_pass(step)) \
+    X(EndRendering, end_pass(step)) \
+    X(EndRenderingKHR, end_pass(step)) \
+    X(EndRendering2KHR, end_pass(step)) \
+    X(EndRendering2EXT, end_pass(step)) \
+    X(BeginDebugUtilsLabelEXT, label(step, pLabelInfo->pLabelName)) \
+    X(InsertDebugUtilsLabelEXT, label(step, pLabelInfo->pLabelName)) \
+    X(EndDebugUtilsLabelEXT, end_label(step)) \
+    X(DebugMarkerBeginEXT, label(step, pMarkerInfo->pMarkerName)) \
+    X(DebugMarkerInsertEXT, label(step, pMarkerInfo->pMarkerName)) \
+    X(DebugMarkerEndEXT, end_label(step))
+/* clang-format on */
+
+#define X(name, effect)                                                                            \
+    static VKAPI_ATTR void VKAPI_CALL hook_Cmd##name(PARAMETERS_##name)                            \
     {                                                                                              \
-        struct step state = step_begin(handle, COMMAND_##name), *step = &state;                    \
+        struct step state = step_begin(commandBuffer, COMMAND_##name), *step = &state;             \
         if (step->buffer)                                                                          \
-            (details);                                                                             \
+            (effect);                                                                              \
         step_before(step);                                                                         \
-        step->device->vk.Cmd##name(ARGUMENTS(__VA_ARGS__));                                        \
+        CALL_DOWN(step->device, step->buffer, name);                                               \
         step_after(step);                                                                          \
     }
-STATE_COMMANDS(X)
-NEWER_STATE_COMMANDS(X)
+PASS_AND_LABEL_COMMANDS(X)
 #undef X
 
-static __attribute__((noinline)) void
-log_bind_pipeline(VkCommandBuffer handle, VkPipelineBindPoint vulkan_point, VkPipeline pipeline)
+static __attribute__((noinline)) void log_bind_pipeline(PARAMETERS_BindPipeline)
 {
-    struct command_buffer *buffer = command_buffer_of(handle);
-    enum bind_point point = vulkan_point == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR
+    struct command_buffer *buffer = command_buffer_of(commandBuffer);
+    enum bind_point point = pipelineBindPoint == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR
                                 ? BIND_POINT_RAY_TRACING
-                                : (enum bind_point)vulkan_point;
+                                : (enum bind_point)pipelineBindPoint;
     if (buffer && point < BIND_POINT_COUNT) {
         buffer->pipelines[point] = pipeline;
         if (point == BIND_POINT_GRAPHICS)
@@ -170,8 +197,8 @@ log_bind_pipeline(VkCommandBuffer handle, VkPipelineBindPoint vulkan_point, VkPi
         if (buffer->logging)
             log_bound_pipeline(buffer, point);
     }
-    (buffer ? buffer->device : device_of(handle))
-        ->vk.CmdBindPipeline(handle, vulkan_point, pipeline);
+    const struct device *device = buffer ? buffer->device : device_of(commandBuffer);
+    CALL_DOWN(device, buffer, BindPipeline);
 }
 
 static VKAPI_ATTR void VKAPI_CALL hook_CmdBindPipeline(VkCommandBuffer handle,
@@ -209,51 +236,72 @@ static void log_bind_shaders(struct command_buffer *buffer, uint32_t count,
     }
 }
 
-static VKAPI_ATTR void VKAPI_CALL hook_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count,
-                                                         const VkShaderStageFlagBits *stages,
-                                                         const uint64_t *shaders)
+static VKAPI_ATTR void VKAPI_CALL hook_CmdBindShadersEXT(PARAMETERS_BindShadersEXT)
 {
-    struct command_buffer *buffer = command_buffer_of(handle);
+    struct command_buffer *buffer = command_buffer_of(commandBuffer);
     if (buffer && buffer->logging)
-        log_bind_shaders(buffer, count, stages, shaders);
+        log_bind_shaders(buffer, stageCount, pStages, (const uint64_t *)pShaders);
     else if (buffer)
         memset(buffer->pipelines, 0, sizeof(buffer->pipelines));
-    device_of(handle)->vk.CmdBindShadersEXT(handle, count, stages, shaders);
+    const struct device *device = device_of(commandBuffer);
+    CALL_DOWN(device, buffer, BindShadersEXT);
 }
 
-static void execute(struct step *step, const struct command_buffer *secondary)
+/* Takes over what the secondary does to its caller's state. */
+static void inherit(struct step *step, const struct command_buffer *secondary)
 {
     struct command_buffer *buffer = step->buffer;
     buffer->marks = label_marks_append(buffer->marks, secondary->marks);
     buffer->lacks_probes |= secondary->lacks_probes;
+    buffer->is_shareable &= secondary->is_shareable;
     if (secondary->has_passes) {
         note_pass(buffer, secondary->starts_resumed);
         step->pass_after.suspended = secondary->pass.suspended;
     }
+}
+
+/* `secondary` is NULL if the layer does not know it. */
+static void execute(struct step *step, const struct command_buffer *secondary)
+{
+    struct command_buffer *buffer = step->buffer;
     struct recording *recording = command_buffer_recording(secondary);
-    if (recording && step->device->backend->submit_uncaptured)
-        start_logging_late(step);
+    bool has_twin = recording && secondary->twin;
+
+    /* To record most secondaries in a twin as well would make the program's buffer invalid. */
+    if (buffer->twin && !has_twin && !(secondary && secondary->is_shareable)) {
+        command_buffer_stop_probing(buffer, secondary ? secondary->unrepeatable : NULL);
+        step->command = NULL;
+    }
+    if (!secondary)
+        return;
+    inherit(step, secondary);
+    if (buffer->marks & MARK_BEGIN_CAPTURE)
+        probe_in_place(step);
     if (step->command && recording)
         step->command->secondary = recording_ref(recording);
     label_change_append(&buffer->labels, &secondary->labels);
 }
 
+/* The probed buffer gets one call for each secondary, so that probes can stand between them. */
 static VKAPI_ATTR void VKAPI_CALL hook_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count,
                                                           const VkCommandBuffer *secondaries)
 {
     PFN_vkCmdExecuteCommands next = device_of(handle)->vk.CmdExecuteCommands;
-    uint32_t passed_down = 0;
+    uint32_t passed_down = 0; /* to the program's buffer */
     for (uint32_t i = 0; i < count; i++) {
         struct step step = step_begin(handle, COMMAND_ExecuteCommands);
-        const struct command_buffer *secondary = command_buffer_of(secondaries[i]);
-        if (step.buffer && secondary)
-            execute(&step, secondary);
+        if (step.buffer)
+            execute(&step, command_buffer_of(secondaries[i]));
         if (step.command) {
-            if (passed_down < i)
-                next(handle, i - passed_down, secondaries + passed_down);
+            VkCommandBuffer probed = step.buffer->logging->handle;
+            if (probed == handle) {
+                if (passed_down < i)
+                    next(handle, i - passed_down, secondaries + passed_down);
+                passed_down = i + 1;
+            }
             step_before(&step);
-            next(handle, 1, secondaries + i);
-            passed_down = i + 1;
+            const struct recording *secondary = step.command->secondary;
+            next(probed, 1, secondary ? &secondary->handle : &secondaries[i]);
         }
         step_after(&step);
     }
@@ -261,7 +309,11 @@ static VKAPI_ATTR void VKAPI_CALL hook_CmdExecuteCommands(VkCommandBuffer handle
         next(handle, count - passed_down, secondaries + passed_down);
 }
 
-#define X(name, ...) HOOK(Cmd##name),
-const struct hook state_hooks[] = {STATE_COMMANDS(X) NEWER_STATE_COMMANDS(X)
-                                       SPECIAL_COMMANDS(X){0}};
+#define X(name, effect) HOOK(Cmd##name),
+const struct hook state_hooks[] = {
+    HOOK(CmdBindPipeline),
+    HOOK(CmdBindShadersEXT),
+    HOOK(CmdExecuteCommands),
+    PASS_AND_LABEL_COMMANDS(X){0},
+};
 #undef X

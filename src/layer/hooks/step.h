@@ -5,6 +5,15 @@
 #include "core/backend.h"
 #include "objects/command_buffer.h"
 
+/* In a hook with PARAMETERS_name: records the command in the program's buffer and in its twin. */
+#define CALL_DOWN(device, known_buffer, name)                                                      \
+    do {                                                                                           \
+        (device)->vk.Cmd##name(ARGUMENTS_##name(commandBuffer));                                   \
+        VkCommandBuffer twin = command_buffer_open_twin(known_buffer);                             \
+        if (twin)                                                                                  \
+            (device)->vk.Cmd##name(ARGUMENTS_##name(twin));                                        \
+    } while (0)
+
 struct step {
     struct device *device;
     struct command_buffer *buffer; /* may be NULL */

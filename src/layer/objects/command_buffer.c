@@ -8,12 +8,14 @@
 #include "core/backend.h"
 #include "render_pass.h"
 #include "settings/settings.h"
+#include "trigger/rerecording.h"
 
 /* A short program may begin a capture by label with its work recorded already. */
 #define START_UP_RECORDINGS 16
 
 struct command_pool {
     _Alignas(64) uint32_t family;
+    VkCommandPool handle;
     bool is_protected;
     struct command_buffer *buffers;
     /* Of reusable recordings: begun again, and freed. */
@@ -23,7 +25,7 @@ struct command_pool {
 struct command_pools {
     struct handle_map by_handle;
     atomic_uint start_up_recordings;
-    pthread_mutex_t lock;
+    pthread_mutex_t lock;         /* no lock is taken under it */
     struct rerecording destroyed; /* pools that held reusable recordings; under `lock` */
 };
 
@@ -33,6 +35,15 @@ static void drop_recording(struct command_buffer *buffer)
     buffer->recording = buffer->logging = NULL;
 }
 
+static void free_twin(struct command_buffer *buffer)
+{
+    const struct device *device = buffer->device;
+    if (buffer->twin)
+        device->vk.FreeCommandBuffers(device->handle, buffer->pool->handle, 1, &buffer->twin);
+    buffer->twin = VK_NULL_HANDLE;
+}
+
+/* Leaves the twin to its pool. */
 static void free_command_buffer(struct command_buffer *buffer)
 {
     handle_map_remove(&registry.command_buffers, DISPATCHABLE_KEY(buffer->handle));
@@ -71,68 +82,54 @@ static struct command_pool *pool_of(const struct device *device, VkCommandPool h
     return handle_map_get(&device->command_pools->by_handle, HANDLE_KEY(handle));
 }
 
-static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateCommandPool(VkDevice handle,
-                                                             const VkCommandPoolCreateInfo *info,
-                                                             const VkAllocationCallbacks *allocator,
-                                                             VkCommandPool *created)
+void command_pool_add(struct device *device, VkCommandPool handle,
+                      const VkCommandPoolCreateInfo *info)
 {
-    struct device *device = device_of(handle);
-    VkResult result = device->vk.CreateCommandPool(handle, info, allocator, created);
-    struct command_pool *pool =
-        result == VK_SUCCESS ? aligned_alloc(_Alignof(struct command_pool), sizeof(*pool)) : NULL;
+    struct command_pool *pool = aligned_alloc(_Alignof(struct command_pool), sizeof(*pool));
     if (!pool)
-        return result;
+        return;
 
     struct command_pools *pools = device->command_pools;
     pthread_mutex_lock(&pools->lock);
     *pool = (struct command_pool){
         .family = info->queueFamilyIndex,
+        .handle = handle,
         .is_protected = info->flags & VK_COMMAND_POOL_CREATE_PROTECTED_BIT,
         .freed = pools->destroyed,
     };
     pthread_mutex_unlock(&pools->lock);
-    if (!handle_map_insert(&pools->by_handle, HANDLE_KEY(*created), pool))
+    if (!handle_map_insert(&pools->by_handle, HANDLE_KEY(handle), pool))
         free(pool);
-    return result;
 }
 
-static VKAPI_ATTR void VKAPI_CALL hook_DestroyCommandPool(VkDevice handle, VkCommandPool destroyed,
-                                                          const VkAllocationCallbacks *allocator)
+void command_pool_remove(struct device *device, VkCommandPool handle)
 {
-    struct device *device = device_of(handle);
     struct command_pools *pools = device->command_pools;
-    struct command_pool *pool = handle_map_remove(&pools->by_handle, HANDLE_KEY(destroyed));
-    if (pool) {
-        uint64_t tick = device->arming->tick;
-        bool held_reusable = pool->freed.is_started && pool->freed.last_tick == tick;
-        for (const struct command_buffer *buffer = pool->buffers; buffer; buffer = buffer->next)
-            held_reusable |= buffer->was_reusable;
-        pthread_mutex_lock(&pools->lock);
-        if (held_reusable)
-            rerecording_note(&pools->destroyed, tick);
-        pthread_mutex_unlock(&pools->lock);
-        free_pool(pool);
-    }
-    device->vk.DestroyCommandPool(handle, destroyed, allocator);
+    struct command_pool *pool = handle_map_remove(&pools->by_handle, HANDLE_KEY(handle));
+    if (!pool)
+        return;
+    uint64_t tick = device->arming->tick;
+    bool held_reusable = pool->freed.is_started && pool->freed.last_tick == tick;
+    for (const struct command_buffer *buffer = pool->buffers; buffer; buffer = buffer->next)
+        held_reusable |= buffer->was_reusable;
+    pthread_mutex_lock(&pools->lock);
+    if (held_reusable)
+        rerecording_note(&pools->destroyed, tick);
+    pthread_mutex_unlock(&pools->lock);
+    free_pool(pool);
 }
 
-static VKAPI_ATTR VkResult VKAPI_CALL hook_ResetCommandPool(VkDevice handle, VkCommandPool reset,
-                                                            VkCommandPoolResetFlags flags)
+void command_pool_reset(struct device *device, VkCommandPool handle)
 {
-    struct device *device = device_of(handle);
-    struct command_pool *pool = pool_of(device, reset);
-    VkResult result = device->vk.ResetCommandPool(handle, reset, flags);
+    struct command_pool *pool = pool_of(device, handle);
     for (struct command_buffer *buffer = pool ? pool->buffers : NULL; buffer; buffer = buffer->next)
         drop_recording(buffer);
-    return result;
 }
 
-static VKAPI_ATTR VkResult VKAPI_CALL hook_AllocateCommandBuffers(
-    VkDevice handle, const VkCommandBufferAllocateInfo *info, VkCommandBuffer *handles)
+void command_buffers_add(struct device *device, const VkCommandBufferAllocateInfo *info,
+                         const VkCommandBuffer *handles)
 {
-    struct device *device = device_of(handle);
-    VkResult result = device->vk.AllocateCommandBuffers(handle, info, handles);
-    struct command_pool *pool = result == VK_SUCCESS ? pool_of(device, info->commandPool) : NULL;
+    struct command_pool *pool = pool_of(device, info->commandPool);
     for (uint32_t i = 0; pool && i < info->commandBufferCount; i++) {
         struct command_buffer *buffer =
             aligned_alloc(_Alignof(struct command_buffer), sizeof(*buffer));
@@ -149,26 +146,17 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_AllocateCommandBuffers(
         else
             free(buffer);
     }
-    return result;
 }
 
-static VKAPI_ATTR void VKAPI_CALL hook_FreeCommandBuffers(VkDevice handle, VkCommandPool pool,
-                                                          uint32_t count,
-                                                          const VkCommandBuffer *handles)
+void command_buffer_remove(struct command_buffer *buffer)
 {
-    struct device *device = device_of(handle);
-    for (uint32_t i = 0; i < count; i++) {
-        struct command_buffer *buffer = command_buffer_of(handles[i]);
-        if (!buffer)
-            continue;
-        if (buffer->was_reusable)
-            rerecording_note(&buffer->pool->freed, device->arming->tick);
-        free_command_buffer(buffer);
-    }
-    device->vk.FreeCommandBuffers(handle, pool, count, handles);
+    if (buffer->was_reusable)
+        rerecording_note(&buffer->pool->freed, buffer->device->arming->tick);
+    free_twin(buffer);
+    free_command_buffer(buffer);
 }
 
-/* Probes cost about as much as the draws themselves, so only what may be captured gets them. */
+/* A twin more than doubles the cost of recording, so only what may be captured gets one. */
 static bool may_be_captured(struct command_buffer *buffer)
 {
     struct device *device = buffer->device;
@@ -192,17 +180,20 @@ static bool may_be_captured(struct command_buffer *buffer)
     return is_reusable && !rerecording_is_steady(rerecording, tick);
 }
 
-void command_buffer_start_logging(struct command_buffer *buffer, bool is_late)
+static bool can_be_probed(const struct command_buffer *buffer)
 {
-    if (buffer->pool->is_protected)
-        return;
-    struct recording *recording =
-        recording_create(buffer->device, buffer->handle, buffer->pool->family);
+    return !buffer->pool->is_protected && !buffer->unrepeatable;
+}
+
+/* `probed` is the twin or the buffer itself. The back end may decline. */
+static void start_logging(struct command_buffer *buffer, VkCommandBuffer probed)
+{
+    struct recording *recording = recording_create(buffer->device, probed, buffer->pool->family);
     if (!recording)
         return;
     recording->usage = buffer->usage;
     recording->is_secondary = buffer->is_secondary;
-    recording->opened_late = is_late;
+    recording->opened_late = probed == buffer->handle;
     recording->pass = buffer->pass;
     memset(buffer->shader_objects, 0, sizeof(buffer->shader_objects));
     if (!buffer->device->backend->recording_begin(recording)) {
@@ -210,18 +201,35 @@ void command_buffer_start_logging(struct command_buffer *buffer, bool is_late)
         return;
     }
     recording->failed = !ARRAY_RESERVE(&recording->commands, buffer->last_log_size);
-    buffer->device->recording_count++;
     buffer->recording = buffer->logging = recording;
 }
 
-static VKAPI_ATTR VkResult VKAPI_CALL hook_BeginCommandBuffer(VkCommandBuffer handle,
-                                                              const VkCommandBufferBeginInfo *info)
+static bool allocate_twin(struct command_buffer *buffer)
 {
-    struct command_buffer *buffer = command_buffer_of(handle);
-    VkResult result = device_of(handle)->vk.BeginCommandBuffer(handle, info);
-    if (!buffer)
-        return result;
+    const struct device *device = buffer->device;
+    const VkCommandBufferAllocateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+        .commandPool = buffer->pool->handle,
+        .level = buffer->is_secondary ? VK_COMMAND_BUFFER_LEVEL_SECONDARY
+                                      : VK_COMMAND_BUFFER_LEVEL_PRIMARY,
+        .commandBufferCount = 1,
+    };
+    VkCommandBuffer twin;
+    if (device->vk.AllocateCommandBuffers(device->handle, &info, &twin) != VK_SUCCESS)
+        return false;
+    buffer->twin = twin;
+    return device->set_loader_data(device->handle, twin) == VK_SUCCESS;
+}
 
+static void begin_twin(struct command_buffer *buffer, const VkCommandBufferBeginInfo *info)
+{
+    if ((buffer->twin || allocate_twin(buffer)) &&
+        buffer->device->vk.BeginCommandBuffer(buffer->twin, info) == VK_SUCCESS)
+        start_logging(buffer, buffer->twin);
+}
+
+void command_buffer_begin(struct command_buffer *buffer, const VkCommandBufferBeginInfo *info)
+{
     drop_recording(buffer);
     bool continues_pass =
         buffer->is_secondary && (info->flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT);
@@ -230,46 +238,60 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_BeginCommandBuffer(VkCommandBuffer ha
         .is_object = continues_pass && info->pInheritanceInfo->renderPass,
         .views = continues_pass ? inherited_views(buffer->device, info->pInheritanceInfo) : 1,
     };
-    buffer->has_passes = buffer->starts_resumed = buffer->lacks_probes = false;
+    buffer->has_passes = buffer->starts_resumed = false;
+    buffer->is_shareable = info->flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
+    buffer->unrepeatable = buffer->device->unhooked_command;
     buffer->marks = 0;
     label_change_clear(&buffer->labels);
     buffer->usage = info->flags;
     memset(buffer->pipelines, 0, sizeof(buffer->pipelines));
-    if (result == VK_SUCCESS && may_be_captured(buffer))
-        command_buffer_start_logging(buffer, false);
-    else
-        buffer->lacks_probes = true;
-    return result;
+
+    buffer->lacks_probes = !may_be_captured(buffer);
+    if (!buffer->lacks_probes && can_be_probed(buffer))
+        begin_twin(buffer, info);
+    if (!buffer->logging)
+        free_twin(buffer);
 }
 
-static VKAPI_ATTR VkResult VKAPI_CALL hook_EndCommandBuffer(VkCommandBuffer handle)
+void command_buffer_probe_in_place(struct command_buffer *buffer)
 {
-    struct device *device = device_of(handle);
-    struct command_buffer *buffer = command_buffer_of(handle);
-    if (buffer && (buffer->labels.ended || buffer->labels.begun.count) &&
-        !device->has_spanning_labels)
-        device->has_spanning_labels = true;
-    if (buffer && buffer->logging) {
-        if (!buffer->logging->failed)
-            device->backend->recording_end(buffer->logging);
-        buffer->last_log_size = buffer->logging->commands.count;
-        buffer->logging = NULL;
-    }
-    return device->vk.EndCommandBuffer(handle);
+    if (can_be_probed(buffer))
+        start_logging(buffer, buffer->handle);
 }
 
-static VKAPI_ATTR VkResult VKAPI_CALL hook_ResetCommandBuffer(VkCommandBuffer handle,
-                                                              VkCommandBufferResetFlags flags)
+void command_buffer_stop_probing(struct command_buffer *buffer, const char *unrepeatable)
 {
-    VkResult result = device_of(handle)->vk.ResetCommandBuffer(handle, flags);
-    struct command_buffer *buffer = command_buffer_of(handle);
-    if (buffer)
+    if (!buffer->unrepeatable)
+        buffer->unrepeatable = unrepeatable;
+    if (buffer->twin) {
+        free_twin(buffer);
         drop_recording(buffer);
-    return result;
+    } else if (buffer->logging) {
+        /* The program's buffer holds probes, so what they write to must stay. */
+        buffer->logging->failed = true;
+    }
 }
 
-const struct hook command_buffer_hooks[] = {
-    HOOK(CreateCommandPool),      HOOK(DestroyCommandPool), HOOK(ResetCommandPool),
-    HOOK(AllocateCommandBuffers), HOOK(FreeCommandBuffers), HOOK(BeginCommandBuffer),
-    HOOK(EndCommandBuffer),       HOOK(ResetCommandBuffer), {0},
-};
+void command_buffer_end(struct command_buffer *buffer)
+{
+    struct device *device = buffer->device;
+    if ((buffer->labels.ended || buffer->labels.begun.count) && !device->has_spanning_labels)
+        device->has_spanning_labels = true;
+    struct recording *recording = buffer->logging;
+    if (!recording)
+        return;
+    if (!recording->failed)
+        device->backend->recording_end(recording);
+    buffer->last_log_size = recording->commands.count;
+    buffer->logging = NULL;
+    if (recording->failed ||
+        (buffer->twin && device->vk.EndCommandBuffer(buffer->twin) != VK_SUCCESS))
+        command_buffer_stop_probing(buffer, NULL);
+}
+
+void command_buffer_reset(struct command_buffer *buffer, VkCommandBufferResetFlags flags)
+{
+    if (buffer->twin && buffer->device->vk.ResetCommandBuffer(buffer->twin, flags) != VK_SUCCESS)
+        free_twin(buffer);
+    drop_recording(buffer);
+}

@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 /* What the layer knows of each of the program's command buffers, and which of them it probes.
+ *
+ * A probed command buffer is recorded twice: the program's own stays as it is, and a twin gets the
+ * same commands with the probes. Only a capture submits the twin, in the other's place. The twin
+ * comes from the same pool, so it uses the program's allocator, is reset, trimmed and destroyed
+ * with the pool, and is pending only while the program believes its own buffer to be.
+ *
  * The program synchronises a pool and its command buffers, so none of this needs a lock. */
 #pragma once
 
-#include "core/hook.h"
 #include "core/recording.h"
 #include "core/registry.h"
-#include "trigger/rerecording.h"
 #include "util/macros.h"
 
 struct command_buffer {
@@ -14,12 +18,15 @@ struct command_buffer {
     _Alignas(64) struct device *device;
     struct recording *logging;   /* `recording`, until it ends */
     struct recording *recording; /* NULL if unprobed */
+    VkCommandBuffer twin;        /* outlives a reset, for the next recording to use */
 
     /* Since vkBeginCommandBuffer. */
     struct pass_state pass;
     bool has_passes, starts_resumed;
-    bool lacks_probes; /* it, or a secondary, would have had more in an armed device */
-    unsigned marks;    /* enum label_mark */
+    bool lacks_probes;        /* it, or a secondary, would have had more in an armed device */
+    bool is_shareable;        /* several command buffers may hold it as a secondary at once */
+    const char *unrepeatable; /* the name of a command in it that rules out a twin */
+    unsigned marks;           /* enum label_mark */
     struct label_change labels;
     VkCommandBufferUsageFlags usage;
     VkPipeline pipelines[BIND_POINT_COUNT];
@@ -61,7 +68,28 @@ static inline struct recording *command_buffer_recording(const struct command_bu
     return buffer && buffer->recording && !buffer->recording->failed ? buffer->recording : NULL;
 }
 
-/* Starts the log, unless the back end or the pool rules it out. */
-void command_buffer_start_logging(struct command_buffer *buffer, bool is_late);
+/* The twin that is being recorded, or null. Takes NULL too. */
+static inline VkCommandBuffer command_buffer_open_twin(const struct command_buffer *buffer)
+{
+    return buffer && buffer->logging ? buffer->twin : VK_NULL_HANDLE;
+}
 
-extern const struct hook command_buffer_hooks[];
+/* These follow the program's calls. Memory that runs out leaves the object unknown, and unprobed.
+ */
+void command_pool_add(struct device *device, VkCommandPool handle,
+                      const VkCommandPoolCreateInfo *info);
+void command_pool_remove(struct device *device, VkCommandPool handle);
+void command_pool_reset(struct device *device, VkCommandPool handle);
+void command_buffers_add(struct device *device, const VkCommandBufferAllocateInfo *info,
+                         const VkCommandBuffer *handles);
+void command_buffer_remove(struct command_buffer *buffer);
+void command_buffer_begin(struct command_buffer *buffer, const VkCommandBufferBeginInfo *info);
+void command_buffer_end(struct command_buffer *buffer);
+void command_buffer_reset(struct command_buffer *buffer, VkCommandBufferResetFlags flags);
+
+/* Starts a log for an unprobed buffer, with the probes in the buffer itself, if that can be done.
+ */
+void command_buffer_probe_in_place(struct command_buffer *buffer);
+/* Gives up the twin and the log of this recording. `unrepeatable` names the command that is the
+ * cause, in static storage, or is NULL. */
+void command_buffer_stop_probing(struct command_buffer *buffer, const char *unrepeatable);

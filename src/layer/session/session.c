@@ -234,8 +234,7 @@ VkResult session_submit(struct session *session, struct submission *submission)
 
     take_request(session, false);
     struct survey survey = {0};
-    bool has_probes = backend->submit_uncaptured && session->device->recording_count > 0;
-    if (has_probes || session->arming.recorded_marks || triggers_are_armed(triggers))
+    if (session->arming.recorded_marks || triggers_are_armed(triggers))
         survey = survey_submission(submission, &session->executions);
     apply_leading_marks(session, queue, survey.marks);
     bool was_open = triggers->is_open;
@@ -248,10 +247,10 @@ VkResult session_submit(struct session *session, struct submission *submission)
     bool is_captured = session->is_running;
     submission->number = triggers->submit;
     submission->frame = triggers->frame;
-    if (is_captured)
+    if (is_captured) {
+        survey_explain_gaps(submission);
         result = backend->submit(&session->current->capture, submission);
-    else if (has_probes)
-        result = backend->submit_uncaptured(submission);
+    }
 
     triggers_after_submit(triggers);
     if (!session->has_frames)
@@ -262,7 +261,7 @@ VkResult session_submit(struct session *session, struct submission *submission)
             end_frame(session, queue, BOUNDARY_EXTENSION);
     }
     leave(session);
-    return is_captured || has_probes ? result : submission_forward(submission);
+    return is_captured ? result : submission_forward(submission);
 }
 
 VkResult session_present(struct session *session, struct queue *queue, const VkPresentInfoKHR *info)

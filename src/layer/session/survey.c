@@ -3,6 +3,7 @@
 
 #include "objects/command_buffer.h"
 #include "trigger/marks.h"
+#include "util/message.h"
 
 struct survey survey_submission(struct submission *submission, execution_array *storage)
 {
@@ -15,8 +16,10 @@ struct survey survey_submission(struct submission *submission, execution_array *
         for (uint32_t i = 0; i < submission_batch_size(submission, batch); i++) {
             VkCommandBuffer handle = submission_command_buffer(submission, batch, i);
             const struct command_buffer *buffer = command_buffer_of(handle);
-            struct execution execution = {handle, command_buffer_recording(buffer), batch};
+            struct execution execution = {
+                .handle = handle, .recording = command_buffer_recording(buffer), .batch = batch};
             if (buffer) {
+                execution.unrepeatable = buffer->unrepeatable;
                 execution.starts_resumed = buffer->starts_resumed;
                 execution.ends_suspended = buffer->pass.suspended;
                 survey.marks = label_marks_append(survey.marks, buffer->marks);
@@ -34,4 +37,15 @@ struct survey survey_submission(struct submission *submission, execution_array *
     submission->execution_count = has_memory ? storage->count : 0;
     submission->takes_insertions &= has_memory;
     return survey;
+}
+
+void survey_explain_gaps(const struct submission *submission)
+{
+    for (size_t i = 0; i < submission->execution_count; i++) {
+        const char *command = submission->executions[i].unrepeatable;
+        if (command)
+            message_once("this build cannot probe command buffers beside %s, so their work "
+                         "has no names or times",
+                         command);
+    }
 }

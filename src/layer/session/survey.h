@@ -14,3 +14,6 @@ typedef ARRAY_OF(struct execution) execution_array;
 
 /* Also lists the submission's executions, which live in `storage`. Without memory it lists none. */
 struct survey survey_submission(struct submission *submission, execution_array *storage);
+
+/* For a captured submission: names each command that has kept a buffer from being probed. */
+void survey_explain_gaps(const struct submission *submission);

@@ -131,7 +131,8 @@ VkResult trace_capture_submit(struct capture *capture, struct submission *submis
     }
     anchors_note_submission(submission);
     queue_events_submit(trace_capture->events, submission);
-    return submission_forward(submission);
+    VkResult result;
+    return submission_forward_edited(submission, &result) ? result : submission_forward(submission);
 }
 
 void trace_capture_present(struct capture *capture, struct queue *queue,

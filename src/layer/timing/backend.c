@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "device_features.h"
-#include "insertions.h"
+#include "settings/settings.h"
 #include "spans.h"
 #include "timing_capture.h"
 #include "timing_device.h"
@@ -77,7 +77,6 @@ const struct backend timing_backend = {
     .recording_release = queries_release,
     .capture_start = timing_capture_start,
     .submit = timing_capture_submit,
-    .submit_uncaptured = submit_uncollected,
     .capture_stop = capture_stop,
     .capture_stop_at_exit = timing_capture_stop,
     .process_exiting = process_exiting,

@@ -198,7 +198,7 @@ static enum gap forward_with_insertions(struct plan *plan, size_t stamps, VkResu
     pthread_mutex_lock(&plan->timing->lock);
     bool planned = surround_segments(plan);
     pthread_mutex_unlock(&plan->timing->lock);
-    if (!planned || !submission_forward_with_insertions(plan->submission, result))
+    if (!planned || !submission_forward_edited(plan->submission, result))
         return GAP_NO_MEMORY;
     queue->last_serial += plan->reports_end;
     return GAP_NONE;
@@ -238,8 +238,7 @@ VkResult submit_and_collect(struct submission *submission, struct timed_executio
             if (!executions[i].gap)
                 executions[i].gap = gap;
         }
-        /* The resets need far less memory than the results, and Vulkan requires them. */
-        return executions ? submit_uncollected(submission) : submission_forward(submission);
+        return submission_forward(submission);
     }
     if (executions) {
         struct stamp *results =
@@ -251,9 +250,4 @@ VkResult submit_and_collect(struct submission *submission, struct timed_executio
         *collection = (struct collection){plan.scratch->results, results, plan.serial};
     }
     return result;
-}
-
-VkResult submit_uncollected(struct submission *submission)
-{
-    return submit_and_collect(submission, NULL, NULL);
 }

@@ -16,10 +16,7 @@ struct collection {
     uint32_t serial;
 };
 
-/* Passes the submission down with the resets alone. */
-VkResult submit_uncollected(struct submission *submission);
-
-/* Passes it down, and fills `first_stamp` and `gap` for each of its executions. */
+/* Passes the submission down, and fills `first_stamp` and `gap` for each of its executions. */
 VkResult submit_and_collect(struct submission *submission, struct timed_execution *executions,
                             struct collection *collection);
 

@@ -74,7 +74,7 @@ VkResult readback_submit(struct submission *submission, struct readback **create
 {
     struct readback *readback = *created = readback_create(submission, submission->execution_count);
     if (!readback)
-        return submit_uncollected(submission);
+        return submission_forward(submission);
 
     size_t stamps = 0;
     for (size_t i = 0; i < submission->execution_count; i++) {
