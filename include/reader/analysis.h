@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "reader/decoder.h"
+#include "reader/real_time.h"
 #include "util/array.h"
 #include "util/message.h"
 
@@ -111,6 +112,7 @@ struct analysis_engine {
     bool truncated; /* it ends inside a wave, a marker or a command buffer */
     ARRAY_OF(struct analysis_wave_run) wave_runs[SQTT_PIPE_COUNT]; /* by the wave tokens' pipe */
     struct engine_figures figures;
+    struct real_time real_time;
     /* Mean number of waves in flight in each bin of the timeline. */
     float occupancy[ANALYSIS_TIMELINE_BINS];
 };
@@ -121,7 +123,8 @@ struct analysis_chip {
     unsigned gfxip;           /* 10 */
     uint64_t shader_clock_hz; /* 0 if unknown, as are the next two */
     uint64_t memory_clock_hz;
-    uint32_t wave_slots; /* of all engines in the file together */
+    uint32_t wave_slots;           /* of all engines in the file together */
+    bool shader_clock_is_measured; /* from the tokens, in place of what the file says */
 };
 
 struct rgp_file;
@@ -145,6 +148,10 @@ struct analysis {
     /* Sentences for the user: truncation, packet loss, faults of the file, why it has no events. */
     ARRAY_OF(char *) defects;
     bool damaged; /* the first defect is one for which analysis_open() refuses the file */
+
+    /* One engine's, or NULL if none has a rate. Adding the offset to its cycles gives a time. */
+    const struct real_time *real_time;
+    uint64_t real_time_offset;
 
     uint64_t start, end; /* around all waves, events and barriers */
     /* Bin i of an engine's `occupancy` begins at start + i * bin_cycles. */

@@ -38,12 +38,17 @@ struct context_calibration {
     int64_t boottime_ns; /* 0 if unknown */
 };
 
+struct context_hold {
+    int64_t start_ns, end_ns;
+};
+
 struct context_cpu {
     ARRAY_OF(struct context_frame) frames;
     ARRAY_OF(struct context_thread) threads;
     ARRAY_OF(struct context_call) calls;
     ARRAY_OF(struct context_calibration) calibrations;
     ARRAY_OF(uint64_t) hitch_frames;
+    ARRAY_OF(struct context_hold) holds;
 };
 
 struct context;
@@ -54,5 +59,6 @@ int context_read_thread(struct context *context, struct json_object *record);
 int context_read_calls(struct context *context, struct json_object *record);
 int context_read_calibration(struct context *context, struct json_object *record);
 int context_read_hitch(struct context *context, struct json_object *record);
+int context_read_hold(struct context *context, struct json_object *record);
 
 void context_cpu_finish(struct context_cpu *cpu);

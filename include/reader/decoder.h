@@ -18,6 +18,7 @@
 #define SQTT_STAGE_COUNT 64u
 /* The hardware writes whole blocks of this many bytes. */
 #define SQTT_BLOCK_SIZE 32u
+#define SQTT_REAL_TIME_BITS 36
 #define SQTT_BATCH_SIZE 1024u
 
 struct sqtt_format {
@@ -37,6 +38,7 @@ enum sqtt_record_kind {
     SQTT_RECORD_LAUNCH,      /* the pipe's next waves belong to a new dispatch */
     SQTT_RECORD_WORK_PASSED, /* the event that follows each draw or dispatch has passed a stage */
     SQTT_RECORD_LOSS,        /* the hardware dropped tokens */
+    SQTT_RECORD_REAL_TIME,   /* a reading of the GPU's timestamp counter; from GFX10 */
     SQTT_RECORD_PROGRESS,    /* comes about once a megabyte */
     /* The last record is one of these two. */
     SQTT_RECORD_END,     /* even a complete stream may end inside a token, which is dropped */
@@ -56,8 +58,9 @@ struct sqtt_record {
             uint32_t value;
             bool may_begin_marker;
         } userdata;
-        uint64_t program; /* the address of a launch's shader, or 0 */
-        uint32_t stage;   /* an opaque number below SQTT_STAGE_COUNT */
+        uint64_t program;   /* the address of a launch's shader, or 0 */
+        uint64_t timestamp; /* the counter's low bits: at least SQTT_REAL_TIME_BITS */
+        uint32_t stage;     /* an opaque number below SQTT_STAGE_COUNT */
     };
 };
 

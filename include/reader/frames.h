@@ -56,6 +56,12 @@ struct queue_event {
     int64_t gpu_start, gpu_end;
 };
 
+/* The layer kept a submission from the GPU, to copy it. */
+struct layer_hold {
+    int64_t start, end;
+    int64_t held_before; /* the length of all earlier holds */
+};
+
 struct cpu_timeline {
     /* Whether these times lie on the events' time line. If not, only compare them to each other. */
     bool is_calibrated;
@@ -69,9 +75,14 @@ struct cpu_timeline {
     ARRAY_OF(struct cpu_call) calls;     /* by thread, then start; one thread's never overlap */
     ARRAY_OF(struct hitch) hitches;      /* by start */
     ARRAY_OF(struct queue_event) queue_events;
+    ARRAY_OF(struct layer_hold) holds; /* in order and without overlap; only if `is_calibrated` */
+    int64_t layer_idle;                /* the part of the span in which one left the GPU idle */
 };
 
 /* "cpu", "gpu" or "present"; NULL if unknown. */
 const char *frame_bound_word(enum frame_bound bound);
+
+/* How much of an interval the layer's holds cover. */
+int64_t cpu_timeline_held(const struct cpu_timeline *timeline, int64_t start, int64_t end);
 
 void cpu_timeline_finish(struct cpu_timeline *timeline);

@@ -18,6 +18,7 @@ e2e_tests = [
   'timing_executions',
   'trace',
   'trace_faults',
+  'true_time',
   'kernel_rules',
   'same_events',
   'same_report',

@@ -64,6 +64,7 @@ unit_tests = {
   'catalog': [rgp_dep],
   'shader_collector': [shader_collector_dep],
   'shader_tracker': [rewrite_dep],
+  'real_time': [analysis_dep],
   'timing_rows': [timing_rows_dep],
   'timing_scratch': [timing_rows_dep, declare_dependency(sources: timing_scratch_sources)],
   'timing_spans': [timing_rows_dep, declare_dependency(sources: timing_probe_sources)],

@@ -99,7 +99,7 @@ static enum sqtt_record_kind next_record(struct sqtt_decoder *decoder, struct sq
             assert_in_range(batch_size, 1, SQTT_BATCH_SIZE);
         }
         *record = batch[batch_next++];
-    } while (record->kind == SQTT_RECORD_PROGRESS);
+    } while (record->kind == SQTT_RECORD_PROGRESS || record->kind == SQTT_RECORD_REAL_TIME);
     return record->kind;
 }
 

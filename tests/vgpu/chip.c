@@ -65,6 +65,18 @@ void chip_identify(const struct drm_amdgpu_info_device *device)
     }
 }
 
+uint32_t chip_shader_mhz(uint32_t pstate)
+{
+    switch (pstate) {
+    case AMDGPU_CTX_STABLE_PSTATE_PEAK:
+        return chip.shader_mhz;
+    case AMDGPU_CTX_STABLE_PSTATE_STANDARD:
+        return chip.shader_mhz * 3 / 4;
+    default:
+        return chip.shader_mhz / 4;
+    }
+}
+
 uint64_t chip_timestamp(uint64_t ns)
 {
     return ns / 1000000 * chip.timestamp_khz + ns % 1000000 * chip.timestamp_khz / 1000000;

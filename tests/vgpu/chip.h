@@ -36,5 +36,8 @@ void chip_alter(struct drm_amdgpu_info_device *device);
 
 void chip_identify(const struct drm_amdgpu_info_device *device);
 
+/* The shader clock at an AMDGPU_CTX_STABLE_PSTATE_*. All but the peak are invented. */
+uint32_t chip_shader_mhz(uint32_t pstate);
+
 /* The GPU's clock at a time of CLOCK_MONOTONIC. */
 uint64_t chip_timestamp(uint64_t ns);

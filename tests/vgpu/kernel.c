@@ -150,12 +150,44 @@ static int ask_shim(ioctl_function *shim, int fd, unsigned long request, void *a
     return shim(fd, request, argument) ? -EINVAL : 0;
 }
 
+/* 0 for a sensor that the kernel lacks. The peak's came with version 3.51. */
+static uint32_t read_sensor(uint32_t type)
+{
+    enum {
+        SENSOR_PEAK_SCLK = 0xa,
+        SENSOR_PEAK_MCLK = 0xb,
+    };
+    switch (type) {
+    case AMDGPU_INFO_SENSOR_GFX_SCLK:
+        return chip.shader_mhz;
+    case AMDGPU_INFO_SENSOR_GFX_MCLK:
+        return chip.memory_mhz;
+    case AMDGPU_INFO_SENSOR_STABLE_PSTATE_GFX_SCLK:
+        return chip_shader_mhz(AMDGPU_CTX_STABLE_PSTATE_STANDARD);
+    case AMDGPU_INFO_SENSOR_STABLE_PSTATE_GFX_MCLK:
+        return chip.memory_mhz * 3 / 4;
+    case SENSOR_PEAK_SCLK:
+        return options.drm_minor < 51 ? 0 : chip.shader_mhz;
+    case SENSOR_PEAK_MCLK:
+        return options.drm_minor < 51 ? 0 : chip.memory_mhz;
+    default:
+        return 0;
+    }
+}
+
+static void describe_use(struct drm_amdgpu_heap_info *heap, uint32_t domain)
+{
+    uint64_t free_bytes = smaller(options.free_bytes, heap->usable_heap_size);
+    heap->heap_usage = heap->usable_heap_size - free_bytes + memory_in_use(domain);
+}
+
 static int info_ioctl(ioctl_function *shim, int fd, const struct drm_amdgpu_info *query)
 {
     union {
         struct drm_amdgpu_info_device device;
         uint64_t timestamp;
         uint32_t mhz;
+        struct drm_amdgpu_memory_info memory;
         char room[4096];
     } answer;
     memset(&answer, 0, sizeof(answer));
@@ -163,14 +195,17 @@ static int info_ioctl(ioctl_function *shim, int fd, const struct drm_amdgpu_info
     if (query->query == AMDGPU_INFO_TIMESTAMP) {
         answer.timestamp = chip_timestamp(now_ns());
     } else if (query->query == AMDGPU_INFO_SENSOR) {
-        bool memory = query->sensor_info.type == AMDGPU_INFO_SENSOR_GFX_MCLK ||
-                      query->sensor_info.type == AMDGPU_INFO_SENSOR_STABLE_PSTATE_GFX_MCLK;
-        answer.mhz = memory ? chip.memory_mhz : chip.shader_mhz;
+        if (!(answer.mhz = read_sensor(query->sensor_info.type)))
+            return -EINVAL;
     } else {
         struct drm_amdgpu_info roomy = *query;
         roomy.return_pointer = (uintptr_t)&answer;
         if (ask_shim(shim, fd, DRM_IOCTL_AMDGPU_INFO, &roomy))
             return -EINVAL;
+        if (query->query == AMDGPU_INFO_MEMORY) {
+            describe_use(&answer.memory.vram, AMDGPU_GEM_DOMAIN_VRAM);
+            describe_use(&answer.memory.gtt, AMDGPU_GEM_DOMAIN_GTT);
+        }
         if (query->query == AMDGPU_INFO_DEV_INFO)
             chip_alter(&answer.device);
         if (query->query == AMDGPU_INFO_DEV_INFO && options.revision && context_any_exists())

@@ -24,6 +24,7 @@
 struct buffer {
     uint32_t handle; /* Never reused. */
     uint64_t offset, size, flags;
+    uint32_t domain;
     char *user_memory;
     unsigned references; /* The handle, GPU mappings and CPU mappings. */
     struct mapping *mappings;
@@ -118,6 +119,18 @@ static struct buffer *add_buffer(uint32_t handle)
     return buffer;
 }
 
+static uint64_t vram_bytes, gtt_bytes;
+
+static uint64_t *use_of(uint32_t domain)
+{
+    return domain == AMDGPU_GEM_DOMAIN_VRAM ? &vram_bytes : &gtt_bytes;
+}
+
+uint64_t memory_in_use(uint32_t domain)
+{
+    return *use_of(domain);
+}
+
 static struct buffer *create_buffer(uint64_t size, uint64_t domains, uint64_t flags)
 {
     uint32_t handle = ++survivor->buffer_count;
@@ -135,7 +148,13 @@ static struct buffer *create_buffer(uint64_t size, uint64_t domains, uint64_t fl
         .flags = flags,
     };
     survivor->buffer_bytes += size;
-    return add_buffer(handle);
+    struct buffer *buffer = add_buffer(handle);
+    buffer->domain =
+        domains & AMDGPU_GEM_DOMAIN_VRAM ? AMDGPU_GEM_DOMAIN_VRAM : AMDGPU_GEM_DOMAIN_GTT;
+    /* The kernel makes room by moving other buffers out. */
+    if ((*use_of(buffer->domain) += size) > options.free_bytes)
+        log_record("eviction", "'number':%u", handle);
+    return buffer;
 }
 
 int memory_create_ioctl(union drm_amdgpu_gem_create *request)
@@ -326,6 +345,8 @@ int memory_close_ioctl(const struct drm_gem_close *request)
         return -EINVAL;
     log_record("free", "'number':%u", buffer->handle);
     surviving(buffer->handle)->size = 0;
+    if (buffer->domain)
+        *use_of(buffer->domain) -= buffer->size;
     while (buffer->mappings)
         remove_mapping(buffer->mappings);
     HASH_DELETE(hh, buffers, buffer);

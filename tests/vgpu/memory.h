@@ -29,6 +29,7 @@ int memory_va_ioctl(const struct drm_amdgpu_gem_va *request, unsigned space);
 int memory_close_ioctl(const struct drm_gem_close *request);
 int memory_set_buffer_list(struct view *view, const struct drm_amdgpu_bo_list_in *list);
 int memory_write_fence(const struct drm_amdgpu_cs_chunk_fence *fence, uint64_t sequence);
+uint64_t memory_in_use(uint32_t domain); /* A buffer that may lie in VRAM does. */
 void memory_forget_mappings(uint64_t oldest_running_serial);
 
 /* The rest take that lock themselves. */

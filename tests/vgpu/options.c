@@ -62,6 +62,8 @@ void options_read(void)
         .timestamp_ns = read_number("VGPU_TIMESTAMP_NS", 0),
         .work_bytes = read_number("VGPU_WORK_BYTES", 24),
         .pad_bytes = read_number("VGPU_PAD_BYTES", 0),
+        .real_time = read_number("VGPU_REAL_TIME", 0),
+        .free_bytes = read_number("VGPU_FREE_BYTES", UINT64_MAX),
         .waves_only = read_number("VGPU_WAVES_ONLY", 0),
         .fail_alloc_bytes = read_number("VGPU_FAIL_ALLOC_BYTES", UINT64_MAX),
         .fail_alloc = read_number("VGPU_FAIL_ALLOC", 0),

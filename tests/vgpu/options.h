@@ -43,8 +43,12 @@ struct options {
 
     uint64_t work_bytes; /* Instruction tokens per engine for each draw or dispatch. Default 24. */
     uint64_t pad_bytes;  /* No-op tokens that end each engine's trace. They take no time. */
-    bool waves_only;     /* Leave out register and event tokens. */
+    /* Traces keep step with the GPU's clock, idle time included, and hold readings of it. Their
+     * times then differ from run to run. */
+    bool real_time;
+    bool waves_only; /* Leave out register and event tokens. */
 
+    uint64_t free_bytes;       /* Of each heap, before any buffer is made. Default: all of it. */
     uint64_t fail_alloc_bytes; /* Buffers of this size or more give ENOMEM. */
     uint64_t fail_alloc;       /* The buffer with this number in the log gives ENOMEM. */
     int64_t fail_submit;       /* An enum submission that gives `submit_errno`. */

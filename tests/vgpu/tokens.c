@@ -2,6 +2,7 @@
 #include "tokens.h"
 
 #include "chip.h"
+#include "options.h"
 
 #define COMPUTE_REGISTERS 0xb800
 #define COMPUTE_REGISTER_COUNT 128
@@ -48,8 +49,31 @@ static bool is_gcn(void)
     return chip.generation < GFX10;
 }
 
+/* Of any token that is written here but a timestamp. */
+static unsigned rdna_delta(uint64_t token)
+{
+    uint32_t low = (uint32_t)token;
+    if (bits(low, 0, 3) == RDNA_INSTRUCTION)
+        return bits(low, chip.generation == GFX12 ? 3 : 4, 3);
+    if (bits(low, 0, 3) == RDNA_VECTOR)
+        return bits(low, 3, 3);
+    if (bits(low, 0, 3) == 1 && bits(low, 3, 1)) /* RDNA_REGISTER */
+        return bits(low, 4, 3);
+    if (bits(low, 0, 4) == 0xd) /* An immediate instruction. */
+        return bits(low, 4, 3);
+    if (bits(low, 0, 5) == RDNA_WAVE_START)
+        return bits(low, 5, 2);
+    if (bits(low, 0, 5) == RDNA_WAVE_END)
+        return bits(low, 5, 3);
+    if (bits(low, 0, 7) == RDNA_REGISTER_INIT)
+        return bits(low, 7, 3);
+    return bits(low, 0, 8) == RDNA_EVENT ? bits(low, 8, 3) : 0;
+}
+
 static void put(struct tokens *tokens, uint64_t token, unsigned length_bits)
 {
+    if (options.real_time)
+        tokens->cycles += rdna_delta(token);
     if (tokens->nibbles / 2 + 16 > tokens->capacity_bytes) {
         tokens->capacity_bytes = 2 * tokens->capacity_bytes + 4096;
         tokens->bytes = checked(realloc(tokens->bytes, tokens->capacity_bytes));
@@ -77,6 +101,7 @@ void tokens_header(struct tokens *tokens, const struct wave *detailed)
 
 void tokens_wait(struct tokens *tokens, uint64_t cycles)
 {
+    tokens->cycles += cycles;
     if (is_gcn()) {
         for (uint64_t left = cycles / 4; left; left -= smaller(left, 255))
             put(tokens, GCN_MISC | at(smaller(left, 255), 4), 16);
@@ -85,6 +110,16 @@ void tokens_wait(struct tokens *tokens, uint64_t cycles)
     } else {
         put(tokens, RDNA_TIMESTAMP | at(cycles, 12), chip.generation == GFX12 ? 64 : 48);
     }
+}
+
+void tokens_real_time(struct tokens *tokens, uint64_t timestamp)
+{
+    if (chip.generation < GFX11)
+        put(tokens, RDNA_TIMESTAMP | at(2, 14) | at(timestamp, 16), 64);
+    else if (chip.generation < GFX12)
+        put(tokens, RDNA_TIMESTAMP | at(1, 9) | at(timestamp, 12), 48);
+    else
+        put(tokens, RDNA_TIMESTAMP | at(1, 7) | at(timestamp, 12), 64);
 }
 
 static uint64_t gcn_source(struct source source)

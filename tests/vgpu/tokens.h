@@ -8,6 +8,7 @@
 struct tokens {
     uint8_t *bytes; /* Those not yet taken. */
     size_t nibbles, capacity_bytes;
+    uint64_t cycles; /* The sum of the deltas so far; from GFX10. */
 };
 
 /* A ring, as the hardware names it. */
@@ -22,6 +23,7 @@ struct wave {
 
 void tokens_header(struct tokens *tokens, const struct wave *detailed);
 void tokens_wait(struct tokens *tokens, uint64_t cycles);
+void tokens_real_time(struct tokens *tokens, uint64_t timestamp); /* From GFX10. */
 void tokens_register(struct tokens *tokens, struct source source, uint32_t address, uint32_t value);
 void tokens_dispatch(struct tokens *tokens, struct source source);
 void tokens_event(struct tokens *tokens, struct source source, uint32_t event);

@@ -29,6 +29,7 @@ struct engine {
     uint64_t address, size;
     uint64_t produced; /* Bytes, with those that did not fit. */
     struct tokens tokens;
+    uint64_t start_ns, next_reading; /* With `real_time`; the second is in cycles. */
     uint8_t last_nibble; /* What a job left in `tokens`, for a process that takes over. */
 };
 
@@ -43,6 +44,7 @@ SURVIVES static struct engine engines[MAX_ENGINES];
 SURVIVES static uint32_t engine_index = BROADCAST, clock_control, sqg_events;
 SURVIVES static atomic_uint engines_on;
 SURVIVES static bool is_started;
+SURVIVES static uint32_t shader_mhz;
 SURVIVES static uint32_t
     enabled_queues; /* A bit for each hardware queue with COMPUTE_ENABLE set. */
 
@@ -127,11 +129,33 @@ static bool flush(const struct processor *processor, struct engine *engine, size
     return ok;
 }
 
+/* Brings the engines and the ring to the same time, and lets the engines read the clock. */
+static void keep_step(struct processor *processor)
+{
+    const uint64_t cycles_between_readings = 4096;
+    if (!options.real_time || is_gcn() || !is_started)
+        return;
+    FOR_EACH_ENGINE (engine) {
+        if (!engine->is_on)
+            continue;
+        uint64_t engine_ns = engine->start_ns + engine->tokens.cycles * 1000 / shader_mhz;
+        if (engine_ns < processor->clock_ns)
+            tokens_wait(&engine->tokens, (processor->clock_ns - engine_ns) * shader_mhz / 1000);
+        else
+            processor->clock_ns = engine_ns;
+        if (engine->tokens.cycles >= engine->next_reading) {
+            tokens_real_time(&engine->tokens, chip_timestamp(processor->clock_ns));
+            engine->next_reading = engine->tokens.cycles + cycles_between_readings;
+        }
+    }
+}
+
 static bool check_preconditions(void)
 {
     kernel_lock();
     bool has_pstate = context_pstate() != AMDGPU_CTX_STABLE_PSTATE_NONE;
     bool has_vmid = context_has_vmid();
+    shader_mhz = chip_shader_mhz(context_pstate());
     kernel_unlock();
 
     if (!has_pstate)
@@ -169,6 +193,8 @@ static bool turn_on(const struct processor *processor, struct engine *engine)
     engine->is_on = true;
     engine->is_finished = false;
     engine->produced = engine->tokens.nibbles = 0;
+    engine->tokens.cycles = engine->next_reading = 0;
+    engine->start_ns = processor->clock_ns;
     engines_on++;
     struct wave detailed = detailed_wave(engine);
     tokens_header(&engine->tokens, &detailed);
@@ -273,6 +299,7 @@ static bool record_register(const struct processor *processor, uint32_t address,
 
 bool tracer_write(struct processor *processor, uint32_t address, uint32_t value, bool privileged)
 {
+    keep_step(processor);
     enum trace_register name = trace_register_find(address);
     if (name == NOT_A_TRACE_REGISTER)
         return !is_started || record_register(processor, address, value);
@@ -354,6 +381,7 @@ bool tracer_poll(struct processor *processor, uint32_t address, uint32_t functio
 
 bool tracer_event(struct processor *processor, uint32_t event)
 {
+    keep_step(processor);
     bool steers =
         event == EVENT_TRACE_START || event == EVENT_TRACE_STOP || event == EVENT_TRACE_FINISH;
     if (steers || (event == EVENT_TRACE_MARKER && options.log_work && is_started))

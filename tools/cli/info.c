@@ -50,6 +50,10 @@ static void print_chip(struct document *document, const char *path, const struct
          file && file->asic.device_id ? cell_printf("0x%04x", file->asic.device_id) : cell_none()},
         {"generation", "Generation", text_if_any(chip->generation)},
         {"shader_clock_mhz", "Shader clock (MHz)", megahertz(chip->shader_clock_hz)},
+        {"shader_clock_source", "Shader clock from",
+         text_if_any(chip->shader_clock_is_measured ? "tokens"
+                     : chip->shader_clock_hz        ? "file"
+                                                    : "")},
         {"memory_clock_mhz", "Memory clock (MHz)", megahertz(chip->memory_clock_hz)},
         {"wave_slots", "Wave slots", count_if(chip->wave_slots, chip->wave_slots)},
         {"code_objects", "Code objects", file ? cell_count(file->code_objects.count) : cell_none()},

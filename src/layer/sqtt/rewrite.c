@@ -7,6 +7,12 @@
 
 #include "anchors.h"
 #include "tracer/copy_pool.h"
+#include "util/clock.h"
+
+/* A stretch of CLOCK_MONOTONIC for which a job was kept from the kernel. */
+struct hold {
+    uint64_t start_ns, end_ns;
+};
 
 struct rewriter {
     struct sqtt_device *sqtt;
@@ -19,6 +25,7 @@ struct rewriter {
     ARRAY_OF(struct copier_ib) copies; /* Of the job's IBs, by their index. */
     const struct winsys_ring *ring;    /* That is being copied; NULL for a gang's follower. */
 
+    ARRAY_OF(struct hold) holds;
     uint64_t refused; /* IBs */
     enum stream_result first_refusal;
 };
@@ -133,6 +140,7 @@ void rewriter_destroy(struct rewriter *rewriter)
     copy_pool_finish(&rewriter->pool);
     winsys_buffer_destroy(&rewriter->scratch);
     free(rewriter->copies.items);
+    free(rewriter->holds.items);
     free(rewriter);
 }
 
@@ -191,17 +199,31 @@ void rewriter_job(struct rewriter *rewriter, const struct winsys_job *job, struc
         refuse(rewriter, STREAM_OUT_OF_MEMORY);
         return;
     }
+    uint64_t start_ns = monotonic_ns();
     /* Backwards, since a gang's leader is the ring of its last IB. */
     for (size_t i = job->ib_count; i-- > 0;) {
         if (is_last_of_its_ring(job, i))
             rewrite_ring(rewriter, job, &job->ibs[i].ring, i + 1 < job->ib_count, ibs);
     }
+    struct hold *hold = ARRAY_PUSH(&rewriter->holds);
+    if (hold)
+        *hold = (struct hold){.start_ns = start_ns, .end_ns = monotonic_ns()};
 }
 
 void rewriter_job_sent(struct rewriter *rewriter, const struct winsys_fence *fence)
 {
     copy_pool_job_sent(&rewriter->pool, fence);
     shader_collector_job_sent(rewriter->shaders);
+}
+
+void rewriter_record_holds(const struct rewriter *rewriter, struct context_writer *context)
+{
+    for (size_t i = 0; i < rewriter->holds.count; i++) {
+        context_begin_record(context, "hold");
+        context_uint(context, "start_ns", rewriter->holds.items[i].start_ns);
+        context_uint(context, "end_ns", rewriter->holds.items[i].end_ns);
+        context_end_record(context);
+    }
 }
 
 void rewriter_report(const struct rewriter *rewriter, struct capture *capture)

@@ -28,5 +28,8 @@ void rewriter_job(struct rewriter *rewriter, const struct winsys_job *job, struc
 /* After each rewritten job that the kernel accepted. */
 void rewriter_job_sent(struct rewriter *rewriter, const struct winsys_fence *fence);
 
+/* Says when, and for how long, each job was held up. */
+void rewriter_record_holds(const struct rewriter *rewriter, struct context_writer *context);
+
 /* Adds the number of events, and what has no name or no marker, to the result message. */
 void rewriter_report(const struct rewriter *rewriter, struct capture *capture);

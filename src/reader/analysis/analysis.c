@@ -135,6 +135,8 @@ static int analyse_streams(struct builder *builder, struct error *error)
         if (result < 0)
             return result;
         align_engines(builder);
+        if (analysis->engines.count > 0)
+            measure_clock(builder);
     }
     bool ok = build_events(builder) && (!analysis->decoded || merge_engines(builder)) &&
               find_defects(builder);
@@ -233,6 +235,7 @@ void analysis_close(struct analysis *analysis)
         free(figures->start_pcs.items);
         free(figures->wave_instructions.items);
         free(figures->userdata.items);
+        free(analysis->engines.items[i].real_time.points.items);
         for (size_t pipe = 0; pipe < SQTT_PIPE_COUNT; pipe++)
             free(analysis->engines.items[i].wave_runs[pipe].items);
     }

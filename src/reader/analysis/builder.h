@@ -16,6 +16,11 @@ struct builder {
 
 /* Chooses the reference, and puts the engines on one time base. */
 void align_engines(struct builder *builder);
+/* One instant in the time of the reference and in the engine's, if both have real-time tokens. */
+bool real_time_of_reference(const struct builder *builder, const struct engine *engine,
+                            uint64_t *reference_time, uint64_t *time);
+/* Takes the shader clock from those tokens. There is a reference. */
+void measure_clock(struct builder *builder);
 /* Makes the queues, pipelines, events, labels and barriers from the reference's markers. */
 bool build_events(struct builder *builder);
 /* Gives the events their waves, the labels their times, and the engines their timelines. */

@@ -273,6 +273,9 @@ static bool read_other_record(struct engine_scan *scan, const struct sqtt_record
     case SQTT_RECORD_LOSS:
         note_loss(scan);
         return true;
+    case SQTT_RECORD_REAL_TIME:
+        real_time_add(&engine->output->real_time, record->time, record->timestamp);
+        return true;
     case SQTT_RECORD_PROGRESS:
         note_progress(scan);
         return true;

@@ -25,20 +25,21 @@ static void widen(struct span *span, uint64_t start, uint64_t end)
         span->end = end;
 }
 
-/* The engine's time of the reference's first marker, if it has that marker first too. */
-static bool first_marker_time(const struct builder *builder, const struct engine *engine,
-                              uint64_t *time)
+/* How much later the engine's time is than the reference's, or 0 if nothing tells. A marker reaches
+ * all engines at once, and gives that to the cycle; real-time tokens give it to some hundred. */
+static int64_t lead_over_reference(const struct builder *builder, const struct engine *engine)
 {
     const struct marker_log *own = &engine->log, *reference = &builder->reference->log;
-    if (own->markers.count == 0 || *marker_log_dwords(own, own->markers.items) !=
-                                       *marker_log_dwords(reference, reference->markers.items))
-        return false;
-    *time = own->markers.items[0].time;
-    return true;
+    if (own->markers.count > 0 && *marker_log_dwords(own, own->markers.items) ==
+                                      *marker_log_dwords(reference, reference->markers.items))
+        return (int64_t)(own->markers.items[0].time - reference->markers.items[0].time);
+    uint64_t reference_time, time;
+    return real_time_of_reference(builder, engine, &reference_time, &time)
+               ? (int64_t)(time - reference_time)
+               : 0;
 }
 
-/* Engines are started one after another, and each counts from its own start. A marker reaches all
- * of them at once. */
+/* Engines are started one after another, and each counts from its own start. */
 void align_engines(struct builder *builder)
 {
     struct engine *engines = builder->engines;
@@ -48,13 +49,12 @@ void align_engines(struct builder *builder)
         if (engines[i].log.markers.count > builder->reference->log.markers.count)
             builder->reference = &engines[i];
 
-    uint64_t latest = 0, time;
+    int64_t longest_lead = 0;
     for (size_t i = 0; i < count; i++)
-        if (first_marker_time(builder, &engines[i], &time) && time > latest)
-            latest = time;
+        longest_lead = MAX(longest_lead, lead_over_reference(builder, &engines[i]));
     for (size_t i = 0; i < count; i++)
-        if (first_marker_time(builder, &engines[i], &time))
-            engines[i].time_offset = latest - time;
+        engines[i].time_offset =
+            (uint64_t)longest_lead - (uint64_t)lead_over_reference(builder, &engines[i]);
 }
 
 static const struct logged_marker *marker_of(const struct engine *engine,

@@ -1,4 +1,4 @@
-analysis_libraries = [rgp_reader_dep, tokens_dep]
+analysis_libraries = [rgp_reader_dep, tokens_dep, cc.find_library('m')]
 
 analysis_dep = declare_dependency(
   dependencies: analysis_libraries,
@@ -12,6 +12,7 @@ analysis_dep = declare_dependency(
     'merge.c',
     'occupancy.c',
     'pipe.c',
+    'real_time.c',
     'threads.c',
     'work.c',
     dependencies: analysis_libraries,

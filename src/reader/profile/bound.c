@@ -88,9 +88,12 @@ static void add_waits(struct profile *profile, const struct gpu_activity *activi
     }
 }
 
-static enum frame_bound bound_of(const struct cpu_frame *frame, bool knows_waits)
+/* The frame is judged as it would be without the layer's copying. */
+static enum frame_bound bound_of(const struct cpu_timeline *cpu, const struct cpu_frame *frame,
+                                 bool knows_waits)
 {
     int64_t time = frame->end - frame->start;
+    time -= MIN(cpu_timeline_held(cpu, frame->start, frame->end), time - frame->gpu_busy);
     if (time > 0 && (double)frame->gpu_busy >= SATURATED_SHARE * (double)time)
         return FRAME_BOUND_GPU;
     if (!knows_waits)
@@ -112,6 +115,7 @@ bool frames_find_bounds(struct profile *profile, const struct gpu_activity *acti
     }
     add_waits(profile, activity, tids);
     for (size_t i = 0; i < cpu->frames.count; i++)
-        cpu->frames.items[i].bound = bound_of(&cpu->frames.items[i], cpu->has_calls && tids[i]);
+        cpu->frames.items[i].bound =
+            bound_of(cpu, &cpu->frames.items[i], cpu->has_calls && tids[i]);
     return true;
 }

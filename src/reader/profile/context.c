@@ -46,6 +46,7 @@ static const struct {
     {"timestamp_trial", context_read_timestamp_trial},
     {"sampled_command", context_read_sampled_command},
     {"sampled_row", context_read_sampled_row},
+    {"hold", context_read_hold},
     {"end", read_end},
 };
 

@@ -102,6 +102,19 @@ int context_read_hitch(struct context *context, struct json_object *record)
     return ARRAY_APPEND(&context->cpu.hitch_frames, frame) ? 0 : -ENOMEM;
 }
 
+int context_read_hold(struct context *context, struct json_object *record)
+{
+    struct context_hold hold = {
+        .start_ns = field_int(record, "start_ns"),
+        .end_ns = field_int(record, "end_ns"),
+    };
+    size_t count = context->cpu.holds.count;
+    if (!is_time(hold.start_ns) || !is_time(hold.end_ns) || hold.end_ns < hold.start_ns ||
+        (count && hold.start_ns < context->cpu.holds.items[count - 1].end_ns))
+        return -EINVAL;
+    return ARRAY_APPEND(&context->cpu.holds, hold) ? 0 : -ENOMEM;
+}
+
 void context_cpu_finish(struct context_cpu *cpu)
 {
     for (size_t i = 0; i < cpu->threads.count; i++)
@@ -111,4 +124,5 @@ void context_cpu_finish(struct context_cpu *cpu)
     free(cpu->calls.items);
     free(cpu->calibrations.items);
     free(cpu->hitch_frames.items);
+    free(cpu->holds.items);
 }

@@ -208,7 +208,8 @@ bool profile_add_cpu_timeline(struct profile *profile, const struct range_list *
     bool done = tids && map_clock(profile, wanted, &map) &&
                 add_frames(profile, wanted, &map, tids) && trace_add_queue_events(profile, &map) &&
                 index_frames(profile) && add_threads(profile) &&
-                add_calls(profile, wanted != NULL, &map) && explain_frames(profile, tids);
+                add_calls(profile, wanted != NULL, &map) &&
+                profile_add_layer_holds(profile, &map) && explain_frames(profile, tids);
     free(tids);
     free(map.items);
     return done;
@@ -253,4 +254,5 @@ void cpu_timeline_finish(struct cpu_timeline *timeline)
     free(timeline->calls.items);
     free(timeline->hitches.items);
     free(timeline->queue_events.items);
+    free(timeline->holds.items);
 }

@@ -10,6 +10,9 @@
  * the first event, the GPU's times move so that 0 is the first frame's start. */
 bool profile_add_cpu_timeline(struct profile *profile, const struct range_list *wanted);
 
+struct clock_map;
+bool profile_add_layer_holds(struct profile *profile, const struct clock_map *map);
+
 /* `tids` has each frame's thread. */
 bool frames_find_bounds(struct profile *profile, const struct gpu_activity *activity,
                         const uint32_t *tids);

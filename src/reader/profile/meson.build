@@ -28,6 +28,7 @@ profile_dep = declare_dependency(
     'gpu_activity.c',
     'groupings.c',
     'hitches.c',
+    'layer_holds.c',
     'names.c',
     'open.c',
     'order.c',

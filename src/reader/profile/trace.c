@@ -152,7 +152,9 @@ int profile_read_trace(struct profile *profile, struct error *error)
 {
     const struct analysis *trace = profile->trace;
     profile->source = trace->container ? "thread trace" : "raw stream of one shader engine";
-    profile->ticks_per_us = (double)trace->chip.shader_clock_hz / 1e6;
+    /* A raw stream's figures stay in cycles, under the same keys, whether or not it tells its
+     * clock. */
+    profile->ticks_per_us = trace->container ? (double)trace->chip.shader_clock_hz / 1e6 : 0;
     profile->span = ticks(trace, trace->end);
     if (trace->container && trace->container->cut_off)
         profile->cut_off = "the program died during it";

@@ -226,12 +226,18 @@ static enum sqtt_record_kind pass_event(struct sqtt_decoder *decoder, bool is_ma
     return is_marker ? SQTT_RECORD_WORK_PASSED : NO_RECORD;
 }
 
-static enum sqtt_record_kind read_timestamp(struct sqtt_decoder *decoder, uint64_t token)
+static enum sqtt_record_kind read_timestamp(struct sqtt_decoder *decoder, uint64_t token,
+                                            struct sqtt_record *record)
 {
     const struct token_layout *layout = decoder->layout;
+    uint64_t value =
+        token >> layout->timestamp_shift & ((UINT64_C(1) << layout->timestamp_width) - 1);
+    if (bit_test_holds(layout->timestamp_is_real_time, token)) {
+        record->timestamp = value;
+        return SQTT_RECORD_REAL_TIME;
+    }
     if (bit_test_holds(layout->timestamp_is_delta, token))
-        decoder->time +=
-            token >> layout->timestamp_shift & ((UINT64_C(1) << layout->timestamp_width) - 1);
+        decoder->time += value;
     if (decoder->time > TIME_LIMIT)
         return SQTT_RECORD_CORRUPT;
     return bit_test_holds(layout->timestamp_reports_loss, token) ? SQTT_RECORD_LOSS : NO_RECORD;
@@ -278,7 +284,7 @@ static enum sqtt_record_kind read_token(struct sqtt_decoder *decoder, enum token
             bits(token, 17, 15) << 3 | bits(token, 14, 13) << 1 | bits(token, 19, 19);
         return NO_RECORD;
     case TOKEN_TIMESTAMP:
-        return read_timestamp(decoder, token);
+        return read_timestamp(decoder, token, record);
     case TOKEN_STATUS: /* its delta is too long for the table, which adds only the low bits */
         decoder->time += bits(token, 15, INDEX_BITS) << (INDEX_BITS - 7);
         return bit_test_holds(decoder->layout->status_reports_loss, token) ? SQTT_RECORD_LOSS

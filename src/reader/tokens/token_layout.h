@@ -106,7 +106,8 @@ struct token_layout {
     struct bit_test wave_is_compute;
     struct bit_field instruction_slot, instruction_opcode;
 
-    /* From GFX10. A timestamp that is no delta holds the real-time clock. */
-    struct bit_test timestamp_is_delta, timestamp_reports_loss, status_reports_loss;
+    /* From GFX10. */
+    struct bit_test timestamp_is_delta, timestamp_is_real_time;
+    struct bit_test timestamp_reports_loss, status_reports_loss;
     uint8_t timestamp_shift, timestamp_width;
 };

@@ -263,6 +263,14 @@ static struct cell barriers_cell(const struct row *row)
     return cell_count(row->summary->gaps.items[row->index].barriers);
 }
 
+static struct cell layer_cell(const struct row *row)
+{
+    const struct summary_gap *gap = &row->summary->gaps.items[row->index];
+    const struct cpu_timeline *cpu = &row->profile->cpu;
+    return cpu->holds.count ? cell_ticks(row->profile, cpu_timeline_held(cpu, gap->start, gap->end))
+                            : cell_none();
+}
+
 static struct cell internal_cell(const struct row *row)
 {
     return cell_flag(row->profile->barriers.items[row->index].internal);
@@ -368,6 +376,7 @@ static const struct column_definition definitions[] = {
     COLUMN("after_event", "after event", ROW(ROWS_GAP), 0, after_cell),
     COLUMN("before_event", "before event", ROW(ROWS_GAP), 0, before_cell),
     COLUMN("barriers", "barriers", ROW(ROWS_GAP), TRACE, barriers_cell),
+    COLUMN("layer_idle", "the layer's", ROW(ROWS_GAP), TRACE | IS_TIME | ADDED, layer_cell),
     COLUMN("internal", "driver's own", ROW(ROWS_BARRIER), TRACE, internal_cell),
     COLUMN("layout_transitions", "transitions", ROW(ROWS_BARRIER), TRACE, transitions_cell),
     COLUMN("inferred", NULL, WORK | ROW(ROWS_GAP), DATA, inferred_cell),
