@@ -1,5 +1,7 @@
 # Each folder may use those before it.
 subdir('tokens')
+subdir('isa')
 subdir('analysis')
 subdir('fit')
+subdir('hotspots')
 subdir('profile')

@@ -7,6 +7,7 @@ e2e_tests = [
   'export',
   'frames',
   'harness',
+  'hotspots_hardware',
   'markers',
   'triggers',
   'info',

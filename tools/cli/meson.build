@@ -1,5 +1,6 @@
 subdir('output')
 subdir('present')
+subdir('present/shaders')
 
 configure_file(
   input: 'layout.h.in',
@@ -31,11 +32,13 @@ tool_sources = files(
   'launch/variables.c',
   'report.c',
   'run.c',
+  'selection.c',
   'trigger.c',
 )
 tool_dependencies = [
   analysis_dep,
   control_dep,
+  hotspots_dep,
   output_dep,
   profile_dep,
   settings_dep,
@@ -47,5 +50,11 @@ subdir('doctor')
 tool_dep = declare_dependency(
   include_directories: '.',
   dependencies: tool_dependencies,
-  link_with: static_library('tool', tool_sources, present_sources, dependencies: tool_dependencies),
+  link_with: static_library(
+    'tool',
+    tool_sources,
+    present_sources,
+    shaders_sources,
+    dependencies: tool_dependencies,
+  ),
 )

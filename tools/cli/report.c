@@ -6,6 +6,7 @@
 #include "present/page.h"
 #include "present/view.h"
 #include "reader/groupings.h"
+#include "selection.h"
 
 #define OVERVIEW_KINDS                                                                             \
     (ROWS_ALL | ROW(DIMENSION_DRAW) | ROW(ROWS_HITCH) | ROW(ROWS_CALL) | ROW(ROWS_QUEUE_EVENT))
@@ -78,6 +79,20 @@ static int read_grouping(const struct arguments *arguments, struct grouping *gro
     }
 }
 
+/* The options about shaders choose a table if --by does not. */
+static int choose_shader_table(const struct arguments *arguments, struct grouping *grouping)
+{
+    bool selects = argument_text(arguments, "pipeline") || argument_text(arguments, "event");
+    if ((!selects && !argument_text(arguments, "code")) || grouping->kinds & ROWS_OF_SHADERS)
+        return EXIT_SUCCESS;
+    if (grouping->kinds != OVERVIEW_KINDS)
+        return usage_error(arguments->command,
+                           "--pipeline, --event and --code go with --by instruction, listing or "
+                           "stage; --filter picks the rows of other tables");
+    grouping->kinds = ROW(selects ? ROWS_LISTING : ROWS_INSTRUCTION);
+    return EXIT_SUCCESS;
+}
+
 static int print(struct view view, const struct grouping *grouping, struct profile *profile,
                  enum format format, struct error *error)
 {
@@ -94,7 +109,9 @@ static int print(struct view view, const struct grouping *grouping, struct profi
 
 static int report(const struct arguments *arguments, const struct grouping *grouping, size_t top)
 {
+    struct shader_view shaders = {0};
     const struct view view = {
+        .shaders = &shaders,
         .path = arguments->operands[0],
         .top = top,
         .filter = argument_text(arguments, "filter"),
@@ -108,6 +125,8 @@ static int report(const struct arguments *arguments, const struct grouping *grou
     int status = input_open(arguments, 0, &profile);
     if (status == EXIT_SUCCESS)
         status = input_require_figures(view.path, &profile);
+    if (status == EXIT_SUCCESS && grouping->kinds & ROWS_OF_SHADERS)
+        status = selection_open(arguments, &profile, grouping->kinds != ROW(ROWS_STAGE), &shaders);
     if (status == EXIT_SUCCESS) {
         struct error error;
         enum format format = argument_choice(arguments, "format");
@@ -115,6 +134,7 @@ static int report(const struct arguments *arguments, const struct grouping *grou
                                : print(view, grouping, &profile, format, &error);
         status = exit_status(result, &error);
     }
+    shader_view_finish(&shaders);
     profile_finish(&profile);
     return status;
 }
@@ -126,6 +146,8 @@ static int run(const struct arguments *arguments)
     int status = input_top(arguments, &top);
     if (status == EXIT_SUCCESS)
         status = read_grouping(arguments, &grouping);
+    if (status == EXIT_SUCCESS)
+        status = choose_shader_table(arguments, &grouping);
     if (status == EXIT_SUCCESS)
         status = report(arguments, &grouping, top);
     if (grouping.has_pattern)
@@ -150,12 +172,13 @@ const struct subcommand report_command = {
             TOP_OPTION,
             {"by", "KEYS",
              "Which table is printed: pass, label, pipeline, type, queue, frame, size or shaders, "
-             "which commas combine; or draw, event, barrier, gap, hitch, call or queue_event. As "
-             "the "
-             "last key, label=PATTERN groups labels by what a regular expression matches.",
+             "which commas combine; or draw, event, barrier, gap, hitch, call or queue_event; or, "
+             "for a thread trace's shaders, instruction, listing or stage. As the last key, "
+             "label=PATTERN groups labels by what a regular expression matches.",
              "all"},
             {"filter", "TEXT", "Print only the rows with this text in a name, in any letter case."},
             FRAME_OPTION,
+            SELECTION_OPTIONS,
             {"html", "PAGE",
              "Instead of printing, write one self-contained page with a timeline and every row."},
             FORCE_OPTION,

@@ -5,8 +5,10 @@ tokens_dep = declare_dependency(
   link_with: static_library(
     'tokens',
     'decoder.c',
+    'issue_cycles.c',
     'token_detect.c',
     'token_table.c',
+    'traced_waves.c',
     dependencies: tokens_dependencies,
   ),
 )

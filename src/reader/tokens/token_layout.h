@@ -52,6 +52,9 @@ enum {
     CLASS_TRAP_RETURN,
 };
 
+/* From GFX10, the opcode of a jump or a call. */
+#define OPCODE_SET_PC 5u
+
 struct bit_field {
     uint32_t shift, mask;
 };
@@ -105,6 +108,9 @@ struct token_layout {
     struct bit_field wave_pipe, wave_lanes;
     struct bit_test wave_is_compute;
     struct bit_field instruction_slot, instruction_opcode;
+    struct bit_field instruction_is_doubled; /* a wave64 that runs as two halves */
+    struct bit_field target_slot;
+    bool ready_is_late; /* by one cycle */
 
     /* From GFX10. */
     struct bit_test timestamp_is_delta, timestamp_is_real_time;

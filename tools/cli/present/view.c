@@ -8,6 +8,7 @@
 #include "present/cells.h"
 #include "present/columns.h"
 #include "present/cpu_tables.h"
+#include "present/shaders/tables.h"
 #include "present/totals.h"
 
 #define KIND(word_, key_, title_) .word = (word_), .key = (key_), .title = (title_)
@@ -30,6 +31,10 @@ const struct view_kind view_kinds[ROWS_KIND_COUNT] = {
     [ROWS_CALL] = {KIND("call", "calls", "Calls on the CPU"), .print = print_calls},
     [ROWS_QUEUE_EVENT] = {KIND("queue_event", "queue_events", "Queue events"),
                           .print = print_queue_events},
+    [ROWS_STAGE] = {KIND("stage", "shaders", "Shaders"), .print = print_stages},
+    [ROWS_INSTRUCTION] = {KIND("instruction", "instructions", "Instructions"),
+                          .print = print_instructions},
+    [ROWS_LISTING] = {KIND("listing", "instructions", "Instructions"), .print = print_listing},
 };
 
 static bool is_text(const struct view *view)

@@ -15,6 +15,9 @@ enum {
     ROWS_HITCH,
     ROWS_CALL,
     ROWS_QUEUE_EVENT,
+    ROWS_STAGE,
+    ROWS_INSTRUCTION,
+    ROWS_LISTING,
     ROWS_KIND_COUNT,
 };
 #define ROW(kind) (1u << (kind))
@@ -24,6 +27,10 @@ enum {
      ROW(DIMENSION_FRAME) | ROW(DIMENSION_PASS) | ROW(ROWS_EVENT) | ROW(ROWS_BARRIER) |            \
      ROW(ROWS_GAP))
 
+/* The tables that need a view's `shaders`. */
+#define ROWS_OF_SHADERS (ROW(ROWS_STAGE) | ROW(ROWS_INSTRUCTION) | ROW(ROWS_LISTING))
+
+struct shader_view;
 struct view;
 
 struct view_kind {
@@ -46,6 +53,7 @@ struct view {
     bool in_file_order; /* else the longest time comes first */
     bool for_page;      /* compact tables, with names by number */
     void (*print_more)(struct document *document, const struct summary *summary); /* or NULL */
+    const struct shader_view *shaders;                                            /* or NULL */
 
     /* view_print() supplies these. */
     const struct summary *summary;

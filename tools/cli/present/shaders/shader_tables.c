@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: MIT */
+#include <inttypes.h>
+
+#include "present/shaders/shader_view.h"
+#include "present/shaders/tables.h"
+#include "present/shaders/wording.h"
+
+struct shader_rows {
+    const struct shader_view *view;
+    char (*texts)[WORDING_SIZE]; /* for the row being filled */
+};
+
+static struct cell cell_ratio(uint64_t numerator, double denominator)
+{
+    return denominator > 0 ? cell_real((double)numerator / denominator, 2) : cell_none();
+}
+
+static void print_wave_counts(struct document *document, const struct hotspots *hotspots)
+{
+    const struct hotspot_waves *waves = &hotspots->waves;
+    const struct field fields[] = {
+        {.heading = "Traced waves",
+         .value = cell_printf("%" PRIu64 " of %" PRIu64 " followed through their shaders",
+                              waves->matched, hotspot_waves_total(waves))},
+        {.key = "matched_waves", .value = cell_count(waves->matched)},
+        {.key = "unmatched_waves", .value = cell_count(waves->unmatched)},
+        {.key = "ambiguous_waves", .value = cell_count(waves->ambiguous)},
+        {.key = "cut_off_waves", .value = cell_count(waves->cut_off)},
+    };
+    document_fields(document, fields, ARRAY_LENGTH(fields));
+}
+
+struct stage_rows {
+    const struct hotspots *hotspots;
+    enum hardware_stage stages[HOTSPOT_STAGE_UNKNOWN + 1];
+};
+
+static void fill_stage(const void *context, size_t row, struct cell *cells)
+{
+    const struct stage_rows *rows = context;
+    const struct hotspots *hotspots = rows->hotspots;
+    const struct hotspot_stage *stage = &hotspots->stages[rows->stages[row]];
+    double span = (double)(hotspots->analysis->end - hotspots->analysis->start);
+    *cells++ = cell_text(stage_word(rows->stages[row]));
+    *cells++ = cell_count(stage->waves);
+    *cells++ = cell_count(stage->wave_cycles);
+    *cells = cell_ratio(stage->wave_cycles, span * hotspots->traced_simds);
+}
+
+static void print_stage_sums(const struct view *view)
+{
+    static const struct column columns[] = {
+        {.key = "hardware_stage", .heading = "stage"},
+        {.key = "traced_waves", .heading = "traced waves"},
+        {.key = "wave_cycles", .heading = "wave cycles"},
+        {.key = "waves_per_simd", .heading = "waves/SIMD"},
+    };
+    struct stage_rows rows = {.hotspots = view->shaders->hotspots};
+    struct table table = {
+        .key = "stages",
+        .title = "Hardware stages",
+        .columns = columns,
+        .column_count = ARRAY_LENGTH(columns),
+        .fill_row = fill_stage,
+        .context = &rows,
+        .compact = view->for_page,
+    };
+    for (enum hardware_stage stage = 0; stage <= HOTSPOT_STAGE_UNKNOWN; stage++)
+        if (rows.hotspots->stages[stage].waves > 0)
+            rows.stages[table.row_count++] = stage;
+    if (view->document->format != FORMAT_TEXT || view->kinds == ROW(ROWS_STAGE))
+        document_table(view->document, &table);
+}
+
+static void fill_shader(const void *context, size_t row, struct cell *cells)
+{
+    const struct shader_rows *rows = context;
+    const struct hotspots *hotspots = rows->view->hotspots;
+    const struct hotspot_shader *shader = hotspots->shaders.items[row];
+    *cells++ = cell_count(row);
+    *cells++ = cell_text(rows->view->pipeline_names[row]);
+    *cells++ = cell_count(shader->pipeline_count);
+    *cells++ = cell_text(describe_stage(shader, rows->texts[0]));
+    *cells++ = cell_text(stage_word(shader->stage));
+    *cells++ = cell_printf("0x%" PRIx64, shader->address);
+    *cells++ = cell_count(shader->waves);
+    *cells++ = cell_ratio(shader->resident_wave_cycles, (double)shader->wave_cycles);
+    *cells++ = cell_count(shader->cost);
+    *cells++ = cell_percentage(shader->cost, hotspots->cost);
+    *cells++ = cell_text(cause_word(shader->main_cause));
+    *cells++ = cell_percentage(shader->cost_by_cause[shader->main_cause], shader->cost);
+    *cells = cell_text(describe_main_cause(shader, rows->texts[1]));
+}
+
+int print_stages(const struct view *view, struct error *error)
+{
+    static const struct column columns[] = {
+        {.key = "shader", .heading = "shader"},
+        {.key = "pipeline", .heading = "pipeline"},
+        {.key = "pipeline_count"},
+        {.key = "stage", .heading = "stage"},
+        {.key = "hardware_stage"},
+        {.key = "address"},
+        {.key = "traced_waves", .heading = "waves"},
+        {.key = "waves_per_simd", .heading = "waves/SIMD"},
+        {.key = "cost_cycles"},
+        {.key = "cost_percent", .heading = "cost %"},
+        {.key = "main_cause"},
+        {.key = "main_cause_percent"},
+        {.key = "summary", .heading = "where its time goes", .is_sentence = true},
+    };
+    print_wave_counts(view->document, view->shaders->hotspots);
+    print_stage_sums(view);
+    /* CSV holds one table, and a listing's text has these facts above each shader. */
+    enum format format = view->document->format;
+    if ((format == FORMAT_CSV && view->kinds != ROW(ROWS_STAGE)) ||
+        (format == FORMAT_TEXT && view->kinds == ROW(ROWS_LISTING)))
+        return 0;
+
+    char texts[2][WORDING_SIZE];
+    const struct shader_rows rows = {.view = view->shaders, .texts = texts};
+    const struct table table = {
+        .columns = columns,
+        .column_count = ARRAY_LENGTH(columns),
+        .row_count = view->shaders->hotspots->shaders.count,
+        .fill_row = fill_shader,
+        .context = &rows,
+    };
+    /* In data, instructions refer to their shader's row, so none may be left out. */
+    struct view shown = *view;
+    if (format != FORMAT_TEXT && view->kinds != ROW(ROWS_STAGE)) {
+        shown.top = SIZE_MAX;
+        shown.filter = NULL;
+    }
+    return view_print_table(&shown, ROWS_STAGE, &table, NULL, error);
+}
