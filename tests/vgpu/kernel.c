@@ -20,6 +20,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -220,6 +221,10 @@ static int serve(ioctl_function *shim, int fd, unsigned long request, void *argu
 {
     if (request == SYNC_IOC_MERGE)
         return sync_file_merge_ioctl(fd, argument);
+    /* Mesa's shim itself tries a DRM ioctl on every descriptor that is duplicated. */
+    struct stat status;
+    if (!user && !survivor_carries_state(fd) && (fstat(fd, &status) || !S_ISCHR(status.st_mode)))
+        return -ENOTTY;
     if (!user)
         start(shim, fd);
 

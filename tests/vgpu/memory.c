@@ -439,11 +439,17 @@ enum operation {
     ZERO
 };
 
+static void zero(const struct span *span, uint64_t size)
+{
+    if (span->user_memory)
+        memset(span->user_memory, 0, (size_t)size);
+    else if (span->offset)
+        punch(span->offset, size);
+}
+
 static void transfer(const struct span *span, enum operation operation, char *data, uint64_t size)
 {
-    if (span->user_memory && operation == ZERO)
-        memset(span->user_memory, 0, (size_t)size);
-    else if (span->user_memory && operation == WRITE)
+    if (span->user_memory && operation == WRITE)
         memcpy(span->user_memory, data, (size_t)size);
     else if (span->user_memory)
         memcpy(data, span->user_memory, (size_t)size);
@@ -451,8 +457,6 @@ static void transfer(const struct span *span, enum operation operation, char *da
         memset(data, 0, (size_t)size);
     else if (!span->offset)
         return;
-    else if (operation == ZERO)
-        punch(span->offset, size);
     else if ((operation == READ ? pread(file, data, (size_t)size, (off_t)span->offset)
                                 : pwrite(file, data, (size_t)size, (off_t)span->offset)) < 0)
         abort();
@@ -467,7 +471,7 @@ static bool operate(const struct view *view, const char *what, enum operation op
             return violation("%s: address %#" PRIx64 " %s", what, address + done, span.fault);
         step = smaller(span.size, size - done);
         if (operation == ZERO)
-            transfer(&span, operation, NULL, step);
+            zero(&span, step);
         else if (operation == READ || operation == WRITE)
             transfer(&span, operation, data + done, step);
     }

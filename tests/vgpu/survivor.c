@@ -25,7 +25,7 @@ static size_t hardware_bytes(void)
     return (size_t)((uintptr_t)hardware_end - (uintptr_t)hardware_begin);
 }
 
-static bool carries_state(int fd)
+bool survivor_carries_state(int fd)
 {
     uint64_t magic;
     return pread(fd, &magic, sizeof(magic), 0) == sizeof(magic) && magic == MAGIC;
@@ -33,7 +33,7 @@ static bool carries_state(int fd)
 
 int survivor_start(int fd)
 {
-    has_taken_over = carries_state(fd);
+    has_taken_over = survivor_carries_state(fd);
     file = has_taken_over ? (int)syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, 0)
                           : memfd_create("vgpu", MFD_CLOEXEC);
     if (file < 0 || ftruncate(file, INT64_C(1) << 60) || hardware_bytes() > SURVIVOR_HARDWARE_BYTES)
@@ -56,12 +56,12 @@ bool survivor_has_taken_over(void)
 
 bool survivor_is_inherited(int fd)
 {
-    return has_taken_over && carries_state(fd);
+    return has_taken_over && survivor_carries_state(fd);
 }
 
 void survivor_attach(int fd)
 {
-    if (carries_state(fd))
+    if (survivor_carries_state(fd))
         return;
     char path[32];
     snprintf(path, sizeof(path), "/proc/self/fd/%d", file);

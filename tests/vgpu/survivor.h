@@ -49,6 +49,8 @@ int survivor_start(int fd);
 bool survivor_has_taken_over(void);
 bool survivor_is_inherited(int fd);
 
+bool survivor_carries_state(int fd);
+
 /* Makes `fd` carry the state to whichever process it is sent to. */
 void survivor_attach(int fd);
 
