@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* A file that is written under a temporary name, and gets its real one without replacing another.
- */
+/* A file that gets its name only when it is published, without replacing another. Until then it has
+ * none, so nothing stays if the process is killed. Where the file system cannot do that, it has a
+ * visible name that ends in ".unfinished". */
 #pragma once
 
 #include <limits.h>
@@ -12,7 +13,7 @@
 /* Zero-initialised, it is closed. It may not be moved while it is open. */
 struct output {
     struct descriptor file;
-    bool published;
+    bool published, is_nameless;
     const char *extension; /* static: ".rgp" */
     char path[PATH_MAX];
 };
@@ -27,6 +28,7 @@ int output_open(struct output *output, const char *folder, const char *extension
  * <stem>.2<extension> and so on. The companion appears first. Both stay open. */
 int output_publish(struct output *output, struct output *companion, const char *stem,
                    struct error *error);
+/* Reports a write that the file system put off. output_abandon() must still follow. */
 int output_close(struct output *output, struct error *error);
 /* Closes it if it is open, and removes it unless it is published. */
 void output_abandon(struct output *output);

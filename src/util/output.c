@@ -26,19 +26,37 @@ int output_open(struct output *output, const char *folder, const char *extension
                 struct error *error)
 {
     static atomic_uint serial;
-    output->extension = extension;
-    output->published = false;
+    *output = (struct output){.extension = extension};
     int result = -EEXIST;
     while (result == -EEXIST) {
-        result =
-            path_format(output->path, "%s/.sqtt-capture-%d-%u.tmp", folder, (int)getpid(), serial++)
-                ? descriptor_open(&output->file, output->path, O_WRONLY | O_CREAT | O_EXCL)
-                : -ENAMETOOLONG;
+        if (!path_format(output->path, "%s/sqtt-capture-%d-%u.unfinished", folder, (int)getpid(),
+                         serial++)) {
+            result = -ENAMETOOLONG;
+        } else if (access("/proc/self/fd", F_OK) == 0 &&
+                   descriptor_open(&output->file, folder, O_WRONLY | O_TMPFILE) == 0) {
+            output->file.path = output->path;
+            output->is_nameless = true;
+            result = 0;
+        } else {
+            /* NFS, FAT and many FUSE file systems have no nameless files. */
+            result = descriptor_open(&output->file, output->path, O_WRONLY | O_CREAT | O_EXCL);
+        }
     }
     if (result == 0)
         return 0;
     *output = (struct output){0};
     return folder_failed(folder, -result, error);
+}
+
+/* It fails if the name is taken. */
+static int link_nameless(const struct output *output, const char *to)
+{
+    int fd = descriptor_fd(output->file);
+    if (fd < 0)
+        return -EBADF;
+    char from[32];
+    snprintf(from, sizeof(from), "/proc/self/fd/%d", fd);
+    return linkat(AT_FDCWD, from, AT_FDCWD, to, AT_SYMLINK_FOLLOW) == 0 ? 0 : -errno;
 }
 
 static int rename_without_replacing(const char *from, const char *to)
@@ -70,10 +88,14 @@ static int rename_output(struct output *output, const char *stem, const char *su
     char path[PATH_MAX];
     int length = snprintf(path, sizeof(path), "%.*s/%s%s%s", folder_length(output), output->path,
                           stem, suffix, output->extension);
-    int result =
-        length < (int)sizeof(path) ? rename_without_replacing(output->path, path) : -ENAMETOOLONG;
-    if (result == 0)
+    if (length >= (int)sizeof(path))
+        return -ENAMETOOLONG;
+    int result = output->is_nameless ? link_nameless(output, path)
+                                     : rename_without_replacing(output->path, path);
+    if (result == 0) {
         memcpy(output->path, path, sizeof(path));
+        output->is_nameless = false;
+    }
     return result;
 }
 
@@ -96,14 +118,15 @@ int output_publish(struct output *output, struct output *companion, const char *
 
 int output_close(struct output *output, struct error *error)
 {
-    int result = descriptor_close(&output->file);
+    /* Closing would delete it. The file systems that have such files report no error at a close. */
+    int result = output->is_nameless ? 0 : descriptor_close(&output->file);
     return result < 0 ? output_write_failed(output, result, error) : 0;
 }
 
 void output_abandon(struct output *output)
 {
     descriptor_close(&output->file);
-    if (!output->published && output->path[0])
+    if (!output->published && !output->is_nameless && output->path[0])
         unlink(output->path);
 }
 
