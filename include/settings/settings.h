@@ -7,6 +7,7 @@
 
 #include "settings/parse.h"
 #include "util/message.h"
+#include "util/pstate.h"
 
 #define LAYER_NAME "VK_LAYER_sqtt_capture"
 #define ENABLE_VARIABLE "SQTT_CAPTURE"
@@ -31,13 +32,6 @@ enum frame_source {
     FRAME_SOURCE_EXTENSION,
     FRAME_SOURCE_VR_MARKER,
     FRAME_SOURCE_LABEL,
-};
-
-enum pstate_setting {
-    PSTATE_SETTING_PEAK,
-    PSTATE_SETTING_STANDARD,
-    PSTATE_SETTING_MIN_SCLK,
-    PSTATE_SETTING_MIN_MCLK,
 };
 
 enum probe_policy {
@@ -80,7 +74,7 @@ struct settings {
     uint64_t buffer_size; /* bytes per shader engine, as given: neither aligned nor capped */
     uint64_t grow_percent;
     bool instruction_timing;
-    enum pstate_setting pstate;
+    enum pstate pstate;
     bool pstate_given;
 
     enum granularity granularity;

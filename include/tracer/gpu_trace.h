@@ -16,9 +16,13 @@ struct gpu_trace {
     struct winsys_device *device;
     struct trace_setup setup;
     struct gpu_trace_ib start, stop, wary_stop;
-    enum winsys_pstate pstate; /* in force; NONE once the clocks are given back */
-    bool holds_tracer;
+    enum pstate pstate; /* in force during the trace */
+    bool holds_clocks, holds_tracer;
     struct winsys_buffer commands, status, data;
+
+    /* From gpu_trace_release_gpu(). */
+    struct winsys_user_level user_level;
+    bool may_have_slept;
 
     /* From gpu_trace_read(). */
     struct winsys_buffer readback, copy_commands; /* only if `data` is in VRAM */
@@ -30,7 +34,7 @@ struct gpu_trace {
 
 /* `setup` lacks only its addresses. `owner` stands for the VkDevice. On failure nothing is held. */
 int gpu_trace_init(struct gpu_trace *trace, struct winsys_device *device, const void *owner,
-                   const struct trace_setup *setup, enum winsys_pstate pstate, struct error *error);
+                   const struct trace_setup *setup, enum pstate pstate, struct error *error);
 
 void gpu_trace_release_clocks(struct gpu_trace *trace);
 

@@ -2,7 +2,12 @@
 #pragma once
 
 #include <pthread.h>
+#include <signal.h>
 
 /* Starts a thread with every signal blocked, so that it never takes one meant for the program.
  * `name` has at most 15 characters. Returns 0 or -errno. */
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+
+/* Programs call exit() from the handlers of Ctrl-C and its like. This blocks those signals, so that
+ * the exit does not find a capture half changed. Gives the mask to restore. */
+void thread_hold_exit_signals(sigset_t *previous);

@@ -6,21 +6,32 @@
 
 #include "sqtt/chip.h"
 #include "util/message.h"
+#include "winsys/refusal.h"
 
 struct winsys_device;
 
 /* `fd` is any DRM file of the GPU and stays the caller's. Fails on another kernel driver, and on a
  * kernel too old to hold the clocks. */
-int winsys_device_create(int fd, struct winsys_device **device, struct error *error);
+int winsys_device_create(int fd, struct winsys_device **device, struct winsys_refusal *refusal);
 
 /* The same for a node such as /dev/dri/renderD128. */
-int winsys_device_open(const char *path, struct winsys_device **device, struct error *error);
+int winsys_device_open(const char *path, struct winsys_device **device,
+                       struct winsys_refusal *refusal);
 
 void winsys_device_destroy(struct winsys_device *device);
 
+/* The open file, or -1 if the program has closed it. It stays the device's. */
+int winsys_device_fd(const struct winsys_device *device);
+
+/* The GPU's render node; empty if it has none. */
+struct winsys_node {
+    char path[64];
+};
+struct winsys_node winsys_device_node(const struct winsys_device *device);
+
 /* Fills `chip`, or says why this GPU or the kernel's set-up cannot be traced. */
 int winsys_device_identify(const struct winsys_device *device, struct chip *chip,
-                           struct error *error);
+                           struct winsys_refusal *refusal);
 
 /* The clocks right now; the chip's maxima where there is no sensor. */
 struct winsys_clocks {

@@ -33,18 +33,25 @@ typedef int winsys_listener(void *user, const struct winsys_job *job);
 
 /* Call these two around the driver's vkCreateDevice, on that thread: the contexts made in between
  * are the device's. Attaching gives the device that the driver opened, which the watch owns. */
-int winsys_watch_create(struct winsys_watch **watch, struct error *error);
+int winsys_watch_create(struct winsys_watch **watch, struct winsys_refusal *refusal);
 int winsys_watch_attach(struct winsys_watch *watch, struct winsys_device **device,
-                        struct error *error);
+                        struct winsys_refusal *refusal);
 
 /* Call it before the device's first job, and with NULL when no job is on its way any more. */
 void winsys_watch_listen(struct winsys_watch *watch, winsys_listener *listener, void *user);
+
+/* Between these two, which nest, a thread holds back Ctrl-C and its like while it is in the watch
+ * or a listener. A handler that calls exit() then finds none of their locks taken by its own
+ * thread. */
+void winsys_watch_hold_signals(void);
+void winsys_watch_release_signals(void);
 
 /* It must have no listener. */
 void winsys_watch_destroy(struct winsys_watch *watch);
 
 /* Call these two around a vkAllocateMemory of ours. Every job may then use the memory, even if the
- * driver does not list it, and the second gives its GPU address. */
+ * driver does not list it, and the second gives its GPU address. It lies in VRAM whatever its type,
+ * so that a write which the GPU confirms does not wait for the bus. */
 void winsys_watch_begin_allocation(void);
 uint64_t winsys_watch_end_allocation(void);
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "tracer/explain.h"
 #include "util/clock.h"
 #include "winsys/job.h"
 
@@ -41,7 +42,7 @@ static int allocate(struct gpu_trace *trace, struct error *error)
 {
     /* As RADV and PAL place it: no driver traces across the bus. */
     enum winsys_memory memory =
-        trace->setup.chip->discrete ? WINSYS_MEMORY_VRAM : WINSYS_MEMORY_CACHED;
+        trace->setup.chip->discrete ? WINSYS_MEMORY_TRACE_VRAM : WINSYS_MEMORY_TRACE_CACHED;
     struct error cause;
     int result = winsys_buffer_create(trace->device, memory, trace_data_bytes(&trace->setup),
                                       &trace->data, &cause);
@@ -65,16 +66,19 @@ static int allocate(struct gpu_trace *trace, struct error *error)
 }
 
 int gpu_trace_init(struct gpu_trace *trace, struct winsys_device *device, const void *owner,
-                   const struct trace_setup *setup, enum winsys_pstate pstate, struct error *error)
+                   const struct trace_setup *setup, enum pstate pstate, struct error *error)
 {
     *trace = (struct gpu_trace){.device = device, .setup = *setup};
 
-    int result = winsys_tracer_acquire(device, owner, error);
-    trace->holds_tracer = result == 0;
-    if (!result)
-        result = allocate(trace, error);
-    if (!result)
-        result = winsys_pstate_acquire(device, pstate, &trace->pstate, error);
+    struct winsys_refusal refusal;
+    if (winsys_tracer_acquire(device, owner, &refusal))
+        return explain_refusal(&refusal, error);
+    trace->holds_tracer = true;
+
+    int result = allocate(trace, error);
+    if (!result && winsys_pstate_acquire(device, pstate, &trace->pstate, &refusal))
+        result = explain_refusal(&refusal, error);
+    trace->holds_clocks = result == 0;
     if (result)
         gpu_trace_finish(trace);
     return result;
@@ -82,16 +86,18 @@ int gpu_trace_init(struct gpu_trace *trace, struct winsys_device *device, const 
 
 void gpu_trace_release_clocks(struct gpu_trace *trace)
 {
-    if (trace->pstate != WINSYS_PSTATE_NONE)
-        winsys_pstate_release(trace->device);
-    trace->pstate = WINSYS_PSTATE_NONE;
+    if (trace->holds_clocks)
+        trace->user_level = winsys_pstate_release(trace->device);
+    trace->holds_clocks = false;
 }
 
 void gpu_trace_release_gpu(struct gpu_trace *trace)
 {
     gpu_trace_release_clocks(trace);
-    if (trace->holds_tracer)
+    if (trace->holds_tracer) {
+        trace->may_have_slept = winsys_tracer_may_have_slept(trace->device);
         winsys_tracer_release(trace->device);
+    }
     trace->holds_tracer = false;
 }
 
@@ -175,8 +181,12 @@ static int leave_vram(struct gpu_trace *trace, uint64_t total_bytes, struct erro
     return run_copies(trace, total_bytes, error);
 }
 
-static int no_trace(struct error *error)
+static int no_trace(const struct gpu_trace *trace, struct error *error)
 {
+    if (trace->may_have_slept)
+        return error_set(error, -ENODATA,
+                         "the GPU powered down and lost the trace, while the program or the system "
+                         "was stopped; do not pause either for seconds during a capture");
     return error_set(error, -ENODATA,
                      "the GPU wrote no trace; close any other GPU profiler, and run "
                      "`sqtt-capture doctor --self-test`");
@@ -193,7 +203,10 @@ int gpu_trace_read(struct gpu_trace *trace, struct error *error)
         if (!chip_engine_works(chip, engine))
             continue;
         if (memcmp(&status[engine], &unwritten, sizeof(unwritten)) == 0)
-            return no_trace(error);
+            return no_trace(trace, error);
+        /* A reset register. On GFX11, where it counts from an address, it would give a length. */
+        if (trace->may_have_slept && status[engine].write_pointer == 0)
+            return no_trace(trace, error);
         struct trace_extent extent = trace_measure(&trace->setup, engine, &status[engine]);
         if (extent.write_failed)
             return error_set(error, -EFAULT,
@@ -214,6 +227,6 @@ int gpu_trace_read(struct gpu_trace *trace, struct error *error)
     }
 
     if (total_bytes == 0)
-        return no_trace(error);
+        return no_trace(trace, error);
     return mapped ? 0 : leave_vram(trace, total_bytes, error);
 }

@@ -1,11 +1,13 @@
-tracer_dependencies = [rewrite_dep, rgp_dep, winsys_dep, xxhash_headers_dep]
+tracer_dependencies = [result_dep, rewrite_dep, rgp_dep, winsys_dep, xxhash_headers_dep]
 
 tracer_dep = declare_dependency(
   dependencies: tracer_dependencies,
   link_with: static_library(
     'tracer',
     'copy_pool.c',
+    'explain.c',
     'gpu_trace.c',
+    'radv_capture.c',
     'shader_code.c',
     'shader_facts.c',
     'shader_journal.c',

@@ -14,3 +14,14 @@ int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void
         pthread_setname_np(*thread, name);
     return -result;
 }
+
+void thread_hold_exit_signals(sigset_t *previous)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGHUP);
+    sigaddset(&signals, SIGQUIT);
+    pthread_sigmask(SIG_BLOCK, &signals, previous);
+}

@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 
 #include "internal.h"
+#include "winsys/mapping.h"
 
 #define PAGE_BYTES 4096u
 /* Lets the GPU map a large buffer with large fragments. */
@@ -24,13 +25,40 @@ static const struct {
     uint32_t heap;
     uint64_t flags;
     uint32_t access;
+    bool is_far;
 } kinds[] = {
-    [WINSYS_MEMORY_COMMANDS] = {AMDGPU_GEM_DOMAIN_GTT,
-                                FOR_ALL_JOBS | AMDGPU_GEM_CREATE_CPU_GTT_USWC, AMDGPU_VM_MTYPE_UC},
-    [WINSYS_MEMORY_CACHED] = {AMDGPU_GEM_DOMAIN_GTT, FOR_ALL_JOBS, AMDGPU_VM_PAGE_WRITEABLE},
-    [WINSYS_MEMORY_VRAM] = {AMDGPU_GEM_DOMAIN_VRAM, FOR_ALL_JOBS | AMDGPU_GEM_CREATE_NO_CPU_ACCESS,
-                            AMDGPU_VM_PAGE_WRITEABLE},
-    [WINSYS_MEMORY_READBACK] = {AMDGPU_GEM_DOMAIN_GTT, 0, AMDGPU_VM_PAGE_WRITEABLE},
+    [WINSYS_MEMORY_COMMANDS] =
+        {
+            .heap = AMDGPU_GEM_DOMAIN_GTT,
+            .flags = FOR_ALL_JOBS | AMDGPU_GEM_CREATE_CPU_GTT_USWC,
+            .access = AMDGPU_VM_MTYPE_UC,
+        },
+    [WINSYS_MEMORY_CACHED] =
+        {
+            .heap = AMDGPU_GEM_DOMAIN_GTT,
+            .flags = FOR_ALL_JOBS,
+            .access = AMDGPU_VM_PAGE_WRITEABLE,
+        },
+    [WINSYS_MEMORY_TRACE_CACHED] =
+        {
+            .heap = AMDGPU_GEM_DOMAIN_GTT,
+            .flags = FOR_ALL_JOBS,
+            .access = AMDGPU_VM_PAGE_WRITEABLE,
+            .is_far = true,
+        },
+    /* Without NO_CPU_ACCESS the kernel places it just the same, and the guardian can map it. */
+    [WINSYS_MEMORY_TRACE_VRAM] =
+        {
+            .heap = AMDGPU_GEM_DOMAIN_VRAM,
+            .flags = FOR_ALL_JOBS,
+            .access = AMDGPU_VM_PAGE_WRITEABLE,
+            .is_far = true,
+        },
+    [WINSYS_MEMORY_READBACK] =
+        {
+            .heap = AMDGPU_GEM_DOMAIN_GTT,
+            .access = AMDGPU_VM_PAGE_WRITEABLE,
+        },
 };
 
 void *buffer_map(int fd, uint32_t handle, uint64_t size, int protection)
@@ -53,8 +81,31 @@ static int change_address(const struct winsys_buffer *buffer, uint32_t operation
         .va_address = address,
         .map_size = buffer->size,
     };
-    return drmCommandWriteRead(buffer->device->fd, DRM_AMDGPU_GEM_VA, &arguments,
+    return drmCommandWriteRead(device_fd(buffer->device), DRM_AMDGPU_GEM_VA, &arguments,
                                sizeof(arguments));
+}
+
+/* A trace that outlives its process writes through the page tables of the VMID's next owner.
+ * Drivers fill the address space from both ends, so near its middle such a write can only fault. */
+static int reserve_far_address(struct winsys_buffer *buffer, uint64_t *address)
+{
+    const uint64_t slot_bytes = UINT64_C(2) << 30, slot_count = 32;
+    struct drm_amdgpu_info_device info = {0};
+    int result =
+        amdgpu_query_info(buffer->device->handle, AMDGPU_INFO_DEV_INFO, sizeof(info), &info);
+    if (result)
+        return result;
+    /* GFX8 has no upper half. */
+    uint64_t begin = info.high_va_offset;
+    uint64_t end = begin ? info.high_va_max : info.virtual_address_max;
+    uint64_t first = align_up(begin + (end - begin) / 16 * 7, slot_bytes);
+
+    result = -ENOMEM;
+    for (uint64_t slot = 0; result && slot < slot_count; slot++)
+        result = amdgpu_va_range_alloc(buffer->device->handle, amdgpu_gpu_va_range_general,
+                                       buffer->size, LARGE_PAGE_BYTES, first + slot * slot_bytes,
+                                       address, &buffer->range, AMDGPU_VA_RANGE_HIGH);
+    return result;
 }
 
 static int allocate(struct winsys_device *device, enum winsys_memory memory,
@@ -67,15 +118,19 @@ static int allocate(struct winsys_device *device, enum winsys_memory memory,
         .in.domains = kinds[memory].heap,
         .in.domain_flags = kinds[memory].flags | AMDGPU_GEM_CREATE_EXPLICIT_SYNC,
     };
-    int result =
-        drmCommandWriteRead(device->fd, DRM_AMDGPU_GEM_CREATE, &arguments, sizeof(arguments));
+    int result = drmCommandWriteRead(device_fd(device), DRM_AMDGPU_GEM_CREATE, &arguments,
+                                     sizeof(arguments));
     if (result)
         return result;
     buffer->handle = arguments.out.handle;
 
     uint64_t address, alignment = buffer->size >= LARGE_PAGE_BYTES ? LARGE_PAGE_BYTES : PAGE_BYTES;
-    result = amdgpu_va_range_alloc(device->handle, amdgpu_gpu_va_range_general, buffer->size,
-                                   alignment, 0, &address, &buffer->range, AMDGPU_VA_RANGE_HIGH);
+    if (kinds[memory].is_far)
+        result = reserve_far_address(buffer, &address);
+    else
+        result =
+            amdgpu_va_range_alloc(device->handle, amdgpu_gpu_va_range_general, buffer->size,
+                                  alignment, 0, &address, &buffer->range, AMDGPU_VA_RANGE_HIGH);
     if (!result)
         result = change_address(buffer, AMDGPU_VA_OP_MAP, address,
                                 AMDGPU_VM_PAGE_READABLE | AMDGPU_VM_PAGE_EXECUTABLE |
@@ -84,9 +139,10 @@ static int allocate(struct winsys_device *device, enum winsys_memory memory,
         return result;
     buffer->address = address;
 
-    if (memory == WINSYS_MEMORY_VRAM)
+    if (memory == WINSYS_MEMORY_TRACE_VRAM)
         return 0;
-    buffer->cpu = buffer_map(device->fd, buffer->handle, buffer->size, PROT_READ | PROT_WRITE);
+    buffer->cpu =
+        buffer_map(device_fd(device), buffer->handle, buffer->size, PROT_READ | PROT_WRITE);
     return buffer->cpu ? 0 : -ENOMEM;
 }
 
@@ -97,11 +153,24 @@ int winsys_buffer_create(struct winsys_device *device, enum winsys_memory memory
     int result = allocate(device, memory, buffer);
     if (result) {
         error_set(error, result, "cannot allocate %" PRIu64 " KiB of %s (%s)", buffer->size / 1024,
-                  memory == WINSYS_MEMORY_VRAM ? "VRAM" : "system memory for the GPU",
+                  memory == WINSYS_MEMORY_TRACE_VRAM ? "VRAM" : "system memory for the GPU",
                   strerror(-result));
         winsys_buffer_destroy(buffer);
     }
     return result;
+}
+
+bool winsys_buffer_read(const struct winsys_buffer *buffer, uint64_t offset, void *to, size_t size)
+{
+    const struct winsys_mapping whole = {.size = buffer->size, .handle = buffer->handle};
+    return winsys_mapping_read(&whole, device_fd(buffer->device), offset, to, size) == size;
+}
+
+void winsys_buffer_adopt(struct winsys_buffer *buffer, struct winsys_device *device)
+{
+    buffer->device = device;
+    buffer->cpu = NULL;
+    buffer->range = NULL;
 }
 
 void winsys_buffer_destroy(struct winsys_buffer *buffer)
@@ -117,6 +186,6 @@ void winsys_buffer_destroy(struct winsys_buffer *buffer)
     if (buffer->range)
         amdgpu_va_range_free(buffer->range);
     if (buffer->handle)
-        drmCloseBufferHandle(buffer->device->fd, buffer->handle);
+        drmCloseBufferHandle(device_fd(buffer->device), buffer->handle);
     *buffer = (struct winsys_buffer){0};
 }

@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -11,6 +14,7 @@
 /* Linux 5.18 brought the stable pstate. */
 #define MIN_DRM_MINOR 45
 
+/* For the list and its reference counts. No lock is taken under it. */
 static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct winsys_device *devices;
 
@@ -18,7 +22,8 @@ int context_call(const struct winsys_device *device, uint32_t operation, uint32_
                  uint32_t flags)
 {
     union drm_amdgpu_ctx arguments = {.in = {.op = operation, .ctx_id = context, .flags = flags}};
-    int result = drmCommandWriteRead(device->fd, DRM_AMDGPU_CTX, &arguments, sizeof(arguments));
+    int result =
+        drmCommandWriteRead(device_fd(device), DRM_AMDGPU_CTX, &arguments, sizeof(arguments));
     if (result < 0)
         return result;
     if (operation == AMDGPU_CTX_OP_ALLOC_CTX)
@@ -26,29 +31,76 @@ int context_call(const struct winsys_device *device, uint32_t operation, uint32_
     return (int)(arguments.out.pstate.flags & AMDGPU_CTX_STABLE_PSTATE_FLAGS_MASK);
 }
 
-static int check_kernel(int fd, struct error *error)
+int refuse(struct winsys_refusal *refusal, enum winsys_reason reason, int code, const char *name)
+{
+    refusal->reason = reason;
+    refusal->code = code;
+    snprintf(refusal->name, sizeof(refusal->name), "%s", name ? name : "");
+    return code;
+}
+
+static bool find_node(const struct winsys_device *device, dev_t *node)
+{
+    struct stat status;
+    if (fstat(device_fd(device), &status) != 0 || !S_ISCHR(status.st_mode))
+        return false;
+    *node = status.st_rdev;
+    return true;
+}
+
+bool device_sysfs_path(const struct winsys_device *device, const char *name, char *path,
+                       size_t size)
+{
+    dev_t node;
+    return find_node(device, &node) && snprintf(path, size, "/sys/dev/char/%u:%u/device/%s",
+                                                major(node), minor(node), name) < (int)size;
+}
+
+struct winsys_node winsys_device_node(const struct winsys_device *device)
+{
+    struct winsys_node node = {""};
+    char *path = drmGetRenderDeviceNameFromFd(device_fd(device));
+    if (path)
+        snprintf(node.path, sizeof(node.path), "%s", path);
+    free(path);
+    return node;
+}
+
+int winsys_device_fd(const struct winsys_device *device)
+{
+    return device_fd(device);
+}
+
+static int check_kernel(int fd, struct winsys_refusal *refusal)
 {
     drmVersion *version = drmGetVersion(fd);
     if (!version)
-        return error_set(error, -ENODEV, "the GPU's device file does not answer as a DRM device");
+        return refuse(refusal, WINSYS_NOT_DRM, -ENODEV, NULL);
 
     int result = 0;
-    if (strcmp(version->name, "amdgpu") != 0) {
-        result =
-            error_set(error, -ENOTSUP, "the GPU's kernel driver is %s, not amdgpu", version->name);
-    } else if (version->version_major != 3 || version->version_minor < MIN_DRM_MINOR) {
-        result = error_set(error, -ENOTSUP,
-                           "the kernel's amdgpu interface is version %d.%d and cannot hold the "
-                           "GPU's clocks; use Linux 5.18 or later",
-                           version->version_major, version->version_minor);
-    }
+    refusal->numbers[0] = (uint32_t)version->version_major;
+    refusal->numbers[1] = (uint32_t)version->version_minor;
+    if (strcmp(version->name, "amdgpu") != 0)
+        result = refuse(refusal, WINSYS_NOT_AMDGPU, -ENOTSUP, version->name);
+    else if (version->version_major != 3 || version->version_minor < MIN_DRM_MINOR)
+        result = refuse(refusal, WINSYS_OLD_KERNEL, -ENOTSUP, NULL);
     drmFreeVersion(version);
     return result;
 }
 
-int winsys_device_create(int fd, struct winsys_device **device, struct error *error)
+static struct winsys_device *new_device(int fd)
 {
-    int result = check_kernel(fd, error);
+    struct winsys_device *device = calloc(1, sizeof(*device));
+    if (device) {
+        device->file = descriptor_of(fd);
+        pthread_mutex_init(&device->lock, NULL);
+    }
+    return device;
+}
+
+int winsys_device_create(int fd, struct winsys_device **device, struct winsys_refusal *refusal)
+{
+    int result = check_kernel(fd, refusal);
     if (result)
         return result;
 
@@ -56,15 +108,14 @@ int winsys_device_create(int fd, struct winsys_device **device, struct error *er
     amdgpu_device_handle handle;
     result = amdgpu_device_initialize(fd, &major, &minor, &handle);
     if (result)
-        return error_set(error, result, "libdrm cannot use the GPU: %s", strerror(-result));
+        return refuse(refusal, WINSYS_LIBDRM_FAILED, result, NULL);
 
     pthread_mutex_lock(&devices_lock);
     struct winsys_device *found;
     LL_SEARCH_SCALAR(devices, found, handle, handle);
-    if (!found && (found = calloc(1, sizeof(*found)))) {
+    if (!found && (found = new_device(amdgpu_device_get_fd(handle)))) {
         found->handle = handle;
-        found->fd = amdgpu_device_get_fd(handle);
-        pthread_mutex_init(&found->lock, NULL);
+        found->drm_minor = minor;
         LL_PREPEND(devices, found);
     }
     if (found)
@@ -73,23 +124,47 @@ int winsys_device_create(int fd, struct winsys_device **device, struct error *er
 
     if (!found) {
         amdgpu_device_deinitialize(handle);
-        return error_set(error, -ENOMEM, "out of memory");
+        return refuse(refusal, WINSYS_OUT_OF_MEMORY, -ENOMEM, NULL);
     }
     *device = found;
     return 0;
 }
 
-int winsys_device_open(const char *path, struct winsys_device **device, struct error *error)
+int winsys_device_open(const char *path, struct winsys_device **device,
+                       struct winsys_refusal *refusal)
 {
-    int fd = open(path, O_RDWR | O_CLOEXEC);
-    if (fd < 0) {
-        int code = errno;
-        return error_set(error, -code, "cannot open %s: %s%s", path, strerror(code),
-                         code == EACCES ? "; join the group that owns it (usually render)" : "");
-    }
-    int result = winsys_device_create(fd, device, error);
-    close(fd);
+    /* libdrm keeps a duplicate, which must not get the number of a closed stdout or stderr. */
+    struct low_descriptors low;
+    descriptors_hold_low(&low);
+    struct descriptor node;
+    int result = descriptor_open(&node, path, O_RDWR);
+    if (result)
+        refuse(refusal, WINSYS_CANNOT_OPEN, result, path);
+    else
+        result = winsys_device_create(node.number, device, refusal);
+    descriptor_close(&node);
+    descriptors_release_low(&low);
     return result;
+}
+
+struct winsys_holds winsys_device_holds(struct winsys_device *device)
+{
+    pthread_mutex_lock(&device->lock);
+    struct winsys_holds holds = {.pstate_context = device->pstate_context,
+                                 .user_level = device->user_level};
+    pthread_mutex_unlock(&device->lock);
+    return holds;
+}
+
+struct winsys_device *winsys_device_adopt(int fd, const struct winsys_holds *holds)
+{
+    struct winsys_device *device = new_device(fd);
+    if (device) {
+        device->pstate_context = holds->pstate_context;
+        device->user_level = holds->user_level;
+        device->pstate_holds = device->tracer_holds = 1;
+    }
+    return device;
 }
 
 void winsys_device_destroy(struct winsys_device *device)
@@ -103,6 +178,7 @@ void winsys_device_destroy(struct winsys_device *device)
     pthread_mutex_unlock(&devices_lock);
 
     if (last) {
+        keepalive_stop(&device->keepalive); /* It still runs if a trace could not be stopped. */
         if (device->job_context)
             context_call(device, AMDGPU_CTX_OP_FREE_CTX, device->job_context, 0);
         pthread_mutex_destroy(&device->lock);

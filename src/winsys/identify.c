@@ -2,9 +2,6 @@
 /* From the kernel's description of a GPU to struct chip. What the kernel does not tell is as Mesa
  * 26.1 has it (ac_gpu_info.c, amdgpu_asic_addr.h). */
 #include <errno.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
 
 #include "internal.h"
 #include "util/io.h"
@@ -85,7 +82,8 @@ static const struct model models[] = {
     {"STRIX1", 0x96, 0x01, 0x40, GFX11_5},
     {"KRACKAN1", 0x96, 0x40, 0x50, GFX11_5},
     {"GFX1153", 0x96, 0x50, 0xc0, GFX11_5},
-    {"STRIX_HALO", 0x96, 0xc0, 0xff, GFX11_5, 0, MORE_VGPRS},
+    {"STRIX_HALO", 0x96, 0xc0, 0xd0, GFX11_5, 0, MORE_VGPRS},
+    {"GFX1156", 0x96, 0xd0, 0xff, GFX11_5}, /* GC 11.5.6 in the kernel's soc21.c */
     {"GFX1200", 0x98, 0x40, 0x50, GFX12, 0, MORE_VGPRS},
     {"GFX1201", 0x98, 0x50, 0xff, GFX12, 0, MORE_VGPRS},
 };
@@ -173,39 +171,33 @@ static void fill_caches(struct chip *chip, const struct model *model,
 }
 
 /* With it on, Linux 6.12 runs every process on the reserved VMID (amdgpu_vmid_uses_reserved), and a
- * trace would write through other processes' page tables. */
-static bool isolation_is_enforced(const struct winsys_device *device)
+ * trace would write through other processes' page tables. Linux 6.15 ended that. */
+static bool isolation_shares_vmid(const struct winsys_device *device)
 {
-    struct stat node;
-    if (fstat(device->fd, &node) != 0)
-        return false;
-
-    char path[64], level[8];
-    snprintf(path, sizeof(path), "/sys/dev/char/%u:%u/device/enforce_isolation",
-             major(node.st_rdev), minor(node.st_rdev));
-    return read_text_file(path, level, sizeof(level)) == 0 && level[0] >= '1' && level[0] <= '9';
+    const uint32_t linux_6_16 = 64; /* The first interface version that implies the change. */
+    char path[96], level[8];
+    return device->drm_minor < linux_6_16 &&
+           device_sysfs_path(device, "enforce_isolation", path, sizeof(path)) &&
+           read_text_file(path, level, sizeof(level)) == 0 && level[0] >= '1' && level[0] <= '9';
 }
 
 int winsys_device_identify(const struct winsys_device *device, struct chip *chip,
-                           struct error *error)
+                           struct winsys_refusal *refusal)
 {
     struct device_info all = {0};
     const struct drm_amdgpu_info_device *info = &all.known;
     struct drm_amdgpu_memory_info memory = {0};
     if (amdgpu_query_info(device->handle, AMDGPU_INFO_DEV_INFO, sizeof(all), &all) ||
         amdgpu_query_info(device->handle, AMDGPU_INFO_MEMORY, sizeof(memory), &memory))
-        return error_set(error, -EIO, "the kernel does not describe the GPU");
+        return refuse(refusal, WINSYS_NO_CHIP_INFO, -EIO, NULL);
 
     if (info->family < AMDGPU_FAMILY_VI)
-        return error_set(
-            error, -ENOTSUP,
-            "the GPU is older than GFX8 (Radeon R9 285), the first that can be traced");
+        return refuse(refusal, WINSYS_OLD_CHIP, -ENOTSUP, NULL);
     const struct model *model = find_model(info);
-    if (!model)
-        return error_set(error, -ENOTSUP,
-                         "this version does not know the GPU (family %u, revision %u) and will not "
-                         "guess its trace registers; try a newer sqtt-capture",
-                         info->family, info->external_rev);
+    if (!model) {
+        *refusal = (struct winsys_refusal){.numbers = {info->family, info->external_rev}};
+        return refuse(refusal, WINSYS_UNKNOWN_CHIP, -ENOTSUP, NULL);
+    }
 
     int enabled_rbs =
         __builtin_popcount(info->enabled_rb_pipes_mask) + __builtin_popcount(all.enabled_rbs_high);
@@ -229,17 +221,15 @@ int winsys_device_identify(const struct winsys_device *device, struct chip *chip
         .compute_ring_is_broken = model->traits & NO_COMPUTE_RING,
         .vmid_excludes_gangs = model->level == GFX8 || (model->traits & NO_CONCURRENT_FLUSH),
     };
-    if (!fill_engines(chip, info))
-        return error_set(error, -ENOTSUP,
-                         "the kernel reports %u shader engines of %u arrays for %s, which cannot "
-                         "be traced; please report this",
-                         chip->engine_count, chip->arrays_per_engine, chip->name);
+    if (!fill_engines(chip, info)) {
+        *refusal =
+            (struct winsys_refusal){.numbers = {chip->engine_count, chip->arrays_per_engine}};
+        return refuse(refusal, WINSYS_ODD_ENGINES, -ENOTSUP, chip->name);
+    }
     fill_compute_unit(chip, model, info);
     fill_caches(chip, model, &all);
 
-    if (isolation_is_enforced(device))
-        return error_set(error, -ENOTSUP,
-                         "the kernel's process isolation is on, under which a trace could write to "
-                         "other processes' memory; boot with amdgpu.enforce_isolation=0");
+    if (isolation_shares_vmid(device))
+        return refuse(refusal, WINSYS_ISOLATION, -ENOTSUP, NULL);
     return 0;
 }

@@ -121,7 +121,7 @@ void cs_request_finish(struct cs_request *request)
 static int job_call(const struct winsys_device *device, unsigned long command, void *arguments,
                     size_t size)
 {
-    int result = drmCommandWriteRead(device->fd, command, arguments, size);
+    int result = drmCommandWriteRead(device_fd(device), command, arguments, size);
     return result == -ETIME || result == -ENODATA ? -ECANCELED : result;
 }
 

@@ -1,20 +1,44 @@
 /* SPDX-License-Identifier: MIT */
+/* The stable pstate (amdgpu_ctx.c), and the user's own level that it replaces. */
 #include "winsys/pstate.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 
 #include "internal.h"
+#include "util/io.h"
 
-const char *winsys_pstate_name(enum winsys_pstate pstate)
+#define LEVEL_ATTRIBUTE "power_dpm_force_performance_level"
+
+static const int kernel_levels[] = {
+    [PSTATE_PEAK] = AMDGPU_CTX_STABLE_PSTATE_PEAK,
+    [PSTATE_STANDARD] = AMDGPU_CTX_STABLE_PSTATE_STANDARD,
+    [PSTATE_MIN_SCLK] = AMDGPU_CTX_STABLE_PSTATE_MIN_SCLK,
+    [PSTATE_MIN_MCLK] = AMDGPU_CTX_STABLE_PSTATE_MIN_MCLK,
+};
+
+static struct winsys_user_level read_user_level(const struct winsys_device *device)
 {
-    static const char *const names[] = {"none", "standard", "min_sclk", "min_mclk", "peak"};
-    return (size_t)pstate < ARRAY_LENGTH(names) ? names[pstate] : "unknown";
+    struct winsys_user_level level = {0};
+    if (device_sysfs_path(device, LEVEL_ATTRIBUTE, level.path, sizeof(level.path)))
+        read_text_file(level.path, level.name, sizeof(level.name));
+    if (strcmp(level.name, "auto") == 0)
+        level.name[0] = '\0';
+    return level;
 }
 
-/* Returns the level in force, or -errno. */
-static int enter_pstate(struct winsys_device *device, enum winsys_pstate wanted)
+static void restore_user_level(struct winsys_user_level *level)
+{
+    struct descriptor file;
+    if (level->name[0] && descriptor_open(&file, level->path, O_WRONLY | O_TRUNC) == 0) {
+        level->is_restored = descriptor_write(file, level->name, strlen(level->name)) == 0;
+        descriptor_close(&file);
+    }
+}
+
+/* Returns the kernel's number for the level in force, or -errno. */
+static int enter_pstate(struct winsys_device *device, enum pstate wanted)
 {
     if (!device->pstate_context) {
         int context = context_call(device, AMDGPU_CTX_OP_ALLOC_CTX, 0, 0);
@@ -25,27 +49,36 @@ static int enter_pstate(struct winsys_device *device, enum winsys_pstate wanted)
 
     /* The kernel refuses a second owner even the level that is in force. */
     int level = context_call(device, AMDGPU_CTX_OP_GET_STABLE_PSTATE, device->pstate_context, 0);
-    if (level != WINSYS_PSTATE_NONE)
+    if (level != AMDGPU_CTX_STABLE_PSTATE_NONE)
         return level;
 
     /* Without power management it reports success and does nothing, so ask again. */
-    int result =
-        context_call(device, AMDGPU_CTX_OP_SET_STABLE_PSTATE, device->pstate_context, wanted);
+    struct winsys_user_level user_level = read_user_level(device);
+    int result = context_call(device, AMDGPU_CTX_OP_SET_STABLE_PSTATE, device->pstate_context,
+                              (uint32_t)kernel_levels[wanted]);
     level = context_call(device, AMDGPU_CTX_OP_GET_STABLE_PSTATE, device->pstate_context, 0);
-    return level == WINSYS_PSTATE_NONE && result < 0 ? result : level;
+    if (level > 0)
+        device->user_level = user_level;
+    return level == AMDGPU_CTX_STABLE_PSTATE_NONE && result < 0 ? result : level;
 }
 
-/* Freeing the context restores the clocks, and ends the ownership that even a failed call takes. */
-static void leave_pstate_if_unused(struct winsys_device *device)
+/* Freeing the context selects the auto level, and ends the ownership that even a failed call
+ * takes. */
+static struct winsys_user_level leave_pstate_if_unused(struct winsys_device *device)
 {
-    if (device->pstate_holds == 0 && device->pstate_context) {
-        context_call(device, AMDGPU_CTX_OP_FREE_CTX, device->pstate_context, 0);
-        device->pstate_context = 0;
-    }
+    if (device->pstate_holds > 0 || !device->pstate_context)
+        return (struct winsys_user_level){0};
+    context_call(device, AMDGPU_CTX_OP_FREE_CTX, device->pstate_context, 0);
+    device->pstate_context = 0;
+
+    struct winsys_user_level level = device->user_level;
+    device->user_level = (struct winsys_user_level){0};
+    restore_user_level(&level);
+    return level;
 }
 
-int winsys_pstate_acquire(struct winsys_device *device, enum winsys_pstate wanted,
-                          enum winsys_pstate *held, struct error *error)
+int winsys_pstate_acquire(struct winsys_device *device, enum pstate wanted, enum pstate *held,
+                          struct winsys_refusal *refusal)
 {
     pthread_mutex_lock(&device->lock);
     int level = enter_pstate(device, wanted);
@@ -54,73 +87,23 @@ int winsys_pstate_acquire(struct winsys_device *device, enum winsys_pstate wante
     leave_pstate_if_unused(device);
     pthread_mutex_unlock(&device->lock);
 
-    if (level > 0) {
-        *held = (enum winsys_pstate)level;
-        return 0;
+    if (level < 0)
+        return refuse(refusal, WINSYS_PSTATE_REFUSED, level, pstate_name(wanted));
+    if (level == AMDGPU_CTX_STABLE_PSTATE_NONE)
+        return refuse(refusal, WINSYS_PSTATE_IGNORED, -ENOTSUP, pstate_name(wanted));
+    *held = wanted;
+    for (size_t i = 0; i < ARRAY_LENGTH(kernel_levels); i++) {
+        if (kernel_levels[i] == level)
+            *held = (enum pstate)i;
     }
-    const char *name = winsys_pstate_name(wanted);
-    const char *cause = level == 0        ? "the kernel accepted the request but changed nothing"
-                        : level == -EBUSY ? "another program controls them"
-                                          : strerror(-level);
-    return error_set(error, level ? level : -ENOTSUP,
-                     "cannot hold the GPU's clocks at the %s level (%s); as root, write profile_%s "
-                     "to /sys/class/drm/card*/device/power_dpm_force_performance_level",
-                     name, cause, name);
+    return 0;
 }
 
-void winsys_pstate_release(struct winsys_device *device)
+struct winsys_user_level winsys_pstate_release(struct winsys_device *device)
 {
     pthread_mutex_lock(&device->lock);
     device->pstate_holds--;
-    leave_pstate_if_unused(device);
+    struct winsys_user_level level = leave_pstate_if_unused(device);
     pthread_mutex_unlock(&device->lock);
-}
-
-static int take_tracer(const struct winsys_device *device, struct error *error)
-{
-    /* The kernel lets two processes trace at once, and the second to stop would poll for ever. A
-     * lock on the device node reaches across users and containers, and dies with its holder. */
-    if (flock(device->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return error_set(error, -EALREADY,
-                         "another process is being traced, and a GPU runs one trace at a time; "
-                         "choose one with --process, or capture them at different moments");
-
-    int result = amdgpu_vm_reserve_vmid(device->handle, 0);
-    if (result == 0)
-        return 0;
-    flock(device->fd, LOCK_UN);
-    return error_set(error, result,
-                     "the kernel reserves no VMID for the trace (%s); close any other GPU profiler "
-                     "or debugger",
-                     strerror(-result));
-}
-
-/* For the kernel a reservation is a flag, not a count. */
-int winsys_tracer_acquire(struct winsys_device *device, const void *owner, struct error *error)
-{
-    int result = 0;
-    pthread_mutex_lock(&device->lock);
-    if (device->tracer_holds == 0) {
-        result = take_tracer(device, error);
-    } else if (device->tracer != owner) {
-        result = error_set(error, -EALREADY,
-                           "another device of this program is being traced, and a GPU runs one "
-                           "trace at a time; capture them at different moments");
-    }
-    if (result == 0) {
-        device->tracer = owner;
-        device->tracer_holds++;
-    }
-    pthread_mutex_unlock(&device->lock);
-    return result;
-}
-
-void winsys_tracer_release(struct winsys_device *device)
-{
-    pthread_mutex_lock(&device->lock);
-    if (--device->tracer_holds == 0) {
-        amdgpu_vm_unreserve_vmid(device->handle, 0);
-        flock(device->fd, LOCK_UN);
-    }
-    pthread_mutex_unlock(&device->lock);
+    return level;
 }

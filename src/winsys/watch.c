@@ -9,6 +9,7 @@
 #include "internal.h"
 #include "ioctl_hook.h"
 #include "uncached.h"
+#include "util/thread.h"
 
 /* More than the kernel takes for all rings of a gang together. */
 #define MAX_IBS 384
@@ -52,6 +53,7 @@ struct ioctl_call {
 static pthread_mutex_t watches_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct winsys_watch *watches;
 static struct space *spaces;
+static atomic_uint signal_holds;
 
 static _Thread_local struct winsys_watch *creating;
 static _Thread_local bool allocating;
@@ -171,7 +173,7 @@ static int observe_job(ioctl_function *next, int fd, unsigned long number,
     return -1;
 }
 
-static int observe(ioctl_function *next, int fd, unsigned long number, void *argument)
+static int observe_call(ioctl_function *next, int fd, unsigned long number, void *argument)
 {
     /* Structures grow, so only the command is matched. Other kernel drivers use the same commands:
      * no pointer in a structure is followed before the file is known. */
@@ -187,6 +189,7 @@ static int observe(ioctl_function *next, int fd, unsigned long number, void *arg
     if (command == DRM_AMDGPU_GEM_CREATE && size >= sizeof(union drm_amdgpu_gem_create) &&
         allocating) {
         union drm_amdgpu_gem_create *buffer = argument;
+        buffer->in.domains = AMDGPU_GEM_DOMAIN_VRAM;
         buffer->in.domain_flags |= AMDGPU_GEM_CREATE_VM_ALWAYS_VALID;
     }
 
@@ -195,6 +198,31 @@ static int observe(ioctl_function *next, int fd, unsigned long number, void *arg
         result == 0)
         note_mapping(fd, argument);
     return result;
+}
+
+/* Only these two calls take our locks, and neither waits long in the kernel. */
+static int observe(ioctl_function *next, int fd, unsigned long number, void *argument)
+{
+    unsigned long command = _IOC_NR(number) - DRM_COMMAND_BASE;
+    if (!signal_holds || (command != DRM_AMDGPU_CS && command != DRM_AMDGPU_GEM_VA))
+        return observe_call(next, fd, number, argument);
+
+    sigset_t mask;
+    thread_hold_exit_signals(&mask);
+    int result = observe_call(next, fd, number, argument), call_errno = errno;
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    errno = call_errno;
+    return result;
+}
+
+void winsys_watch_hold_signals(void)
+{
+    signal_holds++;
+}
+
+void winsys_watch_release_signals(void)
+{
+    signal_holds--;
 }
 
 int winsys_job_send(const struct winsys_job *job, const struct winsys_job_edit *edit,
@@ -244,40 +272,32 @@ static void handle_forks(void)
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
-int winsys_watch_create(struct winsys_watch **watch, struct error *error)
+int winsys_watch_create(struct winsys_watch **watch, struct winsys_refusal *refusal)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, handle_forks);
 
     *watch = creating = calloc(1, sizeof(**watch));
     if (!*watch)
-        return error_set(error, -ENOMEM, "out of memory");
+        return refuse(refusal, WINSYS_OUT_OF_MEMORY, -ENOMEM, NULL);
     ioctl_hook_install(observe);
     return 0;
 }
 
 int winsys_watch_attach(struct winsys_watch *watch, struct winsys_device **device,
-                        struct error *error)
+                        struct winsys_refusal *refusal)
 {
     creating = NULL;
     if (watch->user_queues)
-        return error_set(error, -ENOTSUP,
-                         "the driver uses user-mode queues, whose jobs bypass the kernel; unset "
-                         "AMD_USERQ");
+        return refuse(refusal, WINSYS_USER_QUEUES, -ENOTSUP, NULL);
     if (watch->context_count == 0)
-        return error_set(
-            error, -ENOTSUP,
-            "the driver was not seen to talk to the amdgpu kernel driver; in a virtual "
-            "machine with virtio-gpu, run the program on the host, else make sure that "
-            "RADV's library is called libvulkan_radeon.so");
+        return refuse(refusal, WINSYS_DRIVER_NOT_SEEN, -ENOTSUP, NULL);
 
-    int result = winsys_device_create(watch->space->fd, &watch->device, error);
+    int result = winsys_device_create(watch->space->fd, &watch->device, refusal);
     if (result)
         return result;
-    if (watch->device->fd != watch->space->fd)
-        return error_set(error, -ENOTSUP,
-                         "the driver has a libdrm of its own, so GPU addresses cannot be shared "
-                         "with it; use a RADV that is linked to the system's libdrm");
+    if (watch->device->file.number != watch->space->fd)
+        return refuse(refusal, WINSYS_PRIVATE_LIBDRM, -ENOTSUP, NULL);
     *device = watch->device;
     return 0;
 }

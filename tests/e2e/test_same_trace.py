@@ -60,7 +60,9 @@ def accesses(result: Result) -> Iterator[Access]:
         access = Access(**record)
         # Each has its own buffers, whose addresses the virtual GPU checks. The payloads show
         # whether what was read was understood.
-        is_own = access.register == "BASE" or access.type == "read"
+        is_own = access.register in ("BASE", "BASE_HI") or access.type == "read"
+        if access.register == "SIZE":  # From GFX10 to 11.5 it also holds the address's top bits.
+            access = replace(access, value=access.value & ~0xF)
         yield replace(access, value=0) if is_own else access
 
 

@@ -45,7 +45,7 @@ static void defaults_are_those_of_the_manual(void **state)
     assert_string_equal(settings.output, "/");
     assert_int_equal(settings.buffer_size, 32 << 20);
     assert_int_equal(settings.grow_percent, 150);
-    assert_int_equal(settings.pstate, PSTATE_SETTING_PEAK);
+    assert_int_equal(settings.pstate, PSTATE_PEAK);
     assert_int_equal(settings.count, 1);
     assert_int_equal(settings.interval, 1);
     assert_true(settings.instruction_timing && settings.labels);
@@ -64,7 +64,7 @@ static void values_are_read_as_users_type_them(void **state)
 {
     (void)state;
     assert_reads("MODE", " Timing\r\n", mode, MODE_TIMING);
-    assert_reads("PSTATE", "MIN-MCLK", pstate, PSTATE_SETTING_MIN_MCLK);
+    assert_reads("PSTATE", "MIN-MCLK", pstate, PSTATE_MIN_MCLK);
     assert_reads("PSTATE", "peak", pstate_given, true);
     assert_reads("PROBE", "armed", probe, PROBE_ARMED);
     assert_reads("GRANULARITY", "frame", granularity, GRANULARITY_FRAME);

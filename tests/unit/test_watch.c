@@ -16,18 +16,18 @@
 #define USER_QUEUE_COMMAND 0x16
 #define VIRTIO_SUBMIT_COMMAND 0x02
 
-static void assert_refused_after(unsigned long command, const char *reason)
+static void assert_refused_after(unsigned long command, enum winsys_reason reason)
 {
     struct winsys_watch *watch;
     struct winsys_device *device;
-    struct error error;
+    struct winsys_refusal refusal;
     int fd = open("/dev/null", O_RDWR);
     uint64_t arguments[8] = {0};
 
-    assert_int_equal(winsys_watch_create(&watch, &error), 0);
+    assert_int_equal(winsys_watch_create(&watch, &refusal), 0);
     assert_int_equal(drmCommandWriteRead(fd, command, arguments, sizeof(arguments)), -ENOTTY);
-    assert_int_equal(winsys_watch_attach(watch, &device, &error), -ENOTSUP);
-    assert_non_null(strstr(error.text, reason));
+    assert_int_equal(winsys_watch_attach(watch, &device, &refusal), -ENOTSUP);
+    assert_int_equal(refusal.reason, reason);
     winsys_watch_destroy(watch);
     close(fd);
 }
@@ -35,13 +35,13 @@ static void assert_refused_after(unsigned long command, const char *reason)
 static void a_driver_that_makes_a_user_queue_is_refused(void **state)
 {
     (void)state;
-    assert_refused_after(USER_QUEUE_COMMAND, "user-mode queues");
+    assert_refused_after(USER_QUEUE_COMMAND, WINSYS_USER_QUEUES);
 }
 
 static void a_driver_that_makes_no_context_is_refused(void **state)
 {
     (void)state;
-    assert_refused_after(VIRTIO_SUBMIT_COMMAND, "virtio-gpu");
+    assert_refused_after(VIRTIO_SUBMIT_COMMAND, WINSYS_DRIVER_NOT_SEEN);
 }
 
 int main(void)

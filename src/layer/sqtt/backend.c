@@ -8,7 +8,8 @@
 #include "rewrite.h"
 #include "sentinel.h"
 #include "trace_capture.h"
-#include "winsys/radv_capture.h"
+#include "tracer/explain.h"
+#include "tracer/radv_capture.h"
 
 #define AMD_VENDOR_ID 0x1002
 
@@ -28,7 +29,7 @@ static int check_device(const struct device *device, const VkDeviceCreateInfo *i
         return error_set(error, -EBUSY,
                          "the program enables performance queries, which switch off what a thread "
                          "trace needs; run it without them");
-    return winsys_check_radv_capture(error);
+    return radv_capture_check(error);
 }
 
 static int device_prepare(struct device *device, struct device_request *request,
@@ -41,10 +42,10 @@ static int device_prepare(struct device *device, struct device_request *request,
     struct sqtt_device *sqtt = calloc(1, sizeof(*sqtt));
     if (!sqtt)
         return error_set(error, -ENOMEM, "out of memory");
-    result = winsys_watch_create(&sqtt->watch, error);
-    if (result) {
+    struct winsys_refusal refusal;
+    if (winsys_watch_create(&sqtt->watch, &refusal)) {
         free(sqtt);
-        return result;
+        return explain_refusal(&refusal, error);
     }
     sqtt->device = device;
     sem_init(&sqtt->free_slots, 0, TRACE_CAPTURE_SLOTS);
@@ -99,11 +100,11 @@ static int device_init(struct device *device, struct error *error)
                          VK_AMD_BUFFER_MARKER_EXTENSION_NAME);
 
     struct sqtt_device *sqtt = sqtt_device_of(device);
-    int result = winsys_watch_attach(sqtt->watch, &sqtt->winsys, error);
-    if (!result)
-        result = winsys_device_identify(sqtt->winsys, &sqtt->chip, error);
-    if (!result)
-        result = check_queues(sqtt, error);
+    struct winsys_refusal refusal;
+    if (winsys_watch_attach(sqtt->watch, &sqtt->winsys, &refusal) ||
+        winsys_device_identify(sqtt->winsys, &sqtt->chip, &refusal))
+        return explain_refusal(&refusal, error);
+    int result = check_queues(sqtt, error);
     if (!result)
         result = anchors_create(device, &sqtt->anchors, error);
     if (result)

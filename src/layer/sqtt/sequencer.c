@@ -21,6 +21,8 @@ struct ring_state {
 
 struct sequencer {
     struct sqtt_device *sqtt;
+    /* For all below, and for the spans. A job is rewritten under it, which takes the locks of the
+     * anchors, the queue events, the shader collector, the watch and the winsys device. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
 
@@ -140,6 +142,8 @@ static int send_boundary(struct sequencer *sequencer, struct sentinel_job *senti
 {
     struct winsys_fence waits[MAX_RINGS + 1];
 
+    if (ib == &trace->stop && winsys_tracer_may_have_slept(trace->device))
+        ib = &trace->wary_stop;
     if (sentinel_job &&
         append_to_sentinel_job(sequencer, sentinel_job, ib, waits, all_fences(sequencer, waits))) {
         sequencer->boundary = sequencer->latest[sentinel_job->ring];

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Sees each of a device's jobs on its way to the kernel. It starts and stops traces where it finds
  * their sentinels, orders the rings around those two moments, and has the jobs between them
- * rewritten. It calls no Vulkan, and its lock is the last to be taken. */
+ * rewritten. It calls no Vulkan. */
 #pragma once
 
 #include "state.h"

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 
 #include "anchors.h"
-#include "core/pstate_setting.h"
 #include "rewrite.h"
 #include "sentinel.h"
+#include "settings/settings.h"
 #include "util/clock.h"
 
 /* A sentinel that takes longer to reach the kernel stands behind work that waits for a semaphore.
@@ -27,6 +27,7 @@ void trace_capture_destroy(struct trace_capture *trace_capture)
     if (trace_capture->has_slot)
         sem_post(&trace_capture->sqtt->free_slots);
     free(trace_capture);
+    winsys_watch_release_signals();
 }
 
 static uint64_t choose_engine_bytes(struct sqtt_device *sqtt, uint64_t wanted)
@@ -58,8 +59,8 @@ static int acquire(struct trace_capture *trace_capture, struct error *error)
         .instruction_timing = settings->instruction_timing,
         .engine_bytes = capture->buffer_size_bytes,
     };
-    int result = gpu_trace_init(&trace_capture->trace, sqtt->winsys, sqtt, &setup,
-                                pstate_of_setting(settings->pstate), error);
+    int result =
+        gpu_trace_init(&trace_capture->trace, sqtt->winsys, sqtt, &setup, settings->pstate, error);
     if (result)
         return result;
     trace_capture->span.trace = &trace_capture->trace;
@@ -79,6 +80,7 @@ static int start_on(struct capture *capture, struct queue *queue)
         calloc(1, sizeof(*trace_capture) + sqtt->device->queue_count * sizeof(bool));
     if (!trace_capture)
         return error_set(&capture->error, -ENOMEM, "out of memory");
+    winsys_watch_hold_signals();
     trace_capture->sqtt = sqtt;
     trace_capture->capture = capture;
     trace_capture->task.run = trace_file_write;

@@ -4,11 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/pstate_setting.h"
 #include "rewrite.h"
 #include "rgp/writer.h"
 #include "sentinel.h"
+#include "settings/settings.h"
 #include "trace_capture.h"
+#include "tracer/explain.h"
 #include "util/clock.h"
 
 /* How often a wait looks whether the process is exiting, and how long it then goes on. */
@@ -103,9 +104,9 @@ static void add_notes(const struct trace_capture *trace_capture)
     if (span->late_jobs)
         capture_note(capture, "with %u later job%s, which ran while a queue waited for a semaphore",
                      span->late_jobs, plural(span->late_jobs));
-    if (trace_capture->trace.pstate != pstate_of_setting(capture->device->settings->pstate))
+    if (trace_capture->trace.pstate != capture->device->settings->pstate)
         capture_note(capture, "at the %s clocks that another owner had set",
-                     winsys_pstate_name(trace_capture->trace.pstate));
+                     pstate_name(trace_capture->trace.pstate));
 }
 
 static int write_file(struct trace_capture *trace_capture, struct winsys_clocks clocks)
@@ -160,6 +161,7 @@ void trace_file_write(struct worker_task *job)
     if (!result) {
         add_notes(trace_capture);
         gpu_trace_release_gpu(trace);
+        explain_user_level(&trace->user_level, &capture->notes);
         result = gpu_trace_read(trace, &capture->error);
     }
     if (!result)
@@ -171,10 +173,12 @@ void trace_file_write(struct worker_task *job)
         report_overflow(trace_capture);
 
     /* A trace that may still write must keep its buffers and its VMID. */
-    if (in_use)
+    if (in_use) {
         gpu_trace_release_clocks(trace);
-    else
+        shader_collector_destroy(trace_capture->shaders);
+    } else {
         trace_capture_destroy(trace_capture);
+    }
     if (!sqtt->exiting)
         sentinels_reap(sqtt->sentinels, 0);
     capture_finish(capture);

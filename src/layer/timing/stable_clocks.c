@@ -5,7 +5,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "core/pstate_setting.h"
+#include "settings/settings.h"
+#include "tracer/explain.h"
 
 #define VENDOR_AMD 0x1002
 
@@ -28,7 +29,8 @@ static int open_gpu(const struct device *device, struct winsys_device **winsys, 
 
     char path[64];
     snprintf(path, sizeof(path), "/dev/dri/renderD%" PRId64, drm.renderMinor);
-    return winsys_device_open(path, winsys, error);
+    struct winsys_refusal refusal;
+    return winsys_device_open(path, winsys, &refusal) ? explain_refusal(&refusal, error) : 0;
 }
 
 int stable_clocks_acquire(struct stable_clocks *clocks, const struct device *device,
@@ -38,20 +40,21 @@ int stable_clocks_acquire(struct stable_clocks *clocks, const struct device *dev
     int result = open_gpu(device, &winsys, error);
     if (result < 0)
         return result;
-    result = winsys_pstate_acquire(winsys, pstate_of_setting(device->settings->pstate),
-                                   &clocks->pstate, error);
-    if (result < 0)
+    struct winsys_refusal refusal;
+    if (winsys_pstate_acquire(winsys, device->settings->pstate, &clocks->pstate, &refusal)) {
         winsys_device_destroy(winsys);
-    else
-        clocks->winsys = winsys;
-    return result;
+        return explain_refusal(&refusal, error);
+    }
+    clocks->winsys = winsys;
+    return 0;
 }
 
-void stable_clocks_release(struct stable_clocks *clocks)
+void stable_clocks_release(struct stable_clocks *clocks, struct result_notes *notes)
 {
     if (!clocks->winsys)
         return;
-    winsys_pstate_release(clocks->winsys);
+    struct winsys_user_level level = winsys_pstate_release(clocks->winsys);
+    explain_user_level(&level, notes);
     winsys_device_destroy(clocks->winsys);
     clocks->winsys = NULL;
 }

@@ -160,7 +160,7 @@ static void note_results(const struct timing_capture *timing)
     if (caveat && settings->granularity < GRANULARITY_PASS)
         capture_note(capture, "%s (--granularity pass avoids that)", caveat);
     if (timing->clocks.winsys)
-        capture_note(capture, "at %s clocks", winsys_pstate_name(timing->clocks.pstate));
+        capture_note(capture, "at %s clocks", pstate_name(timing->clocks.pstate));
     else if (settings->pstate_given)
         capture_note(capture, "clocks NOT held: %s", timing->clocks_error.text);
 }
@@ -180,7 +180,7 @@ static void run_finish(struct worker_task *task)
         flush_file(timing);
         note_results(timing);
     }
-    stable_clocks_release(&timing->clocks);
+    stable_clocks_release(&timing->clocks, &capture->notes);
     free(timing->file);
     free(timing);
     capture_finish(capture);

@@ -5,13 +5,21 @@
 #include <xf86drm.h>
 
 #include "doctor/checks.h"
+#include "tracer/explain.h"
+#include "tracer/radv_capture.h"
 #include "util/io.h"
 #include "util/path.h"
 #include "winsys/pstate.h"
-#include "winsys/radv_capture.h"
 
 #define AMD_VENDOR_ID 0x1002
 #define FALLS_BACK ". Until then only timing mode works"
+
+static struct error explained(const struct winsys_refusal *refusal)
+{
+    struct error error;
+    explain_refusal(refusal, &error);
+    return error;
+}
 
 /* False if taking the clocks would lose the user's level: the kernel always restores auto. */
 static bool check_level(struct findings *findings, const drmPciBusInfo *bus)
@@ -24,34 +32,34 @@ static bool check_level(struct findings *findings, const drmPciBusInfo *bus)
         return true;
     finding(
         findings, VERDICT_WARNING, "clocks",
-        "the performance level is %s, and a thread trace leaves it at auto; afterwards write %s "
-        "to %s as root (on a Steam Deck, turn the manual GPU clock off and on)",
+        "the performance level is %s, and a thread trace leaves it at auto unless root takes it; "
+        "afterwards write %s to %s as root (on a Steam Deck, turn the manual GPU clock off and on)",
         level, level, path);
     return false;
 }
 
 static void check_clocks(struct findings *findings, struct winsys_device *device)
 {
-    struct error error;
-    enum winsys_pstate held;
-    if (winsys_pstate_acquire(device, WINSYS_PSTATE_PEAK, &held, &error) < 0) {
-        finding(findings, VERDICT_FAILURE, "clocks", "%s" FALLS_BACK, error.text);
+    struct winsys_refusal refusal;
+    enum pstate held;
+    if (winsys_pstate_acquire(device, PSTATE_PEAK, &held, &refusal) < 0) {
+        finding(findings, VERDICT_FAILURE, "clocks", "%s" FALLS_BACK, explained(&refusal).text);
         return;
     }
     winsys_pstate_release(device);
-    if (held == WINSYS_PSTATE_PEAK)
+    if (held == PSTATE_PEAK)
         finding(findings, VERDICT_OK, "clocks", "can be held at the peak level");
     else
         finding(findings, VERDICT_NOTE, "clocks",
                 "something else holds them at the %s level, at which captures will run",
-                winsys_pstate_name(held));
+                pstate_name(held));
 }
 
 static void check_vmid(struct findings *findings, struct winsys_device *device)
 {
-    struct error error;
-    if (winsys_tracer_acquire(device, findings, &error) < 0) {
-        finding(findings, VERDICT_FAILURE, "kernel", "%s" FALLS_BACK, error.text);
+    struct winsys_refusal refusal;
+    if (winsys_tracer_acquire(device, findings, &refusal) < 0) {
+        finding(findings, VERDICT_FAILURE, "kernel", "%s" FALLS_BACK, explained(&refusal).text);
         return;
     }
     winsys_tracer_release(device);
@@ -61,20 +69,20 @@ static void check_vmid(struct findings *findings, struct winsys_device *device)
 static void check_gpu(struct findings *findings, const drmDevice *gpu)
 {
     const char *node = gpu->nodes[DRM_NODE_RENDER];
-    struct error error;
+    struct winsys_refusal refusal;
     struct winsys_device *device;
-    int result = winsys_device_open(node, &device, &error);
+    int result = winsys_device_open(node, &device, &refusal);
     if (result < 0) {
         finding(findings, VERDICT_FAILURE, result == -ENOTSUP ? "kernel" : "access", "%s",
-                error.text);
+                explained(&refusal).text);
         return;
     }
     finding(findings, VERDICT_OK, "access", "%s", node);
     findings->amdgpu_count++;
 
     struct chip chip;
-    if (winsys_device_identify(device, &chip, &error) < 0) {
-        finding(findings, VERDICT_FAILURE, "chip", "%s", error.text);
+    if (winsys_device_identify(device, &chip, &refusal) < 0) {
+        finding(findings, VERDICT_FAILURE, "chip", "%s", explained(&refusal).text);
     } else {
         finding(findings, VERDICT_OK, "chip", "%s, %s, PCI %04x rev %02x, %u of %u shader engines",
                 chip.name, gfx_level_name(chip.level), chip.device_id, chip.revision_id,
@@ -107,6 +115,6 @@ void check_amdgpu(struct findings *findings, unsigned gpu)
         finding(findings, VERDICT_NOTE, "chip",
                 "no AMD GPU has a render node in /dev/dri (a container must be given it), so there "
                 "are no thread traces; timing mode works on any GPU");
-    else if (winsys_check_radv_capture(&error) < 0)
+    else if (radv_capture_check(&error) < 0)
         finding(findings, VERDICT_FAILURE, "driver", "%s", error.text);
 }

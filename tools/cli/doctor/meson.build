@@ -15,4 +15,4 @@ tool_sources += custom_target(
     ['--quiet', '-V', '--variable-name', 'workload_comp', '-o', '@OUTPUT@', '@INPUT@'],
   ],
 )
-tool_dependencies += [libdrm_dep, vulkan_headers_dep, winsys_dep]
+tool_dependencies += [libdrm_dep, vulkan_headers_dep, tracer_dep]

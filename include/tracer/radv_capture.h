@@ -4,4 +4,4 @@
 #include "util/message.h"
 
 /* Returns -EBUSY if the environment turns RADV's own capture on, else 0. */
-int winsys_check_radv_capture(struct error *error);
+int radv_capture_check(struct error *error);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "winsys/radv_capture.h"
+#include "tracer/radv_capture.h"
 
 #include <errno.h>
 #include <stdbool.h>
@@ -34,7 +34,7 @@ static const char *radv_capture_variable(void)
     return NULL;
 }
 
-int winsys_check_radv_capture(struct error *error)
+int radv_capture_check(struct error *error)
 {
     const char *variable = radv_capture_variable();
     if (variable)
