@@ -1,25 +1,27 @@
 /* SPDX-License-Identifier: MIT */
-/* Two profiles side by side: each label's and pipeline's time in a typical frame. */
+/* Two profiles side by side: the cost per frame of the whole frame, and of each pass, label and
+ * pipeline. docs/comparing.md has the method and the verdicts. */
 #pragma once
 
 #include "reader/profile.h"
 
-/* Over the frames in which a name had events. In the unit of profile_time(). */
+/* One row in one capture. Times are in the unit of profile_time(). */
 struct statistic {
-    uint32_t frames; /* 0: it never ran, and the rest is 0 */
-    double median;
-    double spread; /* the median distance from the median */
-    double quick;  /* a twentieth of the frames are quicker */
+    uint32_t frames;  /* in which it ran; if none, the rest is 0 */
+    double per_frame; /* the mean over all frames that are compared */
+    /* Over the frames in which it ran. The spread is the median distance from the median. */
+    double median, spread;
     bool inferred;
 };
 
 enum verdict {
     VERDICT_SLOWER,
     VERDICT_FASTER,
-    VERDICT_UNCLEAR, /* beyond the threshold, but noise or other load would explain it */
+    VERDICT_UNCLEAR, /* beyond the threshold, but chance would explain it */
     VERDICT_SAME,
     VERDICT_NEW,
     VERDICT_GONE,
+    VERDICT_UNJUDGED, /* it ran in too few frames, or the captures cannot be compared */
 };
 
 struct comparison_row {
@@ -27,19 +29,23 @@ struct comparison_row {
     uint32_t name[2];         /* in each profile, where it ran there */
     struct statistic statistic[2];
     enum verdict verdict;
+    double confirmed_percent; /* the change that is more than chance, if slower or faster */
 };
 
 struct comparison_limits {
-    double threshold; /* percent of the row's own time */
+    double threshold; /* percent of the row's own cost */
     double min_share; /* percent of the first profile's whole frame */
 };
 
 struct comparison {
-    /* The whole frame, then labels, then pipelines; slower ones first, then by size of change. */
+    /* The whole frame, then passes, labels and pipelines; slower ones first, then by the size of
+     * their change. */
     ARRAY_OF(struct comparison_row) rows;
-    /* Frames with unmeasured work are left out, unless there are no others. */
-    uint32_t frames_left_out[2];
-    bool incomplete[2];
+    uint32_t frames[2];          /* that are compared */
+    uint32_t frames_left_out[2]; /* for their unmeasured work */
+    /* Why the captures, called A and B, cannot be judged; empty if they can. A row may be slower
+     * all the same, where the reason is only that other rows have too few frames. */
+    char obstacle[256];
 };
 
 /* Both profiles have timed events, and both or neither know their clock. Returns 0 or -ENOMEM.

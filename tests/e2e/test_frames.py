@@ -65,7 +65,8 @@ class Passes(reading.Case):
         records = [pass_record(1, 512, D32), pass_record(10, 64, BGRA8)]
         path = self.capture("a.csv", records, [10], [1, 10], [10])
         self.assertEqual(self.passes(path), {"pass 1: 512x512 D32": 1, "pass 2: 64x64 BGRA8": 30})
-        self.assertRegex(self.tool("report", path).stdout, "Top passes: +97%, 10.0 us a frame: pass 2")
+        text = self.tool("report", path).stdout
+        self.assertRegex(text, "Top passes: +97%, 10.0 us a frame: pass 2")
 
     def test_without_records_a_pass_has_its_label_or_its_place(self) -> None:
         rows = [
@@ -142,17 +143,20 @@ class Frames(reading.Case):
 
     def test_a_hitch_is_named_by_its_cause(self) -> None:
         compiles = [("pipeline", 1, 200, 2, LOADER), ("pipeline", 202, 91, 1, LOADER)]
+        allocates = [("allocate", 1, 250, 2 << 20, MAIN)]
+        presents = [("present", 3, 299, 0, MAIN)]
         causes = {
             "291 ms creating 3 pipelines on thread loader": compiles,
-            "250 ms allocating 2.0 MiB in 1 call on thread 100": [("allocate", 1, 250, 2 << 20, MAIN)],
-            "299 ms waiting while the GPU was idle, as for the display": [("present", 3, 299, 0, MAIN)],
+            "250 ms allocating 2.0 MiB in 1 call on thread 100": allocates,
+            "299 ms waiting while the GPU was idle, as for the display": presents,
         }
         for cause, calls in causes.items():
             path = self.capture(Frame(10), Frame(11), Frame(304, calls=calls), Frame(10), Frame(10))
             text = self.tool("report", path).stdout
             self.assertRegex(text, r"\AFrame time: +median 10.0 ms, 99th percentile 304 ms, worst")
             self.assertRegex(text, f"\nHitches: +frame 12, 304 ms: {cause}\n\n")
-            self.assertEqual(pick(self.json("report", path)["hitches"], "frame cause"), [(12, cause)])
+            hitches = self.json("report", path)["hitches"]
+            self.assertEqual(pick(hitches, "frame cause"), [(12, cause)])
 
     def test_a_wait_for_a_frame_in_flight_names_that_frame(self) -> None:
         waits = Frame(100, (99, 100), [("fence", 1, 98, 0, MAIN)])

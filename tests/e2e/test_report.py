@@ -61,7 +61,7 @@ class Timing(reading.Case):
         path = self.timing_file("a.csv", SCENE)
         text = self.tool("report", path, "--by", "label").stdout
         self.assertRegex(text, r"\n +90\.9 +25\.0 us +15\.0 us +- +scene +1\.5 +30\.0 us\n")
-        self.assertRegex(text, r"\AGPU per frame: +median 27\.5 us, .* worst 50\.0 us \(frame 0\)\n")
+        self.assertRegex(text, r"\AGPU per frame: median 27\.5 us, .* worst 50\.0 us \(frame 0\)\n")
         self.assertRegex(text, r" ! +ui ")
         self.assertNotIn("Pipelines", text)
         rows = csv.DictReader(io.StringIO(self.tool("report", path, "--format=csv").stdout))

@@ -50,7 +50,8 @@ static void present(struct profile *profile)
         comparison_init(&comparison, (struct profile[]){*profile, *profile},
                         &(struct comparison_limits){0}, &error);
     for (size_t i = 0; i < comparison.rows.count; i++)
-        assert(comparison.rows.items[i].verdict == VERDICT_SAME);
+        assert(comparison.rows.items[i].verdict == VERDICT_SAME ||
+               comparison.rows.items[i].verdict == VERDICT_UNJUDGED);
     free(comparison.rows.items);
 }
 

@@ -84,6 +84,7 @@ if get_option('tool')
   unit_tests += {
     'rgp': [rgp_samples_dep],
     'analysis': [token_writer_dep],
+    'compare': [profile_dep],
     'decoder': [token_writer_dep],
     'document': [output_dep],
     'profile': [profile_dep],

@@ -27,7 +27,7 @@ static struct profile_event *add_event(struct profile *profile, int64_t start, i
 
 static struct profile random_profile(uint64_t seed)
 {
-    struct profile profile = {0};
+    struct profile profile = {.source = "model"};
     const struct names *labels = &profile.names[DIMENSION_LABEL];
     for (uint32_t i = 0; i < 12; i++)
         add_name(&profile, DIMENSION_LABEL, random_below(&seed, names_end(labels)), i);
@@ -130,51 +130,6 @@ static void overlap_counts_once(void **state)
     }
 }
 
-/* One event a frame; a negative time marks the frame as incomplete. Ends with 0. */
-static struct profile frames_of(const int64_t *times)
-{
-    struct profile profile = {0};
-    for (uint32_t frame = 0; times[frame]; frame++) {
-        struct profile_event *event =
-            add_event(&profile, frame * INT64_C(10000), llabs(times[frame]));
-        event->name[DIMENSION_FRAME] = add_name(&profile, DIMENSION_FRAME, NAME_NONE, frame);
-        event->incomplete = times[frame] < 0;
-    }
-    return profile;
-}
-
-static void medians_decide_the_verdict(void **state)
-{
-    (void)state;
-    static const struct {
-        int64_t a[6], b[6];
-        double min_share, median, spread;
-        enum verdict verdict;
-    } cases[] = {
-        {{100}, {111}, 0, 111, 0, VERDICT_SLOWER},
-        {{100}, {110}, 0, 110, 0, VERDICT_SAME},
-        {{100}, {89}, 0, 89, 0, VERDICT_FASTER},
-        {{100}, {120}, 20, 120, 0, VERDICT_SAME},
-        {{100, 101, 99}, {5000, 101, 98}, 0, 101, 3, VERDICT_SAME},
-        {{100, 101, 99}, {120, 123, 118, 121}, 0, 120.5, 1.5, VERDICT_SLOWER},
-        {{100, 130, 70}, {120, 150, 90}, 0, 120, 30, VERDICT_UNCLEAR},
-        {{100}, {-1, -1, 130}, 0, 130, 0, VERDICT_SLOWER},
-    };
-    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
-        struct profile profiles[2] = {frames_of(cases[i].a), frames_of(cases[i].b)};
-        struct comparison_limits limits = {10, cases[i].min_share};
-        struct comparison comparison;
-        assert_int_equal(comparison_init(&comparison, profiles, &limits, &(struct error){0}), 0);
-        const struct comparison_row *whole = &comparison.rows.items[0];
-        assert_float_equal(whole->statistic[1].median, cases[i].median, 0);
-        assert_float_equal(whole->statistic[1].spread, cases[i].spread, 0);
-        assert_int_equal(whole->verdict, cases[i].verdict);
-        free(comparison.rows.items);
-        profile_finish(&profiles[0]);
-        profile_finish(&profiles[1]);
-    }
-}
-
 static void labels_are_matched_by_their_whole_path(void **state)
 {
     (void)state;
@@ -189,7 +144,8 @@ static void labels_are_matched_by_their_whole_path(void **state)
         for (size_t i = 0; i < comparison.rows.count; i++) {
             const struct comparison_row *row = &comparison.rows.items[i];
             if (seed % 2 == 0)
-                assert_int_equal(row->verdict, VERDICT_SAME);
+                assert_true(row->statistic[0].frames == row->statistic[1].frames &&
+                            row->statistic[0].per_frame == row->statistic[1].per_frame);
             if (row->name[0] && row->verdict != VERDICT_NEW && row->verdict != VERDICT_GONE)
                 assert_string_equal(names_path(&profiles[0].names[row->dimension], row->name[0]),
                                     names_path(&profiles[1].names[row->dimension], row->name[1]));
@@ -204,7 +160,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(overlap_counts_once),
-        cmocka_unit_test(medians_decide_the_verdict),
         cmocka_unit_test(labels_are_matched_by_their_whole_path),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -22,82 +22,151 @@ struct diff {
     struct notes notes;
 };
 
-struct part {
+struct diff_table {
     const struct diff *diff;
     const struct comparison_row *rows;
 };
 
-enum {
+/* In the order of the columns in text. */
+enum diff_column {
     KIND,
-    MEDIAN_A,
-    SPREAD_A,
-    FRAMES_A,
-    MEDIAN_B,
-    SPREAD_B,
-    FRAMES_B,
-    CHANGE,
-    CHANGE_PERCENT,
+    PER_FRAME_A,
+    PER_FRAME_B,
+    PER_FRAME_CHANGE,
+    PER_FRAME_PERCENT,
+    CONFIRMED,
     VERDICT,
+    FRAMES_A,
+    FRAMES_B,
     INFERRED,
     NAME,
+    NAME_B,
+    MEDIAN_A,
+    MEDIAN_B,
+    SPREAD_A,
+    SPREAD_B,
+    MEDIAN_CHANGE,
+    MEDIAN_PERCENT,
+    COLUMN_COUNT,
 };
+
+/* In CSV and JSON the columns of the first release keep their places. */
+static const enum diff_column data_order[COLUMN_COUNT] = {
+    KIND,     MEDIAN_A,      SPREAD_A,       FRAMES_A,         MEDIAN_B,          SPREAD_B,
+    FRAMES_B, MEDIAN_CHANGE, MEDIAN_PERCENT, VERDICT,          INFERRED,          NAME,
+    NAME_B,   PER_FRAME_A,   PER_FRAME_B,    PER_FRAME_CHANGE, PER_FRAME_PERCENT, CONFIRMED,
+};
+
+static enum diff_column column_at(const struct diff *diff, size_t place)
+{
+    return diff->format == FORMAT_TEXT ? (enum diff_column)place : data_order[place];
+}
+
+/* B's name is given only where it differs, as for a pipeline whose shader was edited. */
+static void fill_names(const struct diff *diff, const struct comparison_row *row,
+                       struct cell *cells)
+{
+    size_t side = row->statistic[0].frames == 0;
+    cells[NAME] =
+        cell_group_name(&diff->profiles[side], row->dimension, row->name[side], diff->format);
+    if (side == 1 || row->statistic[1].frames == 0 || row->name[1] == NAME_NONE)
+        return;
+    const char *in_b = names_text(&diff->profiles[1].names[row->dimension], row->name[1]);
+    if (strcmp(in_b, names_text(&diff->profiles[0].names[row->dimension], row->name[0])) != 0)
+        cells[NAME_B] = cell_text(in_b);
+}
+
+static void fill_figures(const struct diff *diff, const struct comparison_row *row,
+                         struct cell *cells)
+{
+    const struct statistic *a = &row->statistic[0], *b = &row->statistic[1];
+    /* Text has the counts only for a row that some frames lack. */
+    bool shows_frames = diff->format != FORMAT_TEXT || a->frames != diff->comparison.frames[0] ||
+                        b->frames != diff->comparison.frames[1];
+    for (size_t side = 0; side < 2; side++) {
+        const struct statistic *statistic = &row->statistic[side];
+        if (statistic->frames > 0) {
+            cells[PER_FRAME_A + side] = cell_time(diff->profiles, statistic->per_frame);
+            cells[MEDIAN_A + side] = cell_time(diff->profiles, statistic->median);
+        }
+        if (statistic->frames > 1)
+            cells[SPREAD_A + side] = cell_time(diff->profiles, statistic->spread);
+        if (shows_frames)
+            cells[FRAMES_A + side] = cell_count(statistic->frames);
+    }
+    cells[PER_FRAME_CHANGE] = cell_time(diff->profiles, b->per_frame - a->per_frame);
+    cells[MEDIAN_CHANGE] = cell_time(diff->profiles, b->median - a->median);
+    if (b->frames > 0) {
+        cells[PER_FRAME_PERCENT] = cell_percent(b->per_frame - a->per_frame, a->per_frame);
+        cells[MEDIAN_PERCENT] = cell_percent(b->median - a->median, a->median);
+    }
+    if (row->verdict == VERDICT_SLOWER || row->verdict == VERDICT_FASTER)
+        cells[CONFIRMED] = cell_real(row->confirmed_percent, 1);
+}
 
 static void fill_row(const void *context, size_t index, struct cell *cells)
 {
     static const char *const verdicts[] = {
-        [VERDICT_SLOWER] = "slower", [VERDICT_FASTER] = "faster", [VERDICT_UNCLEAR] = "unclear",
-        [VERDICT_SAME] = "same",     [VERDICT_NEW] = "new",       [VERDICT_GONE] = "gone",
+        [VERDICT_SLOWER] = "slower",     [VERDICT_FASTER] = "faster", [VERDICT_UNCLEAR] = "unclear",
+        [VERDICT_SAME] = "same",         [VERDICT_NEW] = "new",       [VERDICT_GONE] = "gone",
+        [VERDICT_UNJUDGED] = "unjudged",
     };
-    const struct part *part = context;
-    const struct diff *diff = part->diff;
-    const struct comparison_row *row = &part->rows[index];
-    const struct statistic *a = &row->statistic[0], *b = &row->statistic[1];
-    bool in_text = diff->format == FORMAT_TEXT, whole = row->dimension == DIMENSION_FRAME;
-    bool one_frame_each = diff->comparison.rows.items[0].statistic[0].frames == 1 &&
-                          diff->comparison.rows.items[0].statistic[1].frames == 1;
+    const struct diff_table *table = context;
+    const struct diff *diff = table->diff;
+    const struct comparison_row *row = &table->rows[index];
+    bool whole = row->dimension == DIMENSION_FRAME;
+    bool inferred = row->statistic[0].inferred || row->statistic[1].inferred;
 
-    cells[KIND] = cell_text(whole ? "total" : view_kinds[row->dimension].word);
-    for (size_t side = 0; side < 2; side++) {
-        const struct statistic *statistic = &row->statistic[side];
-        if (statistic->frames > 0)
-            cells[side ? MEDIAN_B : MEDIAN_A] = cell_time(diff->profiles, statistic->median);
-        if (statistic->frames > 1)
-            cells[side ? SPREAD_B : SPREAD_A] = cell_time(diff->profiles, statistic->spread);
-        if (!in_text || !one_frame_each)
-            cells[side ? FRAMES_B : FRAMES_A] = cell_count(statistic->frames);
-    }
-    cells[CHANGE] = cell_time(diff->profiles, b->median - a->median);
-    if (b->frames > 0)
-        cells[CHANGE_PERCENT] = cell_percent(b->median - a->median, a->median);
-    cells[VERDICT] = cell_text(verdicts[row->verdict]);
-    bool inferred = a->inferred || b->inferred;
-    cells[INFERRED] = in_text ? cell_marks(inferred, false) : cell_flag(inferred);
-    size_t side = a->frames == 0;
+    struct cell all[COLUMN_COUNT] = {
+        [KIND] = cell_text(whole ? "total" : view_kinds[row->dimension].word),
+        [VERDICT] = cell_text(verdicts[row->verdict]),
+        [INFERRED] =
+            diff->format == FORMAT_TEXT ? cell_marks(inferred, false) : cell_flag(inferred),
+    };
+    fill_figures(diff, row, all);
     if (!whole)
-        cells[NAME] =
-            cell_group_name(&diff->profiles[side], row->dimension, row->name[side], diff->format);
+        fill_names(diff, row, all);
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        cells[i] = all[column_at(diff, i)];
 }
 
 static void print_table(struct document *document, const struct diff *diff, const char *key,
                         const char *title, const struct comparison_row *rows, size_t count)
 {
     const struct profile *p = diff->profiles;
-    const struct column columns[] = {
+    const struct column all[COLUMN_COUNT] = {
         [KIND] = {"kind"},
-        [MEDIAN_A] = {BY_UNIT(p, "a_time_"), BY_UNIT(p, "A ")},
-        [SPREAD_A] = {BY_UNIT(p, "a_spread_"), "spread"},
-        [FRAMES_A] = {"a_frames", "frames"},
-        [MEDIAN_B] = {BY_UNIT(p, "b_time_"), BY_UNIT(p, "B ")},
-        [SPREAD_B] = {BY_UNIT(p, "b_spread_"), "spread"},
-        [FRAMES_B] = {"b_frames", "frames"},
-        [CHANGE] = {BY_UNIT(p, "change_"), "change"},
-        [CHANGE_PERCENT] = {"change_percent", "%"},
+        [PER_FRAME_A] = {BY_UNIT(p, "a_per_frame_"), p->ticks_per_us > 0 ? "A" : "A, cycles"},
+        [PER_FRAME_B] = {BY_UNIT(p, "b_per_frame_"), p->ticks_per_us > 0 ? "B" : "B, cycles"},
+        [PER_FRAME_CHANGE] = {BY_UNIT(p, "per_frame_change_"), "change"},
+        [PER_FRAME_PERCENT] = {"per_frame_change_percent", "%"},
+        [CONFIRMED] = {"confirmed_percent", "confirmed %"},
         [VERDICT] = {"verdict", "verdict"},
+        [FRAMES_A] = {"a_frames", "frames in A"},
+        [FRAMES_B] = {"b_frames", "in B"},
         [INFERRED] = {"inferred", "note"},
         [NAME] = {"name", "name"},
+        [NAME_B] = {"b_name", "name in B"},
+        [MEDIAN_A] = {BY_UNIT(p, "a_time_")},
+        [MEDIAN_B] = {BY_UNIT(p, "b_time_")},
+        [SPREAD_A] = {BY_UNIT(p, "a_spread_")},
+        [SPREAD_B] = {BY_UNIT(p, "b_spread_")},
+        [MEDIAN_CHANGE] = {BY_UNIT(p, "change_")},
+        [MEDIAN_PERCENT] = {"change_percent"},
     };
-    document_table(document, &(struct table){key, title, columns, ARRAY_LENGTH(columns), count,
-                                             fill_row, &(struct part){diff, rows}, .in_csv = true});
+    struct column columns[COLUMN_COUNT];
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        columns[i] = all[column_at(diff, i)];
+    document_table(document, &(struct table){
+                                 .key = key,
+                                 .title = title,
+                                 .columns = columns,
+                                 .column_count = COLUMN_COUNT,
+                                 .row_count = count,
+                                 .fill_row = fill_row,
+                                 .context = &(struct diff_table){.diff = diff, .rows = rows},
+                                 .in_csv = true,
+                             });
 }
 
 static size_t count_verdict(const struct comparison *comparison, enum verdict verdict)
@@ -125,9 +194,11 @@ static void print_tables(struct document *document, struct diff *diff)
         bool whole = dimension == DIMENSION_FRAME;
         size_t count = kept - first_kept;
         char title[VIEW_TITLE_SIZE];
-        view_title(title, whole ? "Whole frame" : view_kinds[dimension].title, count, end - first);
-        bool repeats_whole =
-            !whole && end - first == 1 && !rows[first_kept].name[0] && !rows[first_kept].name[1];
+        view_title(title, whole ? "GPU time per frame" : view_kinds[dimension].title, count,
+                   end - first);
+        bool repeats_whole = !whole && end - first == 1 && !rows[first_kept].name[0] &&
+                             !rows[first_kept].name[1] &&
+                             rows[first_kept].verdict != VERDICT_SLOWER;
         if (diff->format == FORMAT_JSON || (diff->format == FORMAT_TEXT && !repeats_whole))
             print_table(document, diff, whole ? "total" : view_kinds[dimension].key, title,
                         &rows[first_kept], count);
@@ -137,11 +208,6 @@ static void print_tables(struct document *document, struct diff *diff)
     if (kept < diff->comparison.rows.count)
         view_warn_of_top(document, diff->top);
     diff->comparison.rows.count = kept;
-}
-
-static bool measured_alike(const struct diff *diff)
-{
-    return strcmp(diff->profiles[0].source, diff->profiles[1].source) == 0;
 }
 
 static int add_notes(struct diff *diff, struct error *error)
@@ -157,14 +223,13 @@ static int add_notes(struct diff *diff, struct error *error)
                                "%c: frames left out for their unmeasured work: %" PRIu32, letter,
                                diff->comparison.frames_left_out[side]);
     }
-    if (result == 0 && !measured_alike(diff))
-        result = notes_add(&diff->notes, error, "A (%s) and B (%s) were not measured alike",
-                           diff->profiles[0].source, diff->profiles[1].source);
     if (result == 0 && count_verdict(&diff->comparison, VERDICT_UNCLEAR) > 0)
-        result = notes_add(&diff->notes, error,
-                           "an unclear change is beyond the threshold, but within the noise or "
-                           "absent from the quickest frames; capture more frames, on an idle "
-                           "machine");
+        result =
+            notes_add(&diff->notes, error,
+                      "an unclear change is beyond the threshold, but chance would explain it; "
+                      "capture more frames, on an idle machine");
+    if (result == 0 && diff->comparison.obstacle[0] && diff->format == FORMAT_CSV && !diff->is_gate)
+        result = notes_add(&diff->notes, error, "cannot be judged: %s", diff->comparison.obstacle);
     const struct statistic *whole = diff->comparison.rows.items[0].statistic;
     if (result == 0 && diff->format == FORMAT_TEXT && (whole[0].inferred || whole[1].inferred))
         result = notes_add(&diff->notes, error, "%s", INFERRED_NOTE);
@@ -176,12 +241,26 @@ static int print(struct diff *diff, struct error *error)
     int result = add_notes(diff, error);
     if (result != 0)
         return result;
+    const struct comparison *comparison = &diff->comparison;
+    size_t slower = count_verdict(comparison, VERDICT_SLOWER);
+    const char *obstacle = comparison->obstacle[0] ? comparison->obstacle : NULL;
     const struct field fields[] = {
         {"a", "A", cell_text(diff->paths[0])},
         {"b", "B", cell_text(diff->paths[1])},
+        {NULL, "Frames",
+         cell_printf("%" PRIu32 " and %" PRIu32, comparison->frames[0], comparison->frames[1])},
+        {"a_frame_count", NULL, cell_count(comparison->frames[0])},
+        {"b_frame_count", NULL, cell_count(comparison->frames[1])},
         {"threshold_percent", "Threshold, %", cell_real(diff->limits.threshold, 2)},
-        {"slower_count", "Slower rows",
-         cell_count(count_verdict(&diff->comparison, VERDICT_SLOWER))},
+        {"slower_count", "Slower rows", cell_count(slower)},
+        {"verdict", "Verdict",
+         cell_text(slower     ? "slower"
+                   : obstacle ? "cannot be judged"
+                              : "not slower")},
+        {"reason", "Reason", cell_text(slower ? NULL : obstacle)},
+        {"incomplete", NULL,
+         cell_flag(profile_lacks_work(&diff->profiles[0]) ||
+                   profile_lacks_work(&diff->profiles[1]))},
     };
     struct document document = document_begin(stdout, diff->format);
     document_fields(&document, fields, ARRAY_LENGTH(fields));
@@ -191,18 +270,14 @@ static int print(struct diff *diff, struct error *error)
     return document_end(&document, error);
 }
 
-/* Missing work looks like a gain, so a gate must not pass on it. */
 static int pass_or_fail(const struct diff *diff)
 {
     size_t slower = count_verdict(&diff->comparison, VERDICT_SLOWER);
     if (slower > 0)
         message("%zu %s slower by more than %g%%", slower, slower == 1 ? "row is" : "rows are",
                 diff->limits.threshold);
-    else if (!measured_alike(diff))
-        message("--threshold cannot judge captures that were not measured alike");
-    else if (diff->comparison.incomplete[0] || diff->comparison.incomplete[1])
-        message("--threshold cannot judge %s, as work is missing from it; capture it again",
-                diff->paths[diff->comparison.incomplete[1]]);
+    else if (diff->comparison.obstacle[0])
+        message("the captures cannot be judged: %s", diff->comparison.obstacle);
     else
         return EXIT_SUCCESS;
     return EXIT_FAILURE;
@@ -287,11 +362,12 @@ const struct subcommand diff_command = {
     .operands = "A B",
     .min_operands = 2,
     .max_operands = 2,
-    .summary = "Compare two captures by label and pipeline",
+    .summary = "Compare two captures by pass, label and pipeline",
     .description =
-        "Shows how the GPU time of the whole frame, each label and each pipeline changed from "
-        "capture A to capture B. For timing files of several frames it compares medians, and gives "
-        "their spread.\n"
+        "Shows how the GPU time per frame changed from capture A to capture B: for the whole "
+        "frame, "
+        "and for each pass, label and pipeline. A row is slower only if its frames show that the "
+        "growth is more than chance, so each capture needs at least 3 frames, and better 100.\n"
         "With --threshold the exit status is 1 if any row is slower, or if the captures cannot be "
         "judged.",
     .options =
