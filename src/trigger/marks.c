@@ -7,11 +7,14 @@
 /* AMDVLK matches its two labels whole; RenderDoc looks for the others anywhere in the text. */
 unsigned label_marks(const char *text, const char *frame_label)
 {
-    if (frame_label && strcasecmp(text, frame_label) == 0)
+    /* Some programs label every dispatch, so the first letter is tried before each comparison. */
+    const int case_bit = 'a' ^ 'A';
+    if (frame_label && (text[0] | case_bit) == (frame_label[0] | case_bit) &&
+        strcasecmp(text, frame_label) == 0)
         return MARK_FRAME_LABEL;
-    if (strcmp(text, "AmdFrameBegin") == 0)
+    if (text[0] == 'A' && strcmp(text, "AmdFrameBegin") == 0)
         return MARK_AMD_FRAME_BEGIN;
-    if (strcmp(text, "AmdFrameEnd") == 0)
+    if (text[0] == 'A' && strcmp(text, "AmdFrameEnd") == 0)
         return MARK_AMD_FRAME_END;
     if (!strchr(text, ','))
         return 0;

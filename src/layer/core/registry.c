@@ -5,7 +5,7 @@ struct registry registry;
 
 bool registry_init(void)
 {
-    /* Roomy, so that a draw nearly always finds its command buffer in the first slot. */
+    /* Roomy, so that a probed draw nearly always finds its command buffer in the first slot. */
     return handle_map_init(&registry.command_buffers, 2048) &&
            handle_map_init(&registry.instances, 16) && handle_map_init(&registry.devices, 16);
 }

@@ -163,26 +163,55 @@ static void end_label(const struct step *step)
     X(EndRenderingKHR, end_pass(step)) \
     X(EndRendering2KHR, end_pass(step)) \
     X(EndRendering2EXT, end_pass(step)) \
-    X(BeginDebugUtilsLabelEXT, label(step, pLabelInfo->pLabelName)) \
     X(InsertDebugUtilsLabelEXT, label(step, pLabelInfo->pLabelName)) \
-    X(EndDebugUtilsLabelEXT, end_label(step)) \
     X(DebugMarkerBeginEXT, label(step, pMarkerInfo->pMarkerName)) \
     X(DebugMarkerInsertEXT, label(step, pMarkerInfo->pMarkerName)) \
     X(DebugMarkerEndEXT, end_label(step))
 /* clang-format on */
 
-#define X(name, effect)                                                                            \
-    static VKAPI_ATTR void VKAPI_CALL hook_Cmd##name(PARAMETERS_##name)                            \
-    {                                                                                              \
+#define RUN_STEP(name, effect)                                                                     \
+    do {                                                                                           \
         struct step state = step_begin(commandBuffer, COMMAND_##name), *step = &state;             \
         if (step->buffer)                                                                          \
             (effect);                                                                              \
         step_before(step);                                                                         \
         CALL_DOWN(step->device, step->buffer, name);                                               \
         step_after(step);                                                                          \
+    } while (0)
+
+#define X(name, effect)                                                                            \
+    static VKAPI_ATTR void VKAPI_CALL hook_Cmd##name(PARAMETERS_##name)                            \
+    {                                                                                              \
+        RUN_STEP(name, effect);                                                                    \
     }
 PASS_AND_LABEL_COMMANDS(X)
 #undef X
+
+/* Some programs put a label around every dispatch, so these two have a short path. */
+static VKAPI_ATTR void VKAPI_CALL
+hook_CmdBeginDebugUtilsLabelEXT(PARAMETERS_BeginDebugUtilsLabelEXT)
+{
+    const struct unprobed *slot = unprobed_slot(commandBuffer);
+    const char *text = pLabelInfo->pLabelName;
+    if (LIKELY(unprobed_holds(slot, commandBuffer) && text &&
+               !label_marks(text, slot->buffer->device->settings->frame_label))) {
+        label_change_begin(&slot->buffer->labels, text);
+        slot->vk->CmdBeginDebugUtilsLabelEXT(commandBuffer, pLabelInfo);
+    } else {
+        RUN_STEP(BeginDebugUtilsLabelEXT, label(step, text));
+    }
+}
+
+static VKAPI_ATTR void VKAPI_CALL hook_CmdEndDebugUtilsLabelEXT(PARAMETERS_EndDebugUtilsLabelEXT)
+{
+    const struct unprobed *slot = unprobed_slot(commandBuffer);
+    if (LIKELY(unprobed_holds(slot, commandBuffer))) {
+        label_change_end(&slot->buffer->labels);
+        slot->vk->CmdEndDebugUtilsLabelEXT(commandBuffer);
+    } else {
+        RUN_STEP(EndDebugUtilsLabelEXT, end_label(step));
+    }
+}
 
 static __attribute__((noinline)) void log_bind_pipeline(PARAMETERS_BindPipeline)
 {
@@ -205,10 +234,10 @@ static VKAPI_ATTR void VKAPI_CALL hook_CmdBindPipeline(VkCommandBuffer handle,
                                                        VkPipelineBindPoint point,
                                                        VkPipeline pipeline)
 {
-    struct command_buffer *buffer = command_buffer_if_idle(handle);
-    if (LIKELY(buffer && point <= VK_PIPELINE_BIND_POINT_COMPUTE)) {
-        buffer->pipelines[point] = pipeline;
-        buffer->device->vk.CmdBindPipeline(handle, point, pipeline);
+    const struct unprobed *slot = unprobed_slot(handle);
+    if (LIKELY(unprobed_holds(slot, handle) && point <= VK_PIPELINE_BIND_POINT_COMPUTE)) {
+        slot->buffer->pipelines[point] = pipeline;
+        slot->vk->CmdBindPipeline(handle, point, pipeline);
     } else {
         log_bind_pipeline(handle, point, pipeline);
     }
@@ -311,9 +340,7 @@ static VKAPI_ATTR void VKAPI_CALL hook_CmdExecuteCommands(VkCommandBuffer handle
 
 #define X(name, effect) HOOK(Cmd##name),
 const struct hook state_hooks[] = {
-    HOOK(CmdBindPipeline),
-    HOOK(CmdBindShadersEXT),
-    HOOK(CmdExecuteCommands),
-    PASS_AND_LABEL_COMMANDS(X){0},
+    HOOK(CmdBeginDebugUtilsLabelEXT), HOOK(CmdEndDebugUtilsLabelEXT), HOOK(CmdBindPipeline),
+    HOOK(CmdBindShadersEXT),          HOOK(CmdExecuteCommands),       PASS_AND_LABEL_COMMANDS(X){0},
 };
 #undef X

@@ -4,6 +4,7 @@
 
 #include "core/backend.h"
 #include "objects/command_buffer.h"
+#include "objects/unprobed.h"
 
 /* In a hook with PARAMETERS_name: records the command in the program's buffer and in its twin. */
 #define CALL_DOWN(device, known_buffer, name)                                                      \

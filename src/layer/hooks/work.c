@@ -5,19 +5,19 @@
 #include "hooks.h"
 #include "step.h"
 
-/* The probed path has a function of its own, so that the idle hook is a look-up and a jump. */
+/* The full path has a function of its own, so that an unprobed buffer's hook needs no stack. */
 #define DEFINE_HOOK(name)                                                                          \
     static VKAPI_ATTR void VKAPI_CALL hook_Cmd##name(PARAMETERS_##name)                            \
     {                                                                                              \
-        const struct command_buffer *idle = command_buffer_if_idle(commandBuffer);                 \
-        if (LIKELY(idle))                                                                          \
-            idle->device->vk.Cmd##name(ARGUMENTS_##name(commandBuffer));                           \
+        const struct unprobed *slot = unprobed_slot(commandBuffer);                                \
+        if (LIKELY(unprobed_holds(slot, commandBuffer)))                                           \
+            slot->vk->Cmd##name(ARGUMENTS_##name(commandBuffer));                                  \
         else                                                                                       \
-            probed_##name(ARGUMENTS_##name(commandBuffer));                                        \
+            full_##name(ARGUMENTS_##name(commandBuffer));                                          \
     }
 
 #define X(name, size)                                                                              \
-    static __attribute__((noinline, flatten)) void probed_##name(PARAMETERS_##name)                \
+    static __attribute__((noinline, flatten)) void full_##name(PARAMETERS_##name)                  \
     {                                                                                              \
         struct step step = step_begin(commandBuffer, COMMAND_##name);                              \
         if (step.command)                                                                          \
@@ -31,7 +31,7 @@ WORK_COMMANDS(X)
 #undef X
 
 #define X(name)                                                                                    \
-    static __attribute__((noinline)) void probed_##name(PARAMETERS_##name)                         \
+    static __attribute__((noinline)) void full_##name(PARAMETERS_##name)                           \
     {                                                                                              \
         const struct command_buffer *known = command_buffer_of(commandBuffer);                     \
         const struct device *device = known ? known->device : device_of(commandBuffer);            \

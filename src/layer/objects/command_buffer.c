@@ -9,6 +9,7 @@
 #include "render_pass.h"
 #include "settings/settings.h"
 #include "trigger/rerecording.h"
+#include "unprobed.h"
 
 /* A short program may begin a capture by label with its work recorded already. */
 #define START_UP_RECORDINGS 16
@@ -29,8 +30,11 @@ struct command_pools {
     struct rerecording destroyed; /* pools that held reusable recordings; under `lock` */
 };
 
+struct unprobed unprobed_slots[1 << UNPROBED_SLOT_BITS];
+
 static void drop_recording(struct command_buffer *buffer)
 {
+    unprobed_remove(buffer->handle);
     recording_unref(buffer->recording);
     buffer->recording = buffer->logging = NULL;
 }
@@ -249,12 +253,15 @@ void command_buffer_begin(struct command_buffer *buffer, const VkCommandBufferBe
     buffer->lacks_probes = !may_be_captured(buffer);
     if (!buffer->lacks_probes && can_be_probed(buffer))
         begin_twin(buffer, info);
-    if (!buffer->logging)
+    if (!buffer->logging) {
         free_twin(buffer);
+        unprobed_add(buffer->handle, &buffer->device->vk, buffer);
+    }
 }
 
 void command_buffer_probe_in_place(struct command_buffer *buffer)
 {
+    unprobed_remove(buffer->handle);
     if (can_be_probed(buffer))
         start_logging(buffer, buffer->handle);
 }
@@ -275,6 +282,7 @@ void command_buffer_stop_probing(struct command_buffer *buffer, const char *unre
 void command_buffer_end(struct command_buffer *buffer)
 {
     struct device *device = buffer->device;
+    unprobed_remove(buffer->handle);
     if ((buffer->labels.ended || buffer->labels.begun.count) && !device->has_spanning_labels)
         device->has_spanning_labels = true;
     struct recording *recording = buffer->logging;

@@ -54,14 +54,6 @@ static inline struct command_buffer *command_buffer_of(VkCommandBuffer handle)
     return LIKELY(buffer) ? buffer : handle_map_get(&registry.command_buffers, key);
 }
 
-/* The quick test at the top of a hook: NULL unless it is certain that nothing is being logged. */
-static inline struct command_buffer *command_buffer_if_idle(VkCommandBuffer handle)
-{
-    struct command_buffer *buffer =
-        handle_map_peek(&registry.command_buffers, DISPATCHABLE_KEY(handle));
-    return buffer && !buffer->logging ? buffer : NULL;
-}
-
 /* The last recording if it was probed from end to end, else NULL. Takes NULL too. */
 static inline struct recording *command_buffer_recording(const struct command_buffer *buffer)
 {
