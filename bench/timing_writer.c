@@ -104,7 +104,7 @@ static struct times time_rows(uint32_t draws, uint32_t period)
     present(row_builder_init(&builder, &settings, 1, &clock, &file.sink) ? &builder : NULL);
 
     double start = cpu_seconds();
-    for (uint64_t ticks = 0; file.row_count < ROWS; submission.number = ++submission.frame) {
+    for (uint64_t ticks = 0; file.taken.rows < ROWS; submission.number = ++submission.frame) {
         for (uint32_t i = 0; i <= draws; i++)
             stamps[i] = (struct stamp){ticks += 100 + i % 900, true};
         row_builder_add(&builder, &submission);

@@ -48,6 +48,8 @@ enum timing_column {
 
 /* The type of a dispatch begins with this. */
 #define TIMING_DISPATCH_TYPE "compute"
+/* The type of a row that stands for no logged command. */
+#define TIMING_UNKNOWN_TYPE "unknown"
 /* The type or gap of a row whose commands differ in that. */
 #define TIMING_MIXED "mixed"
 /* The gap of the row that ends a file until its capture is whole. That row stands for no command.

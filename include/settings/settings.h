@@ -51,6 +51,7 @@ enum granularity {
 enum timing_style {
     TIMING_SUBMITTED,
     TIMING_ISOLATED,
+    TIMING_SAMPLED,
 };
 
 /* Strings are owned, and NULL when not set. Paths are absolute. */

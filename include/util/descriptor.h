@@ -37,6 +37,8 @@ int descriptor_fd(struct descriptor descriptor);
 /* As write_all() and ftruncate(). If the program has closed the descriptor, they go on at the end
  * of the same file through its path, or give -EBADF. */
 int descriptor_write(struct descriptor descriptor, const void *data, size_t size);
+/* The same at an offset, which the file's position then follows. */
+int descriptor_write_at(struct descriptor descriptor, off_t offset, const void *data, size_t size);
 int descriptor_truncate(struct descriptor descriptor, off_t size);
 
 /* Leaves the number alone unless it is still ours. */

@@ -109,11 +109,16 @@ const struct setting settings_table[] = {
       "draw"},
      SETTING_CHOICE, FIELD(granularity)},
     {NULL,
-     {"interval", "N", "Merge this many rows into one.", "1"},
+     {"interval", "N",
+      "Merge this many rows into one. With --timing sampled, a number above 1 replaces the average "
+      "of 24 commands in a row.",
+      "1"},
      SETTING_NUMBER, FIELD(interval), 1, UINT32_MAX},
     {NULL,
-     {"timing", "submitted|isolated",
-      "Time the work as it was submitted, where neighbours may overlap, or isolated by barriers.",
+     {"timing", "submitted|isolated|sampled",
+      "Time each command as it was submitted, where neighbours may overlap, or isolated by "
+      "barriers. sampled barely slows work that repeats: it times random runs of commands, and "
+      "report works out the cost of each.",
       "submitted"},
      SETTING_CHOICE, FIELD(timing)},
 };

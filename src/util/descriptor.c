@@ -86,6 +86,18 @@ int descriptor_write(struct descriptor descriptor, const void *data, size_t size
     return result < 0 ? result : closed;
 }
 
+int descriptor_write_at(struct descriptor descriptor, off_t offset, const void *data, size_t size)
+{
+    struct descriptor reopened;
+    int fd = writable_fd(descriptor, &reopened);
+    /* A file that was opened again would append. */
+    bool is_placed =
+        (!reopened.is_open || fcntl(fd, F_SETFL, 0) == 0) && lseek(fd, offset, SEEK_SET) == offset;
+    int result = is_placed ? write_all(fd, data, size) : -errno;
+    int closed = descriptor_close(&reopened);
+    return result < 0 ? result : closed;
+}
+
 int descriptor_truncate(struct descriptor descriptor, off_t size)
 {
     struct descriptor reopened;

@@ -44,13 +44,10 @@ class Executions(TimingCase):
     def test_a_secondary_run_twice_in_one_pass_is_a_counted_gap(self) -> None:
         rows = self.capture(
             """cb=1 secondary=pass,simultaneous bind draw end cb=0 begin
-            pass=secondaries execute=1,1 endpass pass=secondaries execute=1 endpass end submit""",
-            validation=False,
+            pass=secondaries execute=1,1 endpass pass=secondaries execute=1 endpass end submit"""
         )
-        self.assertEqual(
-            columns(rows, "renderpass gap"), ["1|simultaneous use", "1|simultaneous use", "2|"]
-        )
-        self.assertIn("2 gaps: run twice in one render pass", self.result.messages[-1])
+        self.assertEqual(columns(rows, "renderpass gap"), ["1|", "1|simultaneous use", "2|"])
+        self.assertIn("1 gap: run twice in one render pass", self.result.messages[-1])
 
     def test_a_suspended_pass_is_one_pass(self) -> None:
         script = """begin=simultaneous compute dispatch rendering=suspend bind draw endrendering end
@@ -156,7 +153,7 @@ class Endings(TimingCase):
     def test_rows_reach_the_file_while_the_program_runs(self) -> None:
         process = self.launch(LAVAPIPE, vkscript(f"{self.WORK} read kill"), settings=self.SETTINGS)
         process.wait_until(
-            lambda: any(path.read_text().count("\n") == 101 for path in process.files("*.csv"))
+            lambda: any(path.read_text().count("\n") == 102 for path in process.files("*.csv"))
         )
         self.assertEqual(len(self.only_file(process.finish(-signal.SIGKILL))), 100)
 

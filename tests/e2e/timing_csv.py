@@ -13,11 +13,18 @@ HEADINGS = (
 Row = dict[str, str]
 
 
+def is_cut_off(path: Path) -> bool:
+    return path.read_bytes().endswith(b",cut off\n")
+
+
 def read_rows(path: Path) -> list[Row]:
+    """The rows of commands, and so not the one that ends a file which was cut off."""
     with open(path, newline="", encoding="utf-8") as file:
         headings, *lines = csv.reader(file, strict=True)
     assert headings == HEADINGS, headings
     rows = [dict(zip(HEADINGS, line, strict=True)) for line in lines]
+    if is_cut_off(path):
+        rows.pop()
 
     queue_ends: dict[str, int] = {}
     for row in rows:

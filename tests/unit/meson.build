@@ -67,7 +67,7 @@ unit_tests = {
   'real_time': [analysis_dep],
   'timing_rows': [timing_rows_dep],
   'timing_scratch': [timing_rows_dep, declare_dependency(sources: timing_scratch_sources)],
-  'timing_spans': [timing_rows_dep, declare_dependency(sources: timing_probe_sources)],
+  'timing_spans': [timing_rows_dep, declare_dependency(sources: timing_probe_sources), xxhash_headers_dep],
   'triggers': [trigger_dep],
   'trace': [sqtt_dep],
   'stream': [stream_model_dep],

@@ -132,13 +132,13 @@ static void rows_are_exact(void **state)
         .queue = "q",
         .pipeline = "-p",
         .label = "a,b",
-        .isolated = true,
+        .method = "isolated",
     };
     file.sink.take(&file.sink, &row);
     row.gap = "unprobed";
-    row.isolated = false;
+    row.method = "submitted";
     file.sink.take(&file.sink, &row);
-    assert_int_equal(row_file_flush(&file), 0);
+    assert_int_equal(row_file_mark_whole(&file), 0);
 
     char text[512] = "";
     assert_true(pread(file.descriptor.number, text, sizeof(text) - 1, headings) > 0);
@@ -155,7 +155,8 @@ static void the_longest_rows_fit(void **state)
     static char quotes[ROW_LABEL_SIZE];
     memset(quotes, '"', sizeof(quotes) - 1);
     const char *name = quotes + ROW_LABEL_SIZE - NAME_MAX_SIZE;
-    const struct row row = {.type = "draw", .queue = name, .pipeline = name, .label = quotes};
+    const struct row row = {
+        .type = "draw", .queue = name, .pipeline = name, .label = quotes, .method = ""};
 
     FILE *stream = tmpfile();
     static struct row_file file;

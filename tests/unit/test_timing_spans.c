@@ -4,6 +4,7 @@
 #include "unit.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "timing/row_builder.h"
 #include "timing/spans.h"
@@ -318,13 +319,15 @@ static void check_row(struct row_sink *sink, const struct row *row)
     uint64_t busy_ns = 0;
     for (size_t i = first; i < end; i++)
         busy_ns += model.events[i].end_ns - model.events[i].start_ns;
-    if (settings->granularity < GRANULARITY_PASS || settings->timing == TIMING_ISOLATED)
+    bool is_sampled = settings->timing == TIMING_SAMPLED;
+    if (!is_sampled &&
+        (settings->granularity < GRANULARITY_PASS || settings->timing == TIMING_ISOLATED))
         assert_int_equal(row->time_ns, busy_ns);
     else
         assert_in_range(row->time_ns, busy_ns, row->end_ns - row->start_ns);
-    if (settings->granularity == GRANULARITY_DRAW)
+    if (!is_sampled && settings->granularity == GRANULARITY_DRAW)
         assert_true(row->event_count <= settings->interval);
-    assert_int_equal(row->isolated, settings->timing == TIMING_ISOLATED);
+    assert_int_equal(strcmp(row->method, "isolated") == 0, settings->timing == TIMING_ISOLATED);
 }
 
 static void submit(struct row_builder *builder, struct buffer *primary, uint64_t frame)
@@ -380,7 +383,7 @@ static void check_program(const struct settings *settings)
 static void rows_hold_their_commands_times(void **state)
 {
     (void)state;
-    struct timing_device timing;
+    struct timing_device timing = {0};
     struct queue queue = {0};
     VkQueueFamilyProperties family = {VK_QUEUE_GRAPHICS_BIT, 1, 64};
     model.device = (struct device){
@@ -406,7 +409,7 @@ static void rows_hold_their_commands_times(void **state)
         model.random = seed;
         struct settings settings = {.granularity = (enum granularity)below(GRANULARITY_FRAME + 1)};
         settings.interval = 1 + below(2) * below(5);
-        settings.timing = below(4) ? TIMING_SUBMITTED : TIMING_ISOLATED;
+        settings.timing = below(2) ? TIMING_SUBMITTED : below(2) ? TIMING_ISOLATED : TIMING_SAMPLED;
         check_program(&settings);
     }
     query_cache_finish(&timing.cache);

@@ -57,6 +57,11 @@ int capture_flush_context(struct capture *capture)
     return result < 0 ? capture_write_failed(capture, result) : 0;
 }
 
+bool capture_ended_early(struct capture *capture)
+{
+    return CONTAINER_OF(capture, struct session_capture, capture)->ended_early;
+}
+
 int capture_write_failed(struct capture *capture, int code)
 {
     return check(capture, output_write_failed(&capture->output, code, &capture->error));

@@ -44,6 +44,8 @@ int capture_open_output(struct capture *capture);
 int capture_publish(struct capture *capture);
 /* Writes out `context`, for a back end that streams; capture_finish() does otherwise. */
 int capture_flush_context(struct capture *capture);
+/* After the stop: whether the program ended before the last frame or submit asked for. */
+bool capture_ended_early(struct capture *capture);
 /* Describes a failed write to `output.file`. */
 int capture_write_failed(struct capture *capture, int code);
 /* Adds a clause to the result message, such as "412 events" or "3 draws unattributed (...)". */

@@ -23,14 +23,18 @@
 
 #define DEVICE_FUNCTIONS(X) \
     X(AllocateCommandBuffers) \
+    X(AllocateDescriptorSets) \
     X(AllocateMemory) \
     X(BeginCommandBuffer) \
     X(BindBufferMemory) \
     X(CreateBuffer) \
     X(CreateCommandPool) \
     X(CreateComputePipelines) \
+    X(CreateDescriptorPool) \
+    X(CreateDescriptorSetLayout) \
     X(CreateFence) \
     X(CreateGraphicsPipelines) \
+    X(CreatePipelineLayout) \
     X(CreateQueryPool) \
     X(CreateRayTracingPipelinesKHR) \
     X(CreateRenderPass) \
@@ -41,9 +45,12 @@
     X(DebugMarkerSetObjectNameEXT) \
     X(DestroyBuffer) \
     X(DestroyCommandPool) \
+    X(DestroyDescriptorPool) \
+    X(DestroyDescriptorSetLayout) \
     X(DestroyDevice) \
     X(DestroyFence) \
     X(DestroyPipeline) \
+    X(DestroyPipelineLayout) \
     X(DestroyQueryPool) \
     X(DestroyRenderPass) \
     X(DestroyShaderModule) \
@@ -73,6 +80,7 @@
     X(ResetFences) \
     X(ResetQueryPoolEXT) \
     X(SetDebugUtilsObjectNameEXT) \
+    X(UpdateDescriptorSets) \
     X(WaitForFences)
 
 struct instance_dispatch {

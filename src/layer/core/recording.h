@@ -43,9 +43,12 @@ struct command {
         } bind;
         struct {
             bool resumes, suspends;
-        } pass;                      /* PASS_BEGIN; `suspends` also at PASS_END */
-        struct recording *secondary; /* EXECUTE: one entry for each; NULL if it is unprobed */
-        size_t label;                /* LABEL_BEGIN, LABEL_INSERT: see recording_label() */
+        } pass;                          /* PASS_BEGIN; `suspends` also at PASS_END */
+        struct {                         /* EXECUTE: one entry for each secondary */
+            struct recording *secondary; /* NULL if it is unprobed */
+            bool runs_original; /* probe_before may set it, if that is for simultaneous use */
+        };
+        size_t label; /* LABEL_BEGIN, LABEL_INSERT: see recording_label() */
     };
 };
 

@@ -330,7 +330,8 @@ static VKAPI_ATTR void VKAPI_CALL hook_CmdExecuteCommands(VkCommandBuffer handle
             }
             step_before(&step);
             const struct recording *secondary = step.command->secondary;
-            next(probed, 1, secondary ? &secondary->handle : &secondaries[i]);
+            bool runs_twin = secondary && !step.command->runs_original;
+            next(probed, 1, runs_twin ? &secondary->handle : &secondaries[i]);
         }
         step_after(&step);
     }

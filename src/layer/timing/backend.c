@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/arming.h"
 #include "device_features.h"
 #include "settings/settings.h"
 #include "spans.h"
@@ -35,6 +36,7 @@ static int device_init(struct device *device, struct error *error)
     memset(timing->progress.data, 0, progress_size);
     query_cache_init(&timing->cache, device);
     pthread_mutex_init(&timing->lock, NULL);
+    pthread_mutex_init(&timing->calibration.lock, NULL);
     device->backend_data = timing;
     device->added.subpass_barriers = device->added.self_dependencies =
         device->settings->timing == TIMING_ISOLATED;
@@ -48,20 +50,20 @@ static void device_finish(struct device *device)
     device->vk.DeviceWaitIdle(device->handle);
     for (uint32_t i = 0; i < device->queue_count; i++)
         scratch_ring_finish(&timing->queues[i].scratch, device);
+    calibration_finish(&timing->calibration, device);
     host_buffer_destroy(device, &timing->progress);
     query_cache_finish(&timing->cache);
     free(timing);
 }
 
-static void capture_stop(struct capture *capture, struct queue *queue)
+/* A capture is near, so the calibration's shader is compiled now and not in one of its frames. */
+static void recording_end(struct recording *recording)
 {
-    (void)queue;
-    timing_capture_stop(capture);
-}
-
-static void process_exiting(struct device *device)
-{
-    timing_device_of(device)->exiting = true;
+    const struct device *device = recording->device;
+    spans_end(recording);
+    if (queries_of(recording)->has_dispatches && device->arming->is_armed &&
+        calibration_applies(device))
+        calibration_prepare(&timing_device_of(device)->calibration, device);
 }
 
 const struct backend timing_backend = {
@@ -73,11 +75,10 @@ const struct backend timing_backend = {
     .recording_begin = queries_begin,
     .probe_before = spans_before,
     .probe_after = spans_after,
-    .recording_end = spans_end,
+    .recording_end = recording_end,
     .recording_release = queries_release,
     .capture_start = timing_capture_start,
     .submit = timing_capture_submit,
-    .capture_stop = capture_stop,
-    .capture_stop_at_exit = timing_capture_stop,
-    .process_exiting = process_exiting,
+    .capture_stop = timing_capture_stop,
+    .capture_stop_at_exit = timing_capture_stop_at_exit,
 };

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "device_features.h"
 
-#include "queries.h"
 #include "settings/settings.h"
 
 /* A feature that every driver with the extension has. A chain may hold the extension's structure or
@@ -54,19 +53,12 @@ static bool uses_version(const struct device *device, uint32_t version)
     return device->instance->api_version >= version && device->properties.apiVersion >= version;
 }
 
-static bool has_transfer_only_queue(const struct device *device, const VkDeviceCreateInfo *info)
-{
-    for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
-        if (family_is_transfer_only(&device->families[info->pQueueCreateInfos[i].queueFamilyIndex]))
-            return true;
-    }
-    return false;
-}
-
 void features_request(struct device *device, struct device_request *request)
 {
-    /* Vulkan 1.1 also lets a transfer queue fill a buffer, by which it reports its progress. */
-    if (uses_version(device, VK_API_VERSION_1_1) && has_transfer_only_queue(device, request->info))
+    /* Lavapipe's vkGetQueryPoolResults waits until the device is idle, which only the owner of
+     * every queue may do (Mesa, lvp_query.c). */
+    if (uses_version(device, VK_API_VERSION_1_1) &&
+        device->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU)
         device->added.host_query_reset = enable(device, request, &host_query_reset);
 
     if (device->settings->timing == TIMING_ISOLATED &&

@@ -7,10 +7,10 @@ void gpu_clock_init(struct gpu_clock *clock, double tick_ns, uint64_t cpu_origin
 }
 
 void gpu_clock_begin_submission(struct gpu_clock_track *track, uint32_t valid_bits,
-                                uint64_t submitted_ns, uint64_t seen_ns)
+                                uint64_t earliest_ns, uint64_t seen_ns)
 {
     track->mask = valid_bits < 64 ? (UINT64_C(1) << valid_bits) - 1 : UINT64_MAX;
-    track->submitted_ns = submitted_ns;
+    track->earliest_ns = earliest_ns;
     track->seen_ns = seen_ns;
     track->starts_submission = true;
 }
@@ -27,15 +27,27 @@ static uint64_t earliest_next(const struct gpu_clock *clock, const struct gpu_cl
     if (!track->starts_submission)
         return track->last;
     uint64_t submitted =
-        clock->latest + ticks_between(clock, clock->latest_seen_ns, track->submitted_ns);
+        clock->latest + ticks_between(clock, clock->latest_seen_ns, track->earliest_ns);
     return track->has_last && (int64_t)(track->last - submitted) > 0 ? track->last : submitted;
 }
 
-/* The first value from `earliest` on that ends in those bits. The slack covers drift between the
- * clocks, and timestamps slightly out of order. */
+/* Covers drift between the clocks, and timestamps that are slightly out of order. */
+static uint64_t slack_of(uint64_t mask)
+{
+    return mask / 64;
+}
+
+bool gpu_clock_may_hide_wrap(const struct gpu_clock *clock, const struct gpu_clock_track *track)
+{
+    return track->seen_ns > track->earliest_ns &&
+           ticks_between(clock, track->earliest_ns, track->seen_ns) >
+               track->mask - slack_of(track->mask);
+}
+
+/* The first value from about `earliest` on that ends in those bits. */
 static uint64_t unwrap(uint64_t ticks, uint64_t mask, uint64_t earliest)
 {
-    uint64_t floor = earliest - mask / 64;
+    uint64_t floor = earliest - slack_of(mask);
     return floor + ((ticks - floor) & mask);
 }
 

@@ -22,7 +22,7 @@ struct gpu_clock_track {
     uint64_t mask;
     bool has_last;
     uint64_t origin, last;
-    uint64_t submitted_ns, seen_ns;
+    uint64_t earliest_ns, seen_ns;
     bool starts_submission;
 };
 
@@ -31,7 +31,10 @@ void gpu_clock_init(struct gpu_clock *clock, double tick_ns, uint64_t cpu_origin
 
 /* The timestamps that follow were written between these two CPU times. */
 void gpu_clock_begin_submission(struct gpu_clock_track *track, uint32_t valid_bits,
-                                uint64_t submitted_ns, uint64_t seen_ns);
+                                uint64_t earliest_ns, uint64_t seen_ns);
+
+/* Whether that is so long that the counter may have gone round unseen between two of them. */
+bool gpu_clock_may_hide_wrap(const struct gpu_clock *clock, const struct gpu_clock_track *track);
 
 /* Nanoseconds. Negative only if queues do not share a counter. */
 int64_t gpu_clock_read(struct gpu_clock *clock, struct gpu_clock_track *track, uint64_t ticks);

@@ -5,66 +5,123 @@
 
 #include "timing_device.h"
 
-static bool is_read_by_host(const struct recording *recording)
+/* A primary or one of its secondaries, and where its own stamps lie among the execution's. */
+struct part {
+    struct queries *queries;
+    uint32_t first_stamp;
+};
+
+static size_t part_count(const struct recording *primary)
 {
-    return recording && queries_of(recording)->access == ACCESS_BY_HOST;
+    return queries_of(primary)->runs.count + 1;
 }
 
-/* A failure leaves the stamps unavailable. */
-static void fetch(const struct recording *recording)
+static struct part part_at(const struct recording *primary, size_t index)
 {
-    const struct device *device = recording->device;
-    struct queries *queries = queries_of(recording);
+    struct queries *own = queries_of(primary);
+    if (index == own->runs.count)
+        return (struct part){.queries = own, .first_stamp = own->secondary_stamps};
+    const struct secondary_run *run = &own->runs.items[index];
+    return (struct part){.queries = queries_of(run->recording), .first_stamp = run->first_stamp};
+}
+
+bool host_reads_serve(const struct submission *submission)
+{
+    for (size_t i = 0; i < submission->execution_count; i++) {
+        const struct recording *primary = submission->executions[i].recording;
+        if (primary && queries_stamp_count(queries_of(primary)) > 0 &&
+            queries_of(primary)->is_simultaneous)
+            return false;
+    }
+    return submission->queue->device->added.host_query_reset;
+}
+
+/* False if some results are not ready. An error leaves the stamps unavailable for good. */
+static bool fetch(const struct device *device, const struct queries *queries)
+{
+    bool is_final = true;
     struct stamp *stamps = queries->unread + queries->own_stamps;
     const struct block *block;
     LL_FOREACH (queries->pools, block) {
         stamps -= block->used;
-        device->vk.GetQueryPoolResults(device->handle, block->pool, block->first, block->used,
-                                       block->used * sizeof(*stamps), stamps, sizeof(*stamps),
-                                       STAMP_FLAGS);
+        is_final &=
+            device->vk.GetQueryPoolResults(device->handle, block->pool, block->first, block->used,
+                                           block->used * sizeof(*stamps), stamps, sizeof(*stamps),
+                                           STAMP_FLAGS) != VK_NOT_READY;
     }
+    return is_final;
 }
 
-void host_reads_reset(const struct recording *recording)
+static pthread_mutex_t *lock_of(const struct recording *recording)
 {
-    if (!is_read_by_host(recording))
+    return &timing_device_of(recording->device)->lock;
+}
+
+void host_reads_rescue(const struct recording *primary)
+{
+    if (!primary)
         return;
-    struct queries *queries = queries_of(recording);
-    if (queries->unread)
-        fetch(recording);
-    queries->unread = NULL;
-
-    const struct device *device = recording->device;
-    const struct block *block;
-    LL_FOREACH (queries->pools, block)
-        device->vk.ResetQueryPoolEXT(device->handle, block->pool, block->first, block->used);
-}
-
-void host_reads_expect(const struct recording *recording, struct stamp *stamps)
-{
-    if (!is_read_by_host(recording))
-        return;
-    struct timing_device *timing = timing_device_of(recording->device);
-    pthread_mutex_lock(&timing->lock);
-    queries_of(recording)->unread = stamps;
-    pthread_mutex_unlock(&timing->lock);
-}
-
-bool host_reads_conclude(const struct recording *recording, const struct stamp *stamps,
-                         bool has_finished)
-{
-    if (!is_read_by_host(recording))
-        return true;
-    struct timing_device *timing = timing_device_of(recording->device);
-    struct queries *queries = queries_of(recording);
-    bool is_filled = true;
-    pthread_mutex_lock(&timing->lock);
-    if (queries->unread == stamps) {
-        is_filled = has_finished && !timing->exiting;
-        if (is_filled)
-            fetch(recording);
+    pthread_mutex_lock(lock_of(primary));
+    for (size_t i = 0; i < part_count(primary); i++) {
+        struct queries *queries = part_at(primary, i).queries;
+        if (queries->unread)
+            fetch(primary->device, queries);
         queries->unread = NULL;
     }
-    pthread_mutex_unlock(&timing->lock);
-    return is_filled;
+    pthread_mutex_unlock(lock_of(primary));
+}
+
+void host_reads_expect(const struct recording *primary, struct stamp *stamps)
+{
+    if (!primary)
+        return;
+    const struct device *device = primary->device;
+    pthread_mutex_lock(lock_of(primary));
+    for (size_t i = 0; i < part_count(primary); i++) {
+        struct part part = part_at(primary, i);
+        const struct block *block;
+        LL_FOREACH (part.queries->pools, block)
+            device->vk.ResetQueryPoolEXT(device->handle, block->pool, block->first, block->used);
+        part.queries->unread = stamps + part.first_stamp;
+    }
+    pthread_mutex_unlock(lock_of(primary));
+}
+
+static bool let_go(const struct recording *primary, const struct stamp *stamps, bool fetches)
+{
+    if (!primary)
+        return true;
+    bool is_final = true;
+    pthread_mutex_lock(lock_of(primary));
+    for (size_t i = 0; i < part_count(primary); i++) {
+        struct part part = part_at(primary, i);
+        if (part.queries->unread != stamps + part.first_stamp)
+            continue;
+        if (!fetches || fetch(primary->device, part.queries))
+            part.queries->unread = NULL;
+        else
+            is_final = false;
+    }
+    pthread_mutex_unlock(lock_of(primary));
+    return is_final;
+}
+
+bool host_reads_poll(const struct recording *primary, const struct stamp *stamps)
+{
+    return let_go(primary, stamps, true);
+}
+
+bool host_reads_have_begun(const struct device *device, const struct stamp *stamps, size_t count)
+{
+    size_t missing = 0;
+    pthread_mutex_lock(&timing_device_of(device)->lock);
+    while (missing < count && !stamps[missing].available)
+        missing++;
+    pthread_mutex_unlock(&timing_device_of(device)->lock);
+    return missing < count;
+}
+
+void host_reads_abandon(const struct recording *primary, const struct stamp *stamps)
+{
+    let_go(primary, stamps, false);
 }

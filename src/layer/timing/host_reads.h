@@ -1,18 +1,29 @@
 /* SPDX-License-Identifier: MIT */
-/* A transfer-only queue can write timestamps, but neither reset nor copy them, so the host does.
- * That takes a primary which is not for simultaneous use: when it is submitted again, its last
- * execution has finished. These functions ignore any other recording, and NULL. */
+/* The cheap way to collect timestamps: the host resets the queries before a submission and reads
+ * them afterwards, so the GPU runs nothing but the timestamps and never waits for the layer.
+ *
+ * It serves command buffers that are not for simultaneous use. When one of those is submitted again
+ * its last execution has finished, so any results still in its queries can be fetched first.
+ * The functions take a primary, or NULL, and the timing device's lock. None of them waits. */
 #pragma once
 
+#include "core/submission.h"
 #include "queries.h"
 
-/* Before a submission, under the timing device's lock. It first fetches results still expected. */
-void host_reads_reset(const struct recording *recording);
+/* Whether the host can collect all of the submission's timestamps. */
+bool host_reads_serve(const struct submission *submission);
 
-/* After a submission: its results belong in `stamps`. */
-void host_reads_expect(const struct recording *recording, struct stamp *stamps);
+/* Before any submission: fetches the results that it would overwrite. */
+void host_reads_rescue(const struct recording *primary);
 
-/* Lets go of `stamps`. With `has_finished` it first fills them, unless the process is exiting.
- * False if they were left empty. */
-bool host_reads_conclude(const struct recording *recording, const struct stamp *stamps,
-                         bool has_finished);
+/* Then, if the host serves it: resets the queries, whose results will belong in `stamps`. */
+void host_reads_expect(const struct recording *primary, struct stamp *stamps);
+
+/* Fetches what has arrived. True once `stamps` is final, and no longer written to. */
+bool host_reads_poll(const struct recording *primary, const struct stamp *stamps);
+
+/* Whether any of the stamps had arrived at the last poll. */
+bool host_reads_have_begun(const struct device *device, const struct stamp *stamps, size_t count);
+
+/* Stops writing to `stamps`. It makes no Vulkan call. */
+void host_reads_abandon(const struct recording *primary, const struct stamp *stamps);

@@ -4,7 +4,6 @@
  * command buffer before it and one after, so the program's own still follow each other directly. */
 #include "insertions.h"
 
-#include "host_reads.h"
 #include "timing_device.h"
 
 struct plan {
@@ -13,17 +12,15 @@ struct plan {
     struct timing_device *timing;
     uint32_t queue, serial;
     struct scratch *scratch;
-    struct timed_execution *executions; /* NULL unless results are collected */
-    size_t first_stamp;                 /* in the scratch */
-    size_t last_stamped;                /* the last execution that has queries */
-    bool reports_end;
-    bool is_contested; /* some of its queries are pending on another queue */
-    bool by_host;      /* it resets and reads the queries of this queue */
+    struct timed_execution *executions;
+    size_t first_stamp;  /* in the scratch */
+    size_t last_stamped; /* the last execution that has queries */
+    bool is_contested;   /* some of its queries are pending on another queue */
 };
 
-static uint32_t stamp_count(const struct execution *execution)
+static bool has_stamps(const struct execution *execution)
 {
-    return execution->recording ? queries_stamp_count(queries_of(execution->recording)) : 0;
+    return execution->recording && queries_stamp_count(queries_of(execution->recording)) > 0;
 }
 
 /* The recordings whose queries a primary uses: itself at 0, and at `index` up to runs.count a
@@ -52,7 +49,6 @@ static void note_queue_use(struct plan *plan, struct queue_use *uses)
         }
     }
     uses[plan->queue].last = plan->serial;
-    plan->reports_end = true;
 }
 
 bool results_are_contested(const struct recording *primary, uint32_t queue, uint32_t serial)
@@ -89,7 +85,9 @@ static uint64_t claim_queries(struct plan *plan, size_t first, size_t end)
                 note_queue_use(plan, queries->queue_uses);
         }
     }
-    for (size_t i = first; repeats && plan->executions && i < end; i++) {
+    /* No reset can stand inside a chain, so one that would write a query twice goes untimed. */
+    for (size_t i = first; repeats && i < end; i++) {
+        plan->submission->executions[i].runs_original = true;
         if (!plan->executions[i].gap)
             plan->executions[i].gap = GAP_SIMULTANEOUS;
     }
@@ -120,7 +118,7 @@ static bool insert_copies(struct plan *plan, size_t first, size_t end, bool repo
     VkCommandBuffer commands = scratch_begin_commands(plan->scratch, plan->device);
     if (!commands)
         return false;
-    for (size_t i = first; plan->executions && !plan->by_host && i < end; i++) {
+    for (size_t i = first; i < end; i++) {
         if (plan->executions[i].gap)
             continue;
         VkDeviceSize stamp = plan->first_stamp + plan->executions[i].first_stamp;
@@ -140,20 +138,11 @@ static bool insert_copies(struct plan *plan, size_t first, size_t end, bool repo
 
 static bool surround_segment(struct plan *plan, size_t first, size_t end)
 {
-    bool has_stamps = false;
+    bool is_needed = false;
     for (size_t i = first; i < end; i++)
-        has_stamps |= stamp_count(&plan->submission->executions[i]) > 0;
-    if (!has_stamps)
-        return true;
-
-    bool reports_end = plan->reports_end && plan->last_stamped < end;
-    if (plan->by_host) {
-        for (size_t i = first; i < end; i++)
-            host_reads_reset(plan->submission->executions[i].recording);
-        return !reports_end || insert_copies(plan, first, end, true);
-    }
-    return insert_resets(plan, first, end) &&
-           (!(plan->executions || reports_end) || insert_copies(plan, first, end, reports_end));
+        is_needed |= has_stamps(&plan->submission->executions[i]);
+    return !is_needed || (insert_resets(plan, first, end) &&
+                          insert_copies(plan, first, end, plan->last_stamped < end));
 }
 
 static bool surround_segments(struct plan *plan)
@@ -178,76 +167,43 @@ static bool surround_segments(struct plan *plan)
     return surround_segment(plan, segment, count);
 }
 
-/* Passes the submission down with its insertions, or says why it has not been. */
-static enum gap forward_with_insertions(struct plan *plan, size_t stamps, VkResult *result)
-{
-    if (!plan->submission->takes_insertions)
-        return GAP_SPECIAL_SUBMIT;
-
-    for (size_t i = 0; i < plan->submission->execution_count; i++) { /* after a failed attempt */
-        struct execution *execution = &plan->submission->executions[i];
-        execution->insert_before = execution->insert_after = VK_NULL_HANDLE;
-    }
-    struct timing_queue *queue = &plan->timing->queues[plan->queue];
-    plan->serial = queue->last_serial + 1;
-    plan->scratch = scratch_ring_reserve(&queue->scratch, plan->submission->queue,
-                                         plan->executions ? stamps : 0, &plan->first_stamp);
-    if (!plan->scratch)
-        return GAP_NO_MEMORY;
-
-    pthread_mutex_lock(&plan->timing->lock);
-    bool planned = surround_segments(plan);
-    pthread_mutex_unlock(&plan->timing->lock);
-    if (!planned || !submission_forward_edited(plan->submission, result))
-        return GAP_NO_MEMORY;
-    queue->last_serial += plan->reports_end;
-    return GAP_NONE;
-}
-
-VkResult submit_and_collect(struct submission *submission, struct timed_execution *executions,
-                            struct collection *collection)
+enum gap submit_with_insertions(struct submission *submission, struct timed_execution *executions,
+                                size_t stamp_count, struct collection *collection, VkResult *result)
 {
     struct device *device = submission->queue->device;
+    struct timing_device *timing = timing_device_of(device);
+    struct timing_queue *queue = &timing->queues[queue_number(submission->queue)];
     struct plan plan = {
         .submission = submission,
         .device = device,
-        .timing = timing_device_of(device),
+        .timing = timing,
         .queue = queue_number(submission->queue),
+        .serial = queue->last_serial + 1,
         .executions = executions,
-        .reports_end = executions != NULL,
-        .by_host = family_query_access(device, submission->queue->family) == ACCESS_BY_HOST,
     };
-    size_t stamps = 0;
     for (size_t i = 0; i < submission->execution_count; i++) {
-        const struct execution *execution = &submission->executions[i];
-        if (executions) {
-            executions[i].first_stamp = stamps;
-            executions[i].gap = execution->recording ? GAP_NONE : GAP_UNPROBED;
-        }
-        if (stamp_count(execution) > 0)
+        if (has_stamps(&submission->executions[i]))
             plan.last_stamped = i;
-        stamps += stamp_count(execution);
     }
-    if (stamps == 0)
-        return submission_forward(submission);
+    plan.scratch =
+        scratch_ring_reserve(&queue->scratch, submission->queue, stamp_count, &plan.first_stamp);
+    if (!plan.scratch)
+        return GAP_NO_MEMORY;
 
-    VkResult result;
-    enum gap gap = forward_with_insertions(&plan, stamps, &result);
-    if (gap) {
-        for (size_t i = 0; executions && i < submission->execution_count; i++) {
-            if (!executions[i].gap)
-                executions[i].gap = gap;
-        }
-        return submission_forward(submission);
-    }
-    if (executions) {
-        struct stamp *results =
-            (struct stamp *)plan.scratch->results->buffer.data + plan.first_stamp;
-        for (size_t i = 0; plan.by_host && i < submission->execution_count; i++)
-            host_reads_expect(submission->executions[i].recording,
-                              results + executions[i].first_stamp);
-        atomic_fetch_add(&plan.scratch->results->readers, 1);
-        *collection = (struct collection){plan.scratch->results, results, plan.serial};
-    }
-    return result;
+    pthread_mutex_lock(&timing->lock);
+    bool planned = surround_segments(&plan);
+    pthread_mutex_unlock(&timing->lock);
+    if (!planned && plan.scratch->used_command_buffers == SCRATCH_MAX_COMMAND_BUFFERS)
+        return GAP_BACKLOG;
+    if (!planned || !submission_forward_edited(submission, result))
+        return GAP_NO_MEMORY;
+
+    queue->last_serial = plan.serial;
+    atomic_fetch_add(&plan.scratch->results->readers, 1);
+    *collection = (struct collection){
+        .results = plan.scratch->results,
+        .stamps = (struct stamp *)plan.scratch->results->buffer.data + plan.first_stamp,
+        .serial = plan.serial,
+    };
+    return GAP_NONE;
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The command buffers that the layer adds to a submission: resets before the program's, and copies
- * of the results after them. Each execution so gets results of its own, however often its command
- * buffer is submitted while pending. */
+/* Collects the timestamps that the host cannot (host_reads.h), by adding command buffers to a
+ * submission: resets before the program's, and copies of the results after them. Each execution so
+ * gets results of its own, however often its command buffer is submitted while pending. The price
+ * is that the GPU drains at the end of each batch. */
 #pragma once
 
 #include "core/submission.h"
@@ -10,15 +11,16 @@
 
 /* Where the GPU leaves a submission's results. */
 struct collection {
-    struct result_buffer
-        *results; /* NULL if there are none; else one of its readers is the caller's */
+    struct result_buffer *results; /* the caller is one of its readers */
     const struct stamp *stamps;
     uint32_t serial;
 };
 
-/* Passes the submission down, and fills `first_stamp` and `gap` for each of its executions. */
-VkResult submit_and_collect(struct submission *submission, struct timed_execution *executions,
-                            struct collection *collection);
+/* Passes the submission down with its insertions, and sets the `gap` of executions that share
+ * queries. Or it gives the reason why it has submitted nothing. */
+enum gap submit_with_insertions(struct submission *submission, struct timed_execution *executions,
+                                size_t stamp_count, struct collection *collection,
+                                VkResult *result);
 
 /* Whether another queue may have used the primary's queries during that submission. Ask after it
  * has finished. */

@@ -11,10 +11,22 @@ timing_scratch_sources = files('scratch.c')
 
 layer_sources += timing_row_sources + timing_probe_sources + timing_scratch_sources + files(
   'backend.c',
+  'calibration.c',
+  'calibration_work.c',
   'device_features.c',
   'host_reads.c',
   'insertions.c',
   'readback.c',
+  'sample_log.c',
   'stable_clocks.c',
   'timing_capture.c',
+  'timing_output.c',
+)
+layer_sources += custom_target(
+  input: 'calibration.comp',
+  output: 'calibration.comp.h',
+  command: [
+    find_program('glslangValidator'),
+    ['--quiet', '-V', '--variable-name', 'calibration_comp', '-o', '@OUTPUT@', '@INPUT@'],
+  ],
 )

@@ -61,6 +61,8 @@ bool queries_begin(struct recording *recording)
     if (!queries)
         return false;
     queries->access = access;
+    queries->is_simultaneous = recording_is_simultaneous(recording);
+    queries->span.random = atomic_fetch_add(&timing_device_of(device)->next_seed, 1);
     queries->queue_uses = uses ? (struct queue_use *)(queries + 1) : NULL;
     recording->backend_data = queries;
     return true;
@@ -113,9 +115,12 @@ bool queries_write(struct recording *recording, VkPipelineStageFlagBits stage)
     struct block *block = block_with_room(recording, &queries->pools, kind, views);
     if (!block)
         return false;
+    /* Such a buffer has no twin, so it writes its timestamps even if its capture is refused. */
+    const struct device *device = recording->device;
+    if (recording->opened_late && block->used == 0 && device->added.host_query_reset)
+        device->vk.ResetQueryPoolEXT(device->handle, block->pool, block->first, block->capacity);
 
-    recording->device->vk.CmdWriteTimestamp(recording->handle, stage, block->pool,
-                                            block->first + block->used);
+    device->vk.CmdWriteTimestamp(recording->handle, stage, block->pool, block->first + block->used);
     queries->last_query = block->used;
     block->used += views;
     queries->own_stamps += views;
@@ -174,8 +179,10 @@ static bool stash_run(struct recording *primary, const struct secondary_run *run
         if (!range)
             return false;
         const VkDeviceSize stride = sizeof(struct stamp);
-        *range = (struct stashed_range){
-            stash->stash.handle, {stash->used * stride, first_stamp * stride, pool->used * stride}};
+        *range = (struct stashed_range){.buffer = stash->stash.handle,
+                                        .region = {.srcOffset = stash->used * stride,
+                                                   .dstOffset = first_stamp * stride,
+                                                   .size = pool->used * stride}};
         copy_pool(run->recording, pool, primary->handle, range->buffer, range->region.srcOffset);
         stash->used += pool->used;
     }
@@ -191,10 +198,9 @@ static void settle_runs(struct recording *primary)
 
     for (; queries->settled_runs < queries->runs.count; queries->settled_runs++) {
         struct secondary_run *run = &queries->runs.items[queries->settled_runs];
-        if (!recording_is_simultaneous(run->recording) || run->is_overwrite)
+        if (!recording_is_simultaneous(run->recording) || run->results == RUN_ORIGINAL)
             continue;
-        if (run->results == RUN_IN_QUERIES)
-            run->results = stash_run(primary, run) ? RUN_IN_STASH : RUN_LOST;
+        run->results = stash_run(primary, run) ? RUN_IN_STASH : RUN_LOST;
         reset_own_queries(run->recording, primary->handle);
     }
     queries->has_unsettled_pass_run = false;
@@ -213,9 +219,6 @@ static bool track_repeats(struct queries *queries, struct secondary_run *run)
     struct latest_run *latest = find_latest_run(queries, run->recording);
     if (latest) {
         run->is_first = false;
-        run->is_overwrite = latest->index >= queries->settled_runs;
-        if (run->is_overwrite)
-            queries->runs.items[latest->index].results = run->results = RUN_OVERWRITTEN;
     } else {
         latest = calloc(1, sizeof(*latest));
         if (!latest)
@@ -233,29 +236,56 @@ static bool track_repeats(struct queries *queries, struct secondary_run *run)
     return true;
 }
 
-static bool add_run(struct queries *queries, const struct recording *secondary)
+static bool add_run(struct queries *queries, const struct recording *secondary, bool is_original)
 {
-    uint32_t stamps = queries_of(secondary)->own_stamps;
+    uint32_t stamps = is_original ? 0 : queries_of(secondary)->own_stamps;
     struct secondary_run *run =
         stamps + queries->secondary_stamps < MAX_STAMPS ? ARRAY_PUSH(&queries->runs) : NULL;
     if (!run)
         return false;
-    *run = (struct secondary_run){secondary, queries->secondary_stamps, .is_first = true};
+    *run = (struct secondary_run){
+        .recording = secondary,
+        .first_stamp = queries->secondary_stamps,
+        .results = is_original ? RUN_ORIGINAL : RUN_IN_QUERIES,
+        .is_first = !is_original,
+    };
+    queries->is_simultaneous |= queries_of(secondary)->is_simultaneous;
+    queries->has_dispatches |= queries_of(secondary)->has_dispatches;
     queries->secondary_stamps += stamps;
-    return !recording_is_simultaneous(secondary) || track_repeats(queries, run);
+    return is_original || !recording_is_simultaneous(secondary) || track_repeats(queries, run);
 }
 
-void queries_note_secondary(struct recording *recording, const struct recording *secondary)
+static bool has_unsettled_run(const struct queries *queries, const struct recording *secondary)
+{
+    const struct latest_run *latest = find_latest_run(queries, secondary);
+    return latest && latest->index >= queries->settled_runs;
+}
+
+/* Whether the secondary's twin would write queries that still hold an earlier run's results. */
+static bool would_overwrite(const struct queries *queries, const struct recording *secondary)
+{
+    const struct queries *nested = queries_of(secondary);
+    bool overwrites = has_unsettled_run(queries, secondary);
+    for (size_t i = 0; !overwrites && i < nested->runs.count; i++)
+        overwrites = has_unsettled_run(queries, nested->runs.items[i].recording);
+    return overwrites;
+}
+
+void queries_note_secondary(struct recording *recording, struct command *execute)
 {
     struct queries *queries = queries_of(recording);
-    const struct latest_run *latest = find_latest_run(queries, secondary);
-    if (latest && latest->index >= queries->settled_runs)
+    const struct recording *secondary = execute->secondary;
+    if (would_overwrite(queries, secondary))
         settle_runs(recording);
+    bool overwrites = would_overwrite(queries, secondary);
+    execute->runs_original = overwrites && recording_is_simultaneous(secondary);
 
     const struct queries *nested = queries_of(secondary);
-    bool added = add_run(queries, secondary);
-    for (size_t i = 0; added && i < nested->runs.count; i++)
-        added = add_run(queries, nested->runs.items[i].recording);
+    bool added = overwrites == execute->runs_original && add_run(queries, secondary, overwrites);
+    for (size_t i = 0; added && i < nested->runs.count; i++) {
+        const struct secondary_run *run = &nested->runs.items[i];
+        added = add_run(queries, run->recording, overwrites || run->results == RUN_ORIGINAL);
+    }
     if (!added)
         recording->failed = true;
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* The timestamp queries in one recording.
  *
- * A query must be reset before each write, outside any render pass, and a recording cannot know
- * how many a pass will need. So insertions.c resets them, and copies their results, in command
- * buffers of its own around each execution. An execution's results are those of each run of a
+ * A query must be reset before each write. The host does that, and reads the results, where it can
+ * (host_reads.h). Otherwise insertions.c adds command buffers around each execution, because Vulkan
+ * allows no reset inside a render pass. An execution's results are those of each run of a
  * secondary, in order, and then the primary's own. */
 #pragma once
 
@@ -13,19 +13,19 @@
 /* A recording's own queries, and its secondaries' together, number fewer than this. */
 #define MAX_STAMPS (1u << 24)
 
-/* How a queue family's queries are reset and read. */
+/* How a queue family's queries can be reset and read. */
 enum query_access {
     ACCESS_NONE,
-    ACCESS_WITHHELD, /* of a recording: two queues might write the same queries at once */
-    ACCESS_BY_COMMANDS,
-    ACCESS_BY_HOST, /* see host_reads.h */
+    ACCESS_WITHHELD,    /* of a recording: two queues might write the same queries at once */
+    ACCESS_BY_COMMANDS, /* or by the host */
+    ACCESS_BY_HOST,     /* only, as on a transfer queue */
 };
 
 enum run_results {
     RUN_IN_QUERIES,
-    RUN_IN_STASH,    /* set aside by the primary, since a later run may use the queries again */
-    RUN_OVERWRITTEN, /* it ran again where nothing could be set aside: inside one render pass */
-    RUN_LOST,        /* there was no memory for a stash */
+    RUN_IN_STASH, /* set aside by the primary, since a later run may use the queries again */
+    RUN_ORIGINAL, /* it ran again where nothing could be set aside, and so without its twin */
+    RUN_LOST,     /* there was no memory for a stash */
 };
 
 /* One execution of a probed secondary by a recording. Those that it executes in turn follow it. */
@@ -33,8 +33,7 @@ struct secondary_run {
     const struct recording *recording;
     uint32_t first_stamp;
     enum run_results results;
-    bool is_first;     /* of that secondary */
-    bool is_overwrite; /* it follows a run of the same secondary with no reset between */
+    bool is_first; /* of that secondary */
 };
 
 struct stashed_range {
@@ -58,11 +57,14 @@ struct span_state {
     uint32_t last_stamp;
     uint64_t work_count;
     enum command_kind last_work;
+    uint64_t random; /* chooses the samples */
 };
 
 /* recording.backend_data */
 struct queries {
     enum query_access access;
+    /* These two also go by its secondaries. */
+    bool is_simultaneous, has_dispatches;
     uint32_t own_stamps, secondary_stamps;
     struct block *pools; /* newest first */
     uint32_t last_query; /* of the last timestamp, in the newest pool */
@@ -77,8 +79,8 @@ struct queries {
     struct latest_run *latest_runs;
 
     /* Under the timing device's lock. */
-    struct stamp *unread; /* where the last execution's results belong, if the host reads them */
-    uint64_t last_chain;  /* for simultaneous use, as is the next */
+    struct stamp *unread;         /* where its own results belong, until the host has read them */
+    uint64_t last_chain;          /* for simultaneous use, as is the next */
     struct queue_use *queue_uses; /* one for each queue, if several can run it at once */
 };
 
@@ -117,7 +119,7 @@ void queries_release(struct recording *recording);
 /* Records a timestamp, which takes the next own stamp for each view. False when out of memory. */
 bool queries_write(struct recording *recording, VkPipelineStageFlagBits stage);
 /* Call these before the command. They may record copies and resets of secondaries' queries. */
-void queries_note_secondary(struct recording *recording, const struct recording *secondary);
+void queries_note_secondary(struct recording *recording, struct command *execute);
 bool queries_note_pass(struct recording *recording); /* true if it did */
 
 /* Records the resets that one execution of a primary needs. */

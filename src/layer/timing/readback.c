@@ -14,9 +14,17 @@
 /* An allowance for a submission's share of its result buffer. */
 #define RESULTS_SHARE_BYTES 8192
 
-bool readbacks_are_backlogged(const struct device *device)
+static struct timing_queue *timing_queue_of(const struct queue *queue)
 {
-    return atomic_load(&timing_device_of(device)->backlog_bytes) > MAX_BACKLOG_BYTES;
+    return &timing_device_of(queue->device)->queues[queue_number(queue)];
+}
+
+bool readbacks_are_backlogged(const struct submission *submission)
+{
+    const struct queue *queue = submission->queue;
+    return atomic_load(&timing_device_of(queue->device)->backlog_bytes) > MAX_BACKLOG_BYTES ||
+           (!host_reads_serve(submission) &&
+            scratch_ring_is_backlogged(&timing_queue_of(queue)->scratch, queue->device));
 }
 
 static void name_queue(const struct queue *queue, char name[NAME_MAX_SIZE])
@@ -54,7 +62,7 @@ static struct readback *readback_create(const struct submission *submission, siz
         .queue_labels = memcpy(readback->executions + execution_count, labels, label_size),
         .frame = submission->frame,
         .number = submission->number,
-        .submitted_ns = monotonic_ns(),
+        .earliest_ns = monotonic_ns(),
         .execution_count = execution_count,
         .executions = readback->executions,
     };
@@ -70,24 +78,75 @@ struct readback *readback_create_gap(const struct submission *submission, enum g
     return readback;
 }
 
+static void take_executions(struct readback *readback, const struct submission *submission)
+{
+    for (size_t i = 0; i < submission->execution_count; i++) {
+        const struct execution *execution = &submission->executions[i];
+        if (!execution->recording) {
+            readback->executions[i].gap = execution->unrepeatable ? GAP_UNSUPPORTED : GAP_UNPROBED;
+            continue;
+        }
+        const struct queries *queries = queries_of(execution->recording);
+        readback->executions[i] = (struct timed_execution){
+            .recording = recording_ref(execution->recording), .first_stamp = readback->stamp_count};
+        readback->stamp_count += queries_stamp_count(queries);
+        readback->has_dispatches |= queries->has_dispatches;
+    }
+    /* A stamp stands for its results, its query and a command of the log. */
+    add_to_backlog(readback,
+                   readback->stamp_count * (3 * sizeof(struct stamp) + sizeof(struct command)));
+}
+
+static void abandon_host_reads(struct readback *readback)
+{
+    for (size_t i = 0; readback->host_stamps && i < readback->timed.execution_count; i++) {
+        const struct timed_execution *execution = &readback->executions[i];
+        host_reads_abandon(execution->recording, readback->host_stamps + execution->first_stamp);
+    }
+}
+
+/* Passes the submission down with its twins, or gives the reason why it has submitted nothing. */
+static enum gap submit_twins(struct readback *readback, struct submission *submission,
+                             VkResult *result)
+{
+    if (!submission->takes_insertions)
+        return GAP_SPECIAL_SUBMIT;
+    for (size_t i = 0; i < submission->execution_count; i++)
+        host_reads_rescue(submission->executions[i].recording);
+    if (!host_reads_serve(submission))
+        return submit_with_insertions(submission, readback->executions, readback->stamp_count,
+                                      &readback->collection, result);
+
+    readback->host_stamps = calloc(readback->stamp_count, sizeof(*readback->host_stamps));
+    if (!readback->host_stamps)
+        return GAP_NO_MEMORY;
+    for (size_t i = 0; i < submission->execution_count; i++) {
+        const struct timed_execution *execution = &readback->executions[i];
+        host_reads_expect(execution->recording, readback->host_stamps + execution->first_stamp);
+    }
+    if (submission_forward_edited(submission, result))
+        return GAP_NONE;
+    abandon_host_reads(readback);
+    return GAP_NO_MEMORY;
+}
+
 VkResult readback_submit(struct submission *submission, struct readback **created)
 {
     struct readback *readback = *created = readback_create(submission, submission->execution_count);
     if (!readback)
         return submission_forward(submission);
+    take_executions(readback, submission);
 
-    size_t stamps = 0;
-    for (size_t i = 0; i < submission->execution_count; i++) {
-        struct recording *recording = submission->executions[i].recording;
-        if (recording) {
-            readback->executions[i].recording = recording_ref(recording);
-            stamps += queries_stamp_count(queries_of(recording));
+    VkResult result = VK_SUCCESS;
+    enum gap gap = readback->stamp_count ? submit_twins(readback, submission, &result) : GAP_NONE;
+    if (gap || readback->stamp_count == 0) {
+        for (size_t i = 0; i < submission->execution_count; i++) {
+            if (!readback->executions[i].gap)
+                readback->executions[i].gap = gap;
         }
+        readback->has_dispatches = false;
+        result = submission_forward(submission);
     }
-    /* A stamp stands for its results, its query and a command of the log. */
-    add_to_backlog(readback, stamps * (3 * sizeof(struct stamp) + sizeof(struct command)));
-
-    VkResult result = submit_and_collect(submission, readback->executions, &readback->collection);
     if (result != VK_SUCCESS) {
         readback_destroy(readback);
         *created = NULL;
@@ -102,47 +161,67 @@ void readback_note_open_labels(struct readback *readback)
     readback->timed.open_labels = &readback->open_labels;
 }
 
-bool readback_is_pending(const struct readback *readback)
+static bool poll_host_reads(struct readback *readback)
 {
-    return readback->collection.results &&
-           serial_is_pending(timing_device_of(readback->queue->device), readback->timed.queue,
-                             readback->collection.serial);
+    uint64_t now_ns = monotonic_ns();
+    bool has_finished = true;
+    for (size_t i = 0; i < readback->timed.execution_count; i++) {
+        const struct timed_execution *execution = &readback->executions[i];
+        has_finished &=
+            host_reads_poll(execution->recording, readback->host_stamps + execution->first_stamp);
+    }
+    /* A long wait before the first timestamp then casts no doubt on a counter that wraps. */
+    if (!has_finished && !host_reads_have_begun(readback->queue->device, readback->host_stamps,
+                                                readback->stamp_count))
+        readback->timed.earliest_ns = now_ns;
+    return has_finished;
 }
 
-static const struct stamp *stamps_of(const struct readback *readback,
-                                     const struct timed_execution *execution)
+bool readback_poll(struct readback *readback)
 {
-    return readback->collection.stamps + execution->first_stamp;
+    struct timing_queue *queue = timing_queue_of(readback->queue);
+    const struct collection *collection = &readback->collection;
+    uint64_t now_ns = monotonic_ns();
+    bool has_finished =
+        readback->host_stamps
+            ? poll_host_reads(readback)
+            : !collection->results || !serial_is_pending(timing_device_of(readback->queue->device),
+                                                         readback->timed.queue, collection->serial);
+    if (!has_finished)
+        readback->pending_ns = now_ns;
+    else if (readback->timed.earliest_ns < queue->busy_until_ns)
+        readback->timed.earliest_ns = queue->busy_until_ns;
+    return has_finished;
 }
 
-const struct timed_submission *readback_conclude(struct readback *readback)
+const struct timed_submission *readback_conclude(struct readback *readback, bool has_finished)
 {
-    bool is_pending = readback_is_pending(readback);
-    for (size_t i = 0; readback->collection.results && i < readback->timed.execution_count; i++) {
+    const struct collection *collection = &readback->collection;
+    for (size_t i = 0; i < readback->timed.execution_count; i++) {
         struct timed_execution *execution = &readback->executions[i];
         if (execution->gap)
             continue;
-        if (is_pending ||
-            !host_reads_conclude(execution->recording, stamps_of(readback, execution), true))
+        if (!has_finished)
             execution->gap = GAP_UNFINISHED;
-        else if (results_are_contested(execution->recording, readback->timed.queue,
-                                       readback->collection.serial))
+        else if (collection->results &&
+                 results_are_contested(execution->recording, readback->timed.queue,
+                                       collection->serial))
             execution->gap = GAP_SIMULTANEOUS;
     }
+    if (readback->pending_ns > 0)
+        timing_queue_of(readback->queue)->busy_until_ns = readback->pending_ns;
     name_queue(readback->queue, readback->queue_name);
-    readback->timed.stamps = readback->collection.stamps;
+    readback->timed.stamps = readback->host_stamps ? readback->host_stamps : collection->stamps;
     readback->timed.seen_ns = monotonic_ns();
     return &readback->timed;
 }
 
 void readback_destroy(struct readback *readback)
 {
-    for (size_t i = 0; i < readback->timed.execution_count; i++) {
-        const struct timed_execution *execution = &readback->executions[i];
-        if (execution->recording && readback->collection.results)
-            host_reads_conclude(execution->recording, stamps_of(readback, execution), false);
-        recording_unref(execution->recording);
-    }
+    abandon_host_reads(readback);
+    for (size_t i = 0; i < readback->timed.execution_count; i++)
+        recording_unref(readback->executions[i].recording);
+    free(readback->host_stamps);
     if (readback->collection.results)
         atomic_fetch_sub(&readback->collection.results->readers, 1);
     atomic_fetch_sub(&timing_device_of(readback->queue->device)->backlog_bytes,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A captured submission on its way to the worker thread. */
+/* A captured submission on its way to the worker thread, which waits for its timestamps. */
 #pragma once
 
 #include "insertions.h"
@@ -10,7 +10,13 @@ struct readback {
     void *owner;
 
     struct queue *queue;
+    /* At most one of these has the results. */
+    struct stamp *host_stamps;
     struct collection collection;
+    size_t stamp_count;
+    bool has_dispatches;
+    uint64_t pending_ns; /* when it was last seen unfinished */
+
     struct timed_submission timed;
     size_t size_bytes; /* what it keeps alive, roughly */
     struct label_stack open_labels;
@@ -18,8 +24,8 @@ struct readback {
     struct timed_execution executions[];
 };
 
-/* Whether readbacks hold so much memory that further submissions must go unmeasured. */
-bool readbacks_are_backlogged(const struct device *device);
+/* Whether so much awaits the GPU or the worker thread that the submission must go unmeasured. */
+bool readbacks_are_backlogged(const struct submission *submission);
 
 /* Passes the submission down. `*created` is NULL if that failed, or if memory ran out. */
 VkResult readback_submit(struct submission *submission, struct readback **created);
@@ -28,9 +34,10 @@ void readback_note_open_labels(struct readback *readback);
 /* A readback that only says that the submission was not measured. NULL when out of memory. */
 struct readback *readback_create_gap(const struct submission *submission, enum gap gap);
 
-/* The functions below belong on the worker thread, and call no Vulkan at exit. */
+/* The functions below belong on the worker thread. None of them waits. */
 
-bool readback_is_pending(const struct readback *readback);
-/* Gives its submission, with no times if it is still pending. */
-const struct timed_submission *readback_conclude(struct readback *readback);
+/* Looks for the results. True once they have all arrived. */
+bool readback_poll(struct readback *readback);
+/* Gives its submission, which has no times unless `has_finished`. */
+const struct timed_submission *readback_conclude(struct readback *readback, bool has_finished);
 void readback_destroy(struct readback *readback);

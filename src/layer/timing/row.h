@@ -20,8 +20,8 @@ struct row {
     const char *gap;              /* a static string that says why there is no time, or NULL */
     const char *queue, *pipeline; /* shorter than NAME_MAX_SIZE */
     const char *label;
-    bool isolated;
-    bool joined; /* its time is in the row before it, so the two must be merged */
+    const char *method; /* a static string */
+    bool joined;        /* its time is in the row before it, so the two must be merged */
 };
 
 struct row_sink {

@@ -12,18 +12,20 @@
 
 const struct gap_text gap_texts[GAP_KINDS] = {
     [GAP_UNPROBED] = {"unprobed", "recorded before the capture was armed; use --probe always"},
+    [GAP_UNSUPPORTED] = {"unsupported", "in a command buffer with a command that cannot be timed"},
     [GAP_NO_TIMESTAMPS] = {"no timestamps",
                            "the queue gives no timestamps for such a command buffer"},
     [GAP_SEVERAL_QUEUES] =
         {"several queues",
          "for simultaneous use, and the program has several such queues; use --probe always"},
     [GAP_SIMULTANEOUS] = {"simultaneous use",
-                          "run twice in one render pass, or on two queues at once"},
+                          "run twice in one render pass or secondary, or on two queues at once"},
     [GAP_SPECIAL_SUBMIT] = {"special submit", "in a submission that the layer cannot add to"},
     [GAP_NO_MEMORY] = {"no memory", "out of memory for queries or results"},
     [GAP_BACKLOG] = {"backlog", "submitted while too many results awaited the GPU or the disk"},
     [GAP_UNFINISHED] = {"unfinished", "no result yet when the program ended"},
     [GAP_UNAVAILABLE] = {"unavailable", "the driver gave no timestamp"},
+    [GAP_WRAPPED] = {"wrapped", "the submission lasted longer than this queue's counter can count"},
 };
 
 _Static_assert(2 * (size_t)LABEL_PATH_SIZE + sizeof(TIMING_LABEL_SEPARATOR) <= ROW_LABEL_SIZE,
@@ -51,6 +53,7 @@ struct walk {
     struct row row;
 
     const struct stamp *stamps;
+    bool may_hide_wrap;
     size_t first_stamp; /* the execution's */
     enum gap gap;       /* likewise */
     enum gap span_gap;  /* of the last span */
@@ -104,7 +107,8 @@ static void emit_row(struct walk *walk, enum gap gap)
         refresh_label(walk);
     walk->row.gap = gap_texts[gap].word;
     walk->builder->gap_counts[gap]++;
-    walk->builder->unisolated_count += !gap && !walk->row.isolated;
+    if (!gap && walk->builder->command_sink)
+        walk->builder->command_sink->take(walk->builder->command_sink, &walk->row);
     row_merger_add(gap ? &walk->queue->gap_rows : &walk->queue->timed_rows, &walk->row);
     walk->row.event_index += walk->row.event_count;
 }
@@ -120,14 +124,22 @@ static void describe_pipeline(struct row *row, const struct bound_pipeline *boun
     }
 }
 
+/* Of a command that no barrier of ours isolates. */
+static const char *plain_method(const struct row_builder *builder)
+{
+    return builder->settings->timing == TIMING_SAMPLED ? TIMING_METHOD_SAMPLED
+                                                       : TIMING_METHOD_SUBMITTED;
+}
+
 /* One row stands for commands that were not logged. */
 static void emit_unknown(struct walk *walk, enum gap gap)
 {
     struct row *row = &walk->row;
-    row->type = "unknown";
+    row->type = TIMING_UNKNOWN_TYPE;
     row->event_count = row->count = 0;
     row->pass = walk->queue->pass;
-    row->isolated = row->joined = false;
+    row->method = plain_method(walk->builder);
+    row->joined = false;
     describe_pipeline(row, NULL);
     emit_row(walk, gap);
 }
@@ -162,7 +174,8 @@ static void describe_work(struct walk *walk, const struct command *command)
     row->type = info->csv_type;
     row->event_count = 1;
     row->pass = walk->queue->pass;
-    row->isolated = command->probe & PROBE_ISOLATED;
+    row->method =
+        command->probe & PROBE_ISOLATED ? TIMING_METHOD_ISOLATED : plain_method(walk->builder);
     row->joined = command->probe & PROBE_JOINED;
     describe_pipeline(row, bound);
 }
@@ -206,6 +219,8 @@ static enum gap time_span(struct walk *walk, uint32_t probe, struct results resu
     const struct stamp *start = end - probe_start_distance(probe);
     if (!start->available || !end->available)
         return GAP_UNAVAILABLE;
+    if (walk->may_hide_wrap)
+        return GAP_WRAPPED;
     time_work(walk, start, end);
     return GAP_NONE;
 }
@@ -219,6 +234,7 @@ static void replay_work(struct walk *walk, const struct command *command, struct
     } else {
         walk->span_gap = time_span(walk, command->probe, results);
     }
+    walk->builder->unisolated_count += !walk->span_gap && !(command->probe & PROBE_ISOLATED);
     emit_row(walk, walk->span_gap);
 }
 
@@ -246,9 +262,9 @@ static void replay_secondary(struct walk *walk, const struct recording *secondar
         return;
     }
     const struct secondary_run *run = walk->next_run++;
-    enum gap gap = run->results == RUN_OVERWRITTEN ? GAP_SIMULTANEOUS
-                   : run->results == RUN_LOST      ? GAP_NO_MEMORY
-                                                   : walk->gap;
+    enum gap gap = run->results == RUN_ORIGINAL ? GAP_SIMULTANEOUS
+                   : run->results == RUN_LOST   ? GAP_NO_MEMORY
+                                                : walk->gap;
     replay_recording(walk, secondary, (struct results){run->first_stamp, gap});
 }
 
@@ -323,11 +339,8 @@ static struct replay_queue *find_queue(struct row_builder *builder, uint32_t num
 {
     struct replay_queue **queue = &builder->queues[number];
     if (!*queue && (*queue = calloc(1, sizeof(**queue)))) {
-        const struct settings *settings = builder->settings;
-        row_merger_init(&(*queue)->timed_rows, settings->granularity, settings->interval,
-                        builder->sink);
-        row_merger_init(&(*queue)->gap_rows, settings->granularity, settings->interval,
-                        builder->sink);
+        row_merger_init(&(*queue)->timed_rows, builder->settings, builder->sink);
+        row_merger_init(&(*queue)->gap_rows, builder->settings, builder->sink);
     }
     return *queue;
 }
@@ -369,8 +382,9 @@ bool row_builder_add(struct row_builder *builder, const struct timed_submission 
     walk.label_is_stale = true;
     walk.span_gap = GAP_NONE;
 
-    gpu_clock_begin_submission(&walk.queue->track, submission->valid_bits, submission->submitted_ns,
+    gpu_clock_begin_submission(&walk.queue->track, submission->valid_bits, submission->earliest_ns,
                                submission->seen_ns);
+    walk.may_hide_wrap = gpu_clock_may_hide_wrap(&builder->clock, &walk.queue->track);
     for (size_t i = 0; i < submission->execution_count; i++)
         replay_execution(&walk, &submission->executions[i]);
     return true;

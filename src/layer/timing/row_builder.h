@@ -10,6 +10,7 @@
 enum gap {
     GAP_NONE,
     GAP_UNPROBED,
+    GAP_UNSUPPORTED,
     GAP_NO_TIMESTAMPS,
     GAP_SEVERAL_QUEUES,
     GAP_SIMULTANEOUS,
@@ -18,6 +19,7 @@ enum gap {
     GAP_BACKLOG,
     GAP_UNFINISHED,
     GAP_UNAVAILABLE,
+    GAP_WRAPPED,
     GAP_KINDS,
 };
 
@@ -40,7 +42,7 @@ struct timed_submission {
     /* Optional, and may be emptied: the labels that earlier command buffers left open. */
     struct label_stack *open_labels;
     uint64_t frame, number;
-    uint64_t submitted_ns, seen_ns; /* CPU times before and after it ran */
+    uint64_t earliest_ns, seen_ns; /* CPU times before and after its timestamps */
     const struct stamp *stamps;
     size_t execution_count;
     struct timed_execution *executions;
@@ -49,6 +51,7 @@ struct timed_submission {
 struct row_builder {
     const struct settings *settings;
     struct row_sink *sink;
+    struct row_sink *command_sink; /* optional: also gets each timed command, unmerged */
     struct gpu_clock clock;
     uint32_t queue_count;
     struct replay_queue **queues; /* each made at its first submission */

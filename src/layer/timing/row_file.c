@@ -7,21 +7,8 @@
 #include "csv/text.h"
 #include "util/macros.h"
 
-/* The texts at their longest, and ample room for the numbers and words. */
+/* The texts at their longest, and ample room for the numbers, the words and the cut-off row. */
 #define ROW_MAX_SIZE (CSV_TEXT_MAX_SIZE(ROW_LABEL_SIZE + 2 * NAME_MAX_SIZE) + 1024)
-
-int row_file_flush(struct row_file *file)
-{
-    if (file->status == 0 && file->used > 0) {
-        file->status = descriptor_write(file->descriptor, file->buffer, file->used);
-        if (file->status == 0)
-            file->written_bytes += file->used;
-        else /* The last row may be cut, and would then read as a wrong one. */
-            descriptor_truncate(file->descriptor, (off_t)file->written_bytes);
-    }
-    file->used = 0;
-    return file->status;
-}
 
 static char *put_digits(char *out, uint64_t value)
 {
@@ -82,12 +69,8 @@ static void end_line(struct row_file *file, char *end)
     file->used = (size_t)(end - file->buffer);
 }
 
-static void take_row(struct row_sink *sink, const struct row *row)
+static void append_row(struct row_file *file, const struct row *row)
 {
-    struct row_file *file = CONTAINER_OF(sink, struct row_file, sink);
-    if (sizeof(file->buffer) - file->used < ROW_MAX_SIZE)
-        row_file_flush(file);
-
     char *out = file->buffer + file->used;
     out = row->gap ? put_word(out, ",") : put_number(put_number(out, row->start_ns), row->end_ns);
     out = put_number(out, row->frame);
@@ -106,9 +89,62 @@ static void take_row(struct row_sink *sink, const struct row *row)
     out = put_number(out, row->submit);
     out = put_text(out, row->pipeline);
     out = put_text(out, row->label);
-    out = put_word(out, row->isolated ? TIMING_METHOD_ISOLATED : TIMING_METHOD_SUBMITTED);
+    out = put_word(out, row->method);
     end_line(file, put_word(out, row->gap ? row->gap : ""));
-    file->row_count++;
+}
+
+/* Writes the buffer and the cut-off row, after the rows that the file has. */
+static int write_buffer(struct row_file *file, const struct row_tally *tally)
+{
+    append_row(file, &(struct row){
+                         .frame = tally->frame,
+                         .submit = tally->submit,
+                         .type = TIMING_UNKNOWN_TYPE,
+                         .gap = TIMING_GAP_CUT_OFF,
+                         .queue = "",
+                         .pipeline = "",
+                         .label = "",
+                         .method = "",
+                     });
+    return descriptor_write_at(file->descriptor, (off_t)file->written_bytes, file->buffer,
+                               file->used);
+}
+
+int row_file_flush(struct row_file *file)
+{
+    size_t size = file->used;
+    if (file->status == 0 && size > 0) {
+        file->status = write_buffer(file, &file->taken);
+        if (file->status == 0) {
+            file->written_bytes += size;
+            file->written = file->taken;
+        } else {
+            /* A row that was written in part would read as a wrong one. The earlier cut-off row
+             * fits again, even on a full disk. */
+            file->used = 0;
+            write_buffer(file, &file->written);
+            descriptor_truncate(file->descriptor, (off_t)(file->written_bytes + file->used));
+        }
+    }
+    file->used = 0;
+    return file->status;
+}
+
+int row_file_mark_whole(struct row_file *file)
+{
+    if (row_file_flush(file) == 0)
+        file->status = descriptor_truncate(file->descriptor, (off_t)file->written_bytes);
+    return file->status;
+}
+
+static void take_row(struct row_sink *sink, const struct row *row)
+{
+    struct row_file *file = CONTAINER_OF(sink, struct row_file, sink);
+    if (sizeof(file->buffer) - file->used < ROW_MAX_SIZE)
+        row_file_flush(file);
+    append_row(file, row);
+    file->taken = (struct row_tally){
+        .rows = file->taken.rows + 1, .frame = row->frame, .submit = row->submit};
 }
 
 void row_file_init(struct row_file *file, struct descriptor descriptor)
@@ -116,7 +152,8 @@ void row_file_init(struct row_file *file, struct descriptor descriptor)
     file->sink.take = take_row;
     file->descriptor = descriptor;
     file->status = 0;
-    file->row_count = file->written_bytes = 0;
+    file->taken = file->written = (struct row_tally){0};
+    file->written_bytes = 0;
 
     char *out = file->buffer;
 #define X(constant, heading) out = put_word(out, heading);

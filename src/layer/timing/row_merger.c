@@ -5,11 +5,12 @@
 
 #include "csv/labels.h"
 
-void row_merger_init(struct row_merger *merger, enum granularity granularity, uint64_t interval,
+void row_merger_init(struct row_merger *merger, const struct settings *settings,
                      struct row_sink *sink)
 {
-    merger->granularity = granularity;
-    merger->interval = interval;
+    merger->is_sampled = settings->timing == TIMING_SAMPLED;
+    merger->granularity = merger->is_sampled ? GRANULARITY_DRAW : settings->granularity;
+    merger->interval = merger->is_sampled ? 1 : settings->interval;
     merger->sink = sink;
 }
 
@@ -65,7 +66,6 @@ static void extend_row(struct row_merger *merger, const struct row *row)
     merged->time_ns += row->time_ns;
     merged->event_count += row->event_count;
     merged->count += row->count;
-    merged->isolated &= row->isolated;
 
     if (merged->pass != row->pass)
         merged->pass = 0;
@@ -75,6 +75,8 @@ static void extend_row(struct row_merger *merger, const struct row *row)
     }
     if (strcmp(merged->type, row->type) != 0)
         merged->type = TIMING_MIXED;
+    if (strcmp(merged->method, row->method) != 0)
+        merged->method = TIMING_METHOD_SUBMITTED;
     if (merged->gap && strcmp(merged->gap, row->gap) != 0)
         merged->gap = TIMING_MIXED;
     if (strcmp(merger->pipeline, row->pipeline) != 0)
@@ -84,7 +86,7 @@ static void extend_row(struct row_merger *merger, const struct row *row)
 
 void row_merger_add(struct row_merger *merger, const struct row *row)
 {
-    if (merger->granularity == GRANULARITY_DRAW && merger->interval == 1) {
+    if (merger->granularity == GRANULARITY_DRAW && merger->interval == 1 && !merger->is_sampled) {
         merger->sink->take(merger->sink, row);
         return;
     }

@@ -8,6 +8,7 @@
 struct row_merger {
     enum granularity granularity;
     uint64_t interval;
+    bool is_sampled; /* a row is then the commands between two timestamps */
     struct row_sink *sink;
 
     bool is_open, batch_has_rows;
@@ -19,7 +20,7 @@ struct row_merger {
 };
 
 /* The merger must be zeroed. */
-void row_merger_init(struct row_merger *merger, enum granularity granularity, uint64_t interval,
+void row_merger_init(struct row_merger *merger, const struct settings *settings,
                      struct row_sink *sink);
 /* Either all of a merger's rows have a gap, or none has. */
 void row_merger_add(struct row_merger *merger, const struct row *row);

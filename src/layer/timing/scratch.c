@@ -98,6 +98,8 @@ static struct scratch *take_idle(struct scratch_ring *ring, struct device *devic
     if (!oldest || device->vk.GetFenceStatus(device->handle, oldest->fence) != VK_SUCCESS)
         return NULL;
     DL_DELETE(ring->retired, oldest);
+    ring->retired_command_buffers -= oldest->used_command_buffers;
+    oldest->used_command_buffers = 0;
     if (oldest->results)
         DL_APPEND(ring->written, oldest->results);
     oldest->results = NULL;
@@ -124,7 +126,6 @@ static struct scratch *next_scratch(struct scratch_ring *ring, const struct queu
         scratch_destroy(scratch, device);
         return NULL;
     }
-    scratch->used_command_buffers = 0;
     return scratch;
 }
 
@@ -132,6 +133,12 @@ static bool is_full(const struct scratch *scratch, size_t stamps)
 {
     return scratch->used_command_buffers >= COMMAND_BUFFERS_PER_FENCE ||
            (scratch->results && scratch->results->capacity - scratch->results->used < stamps);
+}
+
+bool scratch_ring_is_backlogged(const struct scratch_ring *ring, const struct device *device)
+{
+    return ring->retired_command_buffers >= SCRATCH_MAX_COMMAND_BUFFERS &&
+           device->vk.GetFenceStatus(device->handle, ring->retired->fence) != VK_SUCCESS;
 }
 
 struct scratch *scratch_ring_reserve(struct scratch_ring *ring, struct queue *queue, size_t stamps,
@@ -142,6 +149,7 @@ struct scratch *scratch_ring_reserve(struct scratch_ring *ring, struct queue *qu
         if (device->vk.QueueSubmit(queue->handle, 0, NULL, ring->current->fence) != VK_SUCCESS)
             return NULL;
         DL_APPEND(ring->retired, ring->current);
+        ring->retired_command_buffers += ring->current->used_command_buffers;
         ring->current = NULL;
     }
     if (!ring->current && !(ring->current = next_scratch(ring, queue)))
@@ -173,6 +181,8 @@ void scratch_ring_finish(struct scratch_ring *ring, struct device *device)
 
 VkCommandBuffer scratch_begin_commands(struct scratch *scratch, struct device *device)
 {
+    if (scratch->used_command_buffers == SCRATCH_MAX_COMMAND_BUFFERS)
+        return VK_NULL_HANDLE;
     if (scratch->used_command_buffers == scratch->command_buffers.count) {
         VkCommandBuffer *added = ARRAY_PUSH(&scratch->command_buffers);
         if (!added)

@@ -27,9 +27,15 @@ struct scratch {
 struct scratch_ring {
     struct scratch *current;
     struct scratch *retired;
+    size_t retired_command_buffers;
     struct result_buffer *written; /* the GPU has done with these */
 };
 
+/* A driver maps memory for each command buffer, and a process may have only 65,530 mappings. */
+#define SCRATCH_MAX_COMMAND_BUFFERS 2048
+
+/* Whether so many command buffers await the GPU that no more may be added. */
+bool scratch_ring_is_backlogged(const struct scratch_ring *ring, const struct device *device);
 /* Gives the scratch for one submission, with `stamps` zeroed results at `*first_stamp`. NULL when
  * out of memory. It may submit a fence to the queue. */
 struct scratch *scratch_ring_reserve(struct scratch_ring *ring, struct queue *queue, size_t stamps,
@@ -37,5 +43,6 @@ struct scratch *scratch_ring_reserve(struct scratch_ring *ring, struct queue *qu
 /* The queue must be idle. */
 void scratch_ring_finish(struct scratch_ring *ring, struct device *device);
 
-/* Gives a command buffer in the recording state, or null. */
+/* Gives a command buffer in the recording state. Null when out of memory, or when one submission
+ * needs more than SCRATCH_MAX_COMMAND_BUFFERS. */
 VkCommandBuffer scratch_begin_commands(struct scratch *scratch, struct device *device);

@@ -1,19 +1,44 @@
 /* SPDX-License-Identifier: MIT */
 #include "spans.h"
 
+#include <xxhash.h>
+
 #include "objects/self_dependency.h"
 #include "settings/settings.h"
+
+/* A timestamp in this many commands costs an NVIDIA GPU about 2% on the smallest real kernels. */
+#define DEFAULT_SAMPLING_INTERVAL 24
 
 static struct span_state *span_of(const struct recording *recording)
 {
     return &queries_of(recording)->span;
 }
 
+static bool is_sampled(const struct recording *recording)
+{
+    return recording->device->settings->timing == TIMING_SAMPLED;
+}
+
+static bool ends_spans_at_shaders(const struct recording *recording)
+{
+    return recording->device->settings->granularity == GRANULARITY_SHADER && !is_sampled(recording);
+}
+
+/* The choice must be random: a fixed stride would always join the same commands. */
+static bool takes_sample(const struct recording *recording)
+{
+    uint64_t interval = recording->device->settings->interval,
+             *random = &span_of(recording)->random;
+    *random = XXH3_64bits(random, sizeof(*random));
+    return *random % (interval > 1 ? interval : DEFAULT_SAMPLING_INTERVAL) == 0;
+}
+
 /* A span then takes in barriers, and its pass's loads, stores and resolves. */
 static bool times_whole_passes(const struct recording *recording)
 {
     const struct settings *settings = recording->device->settings;
-    return settings->granularity >= GRANULARITY_PASS && settings->timing == TIMING_SUBMITTED;
+    return is_sampled(recording) ||
+           (settings->granularity >= GRANULARITY_PASS && settings->timing == TIMING_SUBMITTED);
 }
 
 /* Lavapipe reads the clock when it next rasterises, so in the middle of the following draw or after
@@ -91,14 +116,14 @@ static bool isolate(struct recording *recording)
     return true;
 }
 
-/* Whether the next command, if it is like the last, is certain to end up in the same row. */
+/* Whether the span can stay open after a command. before_work() may still end it. */
 static bool may_continue(const struct recording *recording)
 {
     const struct settings *settings = recording->device->settings;
     const struct span_state *span = span_of(recording);
     if (settings->timing == TIMING_ISOLATED)
         return false;
-    if (settings->granularity != GRANULARITY_DRAW)
+    if (settings->granularity != GRANULARITY_DRAW || is_sampled(recording))
         return true;
     /* An interval counts from the primary's first command. */
     return settings->interval > 1 && !recording->is_secondary && !span->has_secondaries &&
@@ -108,9 +133,10 @@ static bool may_continue(const struct recording *recording)
 static void before_work(struct recording *recording, struct command *command)
 {
     struct span_state *span = span_of(recording);
-    if (recording->device->settings->granularity == GRANULARITY_SHADER &&
-        command->kind != span->last_work)
+    if ((ends_spans_at_shaders(recording) && command->kind != span->last_work) ||
+        (is_sampled(recording) && takes_sample(recording)))
         close_span(recording);
+    queries_of(recording)->has_dispatches |= command->kind == COMMAND_KIND_DISPATCH;
     span->last_work = command->kind;
     span->work_count++;
     if (span->is_open) {
@@ -146,7 +172,7 @@ void spans_before(struct recording *recording, struct command *command)
         interrupt(recording, false);
         span->has_secondaries = true;
         if (command->secondary)
-            queries_note_secondary(recording, command->secondary);
+            queries_note_secondary(recording, command);
         return;
     }
     if (!queries_are_written(queries_of(recording)) || !recording_takes_probes(recording))
@@ -154,7 +180,7 @@ void spans_before(struct recording *recording, struct command *command)
 
     switch (command->kind) {
     case COMMAND_KIND_BIND:
-        if (recording->device->settings->granularity == GRANULARITY_SHADER)
+        if (ends_spans_at_shaders(recording))
             close_span(recording);
         break;
     case COMMAND_KIND_BARRIER:

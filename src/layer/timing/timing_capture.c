@@ -5,19 +5,22 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/param.h>
 #include <utlist.h>
 
 #include "readback.h"
-#include "row_file.h"
 #include "stable_clocks.h"
 #include "timing_device.h"
+#include "timing_output.h"
 #include "util/clock.h"
 
-#define FIRST_POLL_NS 100000
-#define LAST_POLL_NS 4000000
+#define FIRST_POLL_NS 500000L
+#define LAST_POLL_NS 4000000L
 /* How long a program that is ending waits for one more submission to finish. */
 #define EXIT_TIMEOUT_NS (2 * NS_PER_SECOND)
+/* A short capture is calibrated as it stops, which disturbs none of its frames. A long one may
+ * never stop in good order, so it is also calibrated on the way, at intervals that double. */
+#define FIRST_CALIBRATION_INTERVAL_NS (250 * NS_PER_MS)
 
 struct timing_capture {
     struct capture *capture;
@@ -25,140 +28,100 @@ struct timing_capture {
     uint64_t start_ns;
     struct stable_clocks clocks;
     struct error clocks_error;
-    atomic_size_t posted_count; /* readbacks that the worker has yet to run */
+    atomic_size_t posted_count; /* tasks that the worker has yet to run */
 
     /* Under the device's lock until the stop, and then the worker thread's. */
     struct readback *held; /* while the capture is tentative */
     bool is_skipping;
-    uint64_t skipped_count; /* submissions that have no rows of their own */
+    uint64_t skipped_count;       /* submissions that have no rows of their own */
+    struct queue *dispatch_queue; /* the last whose dispatches were timed */
+    uint64_t next_calibration_ns, calibration_interval_ns;
 
     /* The worker thread's. */
-    struct row_file *file;
-    struct row_builder builder;
+    struct timing_output *output;
     bool has_timed_out;
 
     /* Under the device's lock: that of each queue's `command_labels` when a readback noted them. */
     uint64_t label_versions[];
 };
 
-static int out_of_memory(struct capture *capture)
-{
-    capture->outcome = CAPTURE_FAILED;
-    return error_set(&capture->error, -ENOMEM, "out of memory");
-}
+struct calibration_task {
+    struct worker_task task;
+    struct timing_capture *timing;
+    struct calibration_run *run;
+};
 
-/* The file gets its real name at once, so that a program which is killed leaves it behind. */
-static void open_file(struct timing_capture *timing)
+static bool ensure_output(struct timing_capture *timing)
 {
-    struct capture *capture = timing->capture;
-    const struct device *device = capture->device;
-    if (capture_open_output(capture) < 0)
-        return;
-
-    struct gpu_clock clock;
-    gpu_clock_init(&clock, device->properties.limits.timestampPeriod, timing->start_ns);
-    struct row_file *file = malloc(sizeof(*file));
-    if (!file || !row_builder_init(&timing->builder, device->settings, device->queue_count, &clock,
-                                   &file->sink)) {
-        free(file);
-        out_of_memory(capture);
-        return;
-    }
-    timing->file = file;
-    row_file_init(file, capture->output.file);
-    if (row_file_flush(file) < 0)
-        capture_write_failed(capture, file->status);
-    else
-        capture_publish(capture);
-}
-
-static bool ensure_file(struct timing_capture *timing)
-{
-    if (!timing->file && timing->capture->outcome != CAPTURE_FAILED)
-        open_file(timing);
+    if (!timing->output && timing->capture->outcome != CAPTURE_FAILED)
+        timing->output = timing_output_open(timing->capture, timing->start_ns);
     return timing->capture->outcome != CAPTURE_FAILED;
 }
 
-static void flush_file(struct timing_capture *timing)
+struct polling {
+    long pause_ns;
+    uint64_t deadline_ns;
+};
+
+/* Sleeps before the next look at the GPU. False if it is time to give up. While the program runs
+ * there is no limit: a submission may wait for a semaphore for any time. */
+static bool pause_polling(struct timing_capture *timing, struct polling *polling)
 {
-    if (row_file_flush(timing->file) < 0 && timing->capture->outcome != CAPTURE_FAILED)
-        capture_write_failed(timing->capture, timing->file->status);
+    if (polling->deadline_ns == 0 && worker_is_stopping(&timing->capture->device->worker))
+        polling->deadline_ns = monotonic_ns() + EXIT_TIMEOUT_NS;
+    timing->has_timed_out |= polling->deadline_ns != 0 && monotonic_ns() > polling->deadline_ns;
+    if (timing->has_timed_out)
+        return false;
+    if (timing->output)
+        timing_output_flush(timing->output);
+    polling->pause_ns = MIN(MAX(2 * polling->pause_ns, FIRST_POLL_NS), LAST_POLL_NS);
+    nanosleep(&(struct timespec){.tv_nsec = polling->pause_ns}, NULL);
+    return true;
 }
 
-/* While the program runs there is no limit: a submission may wait for a semaphore for any time. */
-static void await_readback(struct timing_capture *timing, const struct readback *readback)
+/* With nothing left to do the worker stays a moment, so that the program's next submission does
+ * not have to wake it with a system call. */
+static void end_task(struct timing_capture *timing)
 {
-    uint64_t deadline_ns = UINT64_MAX;
-    long poll_ns = FIRST_POLL_NS;
-    while (!timing->has_timed_out && readback_is_pending(readback)) {
-        flush_file(timing);
-        nanosleep(&(struct timespec){.tv_nsec = poll_ns}, NULL);
-        poll_ns = poll_ns < LAST_POLL_NS / 2 ? poll_ns * 2 : LAST_POLL_NS;
-        if (deadline_ns == UINT64_MAX && worker_is_stopping(&timing->capture->device->worker))
-            deadline_ns = monotonic_ns() + EXIT_TIMEOUT_NS;
-        timing->has_timed_out = monotonic_ns() > deadline_ns;
-    }
+    if (atomic_fetch_sub(&timing->posted_count, 1) == 1)
+        pause_polling(timing, &(struct polling){0});
 }
 
 static void run_readback(struct worker_task *task)
 {
     struct readback *readback = CONTAINER_OF(task, struct readback, task);
     struct timing_capture *timing = readback->owner;
-    if (ensure_file(timing)) {
-        await_readback(timing, readback);
-        if (!row_builder_add(&timing->builder, readback_conclude(readback)))
-            out_of_memory(timing->capture);
+    if (ensure_output(timing)) {
+        struct polling polling = {0};
+        bool has_finished;
+        while (!(has_finished = readback_poll(readback)) && pause_polling(timing, &polling))
+            continue;
+        timing_output_add(timing->output, readback_conclude(readback, has_finished));
     }
     readback_destroy(readback);
-    if (atomic_fetch_sub(&timing->posted_count, 1) == 1 && timing->file)
-        flush_file(timing);
+    end_task(timing);
 }
 
-/* What a timestamp between two commands does on this GPU, if the user should know. */
-static const char *timestamp_caveat(const struct device *device)
+static void run_calibration(struct worker_task *task)
 {
-    switch (device->properties.vendorID) {
-    case 0x10de: /* NVIDIA */
-        return device->settings->timing == TIMING_SUBMITTED
-                   ? "this GPU waits at each timestamp, so dispatches did not overlap"
-                   : NULL;
-    case 0x1010: /* Imagination */
-    case 0x106b: /* Apple */
-    case 0x13b5: /* Arm */
-    case 0x14e4: /* Broadcom */
-    case 0x5143: /* Qualcomm */
-        return "this GPU draws a pass tile by tile, so single draws' times mean little";
-    default:
-        return NULL;
-    }
+    struct calibration_task *calibration = CONTAINER_OF(task, struct calibration_task, task);
+    struct timing_capture *timing = calibration->timing;
+    struct polling polling = {0};
+    while (calibration_is_pending(calibration->run) && pause_polling(timing, &polling))
+        continue;
+    calibration_conclude(calibration->run,
+                         ensure_output(timing) ? &timing->capture->context : NULL);
+    free(calibration);
+    end_task(timing);
 }
 
-static void note_results(const struct timing_capture *timing)
+static void note_circumstances(const struct timing_capture *timing)
 {
     struct capture *capture = timing->capture;
     const struct settings *settings = capture->device->settings;
-    uint64_t rows = timing->file->row_count;
-    capture_note(capture, "%" PRIu64 " row%s, timed %s", rows, plural(rows),
-                 settings->timing == TIMING_ISOLATED ? "in isolation" : "as submitted");
-    uint64_t unisolated = timing->builder.unisolated_count;
-    if (settings->timing == TIMING_ISOLATED && unisolated > 0)
-        capture_note(capture,
-                     "%" PRIu64
-                     " command%s timed as submitted, in passes where this driver allows no barrier",
-                     unisolated, plural(unisolated));
-
-    for (enum gap gap = GAP_NONE + 1; gap < GAP_KINDS; gap++) {
-        uint64_t count = timing->builder.gap_counts[gap];
-        if (count > 0)
-            capture_note(capture, "%" PRIu64 " gap%s: %s", count, plural(count),
-                         gap_texts[gap].explanation);
-    }
     if (timing->skipped_count > 0)
         capture_note(capture, "%" PRIu64 " submission%s not measured", timing->skipped_count,
                      plural(timing->skipped_count));
-    const char *caveat = timestamp_caveat(capture->device);
-    if (caveat && settings->granularity < GRANULARITY_PASS)
-        capture_note(capture, "%s (--granularity pass avoids that)", caveat);
     if (timing->clocks.winsys)
         capture_note(capture, "at %s clocks", pstate_name(timing->clocks.pstate));
     else if (settings->pstate_given)
@@ -174,14 +137,12 @@ static void run_finish(struct worker_task *task)
         readback_destroy(readback);
 
     if (!capture->tentative)
-        ensure_file(timing);
-    if (timing->file) {
-        row_builder_finish(&timing->builder);
-        flush_file(timing);
-        note_results(timing);
+        ensure_output(timing);
+    if (timing->output) {
+        timing_output_close(timing->output);
+        note_circumstances(timing);
     }
     stable_clocks_release(&timing->clocks, &capture->notes);
-    free(timing->file);
     free(timing);
     capture_finish(capture);
 }
@@ -191,15 +152,27 @@ int timing_capture_start(struct capture *capture, struct queue *queue)
     (void)queue;
     struct timing_capture *timing =
         calloc(1, sizeof(*timing) + capture->device->queue_count * sizeof(*timing->label_versions));
-    if (!timing)
-        return out_of_memory(capture);
+    if (!timing) {
+        capture->outcome = CAPTURE_FAILED;
+        return error_set(&capture->error, -ENOMEM, "out of memory");
+    }
     timing->capture = capture;
     timing->finish_task.run = run_finish;
     timing->start_ns = monotonic_ns();
+    /* A capture of a whole run may end at once, in exit(), and its start is slow anyway. */
+    timing->calibration_interval_ns = FIRST_CALIBRATION_INTERVAL_NS;
+    timing->next_calibration_ns =
+        timing->start_ns + (capture->first == 0 ? 0 : FIRST_CALIBRATION_INTERVAL_NS);
     if (capture->device->settings->pstate_given)
         stable_clocks_acquire(&timing->clocks, capture->device, &timing->clocks_error);
     capture->backend_data = timing;
     return 0;
+}
+
+static void post(struct timing_capture *timing, struct worker_task *task)
+{
+    atomic_fetch_add(&timing->posted_count, 1);
+    worker_post(&timing->capture->device->worker, task);
 }
 
 static void post_held_readbacks(struct timing_capture *timing)
@@ -209,9 +182,37 @@ static void post_held_readbacks(struct timing_capture *timing)
         DL_DELETE(timing->held, readback);
         readback->owner = timing;
         readback->task.run = run_readback;
-        atomic_fetch_add(&timing->posted_count, 1);
-        worker_post(&timing->capture->device->worker, &readback->task);
+        post(timing, &readback->task);
     }
+}
+
+/* The caller holds `dispatch_queue`. */
+static void calibrate(struct timing_capture *timing)
+{
+    struct calibration *calibration = &timing_device_of(timing->capture->device)->calibration;
+    struct calibration_task *task = timing->capture->tentative ? NULL : malloc(sizeof(*task));
+    if (!task)
+        return;
+    *task = (struct calibration_task){
+        .task.run = run_calibration,
+        .timing = timing,
+        .run = calibration_submit(calibration, timing->dispatch_queue),
+    };
+    if (task->run)
+        post(timing, &task->task);
+    else
+        free(task);
+}
+
+static void note_dispatches(struct timing_capture *timing, struct queue *queue)
+{
+    timing->dispatch_queue = queue;
+    uint64_t now_ns = monotonic_ns();
+    if (now_ns < timing->next_calibration_ns)
+        return;
+    calibrate(timing);
+    timing->next_calibration_ns = now_ns + timing->calibration_interval_ns;
+    timing->calibration_interval_ns *= 2;
 }
 
 VkResult timing_capture_submit(struct capture *capture, struct submission *submission)
@@ -221,7 +222,7 @@ VkResult timing_capture_submit(struct capture *capture, struct submission *submi
     VkResult result;
 
     /* The program is never made to wait. One row marks each stretch that goes unmeasured. */
-    bool skips = readbacks_are_backlogged(capture->device);
+    bool skips = readbacks_are_backlogged(submission);
     if (skips) {
         if (!timing->is_skipping)
             readback = readback_create_gap(submission, GAP_BACKLOG);
@@ -232,6 +233,7 @@ VkResult timing_capture_submit(struct capture *capture, struct submission *submi
     timing->is_skipping = skips;
     timing->skipped_count += skips || !readback;
 
+    bool has_dispatches = readback && readback->has_dispatches;
     if (readback) {
         /* The logs alone would miss what happened before the capture, and in its gaps. */
         uint64_t *noted = &timing->label_versions[queue_number(submission->queue)];
@@ -241,12 +243,27 @@ VkResult timing_capture_submit(struct capture *capture, struct submission *submi
         DL_APPEND(timing->held, readback);
     }
     post_held_readbacks(timing);
+    if (has_dispatches && calibration_applies(capture->device))
+        note_dispatches(timing, submission->queue);
     return result;
 }
 
-void timing_capture_stop(struct capture *capture)
+void timing_capture_stop_at_exit(struct capture *capture)
 {
     struct timing_capture *timing = capture->backend_data;
     post_held_readbacks(timing);
-    worker_post(&capture->device->worker, &timing->finish_task);
+    post(timing, &timing->finish_task);
+}
+
+void timing_capture_stop(struct capture *capture, struct queue *queue)
+{
+    struct timing_capture *timing = capture->backend_data;
+    struct queue *wanted = timing->dispatch_queue;
+    post_held_readbacks(timing);
+    if (wanted && (wanted == queue || queue_try_borrow(wanted))) {
+        calibrate(timing);
+        if (wanted != queue)
+            queue_give_back(wanted);
+    }
+    post(timing, &timing->finish_task);
 }

@@ -7,5 +7,5 @@
 
 int timing_capture_start(struct capture *capture, struct queue *queue);
 VkResult timing_capture_submit(struct capture *capture, struct submission *submission);
-/* It makes no Vulkan call. */
-void timing_capture_stop(struct capture *capture);
+void timing_capture_stop(struct capture *capture, struct queue *queue);
+void timing_capture_stop_at_exit(struct capture *capture);

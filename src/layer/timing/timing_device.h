@@ -2,26 +2,31 @@
 /* The timing back end's state for one device. */
 #pragma once
 
+#include "calibration.h"
 #include "query_cache.h"
 #include "scratch.h"
 
-/* Under its queue's lock. */
 struct timing_queue {
+    /* Under the queue's lock. */
     struct scratch_ring scratch;
-    uint32_t last_serial; /* counts the submissions whose end the GPU reports */
+    uint32_t last_serial; /* counts the submissions with insertions */
+
+    /* The worker thread's: when a submission that it has since read was last seen unfinished. */
+    uint64_t busy_until_ns;
 };
 
 struct timing_device {
     struct query_cache cache;
-    /* Guards `chain_count` and what recordings note of their
-     * submissions. Taken last. */
+    struct calibration calibration;
+    _Atomic uint64_t next_seed; /* for a recording's samples */
+    /* Guards `chain_count`, and the fields of `struct queries` that say so. It is held across
+     * Vulkan calls that do not wait. No lock is taken under it. */
     pthread_mutex_t lock;
     uint64_t chain_count;
-    /* For each queue the GPU writes the serial of its last finished submission here. The worker
-     * thread thus needs no Vulkan call, and can still read results while the process exits. */
+    /* For each queue, the serial of the last submission with insertions that has finished. The GPU
+     * writes it. */
     struct host_buffer progress;
     atomic_size_t backlog_bytes; /* held by submissions that the worker has yet to read */
-    atomic_bool exiting;
     struct timing_queue queues[];
 };
 

@@ -1,0 +1,248 @@
+/* SPDX-License-Identifier: MIT */
+#include "calibration.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "settings/settings.h"
+
+#define DISPATCHES CALIBRATION_DISPATCHES
+/* Trials are without and with barriers in turn. */
+#define TRIALS 6
+#define MAX_RUNS 8
+
+/* A trial's queries. Without barriers a row starts at the end of the one before. */
+enum {
+    PLAIN_START,
+    PLAIN_END,
+    FIRST_START,
+    FIRST_END = FIRST_START + DISPATCHES,
+    QUERIES_PER_TRIAL = FIRST_END + DISPATCHES,
+};
+
+/* A recorded command buffer, with what it needs to report its results. */
+struct calibration_run {
+    struct calibration_run *next;
+    struct device *device;
+    uint32_t family;
+    atomic_bool is_in_use;
+    VkCommandPool pool;
+    VkCommandBuffer commands;
+    VkQueryPool queries;
+    VkFence fence;
+};
+
+bool calibration_applies(const struct device *device)
+{
+    const struct settings *settings = device->settings;
+    return settings->timing == TIMING_SUBMITTED && settings->granularity == GRANULARITY_DRAW &&
+           settings->interval == 1 && device->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
+}
+
+void calibration_prepare(struct calibration *calibration, const struct device *device)
+{
+    pthread_mutex_lock(&calibration->lock);
+    if (!calibration->was_tried)
+        calibration->is_ready = calibration_work_init(&calibration->work, device);
+    calibration->was_tried = true;
+    pthread_mutex_unlock(&calibration->lock);
+}
+
+static void run_destroy(struct calibration_run *run)
+{
+    const struct device *device = run->device;
+    device->vk.DestroyFence(device->handle, run->fence, NULL);
+    device->vk.DestroyQueryPool(device->handle, run->queries, NULL);
+    device->vk.DestroyCommandPool(device->handle, run->pool, NULL);
+    free(run);
+}
+
+void calibration_finish(struct calibration *calibration, const struct device *device)
+{
+    struct calibration_run *run, *next;
+    LL_FOREACH_SAFE (calibration->runs, run, next)
+        run_destroy(run);
+    if (calibration->was_tried)
+        calibration_work_finish(&calibration->work, device);
+}
+
+static bool trial_has_barriers(uint32_t trial)
+{
+    return trial % 2 == 1;
+}
+
+static void record_barrier(const struct calibration_run *run, VkPipelineStageFlags stages)
+{
+    const VkMemoryBarrier barrier = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+        .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT,
+        .dstAccessMask = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT,
+    };
+    run->device->vk.CmdPipelineBarrier(run->commands, stages, stages, 0, 1, &barrier, 0, NULL, 0,
+                                       NULL);
+}
+
+/* The timed form has its timestamps where spans.c puts them. */
+static void record_dispatches(const struct calibration_run *run,
+                              const struct calibration_work *work, uint32_t trial, bool is_timed)
+{
+    const struct device_dispatch *vk = &run->device->vk;
+    const uint32_t first = trial * QUERIES_PER_TRIAL;
+    const VkPipelineStageFlagBits top = VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT;
+    const VkPipelineStageFlagBits bottom = VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT;
+    for (uint32_t i = 0; i < DISPATCHES; i++) {
+        if (i == 0 || trial_has_barriers(trial))
+            record_barrier(run, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT);
+        calibration_work_bind(work, run->device, run->commands, i);
+        if (i == 0)
+            vk->CmdWriteTimestamp(run->commands, bottom, run->queries,
+                                  first + (is_timed ? FIRST_START : PLAIN_START));
+        else if (is_timed && trial_has_barriers(trial))
+            vk->CmdWriteTimestamp(run->commands, top, run->queries, first + FIRST_START + i);
+        vk->CmdDispatch(run->commands, 1, 1, 1);
+        if (is_timed)
+            vk->CmdWriteTimestamp(run->commands, bottom, run->queries, first + FIRST_END + i);
+    }
+    if (!is_timed)
+        vk->CmdWriteTimestamp(run->commands, bottom, run->queries, first + PLAIN_END);
+}
+
+static bool record_run(const struct calibration_run *run, const struct calibration_work *work)
+{
+    const struct device_dispatch *vk = &run->device->vk;
+    const VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
+    if (vk->BeginCommandBuffer(run->commands, &info) != VK_SUCCESS)
+        return false;
+    /* The outer barriers keep the program's work from overlapping ours. */
+    vk->CmdResetQueryPool(run->commands, run->queries, 0, TRIALS * QUERIES_PER_TRIAL);
+    record_barrier(run, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
+    for (uint32_t trial = 0; trial < TRIALS; trial++) {
+        record_dispatches(run, work, trial, false);
+        record_dispatches(run, work, trial, true);
+    }
+    record_barrier(run, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
+    return vk->EndCommandBuffer(run->commands) == VK_SUCCESS;
+}
+
+static struct calibration_run *run_create(const struct calibration_work *work,
+                                          const struct queue *queue)
+{
+    struct device *device = queue->device;
+    const struct device_dispatch *vk = &device->vk;
+    struct calibration_run *run = calloc(1, sizeof(*run));
+    if (!run)
+        return NULL;
+    run->device = device;
+    run->family = queue->family;
+
+    const VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                          .queueFamilyIndex = queue->family};
+    const VkQueryPoolCreateInfo queries = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                                           .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                           .queryCount = TRIALS * QUERIES_PER_TRIAL};
+    const VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
+    const VkAllocationCallbacks *allocator = NULL;
+    if (CREATED(run->pool, vk->CreateCommandPool(device->handle, &pool, allocator, &run->pool)) &&
+        CREATED(run->queries,
+                vk->CreateQueryPool(device->handle, &queries, allocator, &run->queries)) &&
+        CREATED(run->fence, vk->CreateFence(device->handle, &fence, allocator, &run->fence)) &&
+        device_allocate_command_buffer(device, run->pool, &run->commands) == VK_SUCCESS &&
+        record_run(run, work))
+        return run;
+    run_destroy(run);
+    return NULL;
+}
+
+static struct calibration_run *take_run(struct calibration *calibration, const struct queue *queue)
+{
+    struct calibration_run *run;
+    size_t count = 0;
+    LL_FOREACH (calibration->runs, run) {
+        if (run->family == queue->family && !run->is_in_use)
+            return run;
+        count++;
+    }
+    run = calibration->is_ready && count < MAX_RUNS ? run_create(&calibration->work, queue) : NULL;
+    if (run)
+        LL_PREPEND(calibration->runs, run);
+    return run;
+}
+
+struct calibration_run *calibration_submit(struct calibration *calibration, struct queue *queue)
+{
+    const struct device *device = queue->device;
+    calibration_prepare(calibration, device);
+    pthread_mutex_lock(&calibration->lock);
+    struct calibration_run *run = take_run(calibration, queue);
+    if (run)
+        run->is_in_use = true;
+    pthread_mutex_unlock(&calibration->lock);
+    if (!run)
+        return NULL;
+
+    const VkSubmitInfo batch = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                                .commandBufferCount = 1,
+                                .pCommandBuffers = &run->commands};
+    if (device->vk.ResetFences(device->handle, 1, &run->fence) == VK_SUCCESS &&
+        device->vk.QueueSubmit(queue->handle, 1, &batch, run->fence) == VK_SUCCESS)
+        return run;
+    run->is_in_use = false;
+    return NULL;
+}
+
+bool calibration_is_pending(const struct calibration_run *run)
+{
+    return run->device->vk.GetFenceStatus(run->device->handle, run->fence) == VK_NOT_READY;
+}
+
+static uint64_t ns_between(const struct calibration_run *run, uint64_t start, uint64_t end)
+{
+    const struct device *device = run->device;
+    uint32_t unused_bits = 64 - device->families[run->family].timestampValidBits;
+    int64_t ticks = (int64_t)((end - start) << unused_bits) >> unused_bits;
+    return ticks > 0 ? (uint64_t)((double)ticks * device->properties.limits.timestampPeriod) : 0;
+}
+
+static bool read_queries(const struct calibration_run *run, uint32_t trial, uint32_t first,
+                         uint32_t count, uint64_t *ticks)
+{
+    return run->device->vk.GetQueryPoolResults(
+               run->device->handle, run->queries, trial * QUERIES_PER_TRIAL + first, count,
+               count * sizeof(*ticks), &ticks[first], sizeof(*ticks),
+               VK_QUERY_RESULT_64_BIT) == VK_SUCCESS;
+}
+
+static void write_trial(const struct calibration_run *run, uint32_t trial,
+                        struct context_writer *context)
+{
+    const bool has_barriers = trial_has_barriers(trial);
+    uint64_t ticks[QUERIES_PER_TRIAL];
+    if (!read_queries(run, trial, 0, has_barriers ? FIRST_END : FIRST_START + 1, ticks) ||
+        !read_queries(run, trial, FIRST_END, DISPATCHES, ticks))
+        return;
+
+    uint64_t time_ns = 0, idle_ns = 0, previous_end = ticks[FIRST_START];
+    for (uint32_t i = 0; i < DISPATCHES; i++) {
+        uint64_t start = has_barriers ? ticks[FIRST_START + i] : previous_end;
+        uint64_t waited_ns = ns_between(run, previous_end, start);
+        idle_ns += waited_ns;
+        time_ns += ns_between(run, waited_ns > 0 ? start : previous_end, ticks[FIRST_END + i]);
+        previous_end = ticks[FIRST_END + i];
+    }
+    context_begin_record(context, "timestamp_trial");
+    context_bool(context, "barriers", has_barriers);
+    context_uint(context, "dispatches", DISPATCHES);
+    context_uint(context, "plain_ns", ns_between(run, ticks[PLAIN_START], ticks[PLAIN_END]));
+    context_uint(context, "time_ns", time_ns);
+    context_uint(context, "idle_ns", idle_ns);
+    context_end_record(context);
+}
+
+void calibration_conclude(struct calibration_run *run, struct context_writer *context)
+{
+    if (calibration_is_pending(run))
+        return; /* and it stays in use */
+    for (uint32_t trial = 0; context && trial < TRIALS; trial++)
+        write_trial(run, trial, context);
+    run->is_in_use = false;
+}

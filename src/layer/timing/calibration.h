@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* Measures what the layer's timestamps cost a dispatch on this GPU: the same tiny dispatches run
+ * once between two timestamps, and once timed as the program's are. The reader does the rest. */
+#pragma once
+
+#include "calibration_work.h"
+#include "context/writer.h"
+
+/* A device's. */
+struct calibration {
+    /* Guards all of it. Taken under a queue's and the device's; no lock is taken under it. */
+    pthread_mutex_t lock;
+    bool was_tried, is_ready;
+    struct calibration_work work;
+    struct calibration_run *runs; /* every one that was made, to be used again */
+};
+
+/* Whether this device's rows are single commands whose timestamps have a fixed cost. */
+bool calibration_applies(const struct device *device);
+
+/* Compiles the shader, which can take tens of milliseconds, unless that has been done. */
+void calibration_prepare(struct calibration *calibration, const struct device *device);
+/* The device must be idle. */
+void calibration_finish(struct calibration *calibration, const struct device *device);
+
+/* Submits about half a millisecond of work to a queue that the caller holds, and that can
+ * dispatch. NULL if that fails, or if too many earlier runs have yet to be concluded. */
+struct calibration_run *calibration_submit(struct calibration *calibration, struct queue *queue);
+
+/* These two belong on the worker thread. */
+bool calibration_is_pending(const struct calibration_run *run);
+/* Adds the run's records, if it has finished and `context` is given, and lets go of it. */
+void calibration_conclude(struct calibration_run *run, struct context_writer *context);
