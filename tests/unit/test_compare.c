@@ -67,6 +67,12 @@ static double spiky(struct run *run, unsigned frame)
     return uniform(run) < 0.04 ? 2 + 8 * uniform(run) : 1;
 }
 
+static double seldom_very_spiky(struct run *run, unsigned frame)
+{
+    (void)frame;
+    return uniform(run) < 0.02 ? 20 : 1;
+}
+
 static double rare(struct run *run, unsigned frame)
 {
     (void)run;
@@ -162,6 +168,7 @@ static void the_gate_is_seldom_wrong(void **state)
         {"spiky", spiky, 3},
         {"rare", rare, 0},
         {"rare at random", rare_at_random, 0},
+        {"very spiky", seldom_very_spiky, 3},
         {"drifting", drifting, 4},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(workloads); i++) {

@@ -69,20 +69,25 @@ static struct moments log_moments(const struct frame_samples *samples)
     return moments;
 }
 
+/* Writes the samples' times, or zeros, at the places of their frames. */
+static void set_times(double *by_frame, const struct frame_samples *samples, bool keep)
+{
+    for (size_t i = 0; i < samples->count; i++)
+        by_frame[samples->items[i].index] = keep ? (double)samples->items[i].key : 0;
+}
+
 /* The logarithms of the ratios of the frames that have the same place in both captures. */
 static struct moments paired_moments(const struct frame_samples *before,
                                      const struct frame_samples *after, double *scratch)
 {
     struct moments moments = {0};
-    for (size_t i = 0; i < before->count; i++)
-        scratch[before->items[i].index] = (double)before->items[i].key;
+    set_times(scratch, before, true);
     for (size_t i = 0; before->frames == after->frames && i < after->count; i++) {
         double earlier = scratch[after->items[i].index];
         if (earlier > 0)
             add_value(&moments, log((double)after->items[i].key / earlier));
     }
-    for (size_t i = 0; i < before->count; i++)
-        scratch[before->items[i].index] = 0;
+    set_times(scratch, before, false);
     return moments;
 }
 
@@ -169,18 +174,30 @@ static struct area area_between(struct frame_samples before, struct frame_sample
     }
 }
 
+/* The cost per frame of `before`, less its chance spikes, which would make any growth look small. A
+ * frame among the slowest tenth counts only as far as the same frame of `after` is slow too. */
+static double cost_without_spikes(const struct frame_samples *before,
+                                  const struct frame_samples *after, double *scratch)
+{
+    size_t slowest = before->count / 10;
+    if (slowest == 0 || before->frames != after->frames)
+        return samples_per_frame(before);
+    double usual = (double)before->items[before->count - 1 - slowest].key, sum = 0;
+    set_times(scratch, after, true);
+    for (size_t i = 0; i < before->count; i++)
+        sum += MIN((double)before->items[i].key, MAX(usual, scratch[before->items[i].index]));
+    set_times(scratch, after, false);
+    return sum / (double)before->frames;
+}
+
 struct growth growth_confirm(const struct frame_samples *before, const struct frame_samples *after,
                              double risk, double *scratch)
 {
     struct area area = area_between(*before, *after, risk / 2);
-    double longer = growth_of_working_frames(before, after, risk / 2, scratch) - area.saved;
-    double more = area.gained - area.saved;
-
-    /* Either capture gives the cost without the growth. Spikes only add, so the lower counts. */
-    double cost = samples_per_frame(before), rest = samples_per_frame(after) - more;
-    double lower_cost = rest > 0 ? MIN(cost, rest) : cost;
-    return (struct growth){
-        .per_frame = MAX(MAX(longer, more), 0),
-        .ratio = MAX(longer > 0 ? longer / cost : 0, more > 0 ? more / lower_cost : 0),
-    };
+    double longer = growth_of_working_frames(before, after, risk / 2, scratch);
+    double growth = MAX(longer, area.gained) - area.saved;
+    if (growth <= 0)
+        return (struct growth){0};
+    return (struct growth){.per_frame = growth,
+                           .ratio = growth / cost_without_spikes(before, after, scratch)};
 }
