@@ -166,6 +166,13 @@ class Frames(reading.Case):
             hitches = self.json("report", path, *options)["hitches"]
             self.assertEqual(pick(hitches, "frame bound cause"), [(12, "gpu", expected)])
 
+    def test_clocks_that_disagree_are_not_joined(self) -> None:
+        early = {"type": "calibration", "cpu_ns": EPOCH_NS - ns(1000), "gpu_ns": 0}
+        report = self.json("report", self.capture(Frame(10, (3, 4)), more=[early]))
+        self.assertEqual(pick(report["events"], "start_us"), [(0,)])
+        self.assertEqual(pick(report["frames"], "frame_time_us bound"), [(1e4, "cpu")])
+        self.assertIn("did not keep pace", report["notes"][0])
+
     def test_calls_add_up_by_thread_and_kind(self) -> None:
         frame = Frame(10, calls=[("submit", 0, 1, 0, MAIN), ("submit", 2, 2, 0, LOADER)])
         calls = self.json("report", self.capture(frame, frame), "--by", "call")["calls"]
@@ -203,6 +210,16 @@ class Frames(reading.Case):
 
 
 class Traces(reading.Case):
+    def test_a_submit_lies_around_its_events(self) -> None:
+        script = "begin=once compute dispatch=5000*3 end submit wait"
+        command = [harness.program("vkscript"), *script.split()]
+        (path,) = self.run_on(radv(25, "navi21"), command, settings={"submit": 0}).files()
+        report = self.json("report", path)
+        (submit,) = (e for e in report["queue_events"] if e["type"] == "submit")
+        self.assertLess(submit["called_us"], submit["start_us"])
+        for event in report["events"]:
+            self.assertTrue(0 <= event["start_us"] - submit["start_us"] <= submit["time_us"], event)
+
     def test_a_trace_has_frames_queue_events_and_passes(self) -> None:
         script = "repeat=9 begin=once pass bind draw*2 endpass compute dispatch end submit wait"
         command = [harness.program("vkscript"), *script.split(), "present", "done"]
@@ -227,9 +244,9 @@ class Traces(reading.Case):
         self.assertIsNone(times[5])
         self.assertGreater(times[6], 0)
         self.assertEqual(len(presents), 3)
-        for start, frame in dispatches:
-            submit = next(e for e in queue_events if e["frame"] == frame)
-            self.assertLessEqual(submit["start_us"], start)
+        self.assertAlmostEqual(times[7], presents[2] - presents[1], delta=50 + times[7] / 50)
+        submits = [e for e in queue_events if e["type"] == "submit"]
+        self.assertEqual({submit["frame"] for submit in submits}, {5, 6, 7})
 
         # The first command buffer has the id 2.
         run = {"pass": 1, "renderpass": 1, "command_buffer": 2, "first_event": 0, "event_count": 2}

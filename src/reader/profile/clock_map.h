@@ -18,6 +18,9 @@ struct clock_map {
 
 /* Ignores a point that is not later than the last. False when out of memory. */
 bool clock_map_add(struct clock_map *map, int64_t cpu_ns, int64_t ticks);
+/* Whether both clocks ran at the same rate between the points, but for drift and the points' error.
+ */
+bool clock_map_is_steady(const struct clock_map *map);
 /* The map has a point. */
 int64_t clock_map_time(const struct clock_map *map, int64_t cpu_ns);
 int64_t clock_map_duration(const struct clock_map *map, int64_t ns);

@@ -66,9 +66,16 @@ static bool map_clock(struct profile *profile, const struct range_list *wanted,
     if (!(profile->trace ? trace_map_clock(profile, map) : map_timing_clock(profile, map)))
         return false;
     const struct context_frame *first = first_frame(records, wanted);
-    profile->cpu.is_calibrated = map->count > 0;
-    if (!profile->cpu.is_calibrated)
-        return clock_map_add(map, first ? first->start_ns : 0, 0);
+    profile->cpu.is_calibrated = map->count > 0 && clock_map_is_steady(map);
+    if (!profile->cpu.is_calibrated) {
+        bool disagree = map->count > 0;
+        map->count = 0;
+        return clock_map_add(map, first ? first->start_ns : trace_first_call_ns(profile), 0) &&
+               (!disagree ||
+                notes_add(&profile->notes, &(struct error){0},
+                          "the GPU's clock did not keep pace with the CPU's, so frames "
+                          "and calls are not on the events' time line") == 0);
+    }
 
     int64_t lead = first ? MAX(-clock_map_time(map, first->start_ns), 0) : 0;
     delay_gpu_times(profile, lead);

@@ -136,6 +136,14 @@ bool trace_map_clock(const struct profile *profile, struct clock_map *map)
     return done;
 }
 
+int64_t trace_first_call_ns(const struct profile *profile)
+{
+    const struct rgp_file *file = container_of(profile);
+    return file->queue_events.count > 0 && file->cpu.timestamp_hz
+               ? cpu_ns_of(file, file->queue_events.items[0].cpu_time)
+               : 0;
+}
+
 static const char *queue_type_of(const struct rgp_file *file, uint32_t queue)
 {
     uint8_t type = queue < file->queues.count ? file->queues.items[queue].queue_type : 0;

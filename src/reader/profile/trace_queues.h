@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What a trace's queue events say of its frames and clocks. All return false when out of memory. */
+/* What a trace's queue events say of its frames and clocks. False means out of memory. */
 #pragma once
 
 #include "clock_map.h"
@@ -10,5 +10,8 @@ bool trace_find_frames(struct profile *profile);
 
 /* Adds a point for each command buffer whose start is both in the tokens and in a queue event. */
 bool trace_map_clock(const struct profile *profile, struct clock_map *map);
+
+/* When the first queue event was called, in nanoseconds of the CPU's clock; 0 if there is none. */
+int64_t trace_first_call_ns(const struct profile *profile);
 
 bool trace_add_queue_events(struct profile *profile, const struct clock_map *map);
