@@ -4,6 +4,7 @@ util_dep = declare_dependency(
   link_with: static_library(
     'util',
     'array.c',
+    'bounded_lock.c',
     'descriptor.c',
     'duration.c',
     'handle_map.c',

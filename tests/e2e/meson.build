@@ -30,6 +30,7 @@ e2e_tests = [
   'install',
   'live',
   'manual',
+  'valid_programs',
   'wrapper',
   'vgpu',
   'vkscript',

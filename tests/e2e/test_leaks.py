@@ -20,7 +20,10 @@ WORDS = """repeat=2 device repeat=5
 
 
 class Leaks(harness.Case):
-    def assert_no_leak(self, gpu: Gpu, mode: str, vgpu: Mapping[str, object] = {}) -> None:
+    def assert_no_leak(
+        self, gpu: Gpu, mode: str, vgpu: Mapping[str, object] = {}, files: int = 4, says: str = ""
+    ) -> None:
+        """Each of the two devices takes two captures."""
         result = self.launch(
             gpu,
             script(WORDS),
@@ -28,7 +31,11 @@ class Leaks(harness.Case):
             vgpu=vgpu,
             env={"ASAN_OPTIONS": "detect_leaks=1:symbolize=0"},
         ).finish(status=None, clean=False)
-        self.assertRegex(result.stderr, "sqtt-capture: (wrote|no capture)")
+        self.assertEqual(len(result.files()), files, result.stderr)
+        if says:
+            self.assertRegex(result.stderr, says)
+        else:
+            self.assertNotRegex(result.stderr, "no capture|INCOMPLETE|TRUNCATED")
         self.assertNotRegex(result.stderr, "ERROR: AddressSanitizer|encountered a fatal error")
         self.assertEqual(re.findall(r"#1 .*libVkLayer_sqtt_capture.*", result.stderr), [])
 

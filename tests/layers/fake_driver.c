@@ -2,8 +2,10 @@
 /* A layer for tests that makes the driver do what none here does. One instance and device only.
  * FAKE_FAMILY_FLAGS and FAKE_FAMILY_TIMESTAMP_BITS replace those properties of queue family 1.
  * vkCreateQueryPool and vkAllocateMemory run out of memory while the folder above the working
- * directory holds a file of the function's name. */
+ * directory holds a file of the function's name. The next vkQueueSubmit after such a file appears
+ * writes to it, and blocks until it is gone. */
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/vulkan.h"
@@ -81,6 +83,20 @@ static VKAPI_ATTR void VKAPI_CALL get_families(VkPhysicalDevice physical, uint32
 FALLIBLE(vkCreateQueryPool, VkQueryPoolCreateInfo, VkQueryPool *)
 FALLIBLE(vkAllocateMemory, VkMemoryAllocateInfo, VkDeviceMemory *)
 
+static PFN_vkQueueSubmit next_submit;
+
+static VKAPI_ATTR VkResult VKAPI_CALL blocking_submit(VkQueue queue, uint32_t count,
+                                                      const VkSubmitInfo *batches, VkFence fence)
+{
+    static const char gate[] = "../vkQueueSubmit";
+    struct stat status;
+    if (stat(gate, &status) == 0 && status.st_size == 0 && truncate(gate, 1) == 0) {
+        while (access(gate, F_OK) == 0)
+            usleep(10000);
+    }
+    return next_submit(queue, count, batches, fence);
+}
+
 static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL device_function(VkDevice device, const char *name)
 {
     if (!strcmp(name, "vkGetDeviceProcAddr"))
@@ -89,6 +105,10 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL device_function(VkDevice device,
         return (PFN_vkVoidFunction)fallible_vkCreateQueryPool;
     if (!strcmp(name, "vkAllocateMemory"))
         return (PFN_vkVoidFunction)fallible_vkAllocateMemory;
+    if (!strcmp(name, "vkQueueSubmit")) {
+        next_submit = (PFN_vkQueueSubmit)next_device_function(device, name);
+        return (PFN_vkVoidFunction)blocking_submit;
+    }
     return next_device_function(device, name);
 }
 

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "device_variants.h"
+
 void die(int status, const char *format, ...)
 {
     va_list arguments;
@@ -161,11 +163,7 @@ static void create_device(struct gpu *gpu)
                                                         .tessellationShader = true,
                                                         .multiDrawIndirect = true},
     };
-    CHECK(vkCreateDevice(gpu->physical_device, &info, NULL, &gpu->device));
-    for (uint32_t i = 0; i < gpu->family_count; i++) {
-        for (uint32_t j = 0; j < gpu->families[i].queueCount; j++)
-            vkGetDeviceQueue(gpu->device, i, j, &gpu->queues[i][j]);
-    }
+    variant_create_device(gpu, info);
     gpu->draw = GPU_CALL(gpu, vkCmdDraw);
     gpu->dispatch = GPU_CALL(gpu, vkCmdDispatch);
     gpu->push_constants = GPU_CALL(gpu, vkCmdPushConstants);
@@ -186,7 +184,7 @@ void gpu_finish(struct gpu *gpu)
         window_destroy(gpu, gpu->windows[i]);
     pipelines_destroy(gpu);
     resources_finish(gpu);
-    vkDestroyDevice(gpu->device, NULL);
+    variant_destroy_device(gpu);
     vkDestroyInstance(gpu->instance, NULL);
 }
 

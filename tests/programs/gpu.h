@@ -33,7 +33,8 @@ struct gpu_options {
     uint32_t extension_count;
     uint32_t device_index;
     uint32_t target_size;
-    bool is_group; /* names its GPU twice: invalid, but lavapipe does not mind */
+    const char *variant; /* NULL, or see device_variants.h */
+    bool is_group;       /* names its GPU twice: invalid, but lavapipe does not mind */
 };
 
 struct image {

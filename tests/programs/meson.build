@@ -41,6 +41,7 @@ endforeach
 vkscript_dependencies = [util_dep, vulkan_dep, dependency('xcb')]
 vkscript = executable(
   'vkscript',
+  'device_variants.c',
   'gpu.c',
   'pipelines.c',
   'resources.c',
@@ -48,6 +49,8 @@ vkscript = executable(
   'window.c',
   'words_buffers.c',
   'words_caches.c',
+  'words_device.c',
+  'words_files.c',
   'words_generated.c',
   'words_mesh.c',
   'words_memory.c',

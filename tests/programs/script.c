@@ -142,7 +142,7 @@ REGISTER_WORDS(block_words)
 static _Noreturn void print_usage(void)
 {
     puts("usage: vkscript [--device=INDEX] [--group] [--size=PIXELS] [--extension=NAME]... "
-         "WORD[=ARGUMENTS][*TIMES]...\n"
+         "[--variant=NAME] WORD[=ARGUMENTS][*TIMES]...\n"
          "The number `i` is the index of the innermost repeat, thread or *TIMES.\n"
          "The status is 77 if the device cannot run the script.\n");
     for (size_t i = 0; i < known_word_count; i++)
@@ -178,6 +178,8 @@ static void parse_option(struct gpu_options *options, const char *argument)
         options->device_index = (uint32_t)strtoul(value + 1, NULL, 10);
     else if (!strcmp(argument, "--group"))
         options->is_group = true;
+    else if (!strncmp(argument, "--variant=", strlen("--variant=")))
+        options->variant = value + 1;
     else if (!strncmp(argument, "--size=", strlen("--size=")))
         options->target_size = (uint32_t)strtoul(value + 1, NULL, 10);
     else if (!strncmp(argument, "--extension=", strlen("--extension=")))

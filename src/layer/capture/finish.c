@@ -26,6 +26,11 @@ static void note_circumstances(struct session_capture *current)
                          ? ""
                          : ", and this is a later one (--mode timing keeps the slow frame itself)");
     }
+    if (current->missed_submits)
+        capture_note(capture,
+                     "INCOMPLETE: %" PRIu64
+                     " submit%s went by while another was waiting in the driver",
+                     current->missed_submits, plural(current->missed_submits));
     if (current->ended_early)
         capture_note(capture, "the program ended during the capture");
 }

@@ -22,7 +22,8 @@ struct session_capture {
     struct request request;
     enum frame_source frame_source;
     uint64_t slow_frame, slow_frame_ns; /* for TRIGGER_SLOW_FRAME */
-    bool ended_early;                   /* the program ended inside the range */
+    uint64_t missed_submits; /* that went by while another thread was stuck in the driver */
+    bool ended_early;        /* the program ended inside the range */
 };
 
 /* NULL when out of memory. capture_finish() frees it. */

@@ -92,7 +92,7 @@ static VkResult create_shared_buffer(struct device *device, VkDeviceSize size, V
         .queueFamilyIndexCount = family_count,
         .pQueueFamilyIndices = families,
     };
-    return device->vk.CreateBuffer(device->handle, &info, NULL, buffer);
+    return device->vk.CreateBuffer(device->handle, &info, device->own_allocator, buffer);
 }
 
 VkResult host_buffer_create(struct device *device, VkDeviceSize size, struct host_buffer *buffer)
@@ -113,7 +113,7 @@ VkResult host_buffer_create(struct device *device, VkDeviceSize size, struct hos
         .memoryTypeIndex = host_memory_type(device, needs.memoryTypeBits),
     };
     VkDeviceMemory memory;
-    result = vk->AllocateMemory(device->handle, &info, NULL, &memory);
+    result = vk->AllocateMemory(device->handle, &info, device->own_allocator, &memory);
     if (result == VK_SUCCESS) {
         buffer->memory = memory;
         result = vk->BindBufferMemory(device->handle, handle, memory, 0);
@@ -127,7 +127,7 @@ VkResult host_buffer_create(struct device *device, VkDeviceSize size, struct hos
 
 void host_buffer_destroy(struct device *device, struct host_buffer *buffer)
 {
-    device->vk.DestroyBuffer(device->handle, buffer->handle, NULL);
-    device->vk.FreeMemory(device->handle, buffer->memory, NULL);
+    device->vk.DestroyBuffer(device->handle, buffer->handle, device->own_allocator);
+    device->vk.FreeMemory(device->handle, buffer->memory, device->own_allocator);
     *buffer = (struct host_buffer){0};
 }

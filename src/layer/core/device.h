@@ -1,15 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* The layer's state for instances, devices and queues.
- * Locks are taken in this order: queue, list of open sessions, device, requests. */
+/* The layer's state for instances and devices. */
 #pragma once
 
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "added_extensions.h"
 #include "chain_edit.h"
 #include "dispatch.h"
-#include "label_stack.h"
-#include "object_name.h"
+#include "queue.h"
 #include "util/handle_map.h"
 #include "worker.h"
 
@@ -18,24 +17,23 @@ struct settings;
 struct instance {
     VkInstance handle;
     uint32_t api_version; /* the program's */
+    bool has_allocator;
     struct instance_dispatch vk;
 };
 
-struct queue {
-    struct device *device;
-    VkQueue handle;
-    uint32_t family, index;
-    VkQueueFlags flags;
-    /* Held around every call on the queue, so that a back end can borrow it. */
-    pthread_mutex_t lock;
-    struct label_stack labels;            /* queue labels; under `lock`, as are the next two */
-    struct label_stack command_labels;    /* that earlier submissions' command buffers left open */
-    struct label_change submitted_labels; /* of the submission under way */
-    struct object_name name;
+/* The functions whose structures can hold a VkFrameBoundaryEXT. */
+#define FRAME_BOUNDARY_FUNCTIONS(X)                                                                \
+    X(QueueSubmit) X(QueueSubmit2) X(QueueSubmit2KHR) X(QueueBindSparse) X(QueuePresentKHR)
+
+struct frame_boundary_dispatch {
+#define X(name) PFN_vk##name name;
+    FRAME_BOUNDARY_FUNCTIONS(X)
+#undef X
 };
 
 /* What the back end has made possible beyond what the program asked for. */
 struct device_additions {
+    struct added_extensions extensions;
     bool host_query_reset;
     bool rendering_barriers;      /* inside dynamic rendering */
     bool self_dependencies;       /* see self_dependency.h */
@@ -54,6 +52,10 @@ struct device {
     uint32_t queue_count; /* every queue that the program asked for; none during device_prepare */
     struct queue *queues;
     PFN_vkSetDeviceLoaderData set_loader_data;
+    /* For every object of the layer's own; see own_allocator.h. NULL if the program has none. */
+    const VkAllocationCallbacks *own_allocator;
+    /* Where `vk` holds a filter (hooks/frame_boundary.h), the next layer's function; else NULL. */
+    struct frame_boundary_dispatch unfiltered;
 
     const struct settings *settings;
     const struct backend *backend; /* NULL: the layer is passive on this device */
@@ -73,7 +75,8 @@ struct device {
 /* What device_prepare may add to the program's vkCreateDevice. */
 struct device_request {
     const VkDeviceCreateInfo *info;
-    const char *extensions[4]; /* those that the program enables too are dropped */
+    /* List their commands in added_extensions.c. Those that the program enables are dropped. */
+    const char *extensions[MAX_ADDED_EXTENSIONS];
     uint32_t extension_count;
     struct chain_edit chain; /* of features */
 };
@@ -98,14 +101,3 @@ struct host_buffer {
 /* It is a transfer source and destination, for all of the device's queues. */
 VkResult host_buffer_create(struct device *device, VkDeviceSize size, struct host_buffer *buffer);
 void host_buffer_destroy(struct device *device, struct host_buffer *buffer);
-
-/* For use of a queue other than the one that a back end was called with. It never waits. */
-static inline bool queue_try_borrow(struct queue *queue)
-{
-    return pthread_mutex_trylock(&queue->lock) == 0;
-}
-
-static inline void queue_give_back(struct queue *queue)
-{
-    pthread_mutex_unlock(&queue->lock);
-}

@@ -42,8 +42,7 @@ bool submission_batch_takes_insertions(const struct submission *submission, uint
         if (group->pCommandBufferDeviceMasks[i] != FIRST_DEVICE)
             return false;
     }
-    const void *chain = submission_batch_chain(submission, batch);
-    return chain_edit_find(&(struct chain_edit){.head = &chain}, group->sType) != NULL;
+    return true;
 }
 
 VkResult submission_forward(const struct submission *submission)
@@ -125,24 +124,28 @@ static bool forward_copy(const struct submission *copy, VkSubmitInfo *batches, V
         return true;
     }
 
-    struct chain_edit *edits = calloc(groups, sizeof(*edits)), *edit = edits;
+    struct chain_edit edit = {0};
     uint32_t *masks = reallocarray(NULL, mask_count, sizeof(*masks));
-    bool has_memory = edits && masks;
+    bool has_memory = masks != NULL;
     if (has_memory) {
         for (size_t i = 0; i < mask_count; i++)
             masks[i] = FIRST_DEVICE;
-        for (uint32_t i = 0; i < copy->batch_count; i++) {
+        for (uint32_t i = 0; has_memory && i < copy->batch_count; i++) {
             if (!needs_more_masks(copy, i))
                 continue;
-            edit->head = &batches[i].pNext;
+            edit.head = &batches[i].pNext;
             VkDeviceGroupSubmitInfo *group =
-                chain_edit_find(edit++, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO);
-            group->commandBufferCount = batches[i].commandBufferCount;
-            group->pCommandBufferDeviceMasks = masks;
+                chain_edit_find(&edit, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO);
+            has_memory = group != NULL;
+            if (group) {
+                group->commandBufferCount = batches[i].commandBufferCount;
+                group->pCommandBufferDeviceMasks = masks;
+            }
         }
-        *result = submission_forward(copy);
     }
-    free(edits);
+    if (has_memory)
+        *result = submission_forward(copy);
+    chain_edit_finish(&edit);
     free(masks);
     return has_memory;
 }

@@ -3,40 +3,54 @@
 
 #include <utlist.h>
 
+#include "util/clock.h"
 #include "util/thread.h"
+
+#define STOP_POLL_NS 500000
+/* For a task that polls, and so never seems stuck. */
+#define STOP_LIMIT_NS (300 * NS_PER_SECOND)
 
 void worker_init(struct worker *worker)
 {
     *worker = (struct worker){0};
     pthread_mutex_init(&worker->lock, NULL);
-    pthread_cond_init(&worker->changed, NULL);
+    sem_init(&worker->wakeups, 0, 0);
 }
 
-static void *run_jobs(void *argument)
+static struct worker_task *take_task(struct worker *worker)
+{
+    pthread_mutex_lock(&worker->lock);
+    struct worker_task *task = worker->tasks;
+    if (task)
+        DL_DELETE(worker->tasks, task);
+    pthread_mutex_unlock(&worker->lock);
+    return task;
+}
+
+static void *run_tasks(void *argument)
 {
     struct worker *worker = argument;
-    pthread_mutex_lock(&worker->lock);
-    while (worker->tasks || !worker->stopping) {
-        struct worker_task *task = worker->tasks;
-        if (!task) {
-            pthread_cond_wait(&worker->changed, &worker->lock);
-            continue;
-        }
-        DL_DELETE(worker->tasks, task);
-        pthread_mutex_unlock(&worker->lock);
-        task->run(task);
-        pthread_mutex_lock(&worker->lock);
+    for (bool is_last_round = false; !is_last_round;) {
+        sem_wait(&worker->wakeups);
+        is_last_round = worker->stopping;
+        for (struct worker_task *task; (task = take_task(worker));)
+            task->run(task);
     }
-    pthread_mutex_unlock(&worker->lock);
+    worker->running = false;
     return NULL;
 }
 
 int worker_start(struct worker *worker)
 {
-    if (worker->started)
+    if (worker->joinable)
         return 0;
-    int result = thread_start(&worker->thread, "sqtt-writer", run_jobs, worker);
-    worker->started = result == 0;
+    worker->running = true;
+    int result = thread_start(&worker->thread, "sqtt-writer", run_tasks, worker);
+    if (result == 0)
+        pthread_getcpuclockid(worker->thread, &worker->cpu_clock);
+    worker->joinable = result == 0;
+    if (result < 0)
+        worker->running = false;
     return result;
 }
 
@@ -44,26 +58,31 @@ void worker_post(struct worker *worker, struct worker_task *task)
 {
     pthread_mutex_lock(&worker->lock);
     DL_APPEND(worker->tasks, task);
-    pthread_cond_signal(&worker->changed);
     pthread_mutex_unlock(&worker->lock);
+    sem_post(&worker->wakeups);
 }
 
-void worker_stop(struct worker *worker)
+bool worker_stop(struct worker *worker, uint64_t idle_limit_ns)
 {
-    if (!worker->started)
-        return;
-    pthread_mutex_lock(&worker->lock);
     worker->stopping = true;
-    pthread_cond_signal(&worker->changed);
-    pthread_mutex_unlock(&worker->lock);
-    pthread_join(worker->thread, NULL);
-    worker->started = worker->stopping = false;
+    sem_post(&worker->wakeups);
+
+    /* Time is counted in polls, so that none passes while the whole process is stopped. */
+    uint64_t used_ns = 0;
+    for (uint64_t total_ns = 0, idle_ns = 0; worker->running; total_ns += STOP_POLL_NS) {
+        if (idle_ns >= idle_limit_ns || total_ns >= STOP_LIMIT_NS)
+            return false;
+        nanosleep(&(struct timespec){.tv_nsec = STOP_POLL_NS}, NULL);
+        uint64_t now_used_ns = clock_ns(worker->cpu_clock);
+        idle_ns = now_used_ns == used_ns ? idle_ns + STOP_POLL_NS : 0;
+        used_ns = now_used_ns;
+    }
+    if (atomic_exchange(&worker->joinable, false))
+        pthread_join(worker->thread, NULL);
+    return true;
 }
 
 bool worker_is_stopping(struct worker *worker)
 {
-    pthread_mutex_lock(&worker->lock);
-    bool is_stopping = worker->stopping;
-    pthread_mutex_unlock(&worker->lock);
-    return is_stopping;
+    return worker->stopping;
 }

@@ -3,7 +3,10 @@
 #pragma once
 
 #include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Embedded in the poster's own structure; `run` may free it. */
 struct worker_task {
@@ -12,11 +15,12 @@ struct worker_task {
 };
 
 struct worker {
-    pthread_mutex_t lock; /* guards `tasks` and `stopping`; no lock is taken under it */
-    pthread_cond_t changed;
+    pthread_mutex_t lock; /* guards `tasks`; no lock is taken under it */
     struct worker_task *tasks;
+    sem_t wakeups;
     pthread_t thread;
-    bool started, stopping;
+    clockid_t cpu_clock;
+    atomic_bool joinable, running, stopping;
 };
 
 void worker_init(struct worker *worker);
@@ -24,7 +28,9 @@ void worker_init(struct worker *worker);
 int worker_start(struct worker *worker);
 /* Tasks run in order. They never take a device's or a queue's lock. Any thread, tasks included. */
 void worker_post(struct worker *worker, struct worker_task *task);
-/* Returns when every task has run and the thread has ended. */
-void worker_stop(struct worker *worker);
+/* Ends it for good. True when every task has run and the thread has ended. False if the thread has
+ * used no CPU for `idle_limit_ns`, or minutes have passed: then nothing that a task uses may be
+ * freed. It takes no lock, so the exit handler may call it while another call is under way. */
+bool worker_stop(struct worker *worker, uint64_t idle_limit_ns);
 /* For a task that waits: whether the device or the process is ending, and waits for the task. */
 bool worker_is_stopping(struct worker *worker);

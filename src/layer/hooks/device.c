@@ -5,7 +5,9 @@
 
 #include "capture/process.h"
 #include "core/backend.h"
+#include "core/own_allocator.h"
 #include "core/registry.h"
+#include "frame_boundary.h"
 #include "hooks.h"
 #include "objects/command_buffer.h"
 #include "objects/pipelines.h"
@@ -36,50 +38,6 @@ static bool describe_physical_device(struct device *device)
     return true;
 }
 
-static void add_queue(struct device *device, const VkDeviceQueueCreateInfo *info, uint32_t index)
-{
-    struct queue *queue = &device->queues[device->queue_count++];
-    queue->device = device;
-    queue->family = info->queueFamilyIndex;
-    queue->index = index;
-    queue->flags = device->families[queue->family].queueFlags;
-    pthread_mutex_init(&queue->lock, NULL);
-    if (info->flags) {
-        const VkDeviceQueueInfo2 which = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_INFO_2, NULL, info->flags,
-                                          queue->family, index};
-        device->vk.GetDeviceQueue2(device->handle, &which, &queue->handle);
-    } else {
-        device->vk.GetDeviceQueue(device->handle, queue->family, index, &queue->handle);
-    }
-    device->set_loader_data(device->handle, queue->handle);
-}
-
-static bool create_queues(struct device *device, const VkDeviceCreateInfo *info)
-{
-    size_t total = 0;
-    for (uint32_t i = 0; i < info->queueCreateInfoCount; i++)
-        total += info->pQueueCreateInfos[i].queueCount;
-    device->queues = calloc(total + 1, sizeof(*device->queues));
-    for (uint32_t i = 0; device->queues && i < info->queueCreateInfoCount; i++) {
-        for (uint32_t index = 0; index < info->pQueueCreateInfos[i].queueCount; index++)
-            add_queue(device, &info->pQueueCreateInfos[i], index);
-    }
-    return device->queues != NULL;
-}
-
-static void destroy_queues(struct device *device)
-{
-    for (uint32_t i = 0; i < device->queue_count; i++) {
-        label_stack_finish(&device->queues[i].labels);
-        label_stack_finish(&device->queues[i].command_labels);
-        free(device->queues[i].submitted_labels.begun.items);
-        object_name_set(&device->queues[i].name, NULL);
-    }
-    free(device->queues);
-    device->queues = NULL;
-    device->queue_count = 0;
-}
-
 static void unprepare(struct device *device, const struct backend *backend)
 {
     if (backend && backend->device_unprepare)
@@ -100,17 +58,38 @@ static const struct backend *fall_back(const struct device *device, const struct
     return NULL;
 }
 
+static bool prepare(struct device *device, const struct backend *backend,
+                    struct device_request *request, struct error *error)
+{
+    uint32_t extension_count = request->extension_count;
+    if (!backend->device_prepare || backend->device_prepare(device, request, error) == 0)
+        return true;
+    request->extension_count = extension_count;
+    return false;
+}
+
 static const struct backend *prepare_backend(struct device *device, struct device_request *request)
 {
     const struct backend *backend =
         device->settings->mode == MODE_TIMING ? &timing_backend : &sqtt_backend;
     struct error error;
-    while (backend && backend->device_prepare &&
-           backend->device_prepare(device, request, &error) < 0) {
-        request->extension_count = 0;
+    while (backend && !prepare(device, backend, request, &error))
         backend = fall_back(device, backend, &error);
-    }
     return backend;
+}
+
+/* Some reasons against a thread trace show only once the device exists, when it is too late to ask
+ * for what timing needs. So in --mode auto both back ends are prepared. */
+struct spare_backend {
+    bool is_prepared;
+    struct error error;
+};
+
+static void prepare_spare(struct device *device, struct device_request *request,
+                          struct spare_backend *spare)
+{
+    spare->is_prepared = device->backend == &sqtt_backend && device->settings->mode == MODE_AUTO &&
+                         prepare(device, &timing_backend, request, &spare->error);
 }
 
 /* Drops what is known of the program's objects. */
@@ -125,7 +104,7 @@ static int start_backend(struct device *device, const VkDeviceCreateInfo *info, 
 {
     int result = -ENOMEM;
     error_set(error, result, "out of memory");
-    if (create_queues(device, info) && pipelines_create(device, info) &&
+    if (queues_create(device, info) && pipelines_create(device, info) &&
         command_pools_create(device) && handle_map_init(&device->render_passes, 16))
         result = device->backend->device_init(device, error);
     if (result == 0 && !session_create(device, info)) {
@@ -134,13 +113,26 @@ static int start_backend(struct device *device, const VkDeviceCreateInfo *info, 
     }
     if (result < 0) {
         forget_objects(device);
-        destroy_queues(device);
+        queues_destroy(device);
     }
     return result;
 }
 
+static void start_some_backend(struct device *device, const VkDeviceCreateInfo *info,
+                               struct spare_backend *spare)
+{
+    struct error error;
+    while (device->backend && start_backend(device, info, &error) < 0) {
+        unprepare(device, device->backend);
+        device->backend = fall_back(device, device->backend, &error);
+        if (device->backend && !spare->is_prepared)
+            device->backend = fall_back(device, device->backend, &spare->error);
+        spare->is_prepared = false;
+    }
+}
+
 static VkResult create_with_extensions(struct device *device, PFN_vkCreateDevice create,
-                                       const struct device_request *request,
+                                       const struct device_request *request, bool drops_boundary,
                                        const VkAllocationCallbacks *allocator, VkDevice *handle)
 {
     VkDeviceCreateInfo info = *request->info;
@@ -148,13 +140,19 @@ static VkResult create_with_extensions(struct device *device, PFN_vkCreateDevice
         calloc(info.enabledExtensionCount + request->extension_count + 1, sizeof(*names));
     if (!names)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    for (uint32_t i = 0; i < info.enabledExtensionCount; i++)
-        names[i] = info.ppEnabledExtensionNames[i];
-    for (uint32_t i = 0; i < request->extension_count; i++) {
-        if (!device_info_enables_extension(request->info, request->extensions[i]))
-            names[info.enabledExtensionCount++] = request->extensions[i];
-    }
     info.ppEnabledExtensionNames = names;
+    info.enabledExtensionCount = 0;
+    for (uint32_t i = 0; i < request->info->enabledExtensionCount; i++) {
+        const char *name = request->info->ppEnabledExtensionNames[i];
+        if (!drops_boundary || strcmp(name, FRAME_BOUNDARY_EXTENSION) != 0)
+            names[info.enabledExtensionCount++] = name;
+    }
+    struct added_extensions *added = &device->added.extensions;
+    for (uint32_t i = 0; i < request->extension_count; i++) {
+        if (!device_info_enables_extension(&info, request->extensions[i]))
+            names[info.enabledExtensionCount++] = added->names[added->count++] =
+                request->extensions[i];
+    }
     VkResult result = create(device->physical, &info, allocator, handle);
     free(names);
     return result;
@@ -163,7 +161,7 @@ static VkResult create_with_extensions(struct device *device, PFN_vkCreateDevice
 static void device_free(struct device *device)
 {
     unprepare(device, device->backend);
-    destroy_queues(device);
+    queues_destroy(device);
     free(device->families);
     free(device);
 }
@@ -188,34 +186,44 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDevice(VkPhysicalDevice physical,
     device->set_loader_data = callback->u.pfnSetDeviceLoaderData;
     device->settings = process_settings();
     worker_init(&device->worker);
+    if (allocator || instance->has_allocator)
+        device->own_allocator = &own_allocator;
+
     VkDeviceCreateInfo edited = *info;
     struct device_request request = {.info = &edited, .chain.head = &edited.pNext};
-    if (device->settings && describe_physical_device(device))
+    struct spare_backend spare = {0};
+    /* A device without queues only compiles pipelines, and may not even create a buffer. */
+    if (device->settings && info->queueCreateInfoCount > 0 && describe_physical_device(device)) {
         device->backend = prepare_backend(device, &request);
+        prepare_spare(device, &request, &spare);
+    }
+    bool drops_boundary = frame_boundary_ends_here(device, info);
+    if (drops_boundary)
+        chain_edit_remove(&request.chain, STRUCTURE_TYPE_FRAME_BOUNDARY_FEATURES);
 
     PFN_vkCreateDevice create =
         (PFN_vkCreateDevice)next.pfnNextGetInstanceProcAddr(instance->handle, "vkCreateDevice");
-    VkResult result = create_with_extensions(device, create, &request, allocator, handle);
+    VkResult result =
+        create_with_extensions(device, create, &request, drops_boundary, allocator, handle);
+    chain_edit_finish(&request.chain);
     if (result == VK_SUCCESS) {
         device->handle = *handle;
         device_dispatch_init(&device->vk, next.pfnNextGetDeviceProcAddr, *handle, &instance->vk,
                              instance->handle);
+        if (drops_boundary)
+            frame_boundary_filter_queues(device);
         if (!handle_map_insert(&registry.devices, dispatch_key(*handle), device)) {
             device->vk.DestroyDevice(*handle, allocator);
             result = VK_ERROR_OUT_OF_HOST_MEMORY;
         }
     }
-    if (result != VK_SUCCESS) {
+    if (result == VK_SUCCESS)
+        start_some_backend(device, info, &spare);
+    if (spare.is_prepared)
+        unprepare(device, &timing_backend);
+    if (result != VK_SUCCESS)
         device_free(device);
-        return result;
-    }
-
-    struct error error;
-    while (device->backend && start_backend(device, info, &error) < 0) {
-        unprepare(device, device->backend);
-        device->backend = fall_back(device, device->backend, &error);
-    }
-    return VK_SUCCESS;
+    return result;
 }
 
 static VKAPI_ATTR void VKAPI_CALL hook_DestroyDevice(VkDevice handle,
@@ -223,14 +231,17 @@ static VKAPI_ATTR void VKAPI_CALL hook_DestroyDevice(VkDevice handle,
 {
     if (!handle)
         return;
-    struct device *device = handle_map_remove(&registry.devices, dispatch_key(handle));
+    struct device *device = device_of(handle);
     /* A forked child's destructors must leave the parent's capture alone. */
-    if (device->backend && session_is_inherited(device->session)) {
+    bool is_inherited = device->backend && session_is_inherited(device->session);
+    if (device->backend && !is_inherited && !session_destroy(device->session))
+        return; /* A thread may yet come back to the device. */
+    handle_map_remove(&registry.devices, dispatch_key(handle));
+    if (is_inherited) {
         device->vk.DestroyDevice(handle, allocator);
         return;
     }
     if (device->backend) {
-        session_destroy(device->session);
         forget_objects(device);
         device->backend->device_finish(device);
     }

@@ -5,6 +5,7 @@
 
 #include "capture/process.h"
 #include "core/registry.h"
+#include "frame_boundary.h"
 #include "hooks.h"
 #include "objects/pipelines.h"
 #include "objects/render_pass.h"
@@ -52,10 +53,14 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_proc_addr(VkDevice ha
     if (strcmp(name, "vkGetDeviceProcAddr") == 0)
         return (PFN_vkVoidFunction)get_device_proc_addr;
     struct device *device = device_of(handle);
+    if (added_extensions_bring(&device->added.extensions, name))
+        return NULL;
     PFN_vkVoidFunction next = device->vk.GetDeviceProcAddr(handle, name);
     PFN_vkVoidFunction hook = next ? find_device_hook(name, device->backend != NULL) : NULL;
     if (next && !hook && device->backend && strncmp(name, "vkCmd", strlen("vkCmd")) == 0)
         return untyped_hook(device, name, next);
+    if (next && !hook)
+        hook = frame_boundary_find_filter(device, name);
     return hook ? hook : next;
 }
 
@@ -71,11 +76,11 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_instance_proc_addr(VkInstanc
         return hook;
 
     PFN_vkVoidFunction next = instance_of(handle)->vk.GetInstanceProcAddr(handle, name);
-    if (!next || !process_settings())
+    if (!next)
         return next;
     hook = find_hook(physical_device_hooks, name);
     /* The loader asks the instance for these, so their hooks also meet passive devices. */
-    if (!hook && strstr(name, "DebugUtils"))
+    if (!hook && process_settings() && strstr(name, "DebugUtils"))
         hook = find_device_hook(name, true);
     return hook ? hook : next;
 }

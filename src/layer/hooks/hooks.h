@@ -5,10 +5,10 @@
 #include "core/hook.h"
 
 /* Given for every instance or device. */
-extern const struct hook instance_hooks[], device_hooks[];
+extern const struct hook instance_hooks[], physical_device_hooks[], device_hooks[];
 /* Given unless the layer is passive. */
-extern const struct hook physical_device_hooks[], work_hooks[], state_hooks[],
-    command_buffer_hooks[], name_hooks[], queue_hooks[];
+extern const struct hook work_hooks[], state_hooks[], command_buffer_hooks[], name_hooks[],
+    queue_hooks[];
 
 struct device;
 

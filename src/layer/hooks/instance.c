@@ -5,6 +5,7 @@
 
 #include "capture/process.h"
 #include "core/registry.h"
+#include "frame_boundary.h"
 #include "hooks.h"
 #include "settings/settings.h"
 #include "util/macros.h"
@@ -35,6 +36,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateInstance(const VkInstanceCreate
 
     const VkApplicationInfo *application = info->pApplicationInfo;
     instance->handle = *handle;
+    instance->has_allocator = allocator != NULL;
     instance->api_version =
         application && application->apiVersion ? application->apiVersion : VK_API_VERSION_1_0;
     instance_dispatch_init(&instance->vk, next, *handle);
@@ -64,8 +66,8 @@ const struct hook instance_hooks[] = {
 };
 
 static const VkExtensionProperties own_extensions[] = {
-    {FRAME_BOUNDARY_EXTENSION, 1},
-    {VK_EXT_TOOLING_INFO_EXTENSION_NAME, 1},
+    {.extensionName = FRAME_BOUNDARY_EXTENSION, .specVersion = 1},
+    {.extensionName = VK_EXT_TOOLING_INFO_EXTENSION_NAME, .specVersion = 1},
 };
 
 static VkResult give_extensions(const VkExtensionProperties *all, uint32_t total, uint32_t *count,
@@ -103,31 +105,25 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_EnumerateDeviceExtensionProperties(
     return result;
 }
 
-static void add_features(VkPhysicalDeviceFeatures2 *features)
-{
-    struct frame_boundary_features *boundary =
-        (void *)chain_find(features->pNext, STRUCTURE_TYPE_FRAME_BOUNDARY_FEATURES);
-    if (boundary)
-        boundary->frameBoundary = VK_TRUE;
-}
-
 static VKAPI_ATTR void VKAPI_CALL
 hook_GetPhysicalDeviceFeatures2(VkPhysicalDevice physical, VkPhysicalDeviceFeatures2 *features)
 {
-    instance_of(physical)->vk.GetPhysicalDeviceFeatures2(physical, features);
-    add_features(features);
+    frame_boundary_get_features(instance_of(physical)->vk.GetPhysicalDeviceFeatures2, physical,
+                                features);
 }
 
 static VKAPI_ATTR void VKAPI_CALL
 hook_GetPhysicalDeviceFeatures2KHR(VkPhysicalDevice physical, VkPhysicalDeviceFeatures2 *features)
 {
-    instance_of(physical)->vk.GetPhysicalDeviceFeatures2KHR(physical, features);
-    add_features(features);
+    frame_boundary_get_features(instance_of(physical)->vk.GetPhysicalDeviceFeatures2KHR, physical,
+                                features);
 }
 
 static VkResult list_tools(PFN_vkGetPhysicalDeviceToolProperties next, VkPhysicalDevice physical,
                            uint32_t *count, VkPhysicalDeviceToolProperties *tools)
 {
+    if (!process_settings())
+        return next(physical, count, tools);
     if (tools && *count == 0)
         return VK_INCOMPLETE;
     uint32_t others = tools ? *count - 1 : 0;

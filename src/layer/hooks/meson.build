@@ -2,6 +2,7 @@ layer_sources += files(
   'command_buffer.c',
   'device.c',
   'entry.c',
+  'frame_boundary.c',
   'instance.c',
   'name.c',
   'queue.c',

@@ -4,24 +4,37 @@
 #include "hooks.h"
 #include "objects/pipelines.h"
 
-static void set_name(struct device *device, VkObjectType type, uint64_t handle, const char *name)
+/* If the object is a queue, gives it: the program's call uses it until end_naming(). */
+static struct queue *begin_naming(struct device *device, VkObjectType type, uint64_t handle,
+                                  const char *name)
 {
     if (!device->backend)
-        return;
+        return NULL;
     struct queue *queue =
         type == VK_OBJECT_TYPE_QUEUE ? device_find_queue(device, (VkQueue)(uintptr_t)handle) : NULL;
-    if (queue)
+    if (queue) {
         object_name_set(&queue->name, name);
-    else
+        queue_enter_driver(queue);
+    } else {
         pipelines_set_name(device, type, handle, name);
+    }
+    return queue;
+}
+
+static VkResult end_naming(struct queue *queue, VkResult result)
+{
+    if (queue)
+        queue_back_from_driver(queue);
+    return result;
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL
 hook_SetDebugUtilsObjectNameEXT(VkDevice handle, const VkDebugUtilsObjectNameInfoEXT *info)
 {
     struct device *device = device_of(handle);
-    set_name(device, info->objectType, info->objectHandle, info->pObjectName);
-    return device->vk.SetDebugUtilsObjectNameEXT(handle, info);
+    struct queue *queue =
+        begin_naming(device, info->objectType, info->objectHandle, info->pObjectName);
+    return end_naming(queue, device->vk.SetDebugUtilsObjectNameEXT(handle, info));
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL
@@ -29,8 +42,9 @@ hook_DebugMarkerSetObjectNameEXT(VkDevice handle, const VkDebugMarkerObjectNameI
 {
     struct device *device = device_of(handle);
     /* The two enumerations agree on the types of Vulkan 1.0. */
-    set_name(device, (VkObjectType)info->objectType, info->object, info->pObjectName);
-    return device->vk.DebugMarkerSetObjectNameEXT(handle, info);
+    struct queue *queue =
+        begin_naming(device, (VkObjectType)info->objectType, info->object, info->pObjectName);
+    return end_naming(queue, device->vk.DebugMarkerSetObjectNameEXT(handle, info));
 }
 
 const struct hook name_hooks[] = {

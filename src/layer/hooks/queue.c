@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Calls that use a queue. Each holds the queue's lock, so that a back end can borrow it.
- * vkDeviceWaitIdle needs no hook: no other queue call, and so no borrowing, may overlap it. */
+/* Calls that use a queue. core/queue.h says how they are kept apart from a back end's. */
+#include <stdlib.h>
+
 #include "core/registry.h"
 #include "hooks.h"
 #include "objects/command_buffer.h"
@@ -8,29 +9,19 @@
 #include "settings/settings.h"
 #include "trigger/marks.h"
 
-static struct queue *lock_queue(VkQueue handle)
+static struct queue *queue_of(VkQueue handle)
 {
-    struct queue *queue = device_find_queue(device_of(handle), handle);
-    pthread_mutex_lock(&queue->lock);
-    return queue;
+    return device_find_queue(device_of(handle), handle);
 }
 
-/* The label hooks also meet passive devices, whose queues are not known. */
-static struct queue *lock_queue_if_known(VkQueue handle)
+static void gather_labels(const struct submission *submission, struct label_change *change)
 {
-    return device_find_queue(device_of(handle), handle) ? lock_queue(handle) : NULL;
-}
-
-/* Before the submission: afterwards another thread may already be reusing its command buffers. */
-static void gather_labels(const struct submission *submission)
-{
-    label_change_clear(&submission->queue->submitted_labels);
     for (uint32_t batch = 0; batch < submission->batch_count; batch++) {
         for (uint32_t i = 0; i < submission_batch_size(submission, batch); i++) {
             const struct command_buffer *buffer =
                 command_buffer_of(submission_command_buffer(submission, batch, i));
             if (buffer)
-                label_change_append(&submission->queue->submitted_labels, &buffer->labels);
+                label_change_append(change, &buffer->labels);
         }
     }
 }
@@ -38,13 +29,31 @@ static void gather_labels(const struct submission *submission)
 static VkResult submit(struct submission *submission)
 {
     struct queue *queue = submission->queue;
+    if (!queue_lock(queue)) {
+        session_note_missed_submit(queue->device->session);
+        return submission_forward(submission);
+    }
+
+    /* Before the submission: afterwards another thread may be reusing its command buffers. */
+    struct label_change labels = {0};
     bool follows_labels = queue->device->has_spanning_labels;
     if (follows_labels)
-        gather_labels(submission);
-    VkResult result = session_submit(queue->device->session, submission);
-    if (follows_labels && result == VK_SUCCESS)
-        label_change_apply(&queue->submitted_labels, &queue->command_labels);
-    queue_give_back(queue);
+        gather_labels(submission, &labels);
+
+    VkResult result;
+    bool is_locked = true;
+    if (!session_submit(queue->device->session, submission, &result)) {
+        queue_unlock_for_driver(queue);
+        result = submission_forward(submission);
+        queue_back_from_driver(queue);
+        is_locked = follows_labels && queue_lock(queue);
+    }
+    if (is_locked) {
+        if (follows_labels && result == VK_SUCCESS)
+            label_change_apply(&labels, &queue->command_labels);
+        queue_unlock(queue);
+    }
+    free(labels.begun.items);
     return result;
 }
 
@@ -52,14 +61,14 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_QueueSubmit(VkQueue handle, uint32_t 
                                                        const VkSubmitInfo *batches, VkFence fence)
 {
     return submit(&(struct submission){
-        .queue = lock_queue(handle), .batch_count = count, .batches = batches, .fence = fence});
+        .queue = queue_of(handle), .batch_count = count, .batches = batches, .fence = fence});
 }
 
 #define QUEUE_SUBMIT_2(name)                                                                       \
     static VKAPI_ATTR VkResult VKAPI_CALL hook_##name(VkQueue handle, uint32_t count,              \
                                                       const VkSubmitInfo2 *batches, VkFence fence) \
     {                                                                                              \
-        struct queue *queue = lock_queue(handle);                                                  \
+        struct queue *queue = queue_of(handle);                                                    \
         return submit(&(struct submission){.queue = queue,                                         \
                                            .batch_count = count,                                   \
                                            .batches2 = batches,                                    \
@@ -72,9 +81,21 @@ QUEUE_SUBMIT_2(QueueSubmit2KHR)
 static VKAPI_ATTR VkResult VKAPI_CALL hook_QueuePresentKHR(VkQueue handle,
                                                            const VkPresentInfoKHR *info)
 {
-    struct queue *queue = lock_queue(handle);
-    VkResult result = session_present(queue->device->session, queue, info);
-    queue_give_back(queue);
+    struct queue *queue = queue_of(handle);
+    struct device *device = queue->device;
+    if (queue_lock(queue)) {
+        session_before_present(device->session, queue, info);
+        queue_unlock(queue);
+    }
+    queue_enter_driver(queue);
+    VkResult result = device->vk.QueuePresentKHR(handle, info);
+    queue_back_from_driver(queue);
+
+    /* The frame ends afterwards, so that the swapchain's own blit stays in it. */
+    if (queue_lock(queue)) {
+        session_after_present(device->session, queue, info);
+        queue_unlock(queue);
+    }
     return result;
 }
 
@@ -82,20 +103,45 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_QueueBindSparse(VkQueue handle, uint3
                                                            const VkBindSparseInfo *batches,
                                                            VkFence fence)
 {
-    struct queue *queue = lock_queue(handle);
+    struct queue *queue = queue_of(handle);
+    queue_enter_driver(queue);
     VkResult result = queue->device->vk.QueueBindSparse(handle, count, batches, fence);
-    for (uint32_t i = 0; i < count; i++)
-        session_check_frame_boundary(queue->device->session, queue, batches[i].pNext);
-    queue_give_back(queue);
+    queue_back_from_driver(queue);
+    if (queue_lock(queue)) {
+        for (uint32_t i = 0; i < count; i++)
+            session_check_frame_boundary(queue->device->session, queue, batches[i].pNext);
+        queue_unlock(queue);
+    }
     return result;
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL hook_QueueWaitIdle(VkQueue handle)
 {
-    struct queue *queue = lock_queue(handle);
+    struct queue *queue = queue_of(handle);
+    queue_enter_driver(queue);
     VkResult result = queue->device->vk.QueueWaitIdle(handle);
-    queue_give_back(queue);
+    queue_back_from_driver(queue);
     return result;
+}
+
+/* It uses every queue. A call on an internally synchronized one may overlap it, and must then not
+ * borrow the others. */
+static VKAPI_ATTR VkResult VKAPI_CALL hook_DeviceWaitIdle(VkDevice handle)
+{
+    struct device *device = device_of(handle);
+    for (uint32_t i = 0; i < device->queue_count; i++)
+        queue_enter_driver(&device->queues[i]);
+    VkResult result = device->vk.DeviceWaitIdle(handle);
+    for (uint32_t i = 0; i < device->queue_count; i++)
+        queue_back_from_driver(&device->queues[i]);
+    return result;
+}
+
+/* The label hooks also meet passive devices, whose queues are not known. NULL unless locked. */
+static struct queue *lock_for_label(VkQueue handle)
+{
+    struct queue *queue = queue_of(handle);
+    return queue && queue_lock(queue) ? queue : NULL;
 }
 
 static void note_label(struct queue *queue, const char *text)
@@ -108,34 +154,34 @@ static void note_label(struct queue *queue, const char *text)
 static VKAPI_ATTR void VKAPI_CALL
 hook_QueueBeginDebugUtilsLabelEXT(VkQueue handle, const VkDebugUtilsLabelEXT *label)
 {
-    struct queue *queue = lock_queue_if_known(handle);
+    struct queue *queue = lock_for_label(handle);
     device_of(handle)->vk.QueueBeginDebugUtilsLabelEXT(handle, label);
     if (queue) {
         const char *text = label->pLabelName ? label->pLabelName : "";
         note_label(queue, text);
         label_stack_push(&queue->labels, text);
-        queue_give_back(queue);
+        queue_unlock(queue);
     }
 }
 
 static VKAPI_ATTR void VKAPI_CALL
 hook_QueueInsertDebugUtilsLabelEXT(VkQueue handle, const VkDebugUtilsLabelEXT *label)
 {
-    struct queue *queue = lock_queue_if_known(handle);
+    struct queue *queue = lock_for_label(handle);
     device_of(handle)->vk.QueueInsertDebugUtilsLabelEXT(handle, label);
     if (queue) {
         note_label(queue, label->pLabelName ? label->pLabelName : "");
-        queue_give_back(queue);
+        queue_unlock(queue);
     }
 }
 
 static VKAPI_ATTR void VKAPI_CALL hook_QueueEndDebugUtilsLabelEXT(VkQueue handle)
 {
-    struct queue *queue = lock_queue_if_known(handle);
+    struct queue *queue = lock_for_label(handle);
     device_of(handle)->vk.QueueEndDebugUtilsLabelEXT(handle);
     if (queue) {
         label_stack_pop(&queue->labels);
-        queue_give_back(queue);
+        queue_unlock(queue);
     }
 }
 
@@ -166,6 +212,7 @@ const struct hook queue_hooks[] = {
     HOOK(QueuePresentKHR),
     HOOK(QueueBindSparse),
     HOOK(QueueWaitIdle),
+    HOOK(DeviceWaitIdle),
     HOOK(QueueBeginDebugUtilsLabelEXT),
     HOOK(QueueInsertDebugUtilsLabelEXT),
     HOOK(QueueEndDebugUtilsLabelEXT),

@@ -55,6 +55,7 @@ VkResult self_dependency_create_pass(struct device *device, const VkRenderPassCr
         device->added.subpass_barriers = false;
     }
     VkResult result = device->vk.CreateRenderPass(device->handle, &ours, allocator, created);
+    chain_edit_finish(&edit);
     free(offsets);
     free(dependencies);
     return result;

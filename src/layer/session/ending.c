@@ -3,46 +3,27 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 #include <utlist.h>
 
 #include "capture/process.h"
 #include "capture/requests.h"
 #include "run_summary.h"
+#include "util/bounded_lock.h"
 #include "util/clock.h"
 
-/* Held while a session closes, so that exit waits for a file that is being written. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* Guards the list and the summary. Only the exit handler holds it for long, and takes the devices'
+ * locks under it: that keeps other threads from freeing the sessions that it is closing. */
+static struct bounded_lock lock = BOUNDED_LOCK_INITIALIZER;
 static struct ending *open_sessions;
 static struct run_summary summary; /* of the closed ones */
 static _Atomic pid_t owner;
 static atomic_bool has_captured;
 
-void ending_hold_signals(sigset_t *previous)
-{
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGHUP);
-    sigaddset(&signals, SIGQUIT);
-    pthread_sigmask(SIG_BLOCK, &signals, previous);
-}
-
-bool lock_at_exit(pthread_mutex_t *mutex)
-{
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += 5;
-    return pthread_mutex_timedlock(mutex, &deadline) == 0;
-}
-
-static void close_session(struct ending *ending, bool at_exit)
+static void remove_session(struct ending *ending, const struct triggers *triggers)
 {
     DL_DELETE(open_sessions, ending);
     ending->prev = NULL;
-    const struct triggers *triggers = ending->close(ending, at_exit);
     if (triggers)
         run_summary_add(&summary, triggers);
 }
@@ -50,36 +31,47 @@ static void close_session(struct ending *ending, bool at_exit)
 static void at_exit(void)
 {
     pid_t pid = getpid();
-    if (owner != pid || !lock_at_exit(&lock))
+    if (owner != pid || !bounded_lock_take(&lock))
         return;
+    bool all_closed = true;
     struct ending *ending, *next;
     DL_FOREACH_SAFE (open_sessions, ending, next) {
-        if (ending->pid == pid)
-            close_session(ending, true);
+        if (ending->pid == pid) {
+            const struct triggers *triggers = ending->close(ending, true);
+            all_closed &= triggers != NULL;
+            remove_session(ending, triggers);
+        }
     }
-    summary.has_unserved_trigger |= requests_give_up();
+    /* A thread that is stuck in a session may hold the lock of the requests too. */
+    if (all_closed)
+        summary.has_unserved_trigger |= requests_give_up();
     run_summary_tell(&summary, process_settings(), has_captured,
                      monotonic_ns() - process_start_ns());
     summary = (struct run_summary){0};
-    pthread_mutex_unlock(&lock);
+    bounded_lock_release(&lock);
 }
 
 void ending_register(struct ending *ending)
 {
     ending->pid = getpid();
-    pthread_mutex_lock(&lock);
+    if (!bounded_lock_take(&lock))
+        return; /* the process is exiting */
     DL_APPEND(open_sessions, ending);
-    pthread_mutex_unlock(&lock);
+    bounded_lock_release(&lock);
     if (atomic_exchange(&owner, ending->pid) == 0)
         atexit(at_exit);
 }
 
-void ending_run(struct ending *ending)
+bool ending_run(struct ending *ending)
 {
-    pthread_mutex_lock(&lock);
+    /* It stays on the list meanwhile, so that an exit waits for its file. */
+    const struct triggers *triggers = ending->close(ending, false);
+    if (!triggers || !bounded_lock_take(&lock))
+        return false;
     if (ending->prev)
-        close_session(ending, false);
-    pthread_mutex_unlock(&lock);
+        remove_session(ending, triggers);
+    bounded_lock_release(&lock);
+    return true;
 }
 
 void ending_note_capture(void)

@@ -17,11 +17,20 @@
 #include "trigger/rerecording.h"
 #include "trigger/swapchains.h"
 #include "util/clock.h"
+#include "util/thread.h"
+
+/* A worker that has used no CPU for this long is stuck: in a file system, or on a lock of the
+ * thread that has called exit(). Its own waits for the GPU are shorter. */
+#define WORKER_IDLE_LIMIT_NS (20 * NS_PER_SECOND)
 
 struct session {
     struct arming arming;
 
-    pthread_mutex_t lock; /* the device's lock, for all below */
+    /* The device's lock, for what follows, up to `history`. It is taken under a queue's, and those
+     * of the requests, the worker and the back end are taken under it. Back-end calls hold it,
+     * which gives a capture one order for all queues. Such a call may block in the driver until
+     * another thread gets on, so other threads go round the session when their wait runs out. */
+    struct bounded_lock lock;
     bool holds_signals;   /* the thread that has entered does, */
     sigset_t signal_mask; /* and gets this mask back as it leaves */
     struct device *device;
@@ -35,7 +44,8 @@ struct session {
     execution_array executions;
 
     struct capture_history history;
-    atomic_bool is_listening;
+    atomic_bool is_listening, worker_is_stuck;
+    atomic_uint missed_submits; /* since the last capture began */
     struct ending ending;
 };
 
@@ -55,6 +65,7 @@ static void create_capture(struct session *session)
     const struct trigger_range *range = &session->triggers.range;
     if (!range->tentative)
         ending_note_capture();
+    session->missed_submits = 0;
     session->current = session_capture_create(device, &session->history, range);
     if (!session->current) {
         message_once("no capture: out of memory");
@@ -101,6 +112,7 @@ static void stop_capture(struct session *session, struct queue *queue, bool at_e
     const struct backend *backend = session->device->backend;
     struct session_capture *current = session->current;
     current->range = triggers->range;
+    current->missed_submits = session->missed_submits;
     current->frame_source = triggers->source;
     current->slow_frame = triggers->slow.frame;
     current->slow_frame_ns = triggers->slow.duration_ns;
@@ -142,8 +154,11 @@ static void take_request(struct session *session, bool by_frame)
 {
     if (session->triggers.live.is_pending || !requests_are_due())
         return;
-    struct frame_outlook outlook = {frames_ended, sessions_with_frames > 0,
-                                    sessions_expecting_frames > 0};
+    struct frame_outlook outlook = {
+        .frames_ended = frames_ended,
+        .has_frames = sessions_with_frames > 0,
+        .expects_frames = sessions_expecting_frames > 0,
+    };
     if ((by_frame || frame_wait_has_expired(&session->frame_wait, outlook, monotonic_ns())) &&
         requests_take(session->device, by_frame, &session->request))
         triggers_request(&session->triggers, by_frame, session->request.control.count);
@@ -197,15 +212,16 @@ static void apply_trailing_marks(struct session *session, struct queue *queue, u
 static void leave(struct session *session)
 {
     if (!session->holds_signals) {
-        pthread_mutex_unlock(&session->lock);
+        bounded_lock_release(&session->lock);
         return;
     }
     sigset_t mask = session->signal_mask;
-    pthread_mutex_unlock(&session->lock);
+    bounded_lock_release(&session->lock);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
-/* Locks the session, unless it has been closed. Only a device that is used listens for requests. */
+/* Locks the session, unless it has been closed or is stuck.
+ * Only a device that is used listens for requests. */
 static bool enter(struct session *session)
 {
     if (!session->is_listening && !atomic_exchange(&session->is_listening, true))
@@ -213,8 +229,12 @@ static bool enter(struct session *session)
     sigset_t mask;
     bool holds_signals = session->arming.is_armed;
     if (holds_signals)
-        ending_hold_signals(&mask);
-    pthread_mutex_lock(&session->lock);
+        thread_hold_exit_signals(&mask);
+    if (!bounded_lock_take(&session->lock)) {
+        if (holds_signals)
+            pthread_sigmask(SIG_SETMASK, &mask, NULL);
+        return false;
+    }
     session->holds_signals = holds_signals;
     if (holds_signals)
         session->signal_mask = mask;
@@ -224,10 +244,17 @@ static bool enter(struct session *session)
     return false;
 }
 
-VkResult session_submit(struct session *session, struct submission *submission)
+void session_note_missed_submit(struct session *session)
 {
-    if (!enter(session))
-        return submission_forward(submission);
+    session->missed_submits++;
+}
+
+bool session_submit(struct session *session, struct submission *submission, VkResult *result)
+{
+    if (!enter(session)) {
+        session_note_missed_submit(session);
+        return false;
+    }
     struct triggers *triggers = &session->triggers;
     const struct backend *backend = session->device->backend;
     struct queue *queue = submission->queue;
@@ -241,15 +268,12 @@ VkResult session_submit(struct session *session, struct submission *submission)
     triggers_before_submit(triggers, survey.work);
     follow_opening(session, queue, was_open);
 
-    /* Captured submits keep the lock, which gives the back end one order for all queues. Vulkan
-     * lets no submit wait for a later one. */
-    VkResult result = VK_SUCCESS;
     bool is_captured = session->is_running;
     submission->number = triggers->submit;
     submission->frame = triggers->frame;
     if (is_captured) {
         survey_explain_gaps(submission);
-        result = backend->submit(&session->current->capture, submission);
+        *result = backend->submit(&session->current->capture, submission);
     }
 
     triggers_after_submit(triggers);
@@ -261,34 +285,36 @@ VkResult session_submit(struct session *session, struct submission *submission)
             end_frame(session, queue, BOUNDARY_EXTENSION);
     }
     leave(session);
-    return is_captured ? result : submission_forward(submission);
+    return is_captured;
 }
 
-VkResult session_present(struct session *session, struct queue *queue, const VkPresentInfoKHR *info)
+void session_before_present(struct session *session, struct queue *queue,
+                            const VkPresentInfoKHR *info)
 {
-    const struct device *device = session->device;
-    if (enter(session)) {
-        bool was_open = session->triggers.is_open;
-        triggers_before_present(&session->triggers);
-        follow_opening(session, queue, was_open);
-        if (session->is_running && device->backend->present)
-            device->backend->present(&session->current->capture, queue, info);
-        leave(session);
-    }
+    if (!enter(session))
+        return;
+    const struct backend *backend = session->device->backend;
+    bool was_open = session->triggers.is_open;
+    triggers_before_present(&session->triggers);
+    follow_opening(session, queue, was_open);
+    if (session->is_running && backend->present)
+        backend->present(&session->current->capture, queue, info);
+    leave(session);
+}
 
-    /* The frame ends afterwards, so that the swapchain's own blit stays in it. */
-    VkResult result = device->vk.QueuePresentKHR(queue->handle, info);
-    if (enter(session)) {
-        bool leads = false;
-        for (uint32_t i = 0; i < info->swapchainCount; i++)
-            leads |= swapchain_lead_present(&session->swapchains, HANDLE_KEY(info->pSwapchains[i]));
-        if (chain_ends_frame(info->pNext))
-            end_frame(session, queue, BOUNDARY_EXTENSION);
-        if (leads)
-            end_frame(session, queue, BOUNDARY_PRESENT);
-        leave(session);
-    }
-    return result;
+void session_after_present(struct session *session, struct queue *queue,
+                           const VkPresentInfoKHR *info)
+{
+    if (!enter(session))
+        return;
+    bool leads = false;
+    for (uint32_t i = 0; i < info->swapchainCount; i++)
+        leads |= swapchain_lead_present(&session->swapchains, HANDLE_KEY(info->pSwapchains[i]));
+    if (chain_ends_frame(info->pNext))
+        end_frame(session, queue, BOUNDARY_EXTENSION);
+    if (leads)
+        end_frame(session, queue, BOUNDARY_PRESENT);
+    leave(session);
 }
 
 void session_queue_marks(struct session *session, struct queue *queue, unsigned marks)
@@ -311,11 +337,10 @@ void session_check_frame_boundary(struct session *session, struct queue *queue, 
 void session_retire_swapchain(struct session *session, VkSwapchainKHR swapchain,
                               VkSwapchainKHR successor)
 {
-    if (session_is_inherited(session))
+    if (session_is_inherited(session) || !bounded_lock_take(&session->lock))
         return;
-    pthread_mutex_lock(&session->lock);
     swapchain_lead_retire(&session->swapchains, HANDLE_KEY(swapchain), HANDLE_KEY(successor));
-    pthread_mutex_unlock(&session->lock);
+    bounded_lock_release(&session->lock);
 }
 
 bool session_is_inherited(const struct session *session)
@@ -331,22 +356,8 @@ static void return_request(struct session *session)
         requests_post(&session->request);
 }
 
-static const struct triggers *close_session(struct ending *ending, bool at_exit)
+static void close_triggers(struct session *session, bool at_exit)
 {
-    struct session *session = CONTAINER_OF(ending, struct session, ending);
-    struct device *device = session->device;
-    session->history.is_ending = true;
-    if (at_exit && device->backend->process_exiting)
-        device->backend->process_exiting(device);
-    if (!at_exit) {
-        pthread_mutex_lock(&session->lock);
-    } else if (!lock_at_exit(&session->lock)) {
-        if (session->arming.is_armed)
-            message("the program exited in the middle of a queue call, so a capture that was under "
-                    "way is lost or unfinished; choose work that ends sooner");
-        return NULL;
-    }
-
     const struct trigger_range *range = &session->triggers.range;
     if (session->is_running)
         session->current->ended_early = range->last != UINT64_MAX || range->cause == TRIGGER_LABEL;
@@ -356,9 +367,36 @@ static const struct triggers *close_session(struct ending *ending, bool at_exit)
     return_request(session);
     sessions_expecting_frames -= session->expects_frames;
     sessions_with_frames -= session->has_frames;
-    pthread_mutex_unlock(&session->lock);
+}
 
-    worker_stop(&device->worker);
+static const struct triggers *close_session(struct ending *ending, bool at_exit)
+{
+    struct session *session = CONTAINER_OF(ending, struct session, ending);
+    struct device *device = session->device;
+    session->history.is_ending = true;
+    if (at_exit && device->backend->process_exiting)
+        device->backend->process_exiting(device);
+
+    bool is_locked = bounded_lock_take(&session->lock);
+    if (is_locked) {
+        if (!session->is_closed)
+            close_triggers(session, at_exit);
+        bounded_lock_release(&session->lock);
+    } else if (session->arming.is_armed) {
+        message_once(
+            "the program exited in the middle of a queue call, so a capture that was under "
+            "way is lost or unfinished; choose work that ends sooner");
+    }
+
+    /* Earlier captures are still worth the wait. */
+    if (!session->worker_is_stuck && !worker_stop(&device->worker, WORKER_IDLE_LIMIT_NS)) {
+        session->worker_is_stuck = true;
+        message_once(
+            "a capture could not be finished in time, and the program is not kept waiting; "
+            "if the output folder is slow, give another as --output");
+    }
+    if (!is_locked || session->worker_is_stuck)
+        return NULL;
     requests_cancel_retries(device);
     return &session->triggers;
 }
@@ -370,7 +408,7 @@ bool session_create(struct device *device, const VkDeviceCreateInfo *info)
     if (!session)
         return false;
     *session = (struct session){
-        .lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP,
+        .lock = BOUNDED_LOCK_INITIALIZER,
         .device = device,
         .expects_frames = settings->frame_source != FRAME_SOURCE_AUTO ||
                           device_info_enables_extension(info, VK_KHR_SWAPCHAIN_EXTENSION_NAME) ||
@@ -388,13 +426,15 @@ bool session_create(struct device *device, const VkDeviceCreateInfo *info)
     return true;
 }
 
-void session_destroy(struct session *session)
+bool session_destroy(struct session *session)
 {
-    ending_run(&session->ending);
+    if (!ending_run(&session->ending))
+        return false;
     if (session->is_listening)
         requests_stop_listening();
     session->device->session = NULL;
     session->device->arming = NULL;
     free(session->executions.items);
     free(session);
+    return true;
 }

@@ -32,8 +32,8 @@ struct sentinels *sentinels_create(struct sqtt_device *sqtt)
 
 static void sentinel_destroy(struct device *device, struct sentinel *sentinel)
 {
-    device->vk.DestroyFence(device->handle, sentinel->fence, NULL);
-    device->vk.DestroyCommandPool(device->handle, sentinel->pool, NULL);
+    device->vk.DestroyFence(device->handle, sentinel->fence, device->own_allocator);
+    device->vk.DestroyCommandPool(device->handle, sentinel->pool, device->own_allocator);
     free(sentinel);
 }
 
@@ -75,12 +75,14 @@ static VkResult submit(struct sqtt_device *sqtt, struct queue *queue, struct sen
         .sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
         .queueFamilyIndex = queue->family,
     };
-    VkResult result = device->vk.CreateCommandPool(device->handle, &pool, NULL, &sentinel->pool);
+    VkResult result =
+        device->vk.CreateCommandPool(device->handle, &pool, device->own_allocator, &sentinel->pool);
     if (result != VK_SUCCESS)
         return result;
 
     VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
-    result = device->vk.CreateFence(device->handle, &fence, NULL, &sentinel->fence);
+    result =
+        device->vk.CreateFence(device->handle, &fence, device->own_allocator, &sentinel->fence);
     if (result != VK_SUCCESS)
         return result;
 

@@ -4,18 +4,19 @@
 #include <string.h>
 
 #include "csv/columns.h"
+#include "csv/label.h"
 
 #define SEPARATOR_LENGTH (sizeof(TIMING_LABEL_SEPARATOR) - 1)
 #define OMISSION "..."
 
 static size_t room_for(const char *label)
 {
-    return strlen(label) + SEPARATOR_LENGTH;
+    return label_encoded_length(label) + SEPARATOR_LENGTH;
 }
 
 static char *append(char *out, const char *label)
 {
-    return stpcpy(stpcpy(out, label), TIMING_LABEL_SEPARATOR);
+    return stpcpy(label_encode(out, label), TIMING_LABEL_SEPARATOR);
 }
 
 size_t label_path_format(const struct label_stack *stack, char path[LABEL_PATH_SIZE])

@@ -29,7 +29,7 @@ void query_cache_finish(struct query_cache *cache)
             if (kind == BLOCK_STASH)
                 host_buffer_destroy(device, &block->stash);
             else if (block->first == 0)
-                device->vk.DestroyQueryPool(device->handle, block->pool, NULL);
+                device->vk.DestroyQueryPool(device->handle, block->pool, device->own_allocator);
             free(block);
         }
     }
@@ -50,7 +50,8 @@ static struct block *create_block(struct device *device, enum block_kind kind)
     VkResult result =
         kind == BLOCK_STASH
             ? host_buffer_create(device, block->capacity * sizeof(struct stamp), &block->stash)
-            : device->vk.CreateQueryPool(device->handle, &info, NULL, &block->pool);
+            : device->vk.CreateQueryPool(device->handle, &info, device->own_allocator,
+                                         &block->pool);
     if (result != VK_SUCCESS) {
         free(block);
         return NULL;

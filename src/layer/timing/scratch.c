@@ -62,8 +62,8 @@ static void drop_surplus_results(struct scratch_ring *ring, struct device *devic
 
 static void scratch_destroy(struct scratch *scratch, struct device *device)
 {
-    device->vk.DestroyCommandPool(device->handle, scratch->pool, NULL);
-    device->vk.DestroyFence(device->handle, scratch->fence, NULL);
+    device->vk.DestroyCommandPool(device->handle, scratch->pool, device->own_allocator);
+    device->vk.DestroyFence(device->handle, scratch->fence, device->own_allocator);
     results_destroy(scratch->results, device);
     free(scratch->command_buffers.items);
     free(scratch);
@@ -79,11 +79,13 @@ static struct scratch *scratch_create(const struct queue *queue)
     VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                     .queueFamilyIndex = queue->family};
     VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
-    if (device->vk.CreateCommandPool(device->handle, &pool, NULL, &scratch->pool) != VK_SUCCESS) {
+    if (device->vk.CreateCommandPool(device->handle, &pool, device->own_allocator,
+                                     &scratch->pool) != VK_SUCCESS) {
         free(scratch);
         return NULL;
     }
-    if (device->vk.CreateFence(device->handle, &fence, NULL, &scratch->fence) != VK_SUCCESS) {
+    if (device->vk.CreateFence(device->handle, &fence, device->own_allocator, &scratch->fence) !=
+        VK_SUCCESS) {
         scratch->fence = VK_NULL_HANDLE;
         scratch_destroy(scratch, device);
         return NULL;

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+#include "added_extensions.h"
+
+#include "util/macros.h"
+
+/* Every device command of every extension that a back end asks for. */
+static const struct {
+    const char *extension, *command;
+} commands[] = {
+    {.extension = VK_AMD_BUFFER_MARKER_EXTENSION_NAME, .command = "vkCmdWriteBufferMarkerAMD"},
+    {.extension = VK_AMD_BUFFER_MARKER_EXTENSION_NAME, .command = "vkCmdWriteBufferMarker2AMD"},
+    {.extension = VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME, .command = "vkResetQueryPoolEXT"},
+    {.extension = VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME,
+     .command = "vkGetPipelineExecutableInternalRepresentationsKHR"},
+    {.extension = VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME,
+     .command = "vkGetPipelineExecutablePropertiesKHR"},
+    {.extension = VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME,
+     .command = "vkGetPipelineExecutableStatisticsKHR"},
+    {.extension = LOCAL_READ_EXTENSION, .command = "vkCmdSetRenderingAttachmentLocationsKHR"},
+    {.extension = LOCAL_READ_EXTENSION, .command = "vkCmdSetRenderingInputAttachmentIndicesKHR"},
+};
+
+bool added_extensions_bring(const struct added_extensions *added, const char *command)
+{
+    for (uint32_t i = 0; i < added->count; i++) {
+        for (size_t j = 0; j < ARRAY_LENGTH(commands); j++) {
+            if (strcmp(commands[j].command, command) == 0 &&
+                strcmp(commands[j].extension, added->names[i]) == 0)
+                return true;
+        }
+    }
+    return false;
+}

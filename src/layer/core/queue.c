@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: MIT */
+#include "queue.h"
+
+#include <stdlib.h>
+
+#include "device.h"
+
+static void add_queue(struct device *device, const VkDeviceQueueCreateInfo *info, uint32_t index)
+{
+    struct queue *queue = &device->queues[device->queue_count];
+    *queue = (struct queue){
+        .device = device,
+        .family = info->queueFamilyIndex,
+        .flags = device->families[info->queueFamilyIndex].queueFlags,
+        .is_internally_synchronized = info->flags & QUEUE_CREATE_INTERNALLY_SYNCHRONIZED,
+        .lock = BOUNDED_LOCK_INITIALIZER,
+    };
+    for (uint32_t i = 0; i < device->queue_count; i++)
+        queue->index += device->queues[i].family == queue->family;
+    device->queue_count++;
+
+    if (info->flags) {
+        const VkDeviceQueueInfo2 which = {
+            .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_INFO_2,
+            .flags = info->flags,
+            .queueFamilyIndex = queue->family,
+            .queueIndex = index,
+        };
+        device->vk.GetDeviceQueue2(device->handle, &which, &queue->handle);
+    } else {
+        device->vk.GetDeviceQueue(device->handle, queue->family, index, &queue->handle);
+    }
+    device->set_loader_data(device->handle, queue->handle);
+}
+
+static void add_queues(struct device *device, const VkDeviceCreateInfo *info, bool with_flags)
+{
+    for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
+        const VkDeviceQueueCreateInfo *group = &info->pQueueCreateInfos[i];
+        if ((group->flags != 0) != with_flags)
+            continue;
+        for (uint32_t index = 0; index < group->queueCount; index++)
+            add_queue(device, group, index);
+    }
+}
+
+bool queues_create(struct device *device, const VkDeviceCreateInfo *info)
+{
+    size_t total = 0;
+    for (uint32_t i = 0; i < info->queueCreateInfoCount; i++)
+        total += info->pQueueCreateInfos[i].queueCount;
+    device->queues = calloc(total + 1, sizeof(*device->queues));
+    if (!device->queues)
+        return false;
+    add_queues(device, info, false);
+    add_queues(device, info, true);
+    return true;
+}
+
+void queues_destroy(struct device *device)
+{
+    for (uint32_t i = 0; i < device->queue_count; i++) {
+        label_stack_finish(&device->queues[i].labels);
+        label_stack_finish(&device->queues[i].command_labels);
+        object_name_set(&device->queues[i].name, NULL);
+    }
+    free(device->queues);
+    device->queues = NULL;
+    device->queue_count = 0;
+}
+
+bool queue_lock(struct queue *queue)
+{
+    if (queue->is_internally_synchronized)
+        return bounded_lock_take(&queue->lock);
+    /* Only a borrower can hold it, whose submit the program's call must not overlap. It fails if
+     * this thread does: a signal handler has called exit(), and the program is cleaning up. */
+    return pthread_mutex_lock(&queue->lock.mutex) == 0;
+}
+
+void queue_enter_driver(struct queue *queue)
+{
+    /* The lock only serves to wait for a borrower. */
+    if (!queue->is_internally_synchronized && queue_lock(queue))
+        queue_unlock_for_driver(queue);
+    else
+        queue->calls_in_driver++;
+}
+
+bool queue_try_borrow(struct queue *queue)
+{
+    if (!bounded_lock_try(&queue->lock))
+        return false;
+    if (queue->is_internally_synchronized || queue->calls_in_driver == 0)
+        return true;
+    queue_unlock(queue);
+    return false;
+}
