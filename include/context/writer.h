@@ -29,6 +29,8 @@ void context_bool(struct context_writer *writer, const char *key, bool value);
 void context_hash(struct context_writer *writer, const char *key, uint64_t value);
 /* Bytes that are not UTF-8 become U+FFFD. */
 void context_text(struct context_writer *writer, const char *key, const char *text);
+/* As text, with two hexadecimal digits for each byte. */
+void context_bytes(struct context_writer *writer, const char *key, const void *bytes, size_t size);
 void context_begin_array(struct context_writer *writer, const char *key);
 void context_end_array(struct context_writer *writer);
 void context_begin_object(struct context_writer *writer, const char *key);

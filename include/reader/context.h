@@ -6,6 +6,7 @@
 
 #include "reader/context_cpu.h"
 #include "reader/context_passes.h"
+#include "reader/context_pipelines.h"
 #include "reader/context_timing.h"
 #include "util/message.h"
 
@@ -15,6 +16,7 @@ struct context {
     char *outcome; /* NULL if the capture never ended, as when its program was killed */
     struct context_cpu cpu;
     struct context_passes passes;
+    struct context_pipelines pipelines;
     struct context_timing timing;
 };
 

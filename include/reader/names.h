@@ -28,6 +28,8 @@ uint32_t names_add_printf(struct names *names, const char *format, ...) PRINTF_L
 uint32_t names_add_number(struct names *names, uint64_t number);
 /* NAME_FAILED if it is not there. */
 uint32_t names_find(struct names *names, uint32_t parent, const char *text);
+/* Gives a name that has no children other text, unless that is taken. False when out of memory. */
+bool names_rename(struct names *names, uint32_t number, const char *text);
 void names_finish(struct names *names);
 
 /* One more than the highest number. */

@@ -61,6 +61,7 @@ struct settings {
     char *process;
     char *log_file;
     bool labels;
+    bool shader_details;
 
     struct range_list frames, submits;
     uint64_t count;

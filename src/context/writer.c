@@ -83,6 +83,15 @@ void context_text(struct context_writer *writer, const char *key, const char *te
     append_string(writer, text);
 }
 
+void context_bytes(struct context_writer *writer, const char *key, const void *bytes, size_t size)
+{
+    static const char digits[] = "0123456789abcdef";
+    put_literal(writer, key, "\"");
+    for (const uint8_t *byte = bytes; size > 0; byte++, size--)
+        append(writer, (char[]){digits[*byte >> 4], digits[*byte & 0xf]}, 2);
+    append(writer, "\"", 1);
+}
+
 void context_begin_array(struct context_writer *writer, const char *key)
 {
     put_literal(writer, key, "[");

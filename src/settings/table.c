@@ -28,6 +28,12 @@ const struct setting settings_table[] = {
      {"labels", "on|off",
       "Whether sqtt-capture run asks DXVK, vkd3d-proton and llama.cpp to label their work.", "on"},
      SETTING_SWITCH, FIELD(labels)},
+    {NULL,
+     {"shader-details", "on|off",
+      "Also save the SPIR-V of the captured pipelines, with the driver's statistics and listings. "
+      "The driver may then compile every pipeline anew, as if its shader cache were empty.",
+      "off"},
+     SETTING_SWITCH, FIELD(shader_details)},
 
     {"When to capture",
      {"frame", "LIST",

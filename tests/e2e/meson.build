@@ -12,6 +12,7 @@ e2e_tests = [
   'triggers',
   'info',
   'page',
+  'pipeline_records',
   'pipelines',
   'random_programs',
   'report',

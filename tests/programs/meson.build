@@ -38,6 +38,19 @@ foreach shader : [
   )
 endforeach
 
+# work.comp again, with each kind of debug information.
+foreach name, flag : {'work_debug': '-g', 'work_nonsemantic': '-gV'}
+  vkscript_shaders += custom_target(
+    input: 'shaders/work.comp',
+    output: name + '.h',
+    depend_files: 'shaders/work.glsl',
+    command: [
+      glslang, '--quiet', '--target-env', 'vulkan1.2', flag,
+      '--variable-name', name, '-o', '@OUTPUT@', '@INPUT@',
+    ],
+  )
+endforeach
+
 vkscript_dependencies = [util_dep, vulkan_dep, dependency('xcb')]
 vkscript = executable(
   'vkscript',

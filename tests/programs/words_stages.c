@@ -9,6 +9,8 @@
 #include "triangle.geom.h"
 #include "triangle.tesc.h"
 #include "triangle.tese.h"
+#include "work_debug.h"
+#include "work_nonsemantic.h"
 
 #define MAX_STAGES 5
 
@@ -218,6 +220,13 @@ static void bind_memory_user(struct runner *runner, const struct step *step)
          pipeline_create_compute(runner->gpu, SPIRV(memory_comp), 0));
 }
 
+static void bind_with_debug_information(struct runner *runner, const struct step *step)
+{
+    struct spirv code = step_has(step, "nonsemantic") ? SPIRV(work_nonsemantic) : SPIRV(work_debug);
+    bind(runner, VK_PIPELINE_BIND_POINT_COMPUTE,
+         pipeline_create_compute(runner->gpu, code, step_number(runner, step, 0, 0)));
+}
+
 static const struct word stage_words[] = {
     {"bindstages", bind_stages,
      "[=tess,geometry,nofragment,input]: bind a new pipeline; `push` follows, and `input` if "
@@ -230,6 +239,8 @@ static const struct word stage_words[] = {
     {"bindobjects", bind_objects,
      "[=tess,geometry]: bind unlinked shader objects, on RADV; `input` and `push` follow",
      "VK_EXT_shader_object"},
+    {"computedebug", bind_with_debug_information,
+     "[=VARIANT,nonsemantic]: bind a compute pipeline whose SPIR-V names its source file"},
     {"computememory", bind_memory_user,
      ": bind a compute pipeline that uses shared memory, scratch and constant data"},
 };

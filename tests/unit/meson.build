@@ -36,19 +36,20 @@ timing_rows_dep = declare_dependency(
   dependencies: [label_stack_dep, vulkan_headers_dep],
 )
 spirv_dep = declare_dependency(
-  sources: files('../../src/layer/objects/spirv.c'),
+  sources: files('../../src/layer/objects/spirv.c', '../../src/layer/objects/spirv_name.c'),
   include_directories: layer_include,
   dependencies: [util_dep, vulkan_headers_dep, xxhash_headers_dep],
 )
 
 shader_collector_dep = declare_dependency(
   sources: files(
+    '../../src/layer/capture/pipeline_records.c',
     '../../src/layer/core/object_name.c',
     '../../src/layer/core/pipeline.c',
     '../../src/layer/sqtt/shader_collector.c',
   ),
   include_directories: layer_include,
-  dependencies: [tracer_dep, vulkan_headers_dep],
+  dependencies: [context_dep, tracer_dep, vulkan_headers_dep],
 )
 
 # Each entry builds test_<name>.c against the libraries that it names.

@@ -68,7 +68,7 @@ void capture_note(struct capture *capture, const char *format, ...)
 
 static struct sqtt_device sqtt = {.chip.level = GFX10_3};
 static struct shader_collector *collector;
-static struct capture capture;
+static struct capture capture = {.pipelines.context = &capture.context};
 static struct rgp_code code;
 
 static int set_up(void **state)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "objects/spirv.h"
+#include "objects/spirv_name.h"
 #include "util/macros.h"
 
 #define OP(opcode, length) ((length) << 16 | (opcode))
@@ -28,6 +29,18 @@ static const uint32_t with_built_in[] = {
     OP(43, 4), 9, 11, 5,
     OP(51, 6), 8, 12, 11, 11, 11, /* %12 = OpSpecConstantComposite */
 };
+
+#define TEXT(a, b, c, d) ((a) | (b) << 8 | (c) << 16 | (uint32_t)(d) << 24)
+
+static const uint32_t with_source[] = {
+    0x07230203, 0x10000, 0, 99, 0,
+    OP(15, 4), 4, 1, 'a',
+    OP(7, 3), 2, 'x',                                   /* %2 = OpString "x" */
+    OP(7, 4), 3, TEXT('c', ':', '\\', 'd'), TEXT('/', 'f', 'x', 0),
+    OP(3, 4), 5, 600, 3,                                /* OpSource HLSL 600 %3 */
+    OP(5, 3), 1, TEXT('P', 'S', 0, 0),                  /* OpName %1 "PS" */
+};
+#define SOURCE_FILE_WORD 19
 /* clang-format on */
 
 static void workgroup_sizes_come_from_modes_constants_and_the_built_in(void **state)
@@ -47,18 +60,34 @@ static void workgroup_sizes_come_from_modes_constants_and_the_built_in(void **st
     free(summary);
 }
 
+static void a_name_is_the_source_file_or_else_the_function(void **state)
+{
+    (void)state;
+    uint32_t code[ARRAY_LENGTH(with_source)];
+    memcpy(code, with_source, sizeof(code));
+    assert_string_equal(spirv_name(code, sizeof(code)), "fx");
+    code[SOURCE_FILE_WORD] = 50;
+    assert_string_equal(spirv_name(code, sizeof(code)), "PS");
+    code[ARRAY_LENGTH(code) - 1] = TEXT('o', 'p', 'e', 'n'); /* without its end */
+    assert_null(spirv_name(code, sizeof(code)));
+    assert_null(spirv_name(two_kernels, sizeof(two_kernels)));
+}
+
 /* Each copy is allocated at its exact size, so that AddressSanitizer sees a read past it. */
 static void damaged_modules_are_read_within_bounds(void **state)
 {
     (void)state;
     uint64_t random = 1;
     for (int i = 0; i < 20000; i++) {
-        uint32_t words = 1 + random_below(&random, ARRAY_LENGTH(two_kernels));
+        uint32_t words = 1 + random_below(&random, i % 2 ? ARRAY_LENGTH(two_kernels)
+                                                         : ARRAY_LENGTH(with_source));
         uint32_t *code = malloc(words * sizeof(*code));
-        memcpy(code, two_kernels, words * sizeof(*code));
+        memcpy(code, i % 2 ? two_kernels : with_source, words * sizeof(*code));
         code[random_below(&random, words)] ^= 1u << random_below(&random, 20);
         struct spirv_summary *summary = spirv_summarize(code, words * sizeof(*code));
         assert_in_range(summary->kernel_count, 0, 2);
+        const char *name = spirv_name(code, words * sizeof(*code));
+        assert_true(!name || name + strlen(name) < (const char *)(code + words));
         free(summary);
         free(code);
     }
@@ -68,6 +97,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(workgroup_sizes_come_from_modes_constants_and_the_built_in),
+        cmocka_unit_test(a_name_is_the_source_file_or_else_the_function),
         cmocka_unit_test(damaged_modules_are_read_within_bounds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

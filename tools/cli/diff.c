@@ -8,6 +8,7 @@
 #include "present/view.h"
 #include "reader/compare.h"
 #include "reader/decimal.h"
+#include "reader/pipeline_names.h"
 
 #define DEFAULT_THRESHOLD 5
 
@@ -313,6 +314,10 @@ static int compare(const struct arguments *arguments, struct diff *diff)
     }
 
     struct error error;
+    /* A run from a warm cache may not have seen the SPIR-V that names a pipeline. */
+    if (!profile_name_pipelines(&diff->profiles[0], &diff->profiles[1].context.pipelines) ||
+        !profile_name_pipelines(&diff->profiles[1], &diff->profiles[0].context.pipelines))
+        return exit_status(profile_out_of_memory(&error), &error);
     int result = comparison_init(&diff->comparison, diff->profiles, &diff->limits, &error);
     int status = exit_status(result != 0 ? result : print(diff, &error), &error);
     return status == EXIT_SUCCESS && diff->is_gate ? pass_or_fail(diff) : status;

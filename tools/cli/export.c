@@ -7,7 +7,9 @@
 #include "input.h"
 #include "output/destination.h"
 #include "present/perfetto.h"
+#include "present/pipeline_text.h"
 #include "present/view.h"
+#include "reader/pipeline_names.h"
 #include "rgp/reader.h"
 #include "util/output.h"
 
@@ -159,12 +161,49 @@ static int export_code_objects(const struct export_job *job, const char *folder,
     return result;
 }
 
+static int export_shaders(const struct export_job *job, const char *folder, struct error *error)
+{
+    const struct context_pipelines *records = &job->profile.context.pipelines;
+    if (records->pipelines.count == 0)
+        return error_set(error, -ENODATA, "%s has no context file that lists pipelines beside it",
+                         job->destination.input);
+    if (records->spirv.count == 0 && !job->only_check)
+        message("%s holds no SPIR-V; capture with --shader-details on to get that, and the "
+                "driver's statistics",
+                job->destination.input);
+
+    char suffix[64];
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < records->pipelines.count; i++) {
+        const struct context_pipeline *pipeline = &records->pipelines.items[i];
+        char *text = NULL;
+        size_t size;
+        FILE *file = open_memstream(&text, &size);
+        if (file)
+            pipeline_text_write(file, pipeline);
+        snprintf(suffix, sizeof(suffix), "%zu.0x%016" PRIx64 ".txt", i,
+                 profile_pipeline_hash(&job->profile, pipeline));
+        result = file && fclose(file) == 0
+                     ? export_part(job, folder, suffix, (struct bytes){.data = text, .size = size},
+                                   error)
+                     : profile_out_of_memory(error);
+        free(text);
+    }
+    for (size_t i = 0; result == 0 && i < records->spirv.count; i++) {
+        const struct context_spirv *spirv = &records->spirv.items[i];
+        snprintf(suffix, sizeof(suffix), "0x%016" PRIx64 ".spv", spirv->hash);
+        result = export_part(job, folder, suffix,
+                             (struct bytes){.data = spirv->code, .size = spirv->size}, error);
+    }
+    return result;
+}
+
 /* NULL if no event rows are wanted. */
 static const char *events_path(const struct arguments *arguments)
 {
     const char *path = argument_text(arguments, "events");
     bool other = argument_text(arguments, "perfetto") || argument_text(arguments, "streams") ||
-                 argument_text(arguments, "code-objects");
+                 argument_text(arguments, "code-objects") || argument_text(arguments, "shaders");
     return path || other ? path : "-";
 }
 
@@ -174,6 +213,7 @@ static int export_all(const struct export_job *job, struct error *error)
     const char *perfetto = argument_text(job->arguments, "perfetto");
     const char *streams = argument_text(job->arguments, "streams");
     const char *code_objects = argument_text(job->arguments, "code-objects");
+    const char *shaders = argument_text(job->arguments, "shaders");
     int result = events ? export_file(job, events, write_events, job, error) : 0;
     if (result == 0 && perfetto)
         result = export_file(job, perfetto, write_perfetto, job, error);
@@ -181,6 +221,8 @@ static int export_all(const struct export_job *job, struct error *error)
         result = export_streams(job, streams, error);
     if (result == 0 && code_objects)
         result = export_code_objects(job, code_objects, error);
+    if (result == 0 && shaders)
+        result = export_shaders(job, shaders, error);
     return result;
 }
 
@@ -228,6 +270,9 @@ const struct subcommand export_command = {
             {"perfetto", "PATH", "Write a timeline as trace-event JSON, for ui.perfetto.dev."},
             {"streams", "DIR", "Write each shader engine's raw tokens as an .sqtt file."},
             {"code-objects", "DIR", "Write each code object as an ELF file."},
+            {"shaders", "DIR",
+             "Write each pipeline's stages as text. A capture with --shader-details on also gives "
+             "the driver's statistics and listings, and the SPIR-V."},
             FRAME_OPTION,
             FORCE_OPTION,
             {0},

@@ -22,6 +22,7 @@ struct session_capture *session_capture_create(struct device *device,
     current->history = history;
     current->range = *range;
     current->capture.device = device;
+    current->capture.pipelines.context = &current->capture.context;
     current->capture.by_frame = range->by_frame;
     current->capture.first = range->first;
     current->capture.tentative = range->tentative;
@@ -47,8 +48,15 @@ int capture_open_output(struct capture *capture)
         result = output_open(&capture->context_output, folder, CONTEXT_EXTENSION, &capture->error);
     if (result < 0)
         return check(capture, result);
+
+    /* The first record goes ahead of any that the back end has already added. */
+    struct context_writer early = capture->context;
+    capture->context = (struct context_writer){0};
     context_record_start(capture);
-    return capture_flush_context(capture);
+    result = capture_flush_context(capture);
+    context_writer_finish(&capture->context);
+    capture->context = early;
+    return result;
 }
 
 int capture_flush_context(struct capture *capture)
@@ -104,5 +112,6 @@ void session_capture_close_files(struct session_capture *current)
         capture_publish(capture);
     output_abandon(output);
     output_abandon(&capture->context_output);
+    pipeline_records_finish(&capture->pipelines);
     context_writer_finish(&capture->context);
 }

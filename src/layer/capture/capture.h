@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "context/writer.h"
+#include "pipeline_records.h"
 #include "result/wording.h"
 #include "util/message.h"
 #include "util/output.h"
@@ -25,7 +26,8 @@ struct capture {
 
     /* The back end's, from capture_open_output() to capture_finish(). */
     struct output output, context_output;
-    struct context_writer context; /* takes records once the outputs are open */
+    struct context_writer context; /* keeps its records until the outputs are open */
+    struct pipeline_records pipelines;
     enum capture_outcome outcome;
     struct error error;
     /* CAPTURE_CUT: the size to try next, or 0 if the file could not hold a larger one. */

@@ -41,7 +41,5 @@ void device_dispatch_init(struct device_dispatch *vk, PFN_vkGetDeviceProcAddr ne
 #undef X
 #define X(name) LOAD(name, find(&finder, "vk" #name))
     DEVICE_FUNCTIONS(X)
-    X(CreateShadersEXT)
-    X(DestroyShaderEXT)
 #undef X
 }

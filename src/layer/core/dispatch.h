@@ -37,14 +37,17 @@
     X(CreatePipelineLayout) \
     X(CreateQueryPool) \
     X(CreateRayTracingPipelinesKHR) \
+    X(CreateRayTracingPipelinesNV) \
     X(CreateRenderPass) \
     X(CreateRenderPass2) \
     X(CreateRenderPass2KHR) \
     X(CreateShaderModule) \
     X(CreateSwapchainKHR) \
     X(DebugMarkerSetObjectNameEXT) \
+    X(DeferredOperationJoinKHR) \
     X(DestroyBuffer) \
     X(DestroyCommandPool) \
+    X(DestroyDeferredOperationKHR) \
     X(DestroyDescriptorPool) \
     X(DestroyDescriptorSetLayout) \
     X(DestroyDevice) \
@@ -60,11 +63,18 @@
     X(FreeCommandBuffers) \
     X(FreeMemory) \
     X(GetBufferMemoryRequirements) \
+    X(GetDeferredOperationMaxConcurrencyKHR) \
+    X(GetDeferredOperationResultKHR) \
     X(GetDeviceQueue) \
     X(GetDeviceQueue2) \
     X(GetFenceStatus) \
+    X(GetPipelineExecutableInternalRepresentationsKHR) \
+    X(GetPipelineExecutablePropertiesKHR) \
+    X(GetPipelineExecutableStatisticsKHR) \
     X(GetQueryPoolResults) \
     X(GetRayTracingShaderGroupHandlesKHR) \
+    X(GetShaderModuleCreateInfoIdentifierEXT) \
+    X(GetShaderModuleIdentifierEXT) \
     X(MapMemory) \
     X(QueueBeginDebugUtilsLabelEXT) \
     X(QueueBindSparse) \
@@ -99,9 +109,6 @@ struct device_dispatch {
 #undef X
     PFN_vkGetDeviceProcAddr GetDeviceProcAddr;
     _Atomic(PFN_vkVoidFunction) untyped[UNTYPED_SLOT_COUNT]; /* set when they are looked up */
-    VkResult (VKAPI_PTR *CreateShadersEXT)(VkDevice, uint32_t, const struct shader_create_info *,
-                                           const VkAllocationCallbacks *, uint64_t *);
-    void (VKAPI_PTR *DestroyShaderEXT)(VkDevice, uint64_t, const VkAllocationCallbacks *);
 };
 /* clang-format on */
 

@@ -3,6 +3,7 @@ layer_sources += files(
   'chain_edit.c',
   'commands.c',
   'device.c',
+  'device_feature.c',
   'dispatch.c',
   'label_stack.c',
   'object_name.c',

@@ -18,6 +18,18 @@ void shader_module_unref(struct shader_module *module)
     free(module);
 }
 
+void pipeline_executables_free(struct pipeline_executables *executables)
+{
+    for (uint32_t i = 0; executables && i < executables->count; i++) {
+        struct pipeline_executable *executable = &executables->items[i];
+        for (uint32_t j = 0; j < executable->listing_count; j++)
+            free(executable->listings[j].pData);
+        free(executable->listings);
+        free(executable->statistics);
+    }
+    free(executables);
+}
+
 /* One allocation, since each logged bind of shader objects makes a pipeline. */
 struct pipeline *pipeline_create(uint32_t max_stages, uint32_t max_parts)
 {
@@ -49,6 +61,7 @@ void pipeline_unref(struct pipeline *pipeline)
     for (uint32_t i = 0; i < pipeline->part_count; i++)
         pipeline_unref(pipeline->parts[i]);
     object_name_set(&pipeline->name, NULL);
+    pipeline_executables_free(pipeline->executables);
     free(pipeline->ray_groups.items);
     free(pipeline);
 }

@@ -51,6 +51,19 @@ struct ray_group {
     uint64_t handle[4];         /* zero in a library */
 };
 
+/* What the driver says of the machine code that it made for one or more stages. */
+struct pipeline_executable {
+    VkPipelineExecutablePropertiesKHR properties;
+    uint32_t statistic_count, listing_count;
+    VkPipelineExecutableStatisticKHR *statistics;
+    VkPipelineExecutableInternalRepresentationKHR *listings; /* each pData is owned, or NULL */
+};
+
+struct pipeline_executables {
+    uint32_t count;
+    struct pipeline_executable items[];
+};
+
 /* Once a command buffer holds it, it is constant but for its name. It outlives its handle while a
  * reference is held. */
 struct pipeline {
@@ -64,6 +77,8 @@ struct pipeline {
     uint32_t workgroup_invocations;            /* compute only; 0 if unknown */
     ARRAY_OF(struct ray_group) ray_groups;
     struct object_name name;
+    bool has_executables;                               /* the driver was asked to keep them */
+    _Atomic(struct pipeline_executables *) executables; /* NULL until they have been fetched */
 
     /* Its shaders are its own stages and those of its parts, which it holds: its libraries, the
      * shader objects that were bound together, or the pipeline that its binaries came from. */
@@ -79,3 +94,4 @@ struct shader_module *shader_module_ref(struct shader_module *module);
 /* These take NULL too. Any thread. */
 void pipeline_unref(struct pipeline *pipeline);
 void shader_module_unref(struct shader_module *module);
+void pipeline_executables_free(struct pipeline_executables *executables);

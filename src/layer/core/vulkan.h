@@ -50,25 +50,13 @@ struct vulkan_1_4_features {
     VkBool32 later[6];
 };
 
-/* VK_EXT_shader_object */
-#define OBJECT_TYPE_SHADER ((VkObjectType)1000482000)
-#define SHADER_CODE_TYPE_SPIRV 1u
+/* VK_KHR_maintenance5 and Vulkan 1.4: VkPipelineCreateFlags2CreateInfo */
+#define STRUCTURE_TYPE_PIPELINE_FLAGS_2 ((VkStructureType)1000470005)
 
-struct shader_create_info {
+struct pipeline_flags_2 {
     VkStructureType sType;
     const void *pNext;
-    VkFlags flags;
-    VkShaderStageFlagBits stage;
-    VkShaderStageFlags nextStage;
-    uint32_t codeType;
-    size_t codeSize;
-    const void *pCode;
-    const char *pName;
-    uint32_t setLayoutCount;
-    const VkDescriptorSetLayout *pSetLayouts;
-    uint32_t pushConstantRangeCount;
-    const VkPushConstantRange *pPushConstantRanges;
-    const VkSpecializationInfo *pSpecializationInfo;
+    uint64_t flags;
 };
 
 /* VK_KHR_maintenance7 and VK_EXT_nested_command_buffer: commands and secondaries may mix. */
@@ -87,6 +75,7 @@ struct draw_indirect_info {
 #define NEWER_STRUCTURES(X)                                                                        \
     X(STRUCTURE_TYPE_FRAME_BOUNDARY_FEATURES, struct frame_boundary_features)                      \
     X(STRUCTURE_TYPE_LOCAL_READ_FEATURES, struct one_feature)                                      \
+    X(STRUCTURE_TYPE_PIPELINE_FLAGS_2, struct pipeline_flags_2)                                    \
     X(STRUCTURE_TYPE_VULKAN_1_4_FEATURES, struct vulkan_1_4_features)
 
 /* The structure of that type in a pNext chain, or NULL. */

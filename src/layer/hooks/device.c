@@ -196,6 +196,8 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDevice(VkPhysicalDevice physical,
     if (device->settings && info->queueCreateInfoCount > 0 && describe_physical_device(device)) {
         device->backend = prepare_backend(device, &request);
         prepare_spare(device, &request, &spare);
+        if (device->backend)
+            pipelines_prepare(device, &request);
     }
     bool drops_boundary = frame_boundary_ends_here(device, info);
     if (drops_boundary)

@@ -4,6 +4,7 @@ layer_sources += files(
   'pipelines/binaries.c',
   'pipelines/create_info.c',
   'pipelines/creation.c',
+  'pipelines/executables.c',
   'pipelines/identity.c',
   'pipelines/modules.c',
   'pipelines/ray_groups.c',
@@ -11,4 +12,5 @@ layer_sources += files(
   'render_pass.c',
   'self_dependency.c',
   'spirv.c',
+  'spirv_name.c',
 )

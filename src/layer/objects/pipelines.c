@@ -4,23 +4,42 @@
 
 #include <stdlib.h>
 
+#include "core/device_feature.h"
 #include "pipelines/binaries.h"
 #include "pipelines/creation.h"
+#include "pipelines/executables.h"
 #include "pipelines/modules.h"
 #include "pipelines/shader_objects.h"
 #include "pipelines/tables.h"
+#include "settings/settings.h"
+#include "util/message.h"
 
 #define FIRST_SLOTS 16
+
+void pipelines_prepare(struct device *device, struct device_request *request)
+{
+    static const struct device_feature executables = {
+        .extension = VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME,
+        .own_type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR,
+    };
+    if (!device->settings->shader_details)
+        return;
+    /* The extension depends on VK_KHR_get_physical_device_properties2. */
+    const struct instance *instance = device->instance;
+    device->added.pipeline_executables = (instance->api_version >= VK_API_VERSION_1_1 ||
+                                          instance->vk.GetPhysicalDeviceFeatures2KHR) &&
+                                         device_request_feature(device, request, &executables);
+    if (!device->added.pipeline_executables)
+        message_once("--shader-details saves only the SPIR-V on %s, since %s cannot be enabled "
+                     "there; the driver's statistics need a driver that has it, and Vulkan 1.1",
+                     device->properties.deviceName, executables.extension);
+}
 
 bool pipelines_create(struct device *device, const VkDeviceCreateInfo *info)
 {
     struct pipelines *all = device->pipelines = calloc(1, sizeof(*all));
     if (!all)
         return false;
-#define X(name)                                                                                    \
-    all->vk.name = (PFN_vk##name)device->vk.GetDeviceProcAddr(device->handle, "vk" #name);
-    PIPELINE_FUNCTIONS(X)
-#undef X
 #define X(name, ...)                                                                               \
     all->vk.name =                                                                                 \
         (__typeof__(all->vk.name))device->vk.GetDeviceProcAddr(device->handle, "vk" #name);
@@ -29,8 +48,8 @@ bool pipelines_create(struct device *device, const VkDeviceCreateInfo *info)
 
     const VkPhysicalDeviceShaderModuleIdentifierFeaturesEXT *identifiers = chain_find(
         info->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_MODULE_IDENTIFIER_FEATURES_EXT);
-    all->uses_identifiers =
-        identifiers && identifiers->shaderModuleIdentifier && all->vk.GetShaderModuleIdentifierEXT;
+    all->uses_identifiers = identifiers && identifiers->shaderModuleIdentifier &&
+                            device->vk.GetShaderModuleIdentifierEXT;
     pthread_mutex_init(&all->deferred_lock, NULL);
     pthread_mutex_init(&all->hash_lock, NULL);
     return handle_map_init(&all->modules, FIRST_SLOTS) &&
@@ -62,7 +81,7 @@ void pipelines_destroy(struct device *device)
     handle_map_finish(&all->shaders, release_pipeline);
     handle_map_finish(&all->by_identifier, release_module);
     handle_map_finish(&all->by_binary, release_pipeline);
-    handle_map_finish(&all->deferred, free);
+    handle_map_finish(&all->deferred, deferred_creation_free);
     handle_map_finish(&all->hash_counts, NULL);
     free(all);
     device->pipelines = NULL;
@@ -71,7 +90,10 @@ void pipelines_destroy(struct device *device)
 struct pipeline *pipelines_get(struct device *device, VkPipeline handle)
 {
     struct pipeline *pipeline = handle_map_get(&device->pipelines->pipelines, HANDLE_KEY(handle));
-    return pipeline ? pipeline_ref(pipeline) : NULL;
+    if (!pipeline)
+        return NULL;
+    executables_fetch(device, pipeline, handle);
+    return pipeline_ref(pipeline);
 }
 
 void pipelines_set_name(struct device *device, VkObjectType type, uint64_t handle, const char *name)

@@ -6,6 +6,8 @@
 #include "core/hook.h"
 #include "core/pipeline.h"
 
+/* Before vkCreateDevice: asks for what --shader-details needs. */
+void pipelines_prepare(struct device *device, struct device_request *request);
 /* False when out of memory. */
 bool pipelines_create(struct device *device, const VkDeviceCreateInfo *info);
 void pipelines_destroy(struct device *device);

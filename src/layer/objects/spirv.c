@@ -4,19 +4,10 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-/* From the SPIR-V specification, sections 2.3 and 3. */
+#include "spirv_words.h"
+
+/* From the SPIR-V specification, section 3. */
 enum {
-    MAGIC = 0x07230203,
-    HEADER_WORDS = 5,
-    OP_ENTRY_POINT = 15,
-    OP_EXECUTION_MODE = 16,
-    OP_CONSTANT = 43,
-    OP_CONSTANT_COMPOSITE = 44,
-    OP_SPEC_CONSTANT = 50,
-    OP_SPEC_CONSTANT_COMPOSITE = 51,
-    OP_FUNCTION = 54,
-    OP_DECORATE = 71,
-    OP_EXECUTION_MODE_ID = 331,
     MODEL_COMPUTE = 5,
     MODE_LOCAL_SIZE = 17,
     MODE_LOCAL_SIZE_ID = 38,
@@ -28,21 +19,6 @@ enum {
 /* Each kernel costs a few passes over the declarations, so further ones get no size. */
 #define MAX_KERNELS 64
 
-/* Whole instructions, up to the first function. */
-struct declarations {
-    const uint32_t *begin, *end;
-};
-
-static uint32_t length_of(const uint32_t *instruction)
-{
-    return instruction[0] >> 16;
-}
-
-static bool is(const uint32_t *instruction, uint32_t opcode, uint32_t min_length)
-{
-    return (instruction[0] & 0xffff) == opcode && length_of(instruction) >= min_length;
-}
-
 static bool is_kernel(const uint32_t *instruction)
 {
     return is(instruction, OP_ENTRY_POINT, 4) && instruction[1] == MODEL_COMPUTE;
@@ -52,11 +28,10 @@ static bool is_kernel(const uint32_t *instruction)
 static uint32_t find_kernels(const uint32_t *code, size_t words, struct declarations *found)
 {
     uint32_t count = 0;
-    if (words < HEADER_WORDS || code[0] != MAGIC)
+    if (!is_spirv(code, words))
         return 0;
-    const uint32_t *at = found->begin = code + HEADER_WORDS, *end = code + words;
-    while (at < end && length_of(at) && length_of(at) <= (size_t)(end - at) &&
-           !is(at, OP_FUNCTION, 1) && (count || !is(at, OP_DECORATE, 1))) {
+    const uint32_t *at = found->begin = code + SPIRV_HEADER_WORDS, *end = code + words;
+    while (is_declaration(at, end) && (count || !is(at, OP_DECORATE, 1))) {
         count += is_kernel(at);
         at += length_of(at);
     }

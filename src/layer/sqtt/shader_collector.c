@@ -426,6 +426,7 @@ void shader_collector_finish(struct shader_collector *collector, struct capture 
     stop(collector);
     for (const struct entry *entry = collector->entries; entry; entry = entry->hh.next) {
         const struct pipeline *pipeline = entry->key.pipeline;
+        pipeline_records_add(&capture->pipelines, pipeline);
         char name[NAME_MAX_SIZE];
         if (pipeline && object_name_get(&pipeline->name, name))
             shader_resolver_name(&collector->resolver, pipeline->unique_hash, name);

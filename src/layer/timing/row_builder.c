@@ -43,6 +43,7 @@ struct replay_queue {
 
 struct bound_pipeline {
     const struct pipeline *pipeline;
+    bool is_noted;
     char name[NAME_MAX_SIZE];
 };
 
@@ -149,12 +150,13 @@ static void bind_pipeline(struct bound_pipeline *bound, const struct pipeline *p
     if (pipeline && pipeline != bound->pipeline && !object_name_get(&pipeline->name, bound->name))
         snprintf(bound->name, sizeof(bound->name), "0x%016" PRIx64, pipeline->hash);
     bound->pipeline = pipeline;
+    bound->is_noted = false;
 }
 
 static void describe_work(struct walk *walk, const struct command *command)
 {
     const struct command_info *info = &command_infos[command->id];
-    const struct bound_pipeline *bound = NULL;
+    struct bound_pipeline *bound = NULL;
     struct row *row = &walk->row;
     row->count = command->kind == COMMAND_KIND_DRIVER_WORK ? 0 : command->work.count;
 
@@ -178,6 +180,10 @@ static void describe_work(struct walk *walk, const struct command *command)
         command->probe & PROBE_ISOLATED ? TIMING_METHOD_ISOLATED : plain_method(walk->builder);
     row->joined = command->probe & PROBE_JOINED;
     describe_pipeline(row, bound);
+    if (bound && bound->pipeline && !bound->is_noted && walk->builder->note_pipeline) {
+        walk->builder->note_pipeline(walk->builder, bound->pipeline);
+        bound->is_noted = true;
+    }
 }
 
 static int64_t later(int64_t first, int64_t second)

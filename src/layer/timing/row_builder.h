@@ -52,6 +52,8 @@ struct row_builder {
     const struct settings *settings;
     struct row_sink *sink;
     struct row_sink *command_sink; /* optional: also gets each timed command, unmerged */
+    /* Optional. Called for the first draw or dispatch after each bind. */
+    void (*note_pipeline)(struct row_builder *builder, const struct pipeline *pipeline);
     struct gpu_clock clock;
     uint32_t queue_count;
     struct replay_queue **queues; /* each made at its first submission */

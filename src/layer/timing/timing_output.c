@@ -85,6 +85,12 @@ static void take_row(struct row_sink *sink, const struct row *row)
     output->file.sink.take(&output->file.sink, row);
 }
 
+static void note_pipeline(struct row_builder *builder, const struct pipeline *pipeline)
+{
+    struct timing_output *output = CONTAINER_OF(builder, struct timing_output, builder);
+    pipeline_records_add(&output->capture->pipelines, pipeline);
+}
+
 struct timing_output *timing_output_open(struct capture *capture, uint64_t start_ns)
 {
     const struct device *device = capture->device;
@@ -101,6 +107,7 @@ struct timing_output *timing_output_open(struct capture *capture, uint64_t start
         return NULL;
     }
     output->capture = capture;
+    output->builder.note_pipeline = note_pipeline;
     output->sink.take = take_row;
     output->has_timed_row = false;
     sample_log_init(&output->samples, &capture->context);

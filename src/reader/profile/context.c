@@ -36,6 +36,8 @@ static const struct {
     {"capture", read_capture},
     {"pass", context_read_pass},
     {"pass_run", context_read_pass_run},
+    {"pipeline", context_read_pipeline},
+    {"spirv", context_read_spirv},
     {"frame", context_read_frame},
     {"thread", context_read_thread},
     {"calls", context_read_calls},
@@ -109,6 +111,7 @@ void context_finish(struct context *context)
 {
     context_cpu_finish(&context->cpu);
     context_passes_finish(&context->passes);
+    context_pipelines_finish(&context->pipelines);
     context_timing_finish(&context->timing);
     free(context->program);
     free(context->device);

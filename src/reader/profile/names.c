@@ -99,6 +99,20 @@ uint32_t names_add_number(struct names *names, uint64_t number)
     return names_add(names, NAME_NONE, start, (size_t)(end - start));
 }
 
+bool names_rename(struct names *names, uint32_t number, const char *text)
+{
+    uint32_t next = names_end(names);
+    uint32_t added = names_add(names, names_parent(names, number), text, strlen(text));
+    if (added != next)
+        return added != NAME_FAILED;
+    struct name **place = &names->list.items[number - 1];
+    HASH_DELETE(hh, names->index, *place);
+    free(*place);
+    *place = names->list.items[--names->list.count];
+    (*place)->number = number;
+    return true;
+}
+
 void names_finish(struct names *names)
 {
     HASH_CLEAR(hh, names->index);

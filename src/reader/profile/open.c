@@ -5,6 +5,7 @@
 
 #include "cpu_timeline.h"
 #include "passes.h"
+#include "reader/pipeline_names.h"
 #include "reader/timing.h"
 #include "timing_row.h"
 #include "trace.h"
@@ -17,7 +18,8 @@ static int complete(struct profile *profile, const struct range_list *frames, st
     if (profile->cut_off &&
         notes_add(&profile->notes, error, "the capture was cut off: %s", profile->cut_off) < 0)
         return -ENOMEM;
-    bool done = profile_find_passes(profile) && profile_add_cpu_timeline(profile, frames);
+    bool done = profile_name_pipelines(profile, &profile->context.pipelines) &&
+                profile_find_passes(profile) && profile_add_cpu_timeline(profile, frames);
     return done ? 0 : profile_out_of_memory(error);
 }
 

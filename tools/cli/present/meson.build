@@ -9,6 +9,7 @@ present_sources = [
     'cpu_tables.c',
     'page.c',
     'perfetto.c',
+  'pipeline_text.c',
     'totals.c',
     'view.c',
   ),

@@ -6,18 +6,41 @@
 #include "binaries.h"
 #include "core/backend.h"
 #include "core/registry.h"
+#include "executables.h"
 #include "identity.h"
 #include "ray_groups.h"
 
 /* The arguments of one call. Vulkan keeps them valid until a deferred operation has completed. */
 struct creation {
     uint32_t count;
-    const void *infos;
+    const void *infos;           /* as they are passed down */
+    struct edited_infos *edited; /* owned; NULL if `infos` are the program's own */
     size_t info_size;
     const VkPipeline *created;
 };
 
-#define CREATION(count, infos, created) ((struct creation){count, infos, sizeof(*(infos)), created})
+static struct creation begin_call(struct device *device, uint32_t count, const void *infos,
+                                  size_t info_size, const VkPipeline *created)
+{
+    struct edited_infos *edited =
+        device->added.pipeline_executables
+            ? edited_infos_create(device->pipelines, infos, count, info_size)
+            : NULL;
+    return (struct creation){
+        .count = count,
+        .infos = edited ? edited->infos : infos,
+        .edited = edited,
+        .info_size = info_size,
+        .created = created,
+    };
+}
+
+void deferred_creation_free(void *creation)
+{
+    if (creation)
+        edited_infos_destroy(((struct creation *)creation)->edited);
+    free(creation);
+}
 
 static struct pipeline *describe(struct device *device, VkPipeline handle,
                                  const struct pipeline_info *info)
@@ -52,6 +75,9 @@ static void add_pipelines(struct device *device, const struct creation *creation
         struct pipeline *pipeline = describe(device, handle, &info);
         if (!pipeline)
             continue;
+        pipeline->has_executables =
+            device->added.pipeline_executables &&
+            (info.flags & PIPELINE_CREATE_KEEP_EXECUTABLES) == PIPELINE_CREATE_KEEP_EXECUTABLES;
         if (info.rays && device->backend->needs_ray_group_handles)
             ray_groups_describe(device, pipeline, handle, &info);
         pipeline_register(all, &all->pipelines, HANDLE_KEY(handle), pipeline,
@@ -59,12 +85,14 @@ static void add_pipelines(struct device *device, const struct creation *creation
     }
 }
 
-/* Out of memory, the pipelines of a deferred operation stay unknown. */
+/* Out of memory, the pipelines of a deferred operation stay unknown, and the edited create
+ * infos are leaked, since the driver may still read them. */
 static VkResult end_call(struct device *device, const struct creation *creation,
                          VkDeferredOperationKHR operation, VkResult result)
 {
     if (result != VK_OPERATION_DEFERRED_KHR) {
         add_pipelines(device, creation);
+        edited_infos_destroy(creation->edited);
         return result;
     }
     struct creation *kept = malloc(sizeof(*kept));
@@ -86,7 +114,7 @@ static void complete_operation(struct device *device, VkDeferredOperationKHR ope
     if (creation)
         add_pipelines(device, creation);
     pthread_mutex_unlock(&all->deferred_lock);
-    free(creation);
+    deferred_creation_free(creation);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL
@@ -95,9 +123,9 @@ hook_CreateGraphicsPipelines(VkDevice handle, VkPipelineCache cache, uint32_t co
                              const VkAllocationCallbacks *allocator, VkPipeline *created)
 {
     struct device *device = device_of(handle);
-    struct creation creation = CREATION(count, infos, created);
-    VkResult result = device->pipelines->vk.CreateGraphicsPipelines(
-        handle, cache, count, creation.infos, allocator, created);
+    struct creation creation = begin_call(device, count, infos, sizeof(*infos), created);
+    VkResult result = device->vk.CreateGraphicsPipelines(handle, cache, count, creation.infos,
+                                                         allocator, created);
     return end_call(device, &creation, VK_NULL_HANDLE, result);
 }
 
@@ -108,9 +136,9 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateComputePipelines(VkDevice handle, VkPi
                                                            VkPipeline *created)
 {
     struct device *device = device_of(handle);
-    struct creation creation = CREATION(count, infos, created);
-    VkResult result = device->pipelines->vk.CreateComputePipelines(
-        handle, cache, count, creation.infos, allocator, created);
+    struct creation creation = begin_call(device, count, infos, sizeof(*infos), created);
+    VkResult result =
+        device->vk.CreateComputePipelines(handle, cache, count, creation.infos, allocator, created);
     return end_call(device, &creation, VK_NULL_HANDLE, result);
 }
 
@@ -120,9 +148,9 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateRayTracingPipelinesKHR(
     VkPipeline *created)
 {
     struct device *device = device_of(handle);
-    struct creation creation = CREATION(count, infos, created);
-    VkResult result = device->pipelines->vk.CreateRayTracingPipelinesKHR(
-        handle, operation, cache, count, creation.infos, allocator, created);
+    struct creation creation = begin_call(device, count, infos, sizeof(*infos), created);
+    VkResult result = device->vk.CreateRayTracingPipelinesKHR(handle, operation, cache, count,
+                                                              creation.infos, allocator, created);
     return end_call(device, &creation, operation, result);
 }
 
@@ -132,9 +160,9 @@ hook_CreateRayTracingPipelinesNV(VkDevice handle, VkPipelineCache cache, uint32_
                                  const VkAllocationCallbacks *allocator, VkPipeline *created)
 {
     struct device *device = device_of(handle);
-    struct creation creation = CREATION(count, infos, created);
-    VkResult result = device->pipelines->vk.CreateRayTracingPipelinesNV(
-        handle, cache, count, creation.infos, allocator, created);
+    struct creation creation = begin_call(device, count, infos, sizeof(*infos), created);
+    VkResult result = device->vk.CreateRayTracingPipelinesNV(handle, cache, count, creation.infos,
+                                                             allocator, created);
     return end_call(device, &creation, VK_NULL_HANDLE, result);
 }
 
@@ -146,14 +174,14 @@ VKAPI_ATTR void VKAPI_CALL hook_DestroyPipeline(VkDevice handle, VkPipeline pipe
     if (device->backend->before_shaders_freed)
         device->backend->before_shaders_freed(device);
     pipeline_unref(handle_map_remove(&all->pipelines, HANDLE_KEY(pipeline)));
-    all->vk.DestroyPipeline(handle, pipeline, allocator);
+    device->vk.DestroyPipeline(handle, pipeline, allocator);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL hook_DeferredOperationJoinKHR(VkDevice handle,
                                                              VkDeferredOperationKHR operation)
 {
     struct device *device = device_of(handle);
-    VkResult result = device->pipelines->vk.DeferredOperationJoinKHR(handle, operation);
+    VkResult result = device->vk.DeferredOperationJoinKHR(handle, operation);
     if (result == VK_SUCCESS)
         complete_operation(device, operation);
     return result;
@@ -163,7 +191,7 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_GetDeferredOperationResultKHR(VkDevice handl
                                                                   VkDeferredOperationKHR operation)
 {
     struct device *device = device_of(handle);
-    VkResult result = device->pipelines->vk.GetDeferredOperationResultKHR(handle, operation);
+    VkResult result = device->vk.GetDeferredOperationResultKHR(handle, operation);
     if (result != VK_NOT_READY)
         complete_operation(device, operation);
     return result;
@@ -174,7 +202,7 @@ VKAPI_ATTR uint32_t VKAPI_CALL
 hook_GetDeferredOperationMaxConcurrencyKHR(VkDevice handle, VkDeferredOperationKHR operation)
 {
     uint32_t threads =
-        device_of(handle)->pipelines->vk.GetDeferredOperationMaxConcurrencyKHR(handle, operation);
+        device_of(handle)->vk.GetDeferredOperationMaxConcurrencyKHR(handle, operation);
     if (threads == 0)
         hook_GetDeferredOperationResultKHR(handle, operation);
     return threads;
@@ -184,7 +212,7 @@ VKAPI_ATTR void VKAPI_CALL hook_DestroyDeferredOperationKHR(VkDevice handle,
                                                             VkDeferredOperationKHR operation,
                                                             const VkAllocationCallbacks *allocator)
 {
-    struct pipelines *all = device_of(handle)->pipelines;
-    free(handle_map_remove(&all->deferred, HANDLE_KEY(operation)));
-    all->vk.DestroyDeferredOperationKHR(handle, operation, allocator);
+    struct device *device = device_of(handle);
+    deferred_creation_free(handle_map_remove(&device->pipelines->deferred, HANDLE_KEY(operation)));
+    device->vk.DestroyDeferredOperationKHR(handle, operation, allocator);
 }

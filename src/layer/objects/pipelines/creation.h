@@ -4,6 +4,9 @@
 
 #include "core/vulkan.h"
 
+/* For a value of the map of deferred operations. Takes NULL too. */
+void deferred_creation_free(void *creation);
+
 VKAPI_ATTR VkResult VKAPI_CALL
 hook_CreateGraphicsPipelines(VkDevice handle, VkPipelineCache cache, uint32_t count,
                              const VkGraphicsPipelineCreateInfo *infos,

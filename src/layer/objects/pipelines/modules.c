@@ -6,6 +6,8 @@
 
 #include "core/registry.h"
 #include "objects/spirv.h"
+#include "objects/spirv_name.h"
+#include "settings/settings.h"
 
 struct shader_module *module_without_spirv(enum shader_origin origin, uint64_t hash)
 {
@@ -19,8 +21,8 @@ struct shader_module *module_without_spirv(enum shader_origin origin, uint64_t h
 struct shader_module *module_from_spirv(const struct device *device, const uint32_t *code,
                                         size_t size)
 {
-    (void)device;
-    struct shader_module *module = calloc(1, sizeof(*module));
+    size_t kept_size = device->settings->shader_details ? size : 0;
+    struct shader_module *module = calloc(1, sizeof(*module) + kept_size);
     if (!module || !(module->summary = spirv_summarize(code, size))) {
         free(module);
         return NULL;
@@ -28,6 +30,9 @@ struct shader_module *module_from_spirv(const struct device *device, const uint3
     module->references = 1;
     module->origin = SHADER_ORIGIN_SPIRV;
     module->hash = module->identity = module->summary->hash;
+    module->spirv_size = kept_size;
+    memcpy(module->spirv, code, kept_size);
+    object_name_set(&module->name, spirv_name(code, size));
     return module;
 }
 
@@ -56,11 +61,11 @@ static struct shader_module *create_module(struct device *device, VkShaderModule
         .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_IDENTIFIER_EXT,
     };
     if (handle) {
-        all->vk.GetShaderModuleIdentifierEXT(device->handle, handle, &identifier);
+        device->vk.GetShaderModuleIdentifierEXT(device->handle, handle, &identifier);
     } else {
         VkShaderModuleCreateInfo alone = *info;
         alone.pNext = NULL; /* the rest of the chain is the stage's */
-        all->vk.GetShaderModuleCreateInfoIdentifierEXT(device->handle, &alone, &identifier);
+        device->vk.GetShaderModuleCreateInfoIdentifierEXT(device->handle, &alone, &identifier);
     }
     adopt_identifier(all, module, &identifier);
     return module;
@@ -106,7 +111,7 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateShaderModule(VkDevice handle,
 {
     struct device *device = device_of(handle);
     struct pipelines *all = device->pipelines;
-    VkResult result = all->vk.CreateShaderModule(handle, info, allocator, created);
+    VkResult result = device->vk.CreateShaderModule(handle, info, allocator, created);
     struct shader_module *module =
         result == VK_SUCCESS ? create_module(device, *created, info) : NULL;
     if (module && !handle_map_insert(&all->modules, HANDLE_KEY(*created), module))
@@ -117,9 +122,9 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateShaderModule(VkDevice handle,
 VKAPI_ATTR void VKAPI_CALL hook_DestroyShaderModule(VkDevice handle, VkShaderModule module,
                                                     const VkAllocationCallbacks *allocator)
 {
-    struct pipelines *all = device_of(handle)->pipelines;
-    shader_module_unref(handle_map_remove(&all->modules, HANDLE_KEY(module)));
-    all->vk.DestroyShaderModule(handle, module, allocator);
+    struct device *device = device_of(handle);
+    shader_module_unref(handle_map_remove(&device->pipelines->modules, HANDLE_KEY(module)));
+    device->vk.DestroyShaderModule(handle, module, allocator);
 }
 
 /* This may be the layer's only sight of the SPIR-V. */
@@ -127,7 +132,7 @@ VKAPI_ATTR void VKAPI_CALL hook_GetShaderModuleCreateInfoIdentifierEXT(
     VkDevice handle, const VkShaderModuleCreateInfo *info, VkShaderModuleIdentifierEXT *identifier)
 {
     struct device *device = device_of(handle);
-    device->pipelines->vk.GetShaderModuleCreateInfoIdentifierEXT(handle, info, identifier);
+    device->vk.GetShaderModuleCreateInfoIdentifierEXT(handle, info, identifier);
     struct shader_module *module = module_from_spirv(device, info->pCode, info->codeSize);
     if (module)
         adopt_identifier(device->pipelines, module, identifier);

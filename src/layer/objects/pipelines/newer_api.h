@@ -5,15 +5,6 @@
 
 #include "core/vulkan.h"
 
-/* VK_KHR_maintenance5 and Vulkan 1.4: VkPipelineCreateFlags2CreateInfo */
-#define STRUCTURE_TYPE_PIPELINE_FLAGS_2 ((VkStructureType)1000470005)
-
-struct pipeline_flags_2 {
-    VkStructureType sType;
-    const void *pNext;
-    uint64_t flags;
-};
-
 /* VK_KHR_pipeline_binary */
 #define STRUCTURE_TYPE_PIPELINE_BINARY_CREATE_INFO ((VkStructureType)1000483001)
 #define STRUCTURE_TYPE_PIPELINE_BINARY_INFO ((VkStructureType)1000483002)

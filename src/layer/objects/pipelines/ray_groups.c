@@ -41,7 +41,7 @@ void ray_groups_describe(struct device *device, struct pipeline *pipeline, VkPip
         return;
     for (uint32_t i = 0; i < pipeline->ray_groups.count; i++) {
         struct ray_group *group = &pipeline->ray_groups.items[i];
-        all->vk.GetRayTracingShaderGroupHandlesKHR(device->handle, handle, i, 1,
-                                                   sizeof(group->handle), group->handle);
+        device->vk.GetRayTracingShaderGroupHandlesKHR(device->handle, handle, i, 1,
+                                                      sizeof(group->handle), group->handle);
     }
 }

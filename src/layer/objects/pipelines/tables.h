@@ -7,27 +7,8 @@
 #include "newer_api.h"
 
 /* clang-format off */
-#define PIPELINE_FUNCTIONS(X) \
-    X(CreateComputePipelines) \
-    X(CreateGraphicsPipelines) \
-    X(CreateRayTracingPipelinesKHR) \
-    X(CreateRayTracingPipelinesNV) \
-    X(CreateShaderModule) \
-    X(DeferredOperationJoinKHR) \
-    X(DestroyDeferredOperationKHR) \
-    X(DestroyPipeline) \
-    X(DestroyShaderModule) \
-    X(GetDeferredOperationMaxConcurrencyKHR) \
-    X(GetDeferredOperationResultKHR) \
-    X(GetRayTracingShaderGroupHandlesKHR) \
-    X(GetShaderModuleCreateInfoIdentifierEXT) \
-    X(GetShaderModuleIdentifierEXT)
-
-/* The next layer's functions. One that it lacks is NULL. */
+/* The next layer's functions that `device->vk` has no types for. One that it lacks is NULL. */
 struct pipeline_dispatch {
-#define X(name) PFN_vk##name name;
-    PIPELINE_FUNCTIONS(X)
-#undef X
 #define X(name, result, ...) result (VKAPI_PTR *name)(VkDevice, __VA_ARGS__);
     NEWER_PIPELINE_FUNCTIONS(X)
 #undef X
