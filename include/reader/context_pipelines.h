@@ -18,7 +18,8 @@ struct context_stage {
 
 struct context_statistic {
     const char *name, *description;
-    double value; /* 0 or 1 for a truth value; NAN if there is none */
+    double value;     /* 0 or 1 for a truth value; NAN if there is none */
+    const char *text; /* the value with all of its digits, which a hash needs */
 };
 
 struct context_listing {

@@ -108,7 +108,8 @@ class PipelineRecords(harness.Case):
                 folder = self.temporary_folder()
                 tool("export", path, "--shaders", folder)
                 text = (folder / f"{path.stem}.0.{compute['hash']}.txt").read_text()
-                self.assertIn(f"\nVGPRs: {statistics['VGPRs']}\n", text)
+                for name, value in statistics.items():
+                    self.assertIn(f"\n{name}: {value}\n", text)
                 self.assertIn("s_endpgm", text)
                 self.assertEqual(len(list(folder.glob("*.spv"))), 4)
                 code = (folder / f"{path.stem}.{compute['stages'][0]['hash']}.spv").read_bytes()

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,13 +23,18 @@ static void fail(struct record_reader *reader, int status)
         reader->status = status;
 }
 
-static const char *read_text(struct record_reader *reader, struct json_object *object,
-                             const char *key)
+static const char *keep_text(struct record_reader *reader, const char *text)
 {
-    uint32_t number = names_add_text(reader->texts, field_text(object, key));
+    uint32_t number = names_add_text(reader->texts, text);
     if (number == NAME_FAILED)
         fail(reader, -ENOMEM);
     return number == NAME_NONE || number == NAME_FAILED ? "" : names_text(reader->texts, number);
+}
+
+static const char *read_text(struct record_reader *reader, struct json_object *object,
+                             const char *key)
+{
+    return keep_text(reader, field_text(object, key));
 }
 
 static uint64_t read_hash(struct record_reader *reader, struct json_object *object, const char *key)
@@ -73,15 +79,21 @@ static struct context_statistic read_statistic(struct record_reader *reader,
                                                struct json_object *object)
 {
     double value = NAN;
+    char text[32] = "";
     if (field_of_type(object, "value", json_type_int) ||
-        field_of_type(object, "value", json_type_boolean))
-        value = json_object_get_double(json_object_object_get(object, "value"));
-    else if (field_of_type(object, "value_millionths", json_type_int))
+        field_of_type(object, "value", json_type_boolean)) {
+        struct json_object *field = json_object_object_get(object, "value");
+        value = json_object_get_double(field);
+        snprintf(text, sizeof(text), "%s", json_object_get_string(field));
+    } else if (field_of_type(object, "value_millionths", json_type_int)) {
         value = (double)field_int(object, "value_millionths") / 1e6;
+        snprintf(text, sizeof(text), "%.15g", value);
+    }
     return (struct context_statistic){
         .name = read_text(reader, object, "name"),
         .description = read_text(reader, object, "description"),
         .value = value,
+        .text = keep_text(reader, text),
     };
 }
 

@@ -2,7 +2,6 @@
 #include "pipeline_text.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "util/utf8.h"
 
@@ -25,10 +24,9 @@ static void write_executable(FILE *file, const struct context_executable *execut
     fputc('\n', file);
     for (size_t i = 0; i < executable->statistics.count; i++) {
         const struct context_statistic *statistic = &executable->statistics.items[i];
-        if (isnan(statistic->value))
-            continue;
         write_text(file, "", statistic->name);
-        fprintf(file, ": %.15g\n", statistic->value);
+        write_text(file, ": ", statistic->text);
+        fputc('\n', file);
     }
     for (size_t i = 0; i < executable->listings.count; i++) {
         write_text(file, "\n-- ", executable->listings.items[i].name);
