@@ -47,13 +47,13 @@ class Leaks(harness.Case):
         self.assert_no_leak(radv(), "sqtt")
 
     def test_thread_traces_that_go_wrong(self) -> None:
-        faults: list[dict[str, object]] = [
-            {"pad_bytes": "2M"},
-            {"pstate": "busy"},
-            {"fail_vmid": 1},
-            {"fail_submit": "traced"},
-            {"write_error": 1},
+        faults: list[tuple[dict[str, object], int, str]] = [
+            ({"pad_bytes": "2M"}, 4, "TRUNCATED"),
+            ({"pstate": "busy"}, 0, "no capture: cannot hold the GPU's clocks"),
+            ({"fail_vmid": 1}, 0, "no capture: the kernel reserves no VMID"),
+            ({"fail_submit": "traced"}, 4, "the kernel refused their copies"),
+            ({"write_error": 1}, 0, "no capture: shader engine 0 could not write"),
         ]
-        for fault in faults:
+        for fault, files, says in faults:
             with self.subTest(fault):
-                self.assert_no_leak(radv(), "sqtt", fault)
+                self.assert_no_leak(radv(), "sqtt", fault, files, says)
