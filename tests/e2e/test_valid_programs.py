@@ -176,9 +176,11 @@ class Labels(harness.Case):
         paths = ["a \\> b", "a > b", "a \\\\> b", "a \\> > b", "a > \\> b", "a->b"]
         self.assertEqual(only_file(result, "label"), paths)
 
-        report = [str(TOOL), "report", "--by", "label", str(result.files()[0])]
-        text = subprocess.run(report, capture_output=True, text=True, check=True).stdout
-        self.assertIn("a \\> b", text)
+        trace = self.run_on(radv(), program, settings={"submit": "all", "buffer_size": "1M"})
+        for path in result.files() + trace.files():
+            report = [str(TOOL), "report", "--by", "label", str(path)]
+            text = subprocess.run(report, capture_output=True, text=True, check=True).stdout
+            self.assertIn("a \\> b", text)
 
 
 class Strangers(harness.Case):

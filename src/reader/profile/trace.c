@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "csv/label.h"
 #include "reader/order.h"
 #include "rgp/reader.h"
 #include "sqtt/marker.h"
@@ -45,13 +46,25 @@ static uint32_t label_name(const struct profile *profile, uint32_t label)
     return label == ANALYSIS_NONE ? NAME_NONE : profile->regions.items[label].label;
 }
 
+/* Spelled as in a timing file, so that its path differs from that of any other nesting. */
+static uint32_t add_label(struct profile *profile, const struct analysis_label *label)
+{
+    char *text = malloc(label_encoded_length(label->text) + 1);
+    if (!text)
+        return NAME_FAILED;
+    size_t length = (size_t)(label_encode(text, label->text) - text);
+    uint32_t name = names_add(&profile->names[DIMENSION_LABEL], label_name(profile, label->parent),
+                              text, length);
+    free(text);
+    return name;
+}
+
 static bool read_label(struct profile *profile, const struct analysis_label *label)
 {
     struct profile_region region = {
         .start = ticks(profile->trace, label->start),
         .end = ticks(profile->trace, MAX(label->start, label->end)),
-        .label = names_add(&profile->names[DIMENSION_LABEL], label_name(profile, label->parent),
-                           label->text, strlen(label->text)),
+        .label = add_label(profile, label),
         .queue = queue_name(profile, label->queue),
         .parent = label->parent,
     };
