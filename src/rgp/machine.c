@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "machine.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,7 @@
 
 #include "generation.h"
 #include "util/clock.h"
+#include "util/descriptor.h"
 
 #define HZ_PER_MHZ UINT64_C(1000000)
 
@@ -22,6 +24,11 @@ static const char *cpuinfo_value(const char *line, const char *key)
     return separator && strncmp(line, key, strlen(key)) == 0 ? separator + 2 : NULL;
 }
 
+static ssize_t read_source(void *source, char *data, size_t size)
+{
+    return read(descriptor_fd(*(struct descriptor *)source), data, size);
+}
+
 struct rgp_cpu_info machine_describe_cpu(void)
 {
     struct rgp_cpu_info cpu = {
@@ -30,14 +37,16 @@ struct rgp_cpu_info machine_describe_cpu(void)
         .timestamp_hz = NS_PER_SECOND,
         .ram_mib = (uint32_t)((uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize() >> 20),
     };
-    FILE *file = fopen("/proc/cpuinfo", "re");
-    if (!file)
+    struct descriptor source;
+    if (descriptor_open(&source, "/proc/cpuinfo", O_RDONLY) < 0)
         return cpu;
+    /* Through our own functions, since stdio would go on using a number that the program took. */
+    FILE *file = fopencookie(&source, "r", (cookie_io_functions_t){.read = read_source});
 
     unsigned long total_mhz = 0, processors = 0;
     char *line = NULL;
     size_t capacity = 0;
-    while (getline(&line, &capacity, file) > 0) {
+    while (file && getline(&line, &capacity, file) > 0) {
         const char *value;
         line[strcspn(line, "\n")] = '\0';
         if ((value = cpuinfo_value(line, "vendor_id"))) {
@@ -54,7 +63,9 @@ struct rgp_cpu_info machine_describe_cpu(void)
         }
     }
     free(line);
-    fclose(file);
+    if (file)
+        fclose(file);
+    descriptor_close(&source);
     cpu.clock_mhz = processors ? (uint32_t)(total_mhz / processors) : 0;
     return cpu;
 }

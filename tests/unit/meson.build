@@ -52,12 +52,20 @@ shader_collector_dep = declare_dependency(
   dependencies: [context_dep, tracer_dep, vulkan_headers_dep],
 )
 
+worker_dep = declare_dependency(
+  sources: files('../../src/layer/core/worker.c'),
+  include_directories: layer_include,
+  dependencies: util_dep,
+)
+
 # Each entry builds test_<name>.c against the libraries that it names.
 unit_tests = {
   'address_map': [winsys_internals_dep],
   'ioctl_hook': [winsys_internals_dep, ioctl_callers_dep],
   'watch': [winsys_dep],
+  'descriptor': [util_dep],
   'handle_map': [util_dep],
+  'worker': [worker_dep],
   'label_stack': [label_stack_dep],
   'message': [util_dep],
   'output': [util_dep],
@@ -98,6 +106,7 @@ threaded_unit_tests = [
   'analysis',
   'control',
   'handle_map',
+  'worker',
 ]
 
 foreach name, dependencies : unit_tests

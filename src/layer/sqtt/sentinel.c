@@ -5,6 +5,10 @@
 #include <utlist.h>
 
 #include "anchors.h"
+#include "util/clock.h"
+
+/* The program's own work is done by then, so only a GPU that hangs takes this long. */
+#define DESTROY_TIMEOUT_NS (10 * NS_PER_SECOND)
 
 /* Each has its own pool, so that nothing stays allocated and any thread can free it. */
 struct sentinel {
@@ -40,10 +44,17 @@ static void sentinel_destroy(struct device *device, struct sentinel *sentinel)
 void sentinels_destroy(struct sentinels *sentinels)
 {
     struct device *device = sentinels->sqtt->device;
+    uint64_t timeout_ns = DESTROY_TIMEOUT_NS;
     struct sentinel *sentinel, *next;
     LL_FOREACH_SAFE (sentinels->sent, sentinel, next) {
-        device->vk.WaitForFences(device->handle, 1, &sentinel->fence, VK_TRUE, UINT64_MAX);
-        sentinel_destroy(device, sentinel);
+        if (device->vk.WaitForFences(device->handle, 1, &sentinel->fence, VK_TRUE, timeout_ns) !=
+            VK_TIMEOUT) {
+            sentinel_destroy(device, sentinel);
+        } else {
+            /* Its objects may not be destroyed while it is pending. */
+            free(sentinel);
+            timeout_ns = 0;
+        }
     }
     pthread_mutex_destroy(&sentinels->lock);
     free(sentinels);

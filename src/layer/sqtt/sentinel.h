@@ -12,7 +12,7 @@
 
 /* The device's sentinels that the driver may still be using. NULL when out of memory. */
 struct sentinels *sentinels_create(struct sqtt_device *sqtt);
-/* Waits for them. */
+/* Waits for them, up to a limit. */
 void sentinels_destroy(struct sentinels *sentinels);
 
 /* Anchors would corrupt a copy or video stream. */
