@@ -106,7 +106,12 @@ static void record(struct frame *frame, uint32_t draws, uint32_t draws_per_bind)
 static uint64_t time_copier(struct frame *frame, struct stream *stream, uint32_t draws)
 {
     const struct copier_client client = {
-        frame, 0, 0, allocate, find_call_list, name_shaders, timestamp_address};
+        .user = frame,
+        .allocate = allocate,
+        .find_call_list = find_call_list,
+        .name_shaders = name_shaders,
+        .timestamp_address = timestamp_address,
+    };
     struct copier *copier = copier_create(GFX10_3, &client);
     struct copier_ib copy;
     uint64_t start = cpu_ns();

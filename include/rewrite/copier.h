@@ -19,6 +19,7 @@ struct copier_client {
     void *user;
     uint64_t device_id; /* Any number that tells the VkDevice from others. */
     uint64_t scratch_address;
+    bool enables_counters; /* In each command buffer; see spm_emit_enable(). */
 
     bool (*allocate)(void *user, uint32_t min_dwords, struct copier_block *block);
 

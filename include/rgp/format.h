@@ -41,6 +41,7 @@ enum rgp_chunk_type {
     RGP_CHUNK_CODE_OBJECTS = 9,
     RGP_CHUNK_LOADER_EVENTS = 10,
     RGP_CHUNK_PSO_CORRELATION = 11,
+    RGP_CHUNK_COUNTERS = 128, /* DERIVED_SPM_DB */
 };
 
 struct rgp_chunk_header {
@@ -246,6 +247,32 @@ struct rgp_clock_calibration {
     uint64_t reserved;
 };
 
+/* 64-bit timestamps follow, a record for each group, counter and component, and then for each
+ * counter and each component a double for each timestamp. */
+struct rgp_counter_table {
+    struct rgp_chunk_header header;
+    uint32_t offset; /* of the timestamps, from the chunk's start */
+    uint32_t flags;
+    uint32_t sample_count, group_count, counter_count, component_count;
+    uint32_t interval; /* in shader cycles */
+};
+
+enum rgp_counter_unit {
+    RGP_UNIT_PERCENT = 1,
+    RGP_UNIT_CYCLES = 2,
+    RGP_UNIT_BYTES = 4,
+    RGP_UNIT_ITEMS = 5,
+};
+
+/* A group's record goes on with its number of counters; a counter's with its number of components
+ * and its unit; a component's with its unit. Then come the name and the description, unterminated
+ * and unpadded, and the members' 32-bit indices. */
+struct rgp_counter_record {
+    uint32_t size;
+    uint32_t name_offset; /* from the record's start */
+    uint32_t name_length, description_length;
+};
+
 #define RGP_ASSERT_LAYOUT(type, size, member, offset)                                              \
     static_assert(sizeof(struct type) == (size) && offsetof(struct type, member) == (offset), #type)
 
@@ -265,3 +292,4 @@ RGP_ASSERT_LAYOUT(rgp_queue_table, 32, events_size, 28);
 RGP_ASSERT_LAYOUT(rgp_queue, 24, queue_type, 16);
 RGP_ASSERT_LAYOUT(rgp_queue_event, 56, gpu_times, 40);
 RGP_ASSERT_LAYOUT(rgp_clock_calibration, 40, sample, 16);
+RGP_ASSERT_LAYOUT(rgp_counter_table, 44, interval, 40);

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "rgp/contents.h"
+#include "rgp/counters.h"
 #include "sqtt/chip.h"
 #include "util/array.h"
 #include "util/message.h"
@@ -36,7 +37,8 @@ struct rgp_file {
     ARRAY_OF(struct rgp_queue) queues;
     ARRAY_OF(struct rgp_queue_event) queue_events;
     ARRAY_OF(struct rgp_clock_sample) clock_samples;
-    size_t skipped_chunks; /* of types that we do not read, such as counters */
+    struct rgp_counter_series counters;
+    size_t skipped_chunks; /* of types that we do not read, such as raw counters */
     ARRAY_OF(struct rgp_defect) defects;
 };
 

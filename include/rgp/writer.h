@@ -4,6 +4,7 @@
 
 #include "rgp/contents.h"
 #include "sqtt/chip.h"
+#include "sqtt/spm.h"
 #include "util/descriptor.h"
 #include "util/message.h"
 
@@ -35,7 +36,8 @@ struct rgp_capture {
     size_t trace_count;
     struct rgp_code code;
     struct rgp_timeline timeline;
-    bool cut_off; /* The program died during the trace. */
+    struct spm_samples counters; /* May be empty. */
+    bool cut_off;                /* The program died during the trace. */
 };
 
 /* The exact size of the file, which may exceed RGP_MAX_FILE_SIZE. Reads no trace and no code. */

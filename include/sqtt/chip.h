@@ -55,11 +55,13 @@ struct chip {
     uint32_t lds_bytes, lds_granularity_bytes;
 
     uint32_t max_shader_clock_mhz, max_memory_clock_mhz, timestamp_clock_khz;
+    uint32_t min_shader_clock_mhz, min_memory_clock_mhz; /* 0 before Linux 6.3. */
     enum chip_memory memory;
     uint32_t memory_bus_bits;
     uint64_t vram_bytes;
     uint32_t vector_cache_bytes; /* Per compute unit; RGP calls it L1. */
     uint32_t gl1_cache_bytes, l2_cache_bytes, mall_cache_bytes;
+    uint32_t l2_slice_mask; /* A bit for each that works. */
     uint32_t instruction_cache_bytes, scalar_cache_bytes;
 
     bool finish_done_is_broken; /* A trace's stop must wait for idle instead of polling. */

@@ -78,6 +78,8 @@ enum pm4_event {
     PM4_EVENT_PS_PARTIAL_FLUSH = 0x10,
     PM4_EVENT_CACHE_FLUSH_AND_INV_TS = 0x14,
     PM4_EVENT_ZPASS_DONE = 0x15,
+    PM4_EVENT_PERFCOUNTER_START = 0x17,
+    PM4_EVENT_PERFCOUNTER_STOP = 0x18,
     PM4_EVENT_BOTTOM_OF_PIPE_TS = 0x28,
     PM4_EVENT_FLUSH_AND_INV_DB_DATA_TS = 0x2b,
     PM4_EVENT_FLUSH_AND_INV_DB_META = 0x2c,
@@ -181,6 +183,10 @@ void pm4_emit(struct pm4_builder *builder, const uint32_t *dwords, size_t count)
 
 /* An address as two dwords of a body. */
 #define PM4_ADDRESS(address) (uint32_t)(address), (uint32_t)((address) >> 32)
+
+/* `flags` are for the header. */
+void pm4_set_uconfig_register(struct pm4_builder *builder, uint32_t flags, uint32_t address,
+                              uint32_t value);
 
 void pm4_event(struct pm4_builder *builder, enum pm4_event event);
 

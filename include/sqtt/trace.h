@@ -4,6 +4,7 @@
 
 #include "sqtt/chip.h"
 #include "sqtt/pm4.h"
+#include "sqtt/spm.h"
 
 /* The unit of a buffer's address and size. */
 #define TRACE_PAGE_BYTES 4096u
@@ -19,6 +20,7 @@ struct trace_setup {
     uint64_t engine_bytes;   /* Whole pages. */
     uint64_t data_address;   /* The working engines' buffers follow each other from here. */
     uint64_t status_address; /* struct trace_status[CHIP_MAX_ENGINES], by engine. */
+    struct spm_setup spm;
 };
 
 /* Where a working engine's buffer begins, from `data_address`. */

@@ -18,7 +18,8 @@ struct gpu_trace {
     struct gpu_trace_ib start, stop, wary_stop;
     enum pstate pstate; /* in force during the trace */
     bool holds_clocks, holds_tracer;
-    struct winsys_buffer commands, status, data;
+    struct winsys_buffer commands, status, data, counter_ring;
+    bool lacks_counter_memory;
 
     /* From gpu_trace_release_gpu(). */
     struct winsys_user_level user_level;
@@ -28,6 +29,7 @@ struct gpu_trace {
     struct winsys_buffer readback, copy_commands; /* only if `data` is in VRAM */
     struct rgp_trace engines[CHIP_MAX_ENGINES];
     size_t engine_count;
+    struct spm_samples counters;
     bool overflowed;
     uint64_t needed_bytes; /* by the fullest engine, as far as is known */
 };
@@ -41,7 +43,8 @@ void gpu_trace_release_clocks(struct gpu_trace *trace);
 /* Gives back the clocks and the VMID. The trace must not be running. */
 void gpu_trace_release_gpu(struct gpu_trace *trace);
 
-/* After the stop has run: measures the engines and brings their tokens within the CPU's reach. */
+/* After the stop has run: measures the engines and brings their tokens within the CPU's reach.
+ * Counters that cannot be read are left out, and are no failure. */
 int gpu_trace_read(struct gpu_trace *trace, struct error *error);
 
 /* Gives back everything. The trace must not be running. */

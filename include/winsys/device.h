@@ -6,6 +6,7 @@
 
 #include "sqtt/chip.h"
 #include "util/message.h"
+#include "util/pstate.h"
 #include "winsys/refusal.h"
 
 struct winsys_device;
@@ -33,12 +34,16 @@ struct winsys_node winsys_device_node(const struct winsys_device *device);
 int winsys_device_identify(const struct winsys_device *device, struct chip *chip,
                            struct winsys_refusal *refusal);
 
-/* The clocks right now; the chip's maxima where there is no sensor. */
+/* The clocks at a level that is held; the chip's maxima where the kernel does not tell. */
 struct winsys_clocks {
     uint32_t shader_mhz, memory_mhz;
 };
 struct winsys_clocks winsys_device_clocks(const struct winsys_device *device,
-                                          const struct chip *chip);
+                                          const struct chip *chip, enum pstate pstate);
+
+/* What is free of the memory that traces go to: VRAM on a discrete card, else system memory. A
+ * larger buffer would push other buffers out. */
+uint64_t winsys_device_free_bytes(const struct winsys_device *device, const struct chip *chip);
 
 /* The GPU's timestamp counter, which ticks at the chip's timestamp_clock_khz. */
 int winsys_device_timestamp(const struct winsys_device *device, uint64_t *ticks);

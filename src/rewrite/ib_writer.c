@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "ib_writer.h"
 
+#include "sqtt/spm.h"
+
 #define MAX_PIECE_DWORDS (PM4_IB_MAX_DWORDS & ~(PM4_IB_ALIGN_DWORDS - 1))
 
 /* The second dword of an end-of-pipe event: write the clock, and have the write confirmed. */
@@ -107,6 +109,14 @@ void ib_writer_label(struct ib_writer *writer, enum marker_label kind, const cha
 static void put_packets(struct ib_writer *writer, const struct pm4_builder *packets)
 {
     ib_writer_put(writer, packets->dwords, (uint32_t)packets->count);
+}
+
+void ib_writer_enable_counters(struct ib_writer *writer)
+{
+    uint32_t dwords[SPM_ENABLE_MAX_DWORDS];
+    struct pm4_builder packets = {.dwords = dwords, .capacity = ARRAY_LENGTH(dwords)};
+    spm_emit_enable(&packets, writer->ring);
+    put_packets(writer, &packets);
 }
 
 void ib_writer_timestamp_top(struct ib_writer *writer, uint64_t address)

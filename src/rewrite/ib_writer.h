@@ -85,6 +85,8 @@ static inline void ib_writer_marker(struct ib_writer *writer, const uint32_t *ma
 
 void ib_writer_label(struct ib_writer *writer, enum marker_label kind, const char *text);
 
+void ib_writer_enable_counters(struct ib_writer *writer);
+
 /* The GPU's clock as the packet is read, or once all earlier work has ended. */
 void ib_writer_timestamp_top(struct ib_writer *writer, uint64_t address);
 void ib_writer_timestamp_bottom(struct ib_writer *writer, uint64_t address);

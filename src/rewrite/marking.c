@@ -384,6 +384,8 @@ void marking_start_commands(struct marking *marking, struct marked_commands *com
         .timestamps = primary ? client->timestamp_address(client->user, call_list, id) : 0,
     };
     switch_commands(marking, commands);
+    if (client->enables_counters)
+        ib_writer_enable_counters(&marking->writer);
     if (commands->timestamps)
         ib_writer_timestamp_top(&marking->writer, commands->timestamps);
     IB_WRITER_MARKER(&marking->writer,

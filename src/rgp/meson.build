@@ -8,6 +8,8 @@ rgp_dep = declare_dependency(
     'catalog.c',
     'code_object_writer.c',
     'contents.c',
+    'counter_writer.c',
+    'counters.c',
     'machine.c',
     'sink.c',
     'writer.c',
@@ -26,6 +28,7 @@ if get_option('tool')
     link_with: static_library(
       'rgp_reader',
       'code_object_reader.c',
+      'counter_reader.c',
       'reader.c',
       dependencies: rgp_reader_libraries,
     ),

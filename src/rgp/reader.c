@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "counter_chunk.h"
 #include "generation.h"
 
 #define RDF_SIGNATURE "AMD_RDF "
@@ -24,7 +25,7 @@ struct chunk {
 
 struct parser {
     struct rgp_file *file;
-    uint32_t seen; /* 1 << type of each chunk that was read */
+    bool seen[UINT8_MAX + 1]; /* by type: a chunk of it was read */
     /* The trace description that waits for its data, if the offset is not 0. */
     struct rgp_trace_description description;
     size_t description_offset;
@@ -265,27 +266,56 @@ static void read_clock_calibration(struct parser *parser, const struct chunk *ch
     APPEND(parser, &parser->file->clock_samples, calibration.sample);
 }
 
+static void read_counters(struct parser *parser, const struct chunk *chunk)
+{
+    const char *fault = counter_chunk_parse(&parser->file->counters, chunk->data, chunk->size);
+    if (fault && !chunk->cut)
+        defect(parser, chunk->offset, "the counter chunk's %s", fault);
+}
+
 static const struct chunk_kind {
     const char *name;
     void (*read)(struct parser *parser, const struct chunk *chunk);
     size_t least_size;
     bool exactly_once;
 } chunk_kinds[] = {
-    [RGP_CHUNK_CPU_INFO] = {"CPU", read_cpu, sizeof(struct rgp_cpu_info), true},
-    [RGP_CHUNK_ASIC_INFO] = {"ASIC", read_asic, offsetof(struct rgp_asic_info, cu_mask), true},
-    [RGP_CHUNK_API_INFO] = {"API", read_api, offsetof(struct rgp_api_info, profiling_mode), true},
-    [RGP_CHUNK_TRACE_DESCRIPTION] = {"trace description", read_trace_description,
-                                     offsetof(struct rgp_trace_description, traced_unit)},
-    [RGP_CHUNK_TRACE_DATA] = {"trace data", read_trace_data, sizeof(struct rgp_trace_data)},
-    [RGP_CHUNK_CODE_OBJECTS] = {"code object", read_code_objects,
-                                sizeof(struct rgp_code_object_table)},
-    [RGP_CHUNK_LOADER_EVENTS] = {"loader event", read_loader_events,
-                                 sizeof(struct rgp_record_table)},
-    [RGP_CHUNK_PSO_CORRELATION] = {"PSO correlation", read_correlations,
-                                   sizeof(struct rgp_record_table)},
-    [RGP_CHUNK_QUEUE_EVENTS] = {"queue event", read_queue_events, sizeof(struct rgp_queue_table)},
-    [RGP_CHUNK_CLOCK_CALIBRATION] = {"clock calibration", read_clock_calibration,
-                                     sizeof(struct rgp_clock_calibration)},
+    [RGP_CHUNK_CPU_INFO] = {.name = "CPU",
+                            .read = read_cpu,
+                            .least_size = sizeof(struct rgp_cpu_info),
+                            .exactly_once = true},
+    [RGP_CHUNK_ASIC_INFO] = {.name = "ASIC",
+                             .read = read_asic,
+                             .least_size = offsetof(struct rgp_asic_info, cu_mask),
+                             .exactly_once = true},
+    [RGP_CHUNK_API_INFO] = {.name = "API",
+                            .read = read_api,
+                            .least_size = offsetof(struct rgp_api_info, profiling_mode),
+                            .exactly_once = true},
+    [RGP_CHUNK_TRACE_DESCRIPTION] = {.name = "trace description",
+                                     .read = read_trace_description,
+                                     .least_size =
+                                         offsetof(struct rgp_trace_description, traced_unit)},
+    [RGP_CHUNK_TRACE_DATA] = {.name = "trace data",
+                              .read = read_trace_data,
+                              .least_size = sizeof(struct rgp_trace_data)},
+    [RGP_CHUNK_CODE_OBJECTS] = {.name = "code object",
+                                .read = read_code_objects,
+                                .least_size = sizeof(struct rgp_code_object_table)},
+    [RGP_CHUNK_LOADER_EVENTS] = {.name = "loader event",
+                                 .read = read_loader_events,
+                                 .least_size = sizeof(struct rgp_record_table)},
+    [RGP_CHUNK_PSO_CORRELATION] = {.name = "PSO correlation",
+                                   .read = read_correlations,
+                                   .least_size = sizeof(struct rgp_record_table)},
+    [RGP_CHUNK_QUEUE_EVENTS] = {.name = "queue event",
+                                .read = read_queue_events,
+                                .least_size = sizeof(struct rgp_queue_table)},
+    [RGP_CHUNK_CLOCK_CALIBRATION] = {.name = "clock calibration",
+                                     .read = read_clock_calibration,
+                                     .least_size = sizeof(struct rgp_clock_calibration)},
+    [RGP_CHUNK_COUNTERS] = {.name = "counter",
+                            .read = read_counters,
+                            .least_size = sizeof(struct rgp_counter_table)},
 };
 
 /* Returns the chunk's size, or 0 if the next chunk cannot be found. */
@@ -320,10 +350,10 @@ static size_t read_chunk(struct parser *parser, const uint8_t *data, size_t offs
     } else if (chunk.size < chunk_kinds[header.type].least_size) {
         if (!chunk.cut)
             defect(parser, offset, "the %s chunk has only %zu bytes", chunk.name, chunk.size);
-    } else if (chunk_kinds[header.type].exactly_once && parser->seen & 1u << header.type) {
+    } else if (chunk_kinds[header.type].exactly_once && parser->seen[header.type]) {
         defect(parser, offset, "a second %s chunk", chunk.name);
     } else {
-        parser->seen |= 1u << header.type;
+        parser->seen[header.type] = true;
         chunk_kinds[header.type].read(parser, &chunk);
     }
     return chunk.cut ? 0 : chunk.size;
@@ -335,7 +365,7 @@ static void check_complete(struct parser *parser, size_t end)
     const struct rgp_file *file = parser->file;
     drop_description(parser);
     for (size_t type = 0; type < ARRAY_LENGTH(chunk_kinds); type++) {
-        if (chunk_kinds[type].exactly_once && !(parser->seen & 1u << type))
+        if (chunk_kinds[type].exactly_once && !parser->seen[type])
             defect(parser, end, "the file ends without its %s chunk", chunk_kinds[type].name);
     }
     /* RADV and the layer trace each engine whose first array has compute units. */

@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "code_object.h"
+#include "counter_chunk.h"
 #include "generation.h"
 #include "machine.h"
 #include "sink.h"
@@ -174,6 +175,7 @@ static void write_rest(struct sink *sink, const struct rgp_capture *capture)
     write_timeline(sink, &capture->timeline);
     for (size_t i = 0; i < capture->trace_count; i++)
         write_trace(sink, capture, i);
+    counter_chunk_write(sink, capture->chip, &capture->counters);
 }
 
 static uint64_t size_without_code_objects(const struct rgp_capture *capture)

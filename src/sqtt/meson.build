@@ -2,6 +2,9 @@ sqtt_sources = files(
   'chip.c',
   'marker.c',
   'pm4.c',
+  'spm_layout.c',
+  'spm_packets.c',
+  'spm_ring.c',
   'trace.c',
   'trace_registers.c',
 )

@@ -10,6 +10,12 @@ void pm4_emit(struct pm4_builder *builder, const uint32_t *dwords, size_t count)
     builder->count += count;
 }
 
+void pm4_set_uconfig_register(struct pm4_builder *builder, uint32_t flags, uint32_t address,
+                              uint32_t value)
+{
+    PM4_PACKET(builder, PM4_SET_UCONFIG_REG, flags, (address - PM4_UCONFIG_REGISTERS) / 4, value);
+}
+
 void pm4_event(struct pm4_builder *builder, enum pm4_event event)
 {
     bool waits = event == PM4_EVENT_CS_PARTIAL_FLUSH || event == PM4_EVENT_VS_PARTIAL_FLUSH ||

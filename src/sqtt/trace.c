@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "sqtt/trace.h"
 
+#include "gfx_index.h"
 #include "trace_registers.h"
 #include "util/macros.h"
 
@@ -9,10 +10,8 @@
 #define DMA_SRC_SEL_L2 (3u << 29)
 #define DMA_CP_SYNC (1u << 31)
 
-/* Steers later register accesses to one engine's first shader array, or to everything. */
-#define GRBM_GFX_INDEX 0x30800u
-#define INDEX_ENGINE(engine) ((engine) << 16 | 1u << 30)
-#define INDEX_BROADCAST (7u << 29)
+/* The trace's registers are those of an engine's first shader array. */
+#define INDEX_ENGINE(engine) (GFX_INDEX_ENGINE(engine) | GFX_INDEX_ALL_INSTANCES)
 
 #define WRITE_POINTER_BYTES 32u
 
@@ -43,8 +42,7 @@ static void write_register(struct pm4_builder *builder, uint32_t flags, uint32_t
                            uint32_t value)
 {
     if (address >= PM4_UCONFIG_REGISTERS) {
-        PM4_PACKET(builder, PM4_SET_UCONFIG_REG, flags, (address - PM4_UCONFIG_REGISTERS) / 4,
-                   value);
+        pm4_set_uconfig_register(builder, flags, address, value);
     } else {
         /* A privileged register, which only the performance-counter path may write. */
         PM4_PACKET(builder, PM4_COPY_DATA, 0, PM4_COPY(PM4_COPY_IMMEDIATE, PM4_COPY_PERF), value, 0,
@@ -141,6 +139,8 @@ void trace_emit_start(struct pm4_builder *builder, const struct trace_setup *set
     if (registers->clock.address)
         write_register(builder, 0, registers->clock.address, registers->clock.on);
     write_register(builder, 0, registers->events.address, registers->events.on);
+    if (setup->spm.sample_count)
+        spm_emit_setup(builder, setup->chip, &setup->spm);
 
     for (uint32_t engine = 0; engine < setup->chip->engine_count; engine++) {
         if (!chip_engine_works(setup->chip, engine))
@@ -151,9 +151,11 @@ void trace_emit_start(struct pm4_builder *builder, const struct trace_setup *set
                                   engine_value(setup, engine, write));
         write_engine_register(builder, setup, registers->mode.address, registers->mode.on);
     }
-    write_register(builder, 0, GRBM_GFX_INDEX, INDEX_BROADCAST);
+    write_register(builder, 0, GRBM_GFX_INDEX, GFX_INDEX_BROADCAST);
 
     pm4_event(builder, PM4_EVENT_THREAD_TRACE_START);
+    if (setup->spm.sample_count)
+        spm_emit_start(builder);
 }
 
 static void stop_engine(struct pm4_builder *builder, const struct trace_setup *setup,
@@ -176,11 +178,14 @@ static void stop_engine(struct pm4_builder *builder, const struct trace_setup *s
     save_register(builder, registers->counter, to + offsetof(struct trace_status, counter));
 }
 
-static void stop(struct pm4_builder *builder, const struct trace_setup *setup, bool polls_finish)
+static void stop(struct pm4_builder *builder, const struct trace_setup *setup, bool is_wary)
 {
+    bool polls_finish = !is_wary && !setup->chip->finish_done_is_broken;
     const struct trace_registers *registers = &trace_registers[setup->chip->level];
 
     begin_ib(builder, setup);
+    if (setup->spm.sample_count)
+        spm_emit_stop(builder, setup->chip, is_wary);
     pm4_event(builder, PM4_EVENT_THREAD_TRACE_STOP);
     pm4_event(builder, PM4_EVENT_THREAD_TRACE_FINISH);
     if (!polls_finish)
@@ -190,8 +195,10 @@ static void stop(struct pm4_builder *builder, const struct trace_setup *setup, b
         if (chip_engine_works(setup->chip, engine))
             stop_engine(builder, setup, engine, polls_finish);
     }
-    write_register(builder, 0, GRBM_GFX_INDEX, INDEX_BROADCAST);
+    write_register(builder, 0, GRBM_GFX_INDEX, GFX_INDEX_BROADCAST);
 
+    if (setup->spm.sample_count)
+        spm_emit_reset(builder);
     write_register(builder, 0, registers->events.address, registers->events.off);
     if (registers->clock.address)
         write_register(builder, 0, registers->clock.address, registers->clock.off);
@@ -199,12 +206,12 @@ static void stop(struct pm4_builder *builder, const struct trace_setup *setup, b
 
 void trace_emit_stop(struct pm4_builder *builder, const struct trace_setup *setup)
 {
-    stop(builder, setup, !setup->chip->finish_done_is_broken);
+    stop(builder, setup, false);
 }
 
 void trace_emit_wary_stop(struct pm4_builder *builder, const struct trace_setup *setup)
 {
-    stop(builder, setup, false);
+    stop(builder, setup, true);
 }
 
 /* Mesa says that a compute ring waits for CP DMA by itself (radv_cs_emit_cp_dma), and PAL that it

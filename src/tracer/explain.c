@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "tracer/explain.h"
 
+#include "tracer/gpu_trace.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -106,4 +108,28 @@ void explain_user_level(const struct winsys_user_level *level, struct result_not
     else if (strcmp(level->name, "manual") == 0)
         result_note(notes, "the GPU's performance level is manual again, but clocks that were "
                            "chosen under it must be chosen anew");
+}
+
+void explain_counters(const struct gpu_trace *trace, struct result_notes *notes)
+{
+    const struct spm_samples *samples = &trace->counters;
+    if (trace->lacks_counter_memory)
+        result_note(notes, "no cache counters, for lack of memory");
+    else if (trace->setup.spm.sample_count && samples->count == 0)
+        result_note(notes, "no cache counters, as the GPU wrote none (--counters off skips them)");
+    if (samples->count == 0)
+        return;
+
+    uint64_t ticks = samples->items[samples->count - 1].timestamp - samples->items[0].timestamp;
+    uint32_t khz = trace->setup.chip->timestamp_clock_khz;
+    unsigned long long ms = khz ? ticks / khz : 0;
+    if (samples->damaged)
+        result_note(notes, "cache counters for only %llu ms, as the other samples make no sense",
+                    ms);
+    else if (samples->wrapped)
+        result_note(notes, "cache counters for only the last %llu ms, as their ring overflowed",
+                    ms);
+    if (samples->saturated)
+        result_note(notes, "some cache counters reached their limit, and read too low (a shorter "
+                           "capture is sampled more often)");
 }

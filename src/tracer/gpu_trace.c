@@ -2,6 +2,7 @@
 #include "tracer/gpu_trace.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tracer/explain.h"
@@ -57,6 +58,15 @@ static int allocate(struct gpu_trace *trace, struct error *error)
         return error_set(error, result, "%s; free some, or pass a smaller --buffer-size",
                          cause.text);
 
+    /* The IBs have room for counters, but the trace can do without them. */
+    struct spm_setup *spm = &trace->setup.spm;
+    if (spm->sample_count &&
+        winsys_buffer_create(trace->device, memory, spm_ring_bytes(trace->setup.chip, spm),
+                             &trace->counter_ring, &cause)) {
+        spm->sample_count = 0;
+        trace->lacks_counter_memory = true;
+    }
+    spm->address = trace->counter_ring.address;
     trace->setup.data_address = trace->data.address;
     trace->setup.status_address = trace->status.address;
     build_ibs(trace);
@@ -109,49 +119,69 @@ void gpu_trace_finish(struct gpu_trace *trace)
     winsys_buffer_destroy(&trace->data);
     winsys_buffer_destroy(&trace->copy_commands);
     winsys_buffer_destroy(&trace->readback);
+    winsys_buffer_destroy(&trace->counter_ring);
+    free(trace->counters.items);
+    trace->counters = (struct spm_samples){0};
 }
 
-/* Emits the copies that fill the read-back buffer from `begin`, for one job. The engines' tokens
- * lie there one after the other. */
-static void emit_copies(const struct gpu_trace *trace, struct pm4_builder *builder, uint64_t begin)
+/* Pieces of VRAM on their way into cached system memory, where they lie one after the other. */
+struct transfer {
+    struct {
+        uint64_t address, size;
+    } pieces[CHIP_MAX_ENGINES];
+    size_t piece_count;
+    /* The caller destroys these, also after a failure. */
+    struct winsys_buffer *to, *commands;
+};
+
+/* Emits the copies that fill the destination from `begin`, for one job. */
+static void emit_copies(const struct transfer *transfer, enum gfx_level level,
+                        struct pm4_builder *builder, uint64_t begin)
 {
-    uint64_t engine_begin = 0, end = begin + COPY_JOB_BYTES;
-    for (size_t i = 0; i < trace->engine_count; i++) {
-        const struct rgp_trace *engine = &trace->engines[i];
-        uint64_t engine_end = engine_begin + engine->size;
-        uint64_t first = begin > engine_begin ? begin : engine_begin;
-        uint64_t last = end < engine_end ? end : engine_end;
-        uint64_t from = trace->data.address + trace_engine_offset(&trace->setup, engine->engine);
+    uint64_t piece_begin = 0, end = begin + COPY_JOB_BYTES;
+    for (size_t i = 0; i < transfer->piece_count; i++) {
+        uint64_t piece_end = piece_begin + transfer->pieces[i].size;
+        uint64_t first = begin > piece_begin ? begin : piece_begin;
+        uint64_t last = end < piece_end ? end : piece_end;
         if (first < last)
-            trace_emit_copy(builder, trace->setup.chip->level, trace->readback.address + first,
-                            from + first - engine_begin, last - first);
-        engine_begin = engine_end;
+            trace_emit_copy(builder, level, transfer->to->address + first,
+                            transfer->pieces[i].address + first - piece_begin, last - first);
+        piece_begin = piece_end;
     }
     pm4_pad(builder);
 }
 
-static int run_copies(struct gpu_trace *trace, uint64_t total_bytes, struct error *error)
+static int run_transfer(const struct gpu_trace *trace, const struct transfer *transfer,
+                        struct error *error)
 {
+    const struct chip *chip = trace->setup.chip;
+    uint64_t total_bytes = 0;
+    for (size_t i = 0; i < transfer->piece_count; i++)
+        total_bytes += transfer->pieces[i].size;
+    struct error cause;
+    int result = winsys_buffer_create(trace->device, WINSYS_MEMORY_READBACK, total_bytes,
+                                      transfer->to, &cause);
+    if (result)
+        return error_set(error, result, "%s; free some, or capture less work", cause.text);
+
     struct pm4_builder builder = {0};
     for (uint64_t begin = 0; begin < total_bytes; begin += COPY_JOB_BYTES)
-        emit_copies(trace, &builder, begin);
-    int result =
-        winsys_buffer_create(trace->device, WINSYS_MEMORY_COMMANDS,
-                             builder.count * sizeof(uint32_t), &trace->copy_commands, error);
+        emit_copies(transfer, chip->level, &builder, begin);
+    result = winsys_buffer_create(trace->device, WINSYS_MEMORY_COMMANDS,
+                                  builder.count * sizeof(uint32_t), transfer->commands, error);
     if (result)
         return result;
 
-    builder = (struct pm4_builder){.dwords = trace->copy_commands.cpu, .capacity = builder.count};
+    builder = (struct pm4_builder){.dwords = transfer->commands->cpu, .capacity = builder.count};
     for (uint64_t begin = 0; !result && begin < total_bytes; begin += COPY_JOB_BYTES) {
         size_t first = builder.count;
-        emit_copies(trace, &builder, begin);
+        emit_copies(transfer, chip->level, &builder, begin);
         struct winsys_own_job job = {
             /* On the compute ring it does not hold up the program's next frame. */
-            .kind =
-                trace->setup.chip->compute_ring_is_broken ? PM4_RING_GRAPHICS : PM4_RING_COMPUTE,
-            .address = trace->copy_commands.address + first * sizeof(uint32_t),
+            .kind = chip->compute_ring_is_broken ? PM4_RING_GRAPHICS : PM4_RING_COMPUTE,
+            .address = transfer->commands->address + first * sizeof(uint32_t),
             .dwords = (uint32_t)(builder.count - first),
-            .readback = &trace->readback,
+            .readback = transfer->to,
         };
         struct winsys_fence fence;
         result = winsys_submit(trace->device, &job, &fence);
@@ -165,20 +195,63 @@ static int run_copies(struct gpu_trace *trace, uint64_t total_bytes, struct erro
 }
 
 /* Copies what was written into cached system memory. */
-static int leave_vram(struct gpu_trace *trace, uint64_t total_bytes, struct error *error)
+static int leave_vram(struct gpu_trace *trace, struct error *error)
 {
-    struct error cause;
-    int result = winsys_buffer_create(trace->device, WINSYS_MEMORY_READBACK, total_bytes,
-                                      &trace->readback, &cause);
-    if (result)
-        return error_set(error, result, "%s; free some, or capture less work", cause.text);
+    struct transfer transfer = {
+        .piece_count = trace->engine_count,
+        .to = &trace->readback,
+        .commands = &trace->copy_commands,
+    };
+    for (size_t i = 0; i < trace->engine_count; i++) {
+        transfer.pieces[i].address =
+            trace->data.address + trace_engine_offset(&trace->setup, trace->engines[i].engine);
+        transfer.pieces[i].size = trace->engines[i].size;
+    }
+    int result = run_transfer(trace, &transfer, error);
 
     const char *next = trace->readback.cpu;
-    for (size_t i = 0; i < trace->engine_count; i++) {
+    for (size_t i = 0; !result && i < trace->engine_count; i++) {
         trace->engines[i].data = next;
         next += trace->engines[i].size;
     }
-    return run_copies(trace, total_bytes, error);
+    return result;
+}
+
+/* Part of the counters' ring: where it lies, or in `copy`, which the caller destroys. NULL after a
+ * failure. */
+static const void *view_ring(const struct gpu_trace *trace, uint64_t offset, uint64_t size,
+                             struct winsys_buffer *copy)
+{
+    if (trace->counter_ring.cpu)
+        return (const char *)trace->counter_ring.cpu + offset;
+    winsys_buffer_destroy(copy);
+    struct winsys_buffer commands = {0};
+    const struct transfer transfer = {
+        .pieces = {{.address = trace->counter_ring.address + offset, .size = size}},
+        .piece_count = 1,
+        .to = copy,
+        .commands = &commands,
+    };
+    struct error error;
+    int result = run_transfer(trace, &transfer, &error);
+    winsys_buffer_destroy(&commands);
+    return result ? NULL : copy->cpu;
+}
+
+static void read_counters(struct gpu_trace *trace)
+{
+    const uint64_t line_bytes = 32;
+    const struct chip *chip = trace->setup.chip;
+    const struct spm_setup *spm = &trace->setup.spm;
+    struct winsys_buffer copy = {0};
+    const uint32_t *header = view_ring(trace, 0, line_bytes, &copy);
+    uint32_t write_pointer = header ? *header : 0;
+    const uint64_t *last =
+        header ? view_ring(trace, spm_last_timestamp_offset(chip, spm), line_bytes, &copy) : NULL;
+    uint64_t written = last ? spm_written_bytes(chip, spm, write_pointer, *last) : 0;
+    const void *ring = last ? view_ring(trace, 0, written, &copy) : NULL;
+    trace->lacks_counter_memory = !ring || !spm_read(chip, spm, ring, written, &trace->counters);
+    winsys_buffer_destroy(&copy);
 }
 
 static int no_trace(const struct gpu_trace *trace, struct error *error)
@@ -228,5 +301,8 @@ int gpu_trace_read(struct gpu_trace *trace, struct error *error)
 
     if (total_bytes == 0)
         return no_trace(trace, error);
-    return mapped ? 0 : leave_vram(trace, total_bytes, error);
+    int result = mapped ? 0 : leave_vram(trace, error);
+    if (!result && trace->setup.spm.sample_count)
+        read_counters(trace);
+    return result;
 }

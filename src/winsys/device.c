@@ -4,12 +4,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 #include <utlist.h>
 
 #include "internal.h"
+#include "util/io.h"
 
 /* Linux 5.18 brought the stable pstate. */
 #define MIN_DRM_MINOR 45
@@ -194,13 +196,53 @@ static uint32_t read_sensor(const struct winsys_device *device, unsigned sensor,
     return value ? value : otherwise;
 }
 
+/* AMDGPU_INFO_SENSOR_PEAK_PSTATE_GFX_*, from Linux 6.3, which older headers lack. */
+#define SENSOR_PEAK_SCLK 0xa
+#define SENSOR_PEAK_MCLK 0xb
+
 struct winsys_clocks winsys_device_clocks(const struct winsys_device *device,
-                                          const struct chip *chip)
+                                          const struct chip *chip, enum pstate pstate)
 {
-    return (struct winsys_clocks){
-        .shader_mhz = read_sensor(device, AMDGPU_INFO_SENSOR_GFX_SCLK, chip->max_shader_clock_mhz),
-        .memory_mhz = read_sensor(device, AMDGPU_INFO_SENSOR_GFX_MCLK, chip->max_memory_clock_mhz),
+    /* These two are averages that lag behind a change. But the min_* levels fix only one clock,
+     * and no sensor tells at what. */
+    unsigned shader = AMDGPU_INFO_SENSOR_GFX_SCLK, memory = AMDGPU_INFO_SENSOR_GFX_MCLK;
+    if (pstate == PSTATE_PEAK) {
+        shader = SENSOR_PEAK_SCLK;
+        memory = SENSOR_PEAK_MCLK;
+    } else if (pstate == PSTATE_STANDARD) {
+        shader = AMDGPU_INFO_SENSOR_STABLE_PSTATE_GFX_SCLK;
+        memory = AMDGPU_INFO_SENSOR_STABLE_PSTATE_GFX_MCLK;
+    }
+    struct winsys_clocks clocks = {
+        .shader_mhz = read_sensor(device, shader, chip->max_shader_clock_mhz),
+        .memory_mhz = read_sensor(device, memory, chip->max_memory_clock_mhz),
     };
+    if (pstate == PSTATE_MIN_SCLK && chip->min_shader_clock_mhz)
+        clocks.shader_mhz = chip->min_shader_clock_mhz;
+    if (pstate == PSTATE_MIN_MCLK && chip->min_memory_clock_mhz)
+        clocks.memory_mhz = chip->min_memory_clock_mhz;
+    return clocks;
+}
+
+/* The kernel lets GTT promise more than the system has. */
+static uint64_t available_system_bytes(void)
+{
+    char text[512];
+    const char *key = "MemAvailable:";
+    const char *line =
+        read_text_file("/proc/meminfo", text, sizeof(text)) == 0 ? strstr(text, key) : NULL;
+    return line ? (uint64_t)strtoull(line + strlen(key), NULL, 10) * 1024 : 0;
+}
+
+uint64_t winsys_device_free_bytes(const struct winsys_device *device, const struct chip *chip)
+{
+    struct drm_amdgpu_memory_info memory = {0};
+    if (amdgpu_query_info(device->handle, AMDGPU_INFO_MEMORY, sizeof(memory), &memory))
+        return 0;
+    const struct drm_amdgpu_heap_info *heap = chip->discrete ? &memory.vram : &memory.gtt;
+    uint64_t bytes = heap->usable_heap_size - MIN(heap->heap_usage, heap->usable_heap_size);
+    uint64_t system_bytes = chip->discrete ? UINT64_MAX : available_system_bytes();
+    return MIN(bytes, system_bytes);
 }
 
 int winsys_device_timestamp(const struct winsys_device *device, uint64_t *ticks)

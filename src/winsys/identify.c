@@ -150,6 +150,8 @@ static void fill_compute_unit(struct chip *chip, const struct model *model,
 static void fill_caches(struct chip *chip, const struct model *model,
                         const struct device_info *info)
 {
+    uint64_t slices = (UINT64_C(1) << info->known.num_tcc_blocks % 64) - 1;
+    chip->l2_slice_mask = (uint32_t)(slices & ~info->known.tcc_disabled_mask);
     chip->instruction_cache_bytes = info->instruction_cache_kib * KIB;
     chip->scalar_cache_bytes = info->scalar_cache_kib * KIB;
     if (!model->l2_block_kib) {
@@ -210,6 +212,8 @@ int winsys_device_identify(const struct winsys_device *device, struct chip *chip
         .discrete = !(info->ids_flags & AMDGPU_IDS_FLAGS_FUSION),
         .max_shader_clock_mhz = (uint32_t)(info->max_engine_clock / 1000),
         .max_memory_clock_mhz = (uint32_t)(info->max_memory_clock / 1000),
+        .min_shader_clock_mhz = (uint32_t)(all.min_engine_clock / 1000),
+        .min_memory_clock_mhz = (uint32_t)(all.min_memory_clock / 1000),
         .timestamp_clock_khz = info->gpu_counter_freq,
         .memory = info->vram_type <= CHIP_MEMORY_LPDDR5 ? (enum chip_memory)info->vram_type
                                                         : CHIP_MEMORY_UNKNOWN,

@@ -75,13 +75,19 @@ def anchors_in(job: Sequence[Packet]) -> int:
     return sum(opcode(each) == COPY_DATA and each[1] & 0xF0F == 0x505 for each in job)
 
 
+def enables_counters(packet: Packet) -> bool:
+    """PERFCOUNTER_START, or COMPUTE_PERFCOUNT_ENABLE = 1."""
+    return (opcode(packet), *packet[1:]) in ((EVENT_WRITE, 0x17), (0x76, 0x20B, 1))
+
+
 def without_markers(job: Sequence[Packet]) -> list[Packet]:
     kept = []
     for packet in job:
         if marks_itself(packet):
             dword, bit = MARKER_ENABLE[opcode(packet)]
             packet = packet[:dword] + (packet[dword] ^ 1 << bit,) + packet[dword + 1 :]
-        if not (writes(packet, USERDATA_2) or writes(packet, USERDATA_7) or ends_event(packet)):
+        is_marker = writes(packet, USERDATA_2) or writes(packet, USERDATA_7) or ends_event(packet)
+        if not (is_marker or enables_counters(packet)):
             kept.append(packet)
     return kept
 

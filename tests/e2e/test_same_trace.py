@@ -132,7 +132,9 @@ class SameTrace(TraceCase):
 
     def compare_headers(self, ours: RgpFile, theirs: RgpFile) -> None:
         self.assertEqual((ours.version, ours.flags), (theirs.version, theirs.flags))
-        self.assertEqual(ours.asic, theirs.asic)
+        # RADV takes the clocks from a sensor that lags; test_true_time.py checks ours.
+        clocks = {"trace_shader_clock": 0, "trace_memory_clock": 0}
+        self.assertEqual(ours.asic | clocks, theirs.asic | clocks)
         for kind in ChunkType.API, ChunkType.TRACE_DESCRIPTION:
             self.assertEqual(
                 [chunk.body for chunk in ours.of_type(kind)],

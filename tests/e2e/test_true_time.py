@@ -2,21 +2,36 @@
 """A trace's times are real ones, and the layer owns up to the gaps that it causes."""
 
 import json
-import struct
 import subprocess
 from pathlib import Path
 from typing import Any
 
 from harness import TOOL, radv
-from rgp_file import ChunkType, RgpFile
+from rgp_file import RgpFile
 from test_info import TRACES, needs_traces
-from trace_case import TraceCase, script
+from trace_case import TraceCase, script, submits
 
 FRAMES = "repeat=3 begin=once compute dispatch=20000*4 end submit present wait done"
 
 
 def read(command: str, path: Path, *options: str) -> Any:
     return json.loads(subprocess.check_output([TOOL, command, path, "--format", "json", *options]))
+
+
+class FileClock(TraceCase):
+    def clocks(self, level: str, **vgpu: object) -> tuple[float, float]:
+        """As shares of the highest."""
+        settings = {"submit": 0, "pstate": level}
+        result = self.run_script(radv(), submits(1), settings=settings, vgpu=vgpu)
+        asic = RgpFile(*result.files()).asic
+        shader, memory = (asic[f"trace_{c}"] / asic[f"max_{c}"] for c in ("shader_clock", "memory_clock"))
+        return round(shader, 2), round(memory, 2)
+
+    def test_it_is_the_held_levels_though_the_sensor_lags(self) -> None:
+        self.assertEqual(self.clocks("peak"), (1, 1))
+        self.assertEqual(self.clocks("standard"), (0.75, 0.75))
+        self.assertEqual(self.clocks("standard", pstate="held"), (1, 1))
+        self.assertEqual(self.clocks("peak", drm_minor=50), (1, 1))
 
 
 class TokenClock(TraceCase):
@@ -26,18 +41,11 @@ class TokenClock(TraceCase):
                 gpu, vgpu = radv(26, chip), {"real_time": 1}
                 result = self.run_on(gpu, script(FRAMES), layer=False, radv_capture=1, vgpu=vgpu)
                 (path,) = result.radv_files
-                true_mhz = read("info", path)["shader_clock_mhz"]
-                self.assertAlmostEqual(true_mhz, RgpFile(path).asic["max_shader_clock"] / 1e6, delta=2)
-                true_time = read("report", path)["time_us"]
-
-                data = bytearray(path.read_bytes())
-                (asic,) = RgpFile(path).of_type(ChunkType.ASIC)
-                struct.pack_into("<Q", data, asic.offset + 24, 1_300_000_000)
-                path.write_bytes(data)
-                info = read("info", path)
+                asic, info = RgpFile(path).asic, read("info", path)
+                true_hz = asic["max_shader_clock"]
+                self.assertLess(asic["trace_shader_clock"], true_hz / 2)
                 self.assertEqual(info["shader_clock_source"], "tokens")
-                self.assertAlmostEqual(info["shader_clock_mhz"], true_mhz, delta=2)
-                self.assertAlmostEqual(read("report", path)["time_us"] / true_time, 1, delta=0.002)
+                self.assertAlmostEqual(info["shader_clock_mhz"], true_hz / 1e6, delta=2)
 
     @needs_traces
     def test_real_streams(self) -> None:
@@ -57,3 +65,23 @@ class TokenClock(TraceCase):
         for name in "gfx1201/lds_sync.se1", "gfx1201/plus.se0", "gfx950/gemm64.se0":
             with self.subTest(name):  # Too few readings, or none.
                 self.assertIsNone(read("info", TRACES / f"{name}.sqtt")["shader_clock_mhz"])
+
+
+class Holds(TraceCase):
+    def test_the_gap_before_a_large_submission_is_the_layers(self) -> None:
+        words = (
+            "cb=0 begin compute dispatch end cb=1 begin pass bind draw*20000 endpass end"
+            " submit=0 wait submit=1 wait"
+        )
+        result = self.run_script(radv(), words, settings={"submit": "all"}, vgpu={"real_time": 1})
+        (path,) = result.files()
+        records = map(json.loads, path.with_suffix(".jsonl").read_text().splitlines())
+        _, large = [record for record in records if record["type"] == "hold"]
+        held_us = (large["end_ns"] - large["start_ns"]) / 1000
+        self.assertGreater(held_us, 100)
+
+        report = read("report", path, "--by", "gap", "--top", "1")
+        (gap,) = report["gaps"]
+        self.assertEqual((gap["after_event"], gap["before_event"]), (0, 1))
+        self.assertAlmostEqual(gap["layer_idle_us"] / held_us, 1, delta=0.01)
+        self.assertAlmostEqual(report["layer_idle_us"] / held_us, 1, delta=0.01)

@@ -51,6 +51,8 @@ void chip_identify(const struct drm_amdgpu_info_device *device)
         .generation = generation,
         .engine_count = device->num_shader_engines,
         .back_ends = device->enabled_rb_pipes_mask,
+        .l2_slices =
+            (uint32_t)(((UINT64_C(1) << device->num_tcc_blocks) - 1) & ~device->tcc_disabled_mask),
         .timestamp_khz = device->gpu_counter_freq,
         .shader_mhz = (uint32_t)(device->max_engine_clock / 1000),
         .memory_mhz = (uint32_t)(device->max_memory_clock / 1000),
@@ -60,6 +62,8 @@ void chip_identify(const struct drm_amdgpu_info_device *device)
     };
     /* The kernel folds engines 4 and up into the bitmap's third and fourth columns. */
     for (unsigned engine = 0; engine < chip.engine_count; engine++) {
+        for (unsigned array = 0; array < 2; array++)
+            chip.cus[engine][array] = device->cu_bitmap[engine % 4][engine / 4 * 2 + array];
         if (device->cu_bitmap[engine % 4][engine < 4 ? 0 : 2])
             chip.working_engines |= 1u << engine;
     }
@@ -67,13 +71,14 @@ void chip_identify(const struct drm_amdgpu_info_device *device)
 
 uint32_t chip_shader_mhz(uint32_t pstate)
 {
+    uint32_t peak = chip.shader_mhz ? chip.shader_mhz : 1300; /* Some dumps lack it. */
     switch (pstate) {
     case AMDGPU_CTX_STABLE_PSTATE_PEAK:
-        return chip.shader_mhz;
+        return peak;
     case AMDGPU_CTX_STABLE_PSTATE_STANDARD:
-        return chip.shader_mhz * 3 / 4;
+        return peak * 3 / 4;
     default:
-        return chip.shader_mhz / 4;
+        return peak / 4;
     }
 }
 

@@ -23,7 +23,9 @@ struct chip {
     enum generation generation;
     unsigned engine_count;
     uint32_t working_engines; /* A bit for each that is not fused off. */
-    uint32_t back_ends;       /* A bit for each enabled render back end. */
+    uint32_t cus[MAX_ENGINES][2],
+        l2_slices;      /* The same for each CU of a shader array, and of L2. */
+    uint32_t back_ends; /* A bit for each enabled render back end. */
     uint32_t timestamp_khz, shader_mhz, memory_mhz;
     bool finish_done_is_broken;
     bool refuses_gang_with_vmid;

@@ -159,10 +159,10 @@ static uint32_t read_sensor(uint32_t type)
         SENSOR_PEAK_MCLK = 0xb,
     };
     switch (type) {
-    case AMDGPU_INFO_SENSOR_GFX_SCLK:
-        return chip.shader_mhz;
+    case AMDGPU_INFO_SENSOR_GFX_SCLK: /* An average, which still shows the idle GPU's clock. */
+        return chip_shader_mhz(AMDGPU_CTX_STABLE_PSTATE_NONE);
     case AMDGPU_INFO_SENSOR_GFX_MCLK:
-        return chip.memory_mhz;
+        return chip.memory_mhz / 4;
     case AMDGPU_INFO_SENSOR_STABLE_PSTATE_GFX_SCLK:
         return chip_shader_mhz(AMDGPU_CTX_STABLE_PSTATE_STANDARD);
     case AMDGPU_INFO_SENSOR_STABLE_PSTATE_GFX_MCLK:

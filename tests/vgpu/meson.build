@@ -4,6 +4,7 @@ shared_library(
   'builtins.c',
   'chip.c',
   'context.c',
+  'counters.c',
   'job.c',
   'kernel.c',
   'log.c',

@@ -33,6 +33,7 @@ struct options {
     bool log_work;           /* Also log user data, work and shaders while tracing. */
     bool log_packets;        /* Also log every executed packet. */
     bool log_payload;        /* Also log the bytes of each trace. */
+    bool log_counters;       /* Also log how the counters are set up. */
     const char *radv_folder; /* Takes the .rgp files that RADV would write to /tmp. */
 
     bool execute;                /* Default 1. With 0, jobs finish at once and do nothing. */
@@ -47,6 +48,9 @@ struct options {
      * times then differ from run to run. */
     bool real_time;
     bool waves_only; /* Leave out register and event tokens. */
+
+    uint64_t counter_scale; /* Multiplies the invented counts. Default 1. */
+    bool mute_counters;     /* No sample reaches the ring. */
 
     uint64_t free_bytes;       /* Of each heap, before any buffer is made. Default: all of it. */
     uint64_t fail_alloc_bytes; /* Buffers of this size or more give ENOMEM. */

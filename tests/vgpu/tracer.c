@@ -2,6 +2,7 @@
 #include "tracer.h"
 
 #include "context.h"
+#include "counters.h"
 #include "kernel.h"
 #include "log.h"
 #include "survivor.h"
@@ -59,7 +60,7 @@ SURVIVES static uint32_t
 
 bool tracer_is_on(void)
 {
-    return engines_on;
+    return engines_on || counters_are_on();
 }
 
 bool tracer_owns(uint32_t address)
@@ -300,6 +301,8 @@ static bool record_register(const struct processor *processor, uint32_t address,
 bool tracer_write(struct processor *processor, uint32_t address, uint32_t value, bool privileged)
 {
     keep_step(processor);
+    if (!counters_write(processor, engine_index, address, value))
+        return false;
     enum trace_register name = trace_register_find(address);
     if (name == NOT_A_TRACE_REGISTER)
         return !is_started || record_register(processor, address, value);
@@ -382,6 +385,8 @@ bool tracer_poll(struct processor *processor, uint32_t address, uint32_t functio
 bool tracer_event(struct processor *processor, uint32_t event)
 {
     keep_step(processor);
+    if (!counters_event(processor, event))
+        return false;
     bool steers =
         event == EVENT_TRACE_START || event == EVENT_TRACE_STOP || event == EVENT_TRACE_FINISH;
     if (steers || (event == EVENT_TRACE_MARKER && options.log_work && is_started))
@@ -506,6 +511,7 @@ void tracer_reset(void)
     }
     engine_index = BROADCAST;
     engines_on = 0;
+    counters_reset();
     enabled_queues = 0;
     is_started = false;
 }

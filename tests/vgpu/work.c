@@ -2,6 +2,7 @@
 #include "work.h"
 
 #include "chip.h"
+#include "counters.h"
 #include "log.h"
 #include "tracer.h"
 
@@ -134,7 +135,8 @@ static bool run(struct processor *processor, const char *packet_name, unsigned s
 
     uint64_t cycles = 400 + 4 * smaller(items, MAX_TIMED_ITEMS);
     processor->clock_ns += cycles;
-    return tracer_waves(processor, stages, cycles, waves);
+    return counters_work(processor, stages != 1u << CS, cycles) &&
+           tracer_waves(processor, stages, cycles, waves);
 }
 
 bool work_draw(struct processor *processor, const char *packet_name, uint64_t items)

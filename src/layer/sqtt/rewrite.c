@@ -95,7 +95,7 @@ static uint64_t timestamp_address(void *user, const struct call_list *call_list,
                                  call_list ? call_list->owner : NULL, id);
 }
 
-int rewriter_create(struct sqtt_device *sqtt, struct shader_collector *shaders,
+int rewriter_create(struct sqtt_device *sqtt, bool has_counters, struct shader_collector *shaders,
                     struct queue_events *events, struct rewriter **created, struct error *error)
 {
     struct rewriter *rewriter = calloc(1, sizeof(*rewriter));
@@ -114,6 +114,7 @@ int rewriter_create(struct sqtt_device *sqtt, struct shader_collector *shaders,
         .user = rewriter,
         .device_id = (uintptr_t)sqtt->device->handle,
         .scratch_address = rewriter->scratch.address,
+        .enables_counters = has_counters,
         .allocate = allocate,
         .find_call_list = find_call_list,
         .name_shaders = name_shaders,

@@ -16,7 +16,7 @@ enum ray_arguments rewriter_ray_arguments(uint32_t driver_version);
 bool rewriter_stream_init(struct sqtt_device *sqtt, struct stream *stream);
 
 /* It tells `shaders` and `events` what the jobs hold. */
-int rewriter_create(struct sqtt_device *sqtt, struct shader_collector *shaders,
+int rewriter_create(struct sqtt_device *sqtt, bool has_counters, struct shader_collector *shaders,
                     struct queue_events *events, struct rewriter **created, struct error *error);
 
 /* Takes NULL too. Every job that was rewritten has run. It calls no Vulkan. */

@@ -68,7 +68,8 @@ static int acquire(struct trace_capture *trace_capture, struct error *error)
     trace_capture->events = queue_events_create(sqtt);
     if (!trace_capture->shaders || !trace_capture->events)
         return error_set(error, -ENOMEM, "out of memory");
-    return rewriter_create(sqtt, trace_capture->shaders, trace_capture->events,
+    return rewriter_create(sqtt, trace_capture->trace.setup.spm.sample_count > 0,
+                           trace_capture->shaders, trace_capture->events,
                            &trace_capture->span.rewriter, error);
 }
 

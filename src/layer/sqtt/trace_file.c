@@ -118,9 +118,11 @@ static int write_file(struct trace_capture *trace_capture, struct winsys_clocks 
         .memory_clock_mhz = clocks.memory_mhz,
         .traces = trace_capture->trace.engines,
         .trace_count = trace_capture->trace.engine_count,
+        .counters = trace_capture->trace.counters,
     };
     shader_collector_finish(trace_capture->shaders, capture, &file.code);
     queue_events_finish(trace_capture->events, capture, &file.timeline);
+    explain_counters(&trace_capture->trace, &capture->notes);
     if (rgp_shorten_traces(&file, trace_capture->trace.engines))
         capture->outcome = CAPTURE_CUT;
     if (rgp_file_size(&file) > RGP_MAX_FILE_SIZE)
@@ -130,6 +132,7 @@ static int write_file(struct trace_capture *trace_capture, struct winsys_clocks 
     int result = capture_open_output(capture);
     if (result)
         return result;
+    rewriter_record_holds(trace_capture->span.rewriter, &capture->context);
     result = rgp_write(capture->output.file, &file, &capture->error);
     return result ? capture_write_failed(capture, result) : 0;
 }
@@ -152,12 +155,11 @@ void trace_file_write(struct worker_task *job)
     struct capture *capture = trace_capture->capture;
     struct gpu_trace *trace = &trace_capture->trace;
 
-    /* By now the clocks have settled at the pstate. */
-    struct winsys_clocks clocks = winsys_device_clocks(sqtt->winsys, &sqtt->chip);
     close_span(trace_capture);
     bool in_use = false;
     int result = await_end(trace_capture, &in_use, &capture->error);
 
+    struct winsys_clocks clocks = winsys_device_clocks(sqtt->winsys, &sqtt->chip, trace->pstate);
     if (!result) {
         add_notes(trace_capture);
         gpu_trace_release_gpu(trace);
