@@ -2,6 +2,7 @@
 """What the reader makes of a context file: passes, frames, their bounds, and hitches."""
 
 import json
+import random
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -172,6 +173,25 @@ class Frames(reading.Case):
         self.assertEqual(pick(report["events"], "start_us"), [(0,)])
         self.assertEqual(pick(report["frames"], "frame_time_us bound"), [(1e4, "cpu")])
         self.assertIn("did not keep pace", report["notes"][0])
+
+    def test_any_calls_leave_the_parts_of_a_frame_within_it(self) -> None:
+        kinds = "submit acquire present fence semaphore query idle pipeline allocate".split()
+        for seed in range(30):
+            rng = random.Random(seed)
+
+            def call() -> tuple[str, float, float, int, int]:
+                length = rng.choice([0, rng.uniform(0, 30), 1e11])
+                return rng.choice(kinds), rng.uniform(0, 20), length, 1, rng.choice([MAIN, LOADER])
+
+            times = [rng.choice([0, 10, 10, 50]) for _ in range(12)]
+            frames = [Frame(t, (0, rng.uniform(0, 60)), [call(), call()]) for t in times]
+            path = self.capture(*frames, calibrated=seed % 2 == 0)
+            with self.subTest(seed):
+                rows = sorted(self.json("report", path)["frames"], key=lambda row: row["frame"])
+                self.assertEqual([row["frame_time_us"] / 1000 for row in rows], times)
+                for gpu, present, time in pick(rows, "gpu_wait_us present_wait_us frame_time_us"):
+                    self.assertLessEqual(0, min(gpu, present))
+                    self.assertLessEqual(gpu + present, time + 0.001)
 
     def test_calls_add_up_by_thread_and_kind(self) -> None:
         frame = Frame(10, calls=[("submit", 0, 1, 0, MAIN), ("submit", 2, 2, 0, LOADER)])
