@@ -32,7 +32,8 @@ bool busy_init(struct busy *busy, const struct names *names)
     return busy->by_name && busy->seen;
 }
 
-/* NAME_NONE stands for the events without a name, not for everything. */
+/* The parent, or ROOT for an outermost name. NAME_NONE cannot serve as the root: it is the group
+ * of the events that have no name. */
 static uint32_t above(const struct busy *busy, uint32_t number)
 {
     uint32_t parent = names_parent(busy->names, number);

@@ -173,7 +173,8 @@ static int read_row(void *context, const struct timing_row *row)
     return 0;
 }
 
-/* A single command's own time is the part of it after the row before, so it lies at the end. */
+/* time_us leaves out what overlaps the row before. So a single command is placed to end at its
+ * draw_end, and to begin time_us earlier. */
 static void place_by_stamps(struct profile *profile, uint64_t first_stamp)
 {
     int64_t origin = INT64_MAX;
@@ -194,7 +195,8 @@ static void place_by_stamps(struct profile *profile, uint64_t first_stamp)
     profile->has_origin_stamp = origin != INT64_MAX;
 }
 
-/* Where the stamps give only the order, each row follows the one before by its idle time. */
+/* INTEL_MEASURE's stamps, and rounded ones, give only the rows' order. Each row is then placed
+ * idle_us after the one before. */
 static int place_in_sequence(struct timing_reader *reader, struct order *order)
 {
     struct profile *profile = reader->profile;
@@ -239,7 +241,8 @@ static int place_rows(struct timing_reader *reader, struct order *order)
     return 0;
 }
 
-/* Puts the event in the region `open`, or in an ancestor, or in new regions below one of those. */
+/* `open` is the region of the event before. This event stays in the regions of the labels that it
+ * shares with that one, and gets a new region for each of its other labels. */
 static bool enter_region(struct profile *profile, struct profile_event *event, uint32_t open)
 {
     const struct names *labels = &profile->names[DIMENSION_LABEL];

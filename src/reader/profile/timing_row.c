@@ -55,7 +55,7 @@ static bool is_utf16(const char *head, size_t size)
                          (memcmp(head, "\xfe\xff", 2) == 0 && !head[2] && head[3] >= ' '));
 }
 
-/* A label may hold control characters, but the first line has no label. */
+/* Looks for control characters only in the first line, as the labels in later ones may hold any. */
 bool timing_is_text(const char *head, size_t size)
 {
     if (is_utf16(head, size))
@@ -184,8 +184,8 @@ static char usual_mark(const struct row_reader *reader)
     return reader->separator == ';' ? ',' : '.';
 }
 
-/* Times are written with three decimals, so 1,234 has a fraction unless the file shows otherwise.
- */
+/* The layer writes three decimals, so 1,234 is read as 1.234. check_decimal_mark() later refuses a
+ * file in which that comma could also group thousands. */
 static int read_time(struct row_reader *reader, const struct timing_row *row,
                      enum timing_column column, int64_t *ns)
 {

@@ -17,7 +17,8 @@ static bool is_control(uint32_t code)
     return code < 0x20 || (code >= 0x7f && code < 0xa0);
 }
 
-/* CSV has no escapes and is often printed, so there only tabs and line ends may stay. */
+/* JSON escapes control characters, so it keeps them. CSV cannot and is often printed, so there they
+ * become '?', except for tabs and line ends. */
 static char *copy_as_utf8(const char *text, bool keep_controls)
 {
     char *copy = calloc(strlen(text) + 1, strlen(UTF8_REPLACEMENT));
