@@ -27,3 +27,5 @@ const struct order_entry *order_find(const struct order *order, uint32_t group, 
 /* The last entry of the group whose key is at most `key`, or NULL. */
 const struct order_entry *order_find_at_most(const struct order *order, uint32_t group,
                                              int64_t key);
+/* Of the keys of `count` sorted entries, at least one. */
+double order_median(const struct order_entry *sorted, size_t count);

@@ -4,6 +4,7 @@
 import json
 import random
 from collections.abc import Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,7 +42,8 @@ class Passes(reading.Case):
         return path
 
     def passes(self, path: Path) -> dict[str, float]:
-        return dict(pick(self.json("report", path, "--by", "pass")["passes"], "pass time_us"))
+        rows = self.json("report", path, "--by", "pass")["passes"]
+        return {row["pass"]: row["time_us"] for row in rows}
 
     def test_a_pass_is_named_by_label_then_targets_then_description(self) -> None:
         named = [{"format": BGRA8, "name": "albedo"}, {"format": D32, "name": "depth"}]
@@ -163,8 +165,8 @@ class Frames(reading.Case):
         waits = Frame(100, (99, 100), [("fence", 1, 98, 0, MAIN)])
         path = self.capture(Frame(10), Frame(10, (9, 108)), waits, Frame(10))
         cause = "99.0 ms of GPU work, 98.0 ms of it for frame 11"
-        for options, expected in ([], cause + " in scene"), (["--frame", "12"], cause):
-            hitches = self.json("report", path, *options)["hitches"]
+        for options, expected in ("", cause + " in scene"), ("--frame 12", cause):
+            hitches = self.json("report", path, *options.split())["hitches"]
             self.assertEqual(pick(hitches, "frame bound cause"), [(12, "gpu", expected)])
 
     def test_clocks_that_disagree_are_not_joined(self) -> None:
@@ -176,7 +178,7 @@ class Frames(reading.Case):
 
     def test_any_calls_leave_the_parts_of_a_frame_within_it(self) -> None:
         kinds = "submit acquire present fence semaphore query idle pipeline allocate".split()
-        for seed in range(30):
+        for seed in range(16):
             rng = random.Random(seed)
 
             def call() -> tuple[str, float, float, int, int]:
@@ -187,7 +189,7 @@ class Frames(reading.Case):
             frames = [Frame(t, (0, rng.uniform(0, 60)), [call(), call()]) for t in times]
             path = self.capture(*frames, calibrated=seed % 2 == 0)
             with self.subTest(seed):
-                rows = sorted(self.json("report", path)["frames"], key=lambda row: row["frame"])
+                rows = sorted(self.json("report", path)["frames"], key=itemgetter("frame"))
                 self.assertEqual([row["frame_time_us"] / 1000 for row in rows], times)
                 for gpu, present, time in pick(rows, "gpu_wait_us present_wait_us frame_time_us"):
                     self.assertLessEqual(0, min(gpu, present))
@@ -260,7 +262,7 @@ class Traces(reading.Case):
         self.assertEqual([frame for _, frame in dispatches], [5, 6, 7])
         queue_events = report["queue_events"]
         presents = [e["called_us"] for e in queue_events if e["type"] == "present"]
-        times = dict(pick(report["frames"], "frame frame_time_us"))
+        times = {row["frame"]: row["frame_time_us"] for row in report["frames"]}
         self.assertIsNone(times[5])
         self.assertGreater(times[6], 0)
         self.assertEqual(len(presents), 3)

@@ -31,9 +31,10 @@ int context_read_frame(struct context *context, struct json_object *record)
     };
     /* Frames follow each other, which every sweep over them relies on. */
     size_t count = context->cpu.frames.count;
-    const struct context_frame *last = count ? &context->cpu.frames.items[count - 1] : NULL;
+    const struct context_frame *earlier = context->cpu.frames.items;
     if (!is_time(frame.start_ns) || !is_time(frame.end_ns) || frame.end_ns < frame.start_ns ||
-        (last && (frame.number <= last->number || frame.start_ns < last->end_ns)))
+        (count > 0 &&
+         (frame.number <= earlier[count - 1].number || frame.start_ns < earlier[count - 1].end_ns)))
         return -EINVAL;
     return ARRAY_APPEND(&context->cpu.frames, frame) ? 0 : -ENOMEM;
 }

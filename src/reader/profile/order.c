@@ -61,6 +61,12 @@ const struct order_entry *order_find_at_most(const struct order *order, uint32_t
     return end > 0 && order->items[end - 1].group == group ? &order->items[end - 1] : NULL;
 }
 
+double order_median(const struct order_entry *sorted, size_t count)
+{
+    const struct order_entry *low = &sorted[(count - 1) / 2], *high = &sorted[count / 2];
+    return ((double)low->key + (double)high->key) / 2;
+}
+
 bool order_by_start(struct order *order, const struct profile *profile)
 {
     order->count = 0;

@@ -74,15 +74,10 @@ static bool take_samples(const struct measured_frames *frames, enum dimension di
     return done;
 }
 
-static double median(const struct order_entry *sorted, size_t count)
-{
-    return ((double)sorted[(count - 1) / 2].key + (double)sorted[count / 2].key) / 2;
-}
-
 static bool describe(struct statistic *statistic, const struct frame_samples *samples,
                      const struct profile *profile, struct order *distances)
 {
-    double middle = median(samples->items, samples->count);
+    double middle = order_median(samples->items, samples->count);
     distances->count = 0;
     for (size_t i = 0; i < samples->count; i++) {
         /* Doubled, as the median may end in a half. */
@@ -95,7 +90,7 @@ static bool describe(struct statistic *statistic, const struct frame_samples *sa
         .frames = (uint32_t)samples->count,
         .per_frame = samples_per_frame(samples) / samples_per_unit(profile),
         .median = middle / samples_per_unit(profile),
-        .spread = median(distances->items, samples->count) / 2 / samples_per_unit(profile),
+        .spread = order_median(distances->items, samples->count) / 2 / samples_per_unit(profile),
     };
     return true;
 }

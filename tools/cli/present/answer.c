@@ -54,15 +54,14 @@ static void say_time(struct answer *answer, const char *before, double ticks)
 
 static double median(const struct order *sorted)
 {
-    return ((double)sorted->items[(sorted->count - 1) / 2].key +
-            (double)sorted->items[sorted->count / 2].key) /
-           2;
+    return order_median(sorted->items, sorted->count);
 }
 
 /* The shortest time that 99% of the frames stay within. */
 static double percentile_99(const struct order *sorted)
 {
-    return (double)sorted->items[(sorted->count * 99 + 99) / 100 - 1].key;
+    size_t rank = (sorted->count * 99 + 99) / 100;
+    return (double)sorted->items[rank - 1].key;
 }
 
 static double worst(const struct order *sorted)

@@ -242,8 +242,9 @@ static struct cell instructions_cell(const struct row *row)
 
 static struct cell category_cell(const struct row *row, size_t category)
 {
-    return analysis_work_instructions(row->work) > 0 ? cell_count(row->work->instructions[category])
-                                                     : cell_none();
+    return row->work && analysis_work_instructions(row->work) > 0
+               ? cell_count(row->work->instructions[category])
+               : cell_none();
 }
 
 static struct cell after_cell(const struct row *row)
