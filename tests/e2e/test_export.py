@@ -109,6 +109,19 @@ class Export(reading.Case):
         self.fails("export", path, "--streams", "new/out", saying="exists; .*--force")
         self.assertFalse(written[0].exists())
 
+    def test_every_pipeline_gets_the_stages_that_it_shares(self) -> None:
+        script = "begin=once pass bind draw endpass rendering bind draw endrendering end submit wait"
+        command = [harness.program("vkscript"), *script.split()]
+        (path,) = self.run_on(radv(25, "navi21"), command, settings={"submit": 0}).files("*.rgp")
+        objects = RgpFile(path).code_objects
+        self.assertTrue(any(len(code.pipelines) > 1 for code in objects))
+        self.tool("export", path, "--code-objects", "out")
+        for api_hash in {api_hash for code in objects for api_hash in code.pipelines}:
+            self.assertCountEqual(
+                [file.read_bytes() for file in self.folder.glob(f"out/*.{api_hash:#018x}.elf")],
+                [code.elf for code in objects if api_hash in code.pipelines],
+            )
+
     def test_a_timing_file_has_no_streams(self) -> None:
         path = self.timing_file("a.csv", ROWS)
         self.fails("export", path, "--streams", "out", saying="only an .rgp file does")

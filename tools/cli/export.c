@@ -119,22 +119,52 @@ static int export_streams(const struct export_job *job, const char *folder, stru
 static int compare_correlations(const void *left, const void *right)
 {
     const struct rgp_correlation *a = left, *b = right;
-    return memcmp(&a->code_object, &b->code_object, sizeof(a->code_object));
+    int order = memcmp(&a->code_object, &b->code_object, sizeof(a->code_object));
+    return order != 0 ? order : COMPARE(a->api_hash, b->api_hash);
 }
 
-/* The number keeps names apart, and the hash is the pipeline's, as `report` prints it. */
-static void name_code_object(char *suffix, size_t size, const struct rgp_file *file, size_t number,
-                             const struct rgp_correlation *sorted)
+/* The index of the object's first correlation in `sorted`, if it has any. */
+static size_t first_correlation(const struct rgp_correlation *sorted, size_t count,
+                                struct rgp_hash object)
 {
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (compare_correlations(&sorted[middle],
+                                 &(struct rgp_correlation){.code_object = object}) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Writes the object once for each pipeline that uses it, under the hash that `report` prints for
+ * that pipeline. The number keeps a pipeline's objects apart. */
+static int export_code_object(const struct export_job *job, const char *folder, size_t number,
+                              const struct rgp_correlation *sorted, struct error *error)
+{
+    const struct rgp_file *file = job->profile.trace->container;
+    const struct rgp_elf *elf = &file->code_objects.items[number];
+    const struct bytes bytes = {.data = elf->data, .size = elf->size};
     struct rgp_code_object object;
-    const struct rgp_correlation *found = NULL;
-    if (rgp_code_object_parse(&object, &file->code_objects.items[number], &(struct error){0}) == 0)
-        found = bsearch(&(struct rgp_correlation){.code_object = object.hash}, sorted,
-                        file->correlations.count, sizeof(*sorted), compare_correlations);
-    if (found)
-        snprintf(suffix, size, "%zu.0x%016" PRIx64 ".elf", number, found->api_hash);
-    else
-        snprintf(suffix, size, "%zu.elf", number);
+    size_t count = file->correlations.count;
+    size_t first = rgp_code_object_parse(&object, elf, &(struct error){0}) == 0
+                       ? first_correlation(sorted, count, object.hash)
+                       : count;
+
+    char suffix[64];
+    int result = 0;
+    size_t i = first;
+    for (; result == 0 && i < count &&
+           !memcmp(&sorted[i].code_object, &object.hash, sizeof(object.hash));
+         i++) {
+        snprintf(suffix, sizeof(suffix), "%zu.0x%016" PRIx64 ".elf", number, sorted[i].api_hash);
+        if (i == first || sorted[i].api_hash != sorted[i - 1].api_hash)
+            result = export_part(job, folder, suffix, bytes, error);
+    }
+    snprintf(suffix, sizeof(suffix), "%zu.elf", number);
+    return i > first ? result : export_part(job, folder, suffix, bytes, error);
 }
 
 static int export_code_objects(const struct export_job *job, const char *folder,
@@ -151,12 +181,8 @@ static int export_code_objects(const struct export_job *job, const char *folder,
     qsort(sorted, file->correlations.count, sizeof(*sorted), compare_correlations);
 
     int result = 0;
-    for (size_t i = 0; result == 0 && i < file->code_objects.count; i++) {
-        const struct rgp_elf *elf = &file->code_objects.items[i];
-        char suffix[64];
-        name_code_object(suffix, sizeof(suffix), file, i, sorted);
-        result = export_part(job, folder, suffix, (struct bytes){elf->data, elf->size}, error);
-    }
+    for (size_t i = 0; result == 0 && i < file->code_objects.count; i++)
+        result = export_code_object(job, folder, i, sorted, error);
     free(sorted);
     return result;
 }
@@ -269,7 +295,7 @@ const struct subcommand export_command = {
              "The format of the event rows: csv, unless their file ends in .json."},
             {"perfetto", "PATH", "Write a timeline as trace-event JSON, for ui.perfetto.dev."},
             {"streams", "DIR", "Write each shader engine's raw tokens as an .sqtt file."},
-            {"code-objects", "DIR", "Write each code object as an ELF file."},
+            {"code-objects", "DIR", "Write each pipeline's code objects as ELF files."},
             {"shaders", "DIR",
              "Write each pipeline's stages as text. A capture with --shader-details on also gives "
              "the driver's statistics and listings, and the SPIR-V."},
