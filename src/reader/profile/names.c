@@ -46,7 +46,7 @@ uint32_t names_find(struct names *names, uint32_t parent, const char *text)
 
 uint32_t names_add(struct names *names, uint32_t parent, const char *text, size_t length)
 {
-    /* Room for every path and key is kept, so that asking for one cannot fail. */
+    /* `scratch` grows here to hold this name's path, so that names_path() need not allocate. */
     size_t path_length = length + (parent ? get(names, parent)->path_length + SEPARATOR_LENGTH : 0);
     if (!ARRAY_RESERVE(&names->scratch, sizeof(parent) + path_length))
         return NAME_FAILED;
