@@ -91,7 +91,7 @@ static void get_queues(struct gpu *gpu, const VkDeviceCreateInfo *info)
                                               .queueFamilyIndex = family,
                                               .queueIndex = index};
             VkQueue *queue = &gpu->queues[family][counts[family]++];
-            if (group->flags)
+            if (group->flags || is_variant(gpu, "mixed"))
                 vkGetDeviceQueue2(gpu->device, &which, queue);
             else
                 vkGetDeviceQueue(gpu->device, family, index, queue);

@@ -5,7 +5,8 @@
 
 #include "device.h"
 
-static void add_queue(struct device *device, const VkDeviceQueueCreateInfo *info, uint32_t index)
+static void add_queue(struct device *device, const VkDeviceQueueCreateInfo *info, uint32_t index,
+                      bool by_flags)
 {
     struct queue *queue = &device->queues[device->queue_count];
     *queue = (struct queue){
@@ -19,7 +20,7 @@ static void add_queue(struct device *device, const VkDeviceQueueCreateInfo *info
         queue->index += device->queues[i].family == queue->family;
     device->queue_count++;
 
-    if (info->flags) {
+    if (by_flags) {
         const VkDeviceQueueInfo2 which = {
             .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_INFO_2,
             .flags = info->flags,
@@ -33,6 +34,17 @@ static void add_queue(struct device *device, const VkDeviceQueueCreateInfo *info
     device->set_loader_data(device->handle, queue->handle);
 }
 
+/* vkGetDeviceQueue may then not be used for that family, even for its plain queues. */
+static bool family_has_flags(const VkDeviceCreateInfo *info, uint32_t family)
+{
+    for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
+        if (info->pQueueCreateInfos[i].queueFamilyIndex == family &&
+            info->pQueueCreateInfos[i].flags)
+            return true;
+    }
+    return false;
+}
+
 static void add_queues(struct device *device, const VkDeviceCreateInfo *info, bool with_flags)
 {
     for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
@@ -40,7 +52,7 @@ static void add_queues(struct device *device, const VkDeviceCreateInfo *info, bo
         if ((group->flags != 0) != with_flags)
             continue;
         for (uint32_t index = 0; index < group->queueCount; index++)
-            add_queue(device, group, index);
+            add_queue(device, group, index, family_has_flags(info, group->queueFamilyIndex));
     }
 }
 
