@@ -25,7 +25,7 @@ struct handle_map {
     _Atomic(struct handle_table *) table;
     /* Writers' state is kept off the readers' cache line. */
     char padding[64];
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* for writers only; no lock is taken under it */
     size_t count;
 };
 

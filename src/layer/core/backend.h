@@ -49,6 +49,7 @@ struct backend {
 
     /* The capture calls hold the device's lock and `queue`'s. A device has one capture between
      * start and stop, but earlier ones may still be on the worker thread, which runs by then.
+     * Other threads' queue calls wait for these, so each wait in them must be short and bounded.
      *
      * capture_start comes just before the range's first submit or present. -EAGAIN asks to be
      * called again at the next one, as when this queue cannot start a trace. On any other failure

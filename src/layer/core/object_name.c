@@ -7,6 +7,7 @@
 
 #include "util/utf8.h"
 
+/* Guards the text of every name. No lock is taken under it. */
 static pthread_mutex_t names_lock = PTHREAD_MUTEX_INITIALIZER;
 
 unsigned name_length(const char *text)
