@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "reader/analysis.h"
+#include "reader/cache_counters.h"
 #include "reader/context.h"
 #include "reader/frames.h"
 #include "reader/names.h"
@@ -119,6 +120,7 @@ struct profile {
     struct names pass_keys;
     ARRAY_OF(struct unread_work) unread_work;
     struct cpu_timeline cpu;
+    struct cache_counters counters;
     struct correction correction;
     struct notes notes;
     struct context context;

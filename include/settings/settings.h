@@ -74,8 +74,9 @@ struct settings {
     enum probe_policy probe;
 
     uint64_t buffer_size; /* bytes per shader engine, as given: neither aligned nor capped */
+    bool buffer_size_given;
     uint64_t grow_percent;
-    bool instruction_timing;
+    bool instruction_timing, counters;
     enum pstate pstate;
     bool pstate_given;
 

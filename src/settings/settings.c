@@ -108,6 +108,8 @@ static int read_setting(struct settings *settings, const struct setting *setting
 
     if (setting->offset == offsetof(struct settings, pstate))
         settings->pstate_given = text != NULL;
+    if (setting->offset == offsetof(struct settings, buffer_size))
+        settings->buffer_size_given = text != NULL;
     if (!text)
         text = setting->option.fallback;
     if (!text || (!is_blank(text) && parse_value(setting, text, field_of(settings, setting))))

@@ -89,18 +89,25 @@ const struct setting settings_table[] = {
      SETTING_CHOICE, FIELD(probe)},
 
     {"Thread traces",
-     {"buffer-size", "SIZE", "The trace buffer of each shader engine: bytes, or K, M or G.", "32M"},
+     {"buffer-size", "SIZE", 
+      "The trace buffer of each shader engine: bytes, or K, M or G. Unless this is given, work that "
+      "will not recur gets as much as the GPU has free.",
+      "32M"},
      SETTING_SIZE, FIELD(buffer_size), 4096, UINT64_C(1) << 40},
     {NULL,
      {"grow", "PERCENT",
-      "After an overflow the buffer becomes this share of the size needed, where the hardware "
-      "reports it, else of its own size.",
+      "After an overflow the buffer becomes this share of the size needed, as reported or "
+      "estimated, else of its own size.",
       "150"},
      SETTING_NUMBER, FIELD(grow_percent), 101, 10000},
     {NULL,
      {"instruction-timing", "on|off",
       "Whether single instructions are traced. Traces are much smaller without them.", "on"},
      SETTING_SWITCH, FIELD(instruction_timing)},
+    {NULL,
+     {"counters", "on|off",
+      "Whether cache hit rates and memory traffic are sampled too, from GFX10 on.", "on"},
+     SETTING_SWITCH, FIELD(counters)},
     {NULL,
      {"pstate", "peak|standard|min_sclk|min_mclk",
       "The fixed clocks held during a capture. Timing mode leaves the clocks alone unless this is "

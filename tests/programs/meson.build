@@ -84,3 +84,5 @@ shared_module(
   dependencies: vkscript_dependencies,
 )
 executable('reload', 'reload.c', dependencies: dependency('dl'))
+
+executable('print_counters', 'print_counters.c', dependencies: profile_dep)

@@ -58,6 +58,8 @@ static void print_chip(struct document *document, const char *path, const struct
         {"wave_slots", "Wave slots", count_if(chip->wave_slots, chip->wave_slots)},
         {"code_objects", "Code objects", file ? cell_count(file->code_objects.count) : cell_none()},
         {"queue_events", "Queue events", file ? cell_count(file->queue_events.count) : cell_none()},
+        {"counter_samples", "Counter samples",
+         file ? cell_count(file->counters.sample_count) : cell_none()},
         {"skipped_chunks", "Chunks skipped", file ? cell_count(file->skipped_chunks) : cell_none()},
     };
     document_fields(document, fields, ARRAY_LENGTH(fields));

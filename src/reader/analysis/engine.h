@@ -4,9 +4,9 @@
 
 #include <stdatomic.h>
 
-#include "marker_log.h"
 #include "occupancy.h"
 #include "pipe.h"
+#include "reader/marker_log.h"
 
 /* Zero-initialise it, and fill the first two members. */
 struct engine {

@@ -8,7 +8,6 @@ analysis_dep = declare_dependency(
     'defects.c',
     'engine.c',
     'events.c',
-    'marker_log.c',
     'merge.c',
     'occupancy.c',
     'pipe.c',

@@ -5,8 +5,8 @@
  * and one after each draw or dispatch. */
 #pragma once
 
-#include "marker_log.h"
 #include "reader/analysis.h"
+#include "reader/marker_log.h"
 
 /* One engine's share of an event: the waves that it ran for it, in that engine's time. */
 struct event_share {

@@ -11,6 +11,7 @@
 bool profile_add_cpu_timeline(struct profile *profile, const struct range_list *wanted);
 
 struct clock_map;
+bool profile_add_cache_counters(struct profile *profile, const struct clock_map *map);
 bool profile_add_layer_holds(struct profile *profile, const struct clock_map *map);
 
 /* `tids` has each frame's thread. */

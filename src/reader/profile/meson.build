@@ -16,6 +16,7 @@ profile_dep = declare_dependency(
     'profile',
     'bound.c',
     'busy.c',
+    'cache_counters.c',
     'clock_map.c',
     'compare.c',
     'context.c',

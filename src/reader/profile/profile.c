@@ -44,6 +44,7 @@ void profile_finish(struct profile *profile)
     }
     notes_finish(&profile->notes);
     names_finish(&profile->pass_keys);
+    cache_counters_finish(&profile->counters);
     cpu_timeline_finish(&profile->cpu);
     free(profile->pass_runs.items);
     free(profile->unread_work.items);

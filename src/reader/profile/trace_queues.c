@@ -144,6 +144,12 @@ int64_t trace_first_call_ns(const struct profile *profile)
                : 0;
 }
 
+int64_t trace_map_timestamp(const struct profile *profile, const struct clock_map *map,
+                            uint64_t timestamp)
+{
+    return clock_map_time(map, cpu_ns_of_gpu_time(container_of(profile), timestamp));
+}
+
 static const char *queue_type_of(const struct rgp_file *file, uint32_t queue)
 {
     uint8_t type = queue < file->queues.count ? file->queues.items[queue].queue_type : 0;

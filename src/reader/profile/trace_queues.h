@@ -15,3 +15,7 @@ bool trace_map_clock(const struct profile *profile, struct clock_map *map);
 int64_t trace_first_call_ns(const struct profile *profile);
 
 bool trace_add_queue_events(struct profile *profile, const struct clock_map *map);
+
+/* A value of the GPU's timestamp counter, through a map to which trace_map_clock() has added. */
+int64_t trace_map_timestamp(const struct profile *profile, const struct clock_map *map,
+                            uint64_t timestamp);

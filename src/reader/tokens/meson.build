@@ -6,6 +6,8 @@ tokens_dep = declare_dependency(
     'tokens',
     'decoder.c',
     'issue_cycles.c',
+    'marker_log.c',
+    'stream_reach.c',
     'token_detect.c',
     'token_table.c',
     'traced_waves.c',

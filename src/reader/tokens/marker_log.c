@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "marker_log.h"
+#include "reader/marker_log.h"
 
 #include <errno.h>
 #include <stdlib.h>
