@@ -110,7 +110,7 @@ class Export(reading.Case):
         self.assertFalse(written[0].exists())
 
     def test_every_pipeline_gets_the_stages_that_it_shares(self) -> None:
-        script = "begin=once pass bind draw endpass rendering bind draw endrendering end submit wait"
+        script = "begin pass bind draw endpass rendering bind draw endrendering end submit wait"
         command = [harness.program("vkscript"), *script.split()]
         (path,) = self.run_on(radv(25, "navi21"), command, settings={"submit": 0}).files("*.rgp")
         objects = RgpFile(path).code_objects

@@ -232,6 +232,18 @@ class Frames(reading.Case):
 
 
 class Traces(reading.Case):
+    def test_a_draw_has_the_same_shaders_in_both_modes(self) -> None:
+        script = "begin=once pass bind draw endpass compute dispatch end submit wait"
+        found = []
+        for mode in "sqtt", "timing":
+            command = [harness.program("vkscript"), *script.split()]
+            settings = {"mode": mode, "submit": "0"}
+            (path,) = self.run_on(radv(25, "navi21"), command, settings=settings).files()
+            rows = self.json("report", path, "--by", "shaders")["shader_sets"]
+            found.append(sorted(row["shaders"] for row in rows if row["shaders"]))
+        self.assertEqual(found[0], found[1])
+        self.assertRegex(",".join(found[0]), r"^cs 0x\w{8},vs 0x\w{8} fs 0x\w{8}$")
+
     def test_a_submit_lies_around_its_events(self) -> None:
         script = "begin=once compute dispatch=5000*3 end submit wait"
         command = [harness.program("vkscript"), *script.split()]

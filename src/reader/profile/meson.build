@@ -47,6 +47,7 @@ profile_dep = declare_dependency(
     'timing_row.c',
     'trace.c',
     'trace_queues.c',
+    'trace_shaders.c',
     'uncertainty.c',
     dependencies: profile_dependencies,
   ),

@@ -12,6 +12,7 @@
 #include "rgp/reader.h"
 #include "sqtt/marker.h"
 #include "trace_queues.h"
+#include "trace_shaders.h"
 
 static int64_t ticks(const struct analysis *trace, uint64_t cycles)
 {
@@ -185,6 +186,7 @@ int profile_read_trace(struct profile *profile, struct error *error)
         done = read_event(profile, &trace->events.items[i]);
     for (size_t i = 0; done && i < trace->barriers.count; i++)
         done = read_barrier(profile, &trace->barriers.items[i]);
-    done = done && trace_find_frames(profile) && find_renderpasses(profile);
+    done = done && trace_find_frames(profile) && find_renderpasses(profile) &&
+           trace_name_shaders(profile);
     return done ? add_notes(profile, error) : profile_out_of_memory(error);
 }
