@@ -15,7 +15,7 @@
 /* Of all of a process's devices. */
 struct frame_outlook {
     uint64_t frames_ended;
-    bool has_frames, expects_frames; /* one of those that still exist does */
+    bool has_frames, expects_frames; /* true of some device that still exists */
 };
 
 /* Zero-initialise it. */
@@ -28,8 +28,13 @@ struct frame_wait {
 static inline bool frame_wait_has_expired(struct frame_wait *frame_wait,
                                           struct frame_outlook outlook, uint64_t now_ns)
 {
-    if (!frame_wait->is_started || frame_wait->frames_ended != outlook.frames_ended)
-        *frame_wait = (struct frame_wait){true, now_ns, outlook.frames_ended};
+    if (!frame_wait->is_started || frame_wait->frames_ended != outlook.frames_ended) {
+        *frame_wait = (struct frame_wait){
+            .is_started = true,
+            .since_ns = now_ns,
+            .frames_ended = outlook.frames_ended,
+        };
+    }
     uint64_t waited_ns = now_ns - frame_wait->since_ns;
     if (outlook.has_frames)
         return waited_ns >= NEXT_FRAME_TIMEOUT_NS;

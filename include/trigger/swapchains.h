@@ -8,21 +8,22 @@
 
 /* Zero-initialise it. */
 struct swapchain_lead {
-    uint64_t leader;
-    uint64_t rival;        /* one of the others that have presented since the leader did */
-    uint64_t others_count; /* those presents */
+    uint64_t leader;       /* the swapchain whose presents end frames */
+    uint64_t candidate;    /* becomes the leader if it presents again before the leader does */
+    uint64_t others_count; /* presents of other swapchains since the leader's last */
 };
 
 /* Report each swapchain of a present. True if the present ends a frame. */
 static inline bool swapchain_lead_present(struct swapchain_lead *lead, uint64_t swapchain)
 {
-    if (!lead->leader || swapchain == lead->leader || swapchain == lead->rival) {
+    if (!lead->leader || swapchain == lead->leader || swapchain == lead->candidate) {
         *lead = (struct swapchain_lead){.leader = swapchain};
         return true;
     }
-    /* The rival may have stopped too, so it is replaced after 1, 2, 4... presents. */
+    /* The candidate may have stopped presenting too. A new one is picked at intervals that double,
+     * so that one is at last kept for a whole round of the windows. */
     if ((lead->others_count & (lead->others_count + 1)) == 0)
-        lead->rival = swapchain;
+        lead->candidate = swapchain;
     lead->others_count++;
     return false;
 }
@@ -33,6 +34,6 @@ static inline void swapchain_lead_retire(struct swapchain_lead *lead, uint64_t s
 {
     if (lead->leader == swapchain)
         lead->leader = successor;
-    if (lead->rival == swapchain)
-        lead->rival = successor;
+    if (lead->candidate == swapchain)
+        lead->candidate = successor;
 }

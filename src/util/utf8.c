@@ -8,7 +8,7 @@ struct utf8_character utf8_next(const char **text)
     const char *start = (*text)++;
     uint32_t code = (unsigned char)*start;
     if (code < 0x80)
-        return (struct utf8_character){code, start, 1};
+        return (struct utf8_character){.code = code, .bytes = start, .size = 1};
     if (code < 0xc0 || code >= 0xf8)
         return invalid;
 
@@ -22,5 +22,5 @@ struct utf8_character utf8_next(const char **text)
     if (code < smallest[size] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
         return invalid;
     *text = start + size;
-    return (struct utf8_character){code, start, size};
+    return (struct utf8_character){.code = code, .bytes = start, .size = size};
 }

@@ -85,7 +85,8 @@ class Descriptors(harness.Case):
 
 class Waits(harness.Case):
     def test_a_shared_queue_takes_submits_while_another_thread_waits(self) -> None:
-        for wait, settings in (("wait", {}), ("wait", ALL_TIMED), ("device", ALL_TIMED)):
+        idle: dict[str, str] = {}
+        for wait, settings in (("wait", idle), ("wait", ALL_TIMED), ("device", ALL_TIMED)):
             with self.subTest(wait=wait, settings=settings):
                 words = f"{RECORD} await=1 submit background={wait} sleep=100 qinsert=a submit"
                 program = script(f"--variant=shared {words} hostsignal=1 rejoin wait")
