@@ -51,6 +51,7 @@ subdir('src/rewrite')
 subdir('src/winsys')
 subdir('src/rgp')
 subdir('src/tracer')
+subdir('src/guardian')
 subdir('src/trigger')
 subdir('src/layer')
 

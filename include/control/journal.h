@@ -6,11 +6,21 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "util/descriptor.h"
+
 enum journal_event {
-    JOURNAL_LOADED = 'L',  /* the layer is at work in the program that the text names */
-    JOURNAL_SKIPPED = 'S', /* the same program name, but --process left it out */
-    JOURNAL_NAMED = 'N',   /* a capture has got this path; it may still grow, or be removed */
-    JOURNAL_FILE = 'F',    /* the capture at this path is finished */
+    JOURNAL_LOADED = 'L',       /* the layer is at work in the program that the text names */
+    JOURNAL_SKIPPED = 'S',      /* the same program name, but --process left it out */
+    JOURNAL_NAMED = 'N',        /* a capture has got this path; it may still grow, or be removed */
+    JOURNAL_FILE = 'F',         /* the capture at this path is finished */
+    JOURNAL_CUT_OFF_FILE = 'C', /* the same, but its program died during it */
+    JOURNAL_STDERR =
+        'E', /* comes with those two: journal_stderr_name() where they were announced */
+
+    /* The text of these is a capture_title(). */
+    JOURNAL_STARTED = 'B',
+    JOURNAL_SETTLED = 'D', /* it has a file, which other records follow up */
+    JOURNAL_FAILED = 'X',  /* it ended without one, and a message said why */
 };
 
 /* Whether a wrapper is listening. It has then warned of unknown variables already. */
@@ -21,3 +31,18 @@ void journal_record(enum journal_event event, const char *text);
 
 /* Reads the next record into `*record`, which is getdelim()'s buffer: the event, then the text. */
 bool journal_read(FILE *journal, char **record, size_t *capacity);
+
+/* Tells this process's stderr from any other. */
+struct stderr_name {
+    char text[48];
+};
+struct stderr_name journal_stderr_name(void);
+
+/* A guardian may have a file to write after its program has gone, so it holds locks on the journal
+ * that keep the wrapper waiting. The first gives an open file that marks a guardian as standing by
+ * for as long as it stays open, or none without a wrapper. The second marks it as at work. */
+struct descriptor journal_announce_guardian(void);
+void journal_announce_rescue(int fd);
+
+bool journal_has_guardian(int fd);
+bool journal_has_rescue(int fd);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdarg.h>
+#include <sys/types.h>
 
 #include "result/outcome.h"
 #include "util/macros.h"
@@ -22,6 +23,13 @@ struct extent_text {
 
 /* "frame 5" or "submits 0-7". */
 struct extent_text extent_as_text(struct capture_extent extent);
+
+struct capture_title {
+    char text[192];
+};
+
+/* "frame 5 of vkcube (process 4711)", after its first frame or submit. */
+struct capture_title capture_title(const char *program, pid_t pid, struct capture_extent extent);
 
 void result_announce(const char *path, struct capture_extent extent,
                      const struct result_notes *notes);

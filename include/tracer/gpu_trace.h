@@ -2,7 +2,7 @@
 /* All that one trace holds of the GPU: clocks, VMID, buffers and its prebuilt IBs. No Vulkan. */
 #pragma once
 
-#include "rgp/contents.h"
+#include "rgp/writer.h"
 #include "sqtt/trace.h"
 #include "winsys/buffer.h"
 #include "winsys/pstate.h"
@@ -18,6 +18,7 @@ struct gpu_trace {
     struct gpu_trace_ib start, stop, wary_stop;
     enum pstate pstate; /* in force during the trace */
     bool holds_clocks, holds_tracer;
+    bool is_adopted; /* by the guardian */
     struct winsys_buffer commands, status, data, counter_ring;
     bool lacks_counter_memory;
 
@@ -47,5 +48,25 @@ void gpu_trace_release_gpu(struct gpu_trace *trace);
  * Counters that cannot be read are left out, and are no failure. */
 int gpu_trace_read(struct gpu_trace *trace, struct error *error);
 
+/* After that: the file, but for its shaders and queue events. It points into `trace`. */
+struct rgp_capture gpu_trace_contents(const struct gpu_trace *trace, struct winsys_clocks clocks);
+
 /* Gives back everything. The trace must not be running. */
 void gpu_trace_finish(struct gpu_trace *trace);
+
+/* What the guardian needs. An adopted trace is never finished: it lasts as long as the process. */
+
+/* Makes usable a copy of the structure as gpu_trace_init() left it in a process that has died.
+ * False if its buffers cannot be mapped. */
+bool gpu_trace_adopt(struct gpu_trace *trace, struct winsys_device *device,
+                     const struct chip *chip);
+
+/* Whether the GPU has run the start, or a stop. */
+bool gpu_trace_has_started(const struct gpu_trace *trace);
+bool gpu_trace_has_stopped(const struct gpu_trace *trace);
+
+/* Runs the wary stop as a job of its own, and waits for it. */
+int gpu_trace_stop_alone(struct gpu_trace *trace);
+
+/* The same from `other`, another open file of the GPU, which has its own address space. */
+int gpu_trace_stop_from(struct gpu_trace *trace, struct winsys_device *other, struct error *error);

@@ -2,6 +2,7 @@
 /* Messages for the user: one line each, naming the cause and the cure. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "util/macros.h"
@@ -29,6 +30,9 @@ void message_guard_stderr(void);
 /* Later messages are also appended to `path`, which is kept, and whose folder is created.
  * Call before threads start. Returns 0 or -errno. */
 int message_log_to(const char *path);
+
+/* False if descriptor 2 is closed, or has become a file of the program's. */
+bool message_has_stderr(void);
 
 /* Replaces control characters (C0, DEL and UTF-8 C1), which a terminal would obey, with '?'. */
 void text_make_printable(char *text);

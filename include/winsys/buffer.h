@@ -26,8 +26,9 @@ struct winsys_buffer {
 int winsys_buffer_create(struct winsys_device *device, enum winsys_memory memory, uint64_t size,
                          struct winsys_buffer *buffer, struct error *error);
 
-/* Makes the copy of a dead process's structure usable, unmapped, on its adopted device. */
-void winsys_buffer_adopt(struct winsys_buffer *buffer, struct winsys_device *device);
+/* Makes the copy of a dead process's structure usable on its adopted device. False if the buffer
+ * was mapped there and cannot be here. */
+bool winsys_buffer_adopt(struct winsys_buffer *buffer, struct winsys_device *device);
 
 /* Reads with the CPU, which is slow for VRAM, but needs no job. */
 bool winsys_buffer_read(const struct winsys_buffer *buffer, uint64_t offset, void *to, size_t size);

@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "sqtt/pm4.h"
+#include "util/clock.h"
 #include "winsys/buffer.h"
 
 /* A context's queue of jobs for one kind of hardware. */
@@ -17,6 +18,9 @@ struct winsys_fence {
     struct winsys_ring ring;
     uint64_t sequence;
 };
+
+/* As a `sequence`: whichever job the ring was given last. */
+#define WINSYS_LAST_JOB UINT64_MAX
 
 struct winsys_ib {
     uint64_t address;
@@ -32,6 +36,9 @@ bool winsys_ring_equal(const struct winsys_ring *a, const struct winsys_ring *b)
 
 /* Whether the IB holds PM4 that may be copied: not encrypted, nor for the constant engine. */
 bool winsys_ib_is_plain(const struct winsys_ib *ib, enum pm4_ring *kind);
+
+/* Longer than the kernel lets a job run. */
+#define WINSYS_JOB_TIMEOUT_NS (70 * NS_PER_SECOND)
 
 /* 0 once the job has run; -ETIME; or -ECANCELED if its ring was lost to a hang or a GPU reset. */
 int winsys_fence_wait(const struct winsys_device *device, const struct winsys_fence *fence,

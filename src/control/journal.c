@@ -5,12 +5,19 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "settings/settings.h"
 #include "util/descriptor.h"
+
+/* The bytes on which guardians hold locks. */
+enum {
+    GUARDIAN_BYTE,
+    RESCUE_BYTE,
+};
 
 static char journal_path[PATH_MAX];
 
@@ -28,6 +35,15 @@ bool journal_is_open(void)
     return journal_path[0] != '\0';
 }
 
+struct stderr_name journal_stderr_name(void)
+{
+    struct descriptor file = descriptor_of(STDERR_FILENO);
+    struct stderr_name name;
+    snprintf(name.text, sizeof(name.text), "%ju:%ju", (uintmax_t)file.device,
+             (uintmax_t)file.inode);
+    return name;
+}
+
 void journal_record(enum journal_event event, const char *text)
 {
     if (!journal_is_open())
@@ -38,9 +54,12 @@ void journal_record(enum journal_event event, const char *text)
     if (descriptor_open(&journal, journal_path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK) ==
         0) {
         /* One write, so that the records of several processes do not mix. */
-        char record[1 + PATH_MAX];
-        snprintf(record, sizeof(record), "%c%s", event, text);
-        descriptor_write(journal, record, strlen(record) + 1);
+        char records[2 + sizeof(struct stderr_name) + PATH_MAX];
+        size_t size = 0;
+        if (event == JOURNAL_FILE || event == JOURNAL_CUT_OFF_FILE)
+            size = (size_t)sprintf(records, "%c%s", JOURNAL_STDERR, journal_stderr_name().text) + 1;
+        snprintf(records + size, sizeof(records) - size, "%c%s", event, text);
+        descriptor_write(journal, records, size + strlen(records + size) + 1);
         descriptor_close(&journal);
     }
     errno = saved_errno;
@@ -50,4 +69,39 @@ bool journal_read(FILE *journal, char **record, size_t *capacity)
 {
     ssize_t length = getdelim(record, capacity, '\0', journal);
     return length > 1 && (*record)[length - 1] == '\0';
+}
+
+static void lock_byte(int fd, off_t byte)
+{
+    fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK, .l_start = byte, .l_len = 1});
+}
+
+static bool byte_is_locked(int fd, off_t byte)
+{
+    struct flock lock = {.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
+    return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+struct descriptor journal_announce_guardian(void)
+{
+    struct descriptor journal = {0};
+    if (journal_is_open() &&
+        descriptor_open(&journal, journal_path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK) == 0)
+        lock_byte(journal.number, GUARDIAN_BYTE);
+    return journal;
+}
+
+void journal_announce_rescue(int fd)
+{
+    lock_byte(fd, RESCUE_BYTE);
+}
+
+bool journal_has_guardian(int fd)
+{
+    return byte_is_locked(fd, GUARDIAN_BYTE);
+}
+
+bool journal_has_rescue(int fd)
+{
+    return byte_is_locked(fd, RESCUE_BYTE);
 }

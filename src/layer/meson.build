@@ -21,3 +21,11 @@ layer_library = shared_library(
   link_args: '-Wl,-z,nodelete',
   install: true,
 )
+
+guardian_program = executable(
+  'sqtt-guardian',
+  guardian_sources,
+  dependencies: guardian_dependencies,
+  install: true,
+  install_dir: get_option('libdir'),
+)

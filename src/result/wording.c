@@ -37,6 +37,14 @@ struct extent_text extent_as_text(struct capture_extent extent)
     return result;
 }
 
+struct capture_title capture_title(const char *program, pid_t pid, struct capture_extent extent)
+{
+    struct capture_title title;
+    snprintf(title.text, sizeof(title.text), "%s %" PRIu64 " of %.100s (process %d)",
+             extent_unit(extent), extent.first, program, (int)pid);
+    return title;
+}
+
 void result_announce(const char *path, struct capture_extent extent,
                      const struct result_notes *notes)
 {

@@ -6,16 +6,25 @@
 #include <string.h>
 
 #include "tracer/explain.h"
-#include "util/clock.h"
+#include "transfer.h"
 #include "winsys/job.h"
-
-/* Longer than the kernel lets a job run. */
-#define COPY_TIMEOUT_NS (70 * NS_PER_SECOND)
-/* Newer kernels reset the GPU if a job runs for 2 s. This much takes 0.3 s on one PCIe 1.0 lane. */
-#define COPY_JOB_BYTES (UINT64_C(64) << 20)
 
 /* In each status until the stop writes it. No engine reports this. */
 static const struct trace_status unwritten = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
+
+/* The contents of the status buffer. */
+struct gpu_report {
+    struct trace_status engines[CHIP_MAX_ENGINES];
+    uint32_t has_started;
+};
+
+static void emit_start(struct pm4_builder *builder, const struct trace_setup *setup)
+{
+    trace_emit_start(builder, setup);
+    PM4_PACKET(builder, PM4_COPY_DATA, 0,
+               PM4_COPY(PM4_COPY_IMMEDIATE, PM4_COPY_L2) | PM4_COPY_CONFIRM, 1, 0,
+               PM4_ADDRESS(setup->status_address + offsetof(struct gpu_report, has_started)));
+}
 
 typedef void ib_emitter(struct pm4_builder *builder, const struct trace_setup *setup);
 
@@ -33,10 +42,44 @@ static struct gpu_trace_ib add_ib(struct gpu_trace *trace, struct pm4_builder *b
 static size_t build_ibs(struct gpu_trace *trace)
 {
     struct pm4_builder builder = {trace->commands.cpu, 0, (size_t)trace->commands.size / 4};
-    trace->start = add_ib(trace, &builder, trace_emit_start);
+    trace->start = add_ib(trace, &builder, emit_start);
     trace->stop = add_ib(trace, &builder, trace_emit_stop);
     trace->wary_stop = add_ib(trace, &builder, trace_emit_wary_stop);
     return builder.count * sizeof(uint32_t);
+}
+
+/* The status buffer, and the IBs that write to it. */
+static int allocate_ibs(struct gpu_trace *trace, struct error *error)
+{
+    int result = winsys_buffer_create(trace->device, WINSYS_MEMORY_CACHED,
+                                      sizeof(struct gpu_report), &trace->status, error);
+    if (!result)
+        result = winsys_buffer_create(trace->device, WINSYS_MEMORY_COMMANDS, build_ibs(trace),
+                                      &trace->commands, error);
+    if (result)
+        return result;
+
+    trace->setup.status_address = trace->status.address;
+    build_ibs(trace);
+    struct gpu_report *report = trace->status.cpu;
+    for (size_t engine = 0; engine < CHIP_MAX_ENGINES; engine++)
+        report->engines[engine] = unwritten;
+    report->has_started = false;
+    return 0;
+}
+
+/* The trace can do without its counters. */
+static void allocate_counter_ring(struct gpu_trace *trace, enum winsys_memory memory)
+{
+    struct spm_setup *spm = &trace->setup.spm;
+    struct error cause;
+    if (spm->sample_count &&
+        winsys_buffer_create(trace->device, memory, spm_ring_bytes(trace->setup.chip, spm),
+                             &trace->counter_ring, &cause)) {
+        spm->sample_count = 0;
+        trace->lacks_counter_memory = true;
+    }
+    spm->address = trace->counter_ring.address;
 }
 
 static int allocate(struct gpu_trace *trace, struct error *error)
@@ -47,31 +90,14 @@ static int allocate(struct gpu_trace *trace, struct error *error)
     struct error cause;
     int result = winsys_buffer_create(trace->device, memory, trace_data_bytes(&trace->setup),
                                       &trace->data, &cause);
-    if (!result)
-        result = winsys_buffer_create(trace->device, WINSYS_MEMORY_CACHED,
-                                      CHIP_MAX_ENGINES * sizeof(struct trace_status),
-                                      &trace->status, &cause);
-    if (!result)
-        result = winsys_buffer_create(trace->device, WINSYS_MEMORY_COMMANDS, build_ibs(trace),
-                                      &trace->commands, &cause);
+    trace->setup.data_address = trace->data.address;
+    if (!result) {
+        allocate_counter_ring(trace, memory);
+        result = allocate_ibs(trace, &cause);
+    }
     if (result)
         return error_set(error, result, "%s; free some, or pass a smaller --buffer-size",
                          cause.text);
-
-    /* The IBs have room for counters, but the trace can do without them. */
-    struct spm_setup *spm = &trace->setup.spm;
-    if (spm->sample_count &&
-        winsys_buffer_create(trace->device, memory, spm_ring_bytes(trace->setup.chip, spm),
-                             &trace->counter_ring, &cause)) {
-        spm->sample_count = 0;
-        trace->lacks_counter_memory = true;
-    }
-    spm->address = trace->counter_ring.address;
-    trace->setup.data_address = trace->data.address;
-    trace->setup.status_address = trace->status.address;
-    build_ibs(trace);
-    for (size_t engine = 0; engine < CHIP_MAX_ENGINES; engine++)
-        ((struct trace_status *)trace->status.cpu)[engine] = unwritten;
     return 0;
 }
 
@@ -124,80 +150,66 @@ void gpu_trace_finish(struct gpu_trace *trace)
     trace->counters = (struct spm_samples){0};
 }
 
-/* Pieces of VRAM on their way into cached system memory, where they lie one after the other. */
-struct transfer {
-    struct {
-        uint64_t address, size;
-    } pieces[CHIP_MAX_ENGINES];
-    size_t piece_count;
-    /* The caller destroys these, also after a failure. */
-    struct winsys_buffer *to, *commands;
-};
-
-/* Emits the copies that fill the destination from `begin`, for one job. */
-static void emit_copies(const struct transfer *transfer, enum gfx_level level,
-                        struct pm4_builder *builder, uint64_t begin)
+bool gpu_trace_adopt(struct gpu_trace *trace, struct winsys_device *device, const struct chip *chip)
 {
-    uint64_t piece_begin = 0, end = begin + COPY_JOB_BYTES;
-    for (size_t i = 0; i < transfer->piece_count; i++) {
-        uint64_t piece_end = piece_begin + transfer->pieces[i].size;
-        uint64_t first = begin > piece_begin ? begin : piece_begin;
-        uint64_t last = end < piece_end ? end : piece_end;
-        if (first < last)
-            trace_emit_copy(builder, level, transfer->to->address + first,
-                            transfer->pieces[i].address + first - piece_begin, last - first);
-        piece_begin = piece_end;
-    }
-    pm4_pad(builder);
+    trace->device = device;
+    trace->setup.chip = chip;
+    trace->is_adopted = true;
+    return winsys_buffer_adopt(&trace->status, device) &&
+           winsys_buffer_adopt(&trace->data, device) &&
+           winsys_buffer_adopt(&trace->counter_ring, device);
 }
 
-static int run_transfer(const struct gpu_trace *trace, const struct transfer *transfer,
-                        struct error *error)
+bool gpu_trace_has_started(const struct gpu_trace *trace)
 {
-    const struct chip *chip = trace->setup.chip;
-    uint64_t total_bytes = 0;
-    for (size_t i = 0; i < transfer->piece_count; i++)
-        total_bytes += transfer->pieces[i].size;
-    struct error cause;
-    int result = winsys_buffer_create(trace->device, WINSYS_MEMORY_READBACK, total_bytes,
-                                      transfer->to, &cause);
-    if (result)
-        return error_set(error, result, "%s; free some, or capture less work", cause.text);
+    return ((const struct gpu_report *)trace->status.cpu)->has_started;
+}
 
-    struct pm4_builder builder = {0};
-    for (uint64_t begin = 0; begin < total_bytes; begin += COPY_JOB_BYTES)
-        emit_copies(transfer, chip->level, &builder, begin);
-    result = winsys_buffer_create(trace->device, WINSYS_MEMORY_COMMANDS,
-                                  builder.count * sizeof(uint32_t), transfer->commands, error);
-    if (result)
-        return result;
-
-    builder = (struct pm4_builder){.dwords = transfer->commands->cpu, .capacity = builder.count};
-    for (uint64_t begin = 0; !result && begin < total_bytes; begin += COPY_JOB_BYTES) {
-        size_t first = builder.count;
-        emit_copies(transfer, chip->level, &builder, begin);
-        struct winsys_own_job job = {
-            /* On the compute ring it does not hold up the program's next frame. */
-            .kind = chip->compute_ring_is_broken ? PM4_RING_GRAPHICS : PM4_RING_COMPUTE,
-            .address = transfer->commands->address + first * sizeof(uint32_t),
-            .dwords = (uint32_t)(builder.count - first),
-            .readback = transfer->to,
-        };
-        struct winsys_fence fence;
-        result = winsys_submit(trace->device, &job, &fence);
-        if (!result)
-            result = winsys_fence_wait(trace->device, &fence, COPY_TIMEOUT_NS);
+bool gpu_trace_has_stopped(const struct gpu_trace *trace)
+{
+    const struct gpu_report *report = trace->status.cpu;
+    for (uint32_t engine = 0; engine < trace->setup.chip->engine_count; engine++) {
+        if (chip_engine_works(trace->setup.chip, engine) &&
+            memcmp(&report->engines[engine], &unwritten, sizeof(unwritten)) == 0)
+            return false;
     }
-    if (result)
-        return error_set(error, result, "cannot copy the trace out of VRAM (%s); see dmesg",
-                         strerror(-result));
-    return 0;
+    return true;
+}
+
+int gpu_trace_stop_alone(struct gpu_trace *trace)
+{
+    const struct winsys_own_job job = {
+        .kind = PM4_RING_GRAPHICS,
+        .address = trace->wary_stop.address,
+        .dwords = trace->wary_stop.dwords,
+    };
+    struct winsys_fence fence;
+    int result = winsys_submit(trace->device, &job, &fence);
+    return result ? result : winsys_fence_wait(trace->device, &fence, WINSYS_JOB_TIMEOUT_NS);
+}
+
+int gpu_trace_stop_from(struct gpu_trace *trace, struct winsys_device *other, struct error *error)
+{
+    struct gpu_trace stand_in = {.device = other, .setup = trace->setup};
+    int result = allocate_ibs(&stand_in, error);
+    if (!result) {
+        struct gpu_report *report = stand_in.status.cpu;
+        report->has_started = gpu_trace_has_started(trace);
+        result = gpu_trace_stop_alone(&stand_in);
+        if (result)
+            error_set(error, result, "the kernel refused the stop (%s)", strerror(-result));
+        else
+            memcpy(trace->status.cpu, report, (size_t)trace->status.size);
+    }
+    gpu_trace_finish(&stand_in);
+    return result;
 }
 
 /* Copies what was written into cached system memory. */
 static int leave_vram(struct gpu_trace *trace, struct error *error)
 {
     struct transfer transfer = {
+        .from = &trace->data,
         .piece_count = trace->engine_count,
         .to = &trace->readback,
         .commands = &trace->copy_commands,
@@ -207,7 +219,7 @@ static int leave_vram(struct gpu_trace *trace, struct error *error)
             trace->data.address + trace_engine_offset(&trace->setup, trace->engines[i].engine);
         transfer.pieces[i].size = trace->engines[i].size;
     }
-    int result = run_transfer(trace, &transfer, error);
+    int result = transfer_run(trace, &transfer, error);
 
     const char *next = trace->readback.cpu;
     for (size_t i = 0; !result && i < trace->engine_count; i++) {
@@ -227,13 +239,14 @@ static const void *view_ring(const struct gpu_trace *trace, uint64_t offset, uin
     winsys_buffer_destroy(copy);
     struct winsys_buffer commands = {0};
     const struct transfer transfer = {
+        .from = &trace->counter_ring,
         .pieces = {{.address = trace->counter_ring.address + offset, .size = size}},
         .piece_count = 1,
         .to = copy,
         .commands = &commands,
     };
     struct error error;
-    int result = run_transfer(trace, &transfer, &error);
+    int result = transfer_run(trace, &transfer, &error);
     winsys_buffer_destroy(&commands);
     return result ? NULL : copy->cpu;
 }
@@ -271,14 +284,14 @@ int gpu_trace_read(struct gpu_trace *trace, struct error *error)
     const struct trace_status *status = trace->status.cpu;
     const char *mapped = trace->data.cpu;
     uint64_t total_bytes = 0;
+    if (!gpu_trace_has_stopped(trace))
+        return no_trace(trace, error);
 
     for (uint32_t engine = 0; engine < chip->engine_count; engine++) {
         if (!chip_engine_works(chip, engine))
             continue;
-        if (memcmp(&status[engine], &unwritten, sizeof(unwritten)) == 0)
-            return no_trace(trace, error);
         /* A reset register. On GFX11, where it counts from an address, it would give a length. */
-        if (trace->may_have_slept && status[engine].write_pointer == 0)
+        if (chip->level == GFX11 && status[engine].write_pointer == 0)
             return no_trace(trace, error);
         struct trace_extent extent = trace_measure(&trace->setup, engine, &status[engine]);
         if (extent.write_failed)
@@ -305,4 +318,16 @@ int gpu_trace_read(struct gpu_trace *trace, struct error *error)
     if (!result && trace->setup.spm.sample_count)
         read_counters(trace);
     return result;
+}
+
+struct rgp_capture gpu_trace_contents(const struct gpu_trace *trace, struct winsys_clocks clocks)
+{
+    return (struct rgp_capture){
+        .chip = trace->setup.chip,
+        .shader_clock_mhz = clocks.shader_mhz,
+        .memory_clock_mhz = clocks.memory_mhz,
+        .traces = trace->engines,
+        .trace_count = trace->engine_count,
+        .counters = trace->counters,
+    };
 }

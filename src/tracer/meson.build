@@ -7,11 +7,13 @@ tracer_dep = declare_dependency(
     'copy_pool.c',
     'explain.c',
     'gpu_trace.c',
+    'queue_times.c',
     'radv_capture.c',
     'shader_code.c',
     'shader_facts.c',
     'shader_journal.c',
     'shader_resolver.c',
+    'transfer.c',
     dependencies: tracer_dependencies,
   ),
 )

@@ -51,13 +51,17 @@ void message_guard_stderr(void)
         first_stderr = descriptor_of(STDERR_FILENO);
 }
 
+bool message_has_stderr(void)
+{
+    return !guards_stderr || descriptor_fd(first_stderr) >= 0 || isatty(STDERR_FILENO);
+}
+
 static bool stderr_takes_messages(void)
 {
     if (!guards_stderr)
         return true;
     struct pollfd room = {.fd = STDERR_FILENO, .events = POLLOUT};
-    return (descriptor_fd(first_stderr) >= 0 || isatty(STDERR_FILENO)) &&
-           poll(&room, 1, FULL_PIPE_TIMEOUT_MS) != 0;
+    return message_has_stderr() && poll(&room, 1, FULL_PIPE_TIMEOUT_MS) != 0;
 }
 
 void message(const char *format, ...)

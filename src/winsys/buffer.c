@@ -166,11 +166,15 @@ bool winsys_buffer_read(const struct winsys_buffer *buffer, uint64_t offset, voi
     return winsys_mapping_read(&whole, device_fd(buffer->device), offset, to, size) == size;
 }
 
-void winsys_buffer_adopt(struct winsys_buffer *buffer, struct winsys_device *device)
+bool winsys_buffer_adopt(struct winsys_buffer *buffer, struct winsys_device *device)
 {
     buffer->device = device;
-    buffer->cpu = NULL;
     buffer->range = NULL;
+    if (!buffer->cpu)
+        return true;
+    buffer->cpu =
+        buffer_map(device_fd(device), buffer->handle, buffer->size, PROT_READ | PROT_WRITE);
+    return buffer->cpu;
 }
 
 void winsys_buffer_destroy(struct winsys_buffer *buffer)

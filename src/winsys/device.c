@@ -61,10 +61,12 @@ bool device_sysfs_path(const struct winsys_device *device, const char *name, cha
 struct winsys_node winsys_device_node(const struct winsys_device *device)
 {
     struct winsys_node node = {""};
-    char *path = drmGetRenderDeviceNameFromFd(device_fd(device));
-    if (path)
-        snprintf(node.path, sizeof(node.path), "%s", path);
-    free(path);
+    drmDevice *gpu;
+    if (drmGetDevice2(device_fd(device), 0, &gpu) != 0)
+        return node;
+    if (gpu->available_nodes & 1 << DRM_NODE_RENDER)
+        snprintf(node.path, sizeof(node.path), "%s", gpu->nodes[DRM_NODE_RENDER]);
+    drmFreeDevice(&gpu);
     return node;
 }
 

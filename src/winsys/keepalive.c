@@ -22,7 +22,7 @@ static uint32_t boot_ms(void)
 bool keepalive_has_lapsed(struct keepalive *keepalive)
 {
     uint32_t last_call_ms = keepalive->last_call_ms; /* Read first, so that it is not later. */
-    if (boot_ms() - last_call_ms > LAPSE_MS)
+    if (keepalive->is_running && boot_ms() - last_call_ms > LAPSE_MS)
         keepalive->has_lapsed = true;
     return keepalive->has_lapsed;
 }

@@ -14,7 +14,7 @@
 /* Zero-initialised, it is stopped. */
 struct keepalive {
     struct descriptor file;
-    bool is_running;
+    atomic_bool is_running;
     pthread_t thread;
     sem_t stop;
     _Atomic uint32_t last_call_ms; /* CLOCK_BOOTTIME, which counts a system suspend */

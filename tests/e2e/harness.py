@@ -10,6 +10,7 @@
 from __future__ import annotations
 
 import atexit
+import contextlib
 import functools
 import os
 import re
@@ -189,12 +190,32 @@ class Process(Result):
                 raise AssertionError(self.describe("the awaited condition never held"))
             time.sleep(0.01)
 
+    @property
+    def guardians(self) -> list[int]:
+        """The process ids of its guardians. They have left its group, but share its stderr."""
+        found = []
+        for entry in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                if (entry / "fd/2").readlink() == self.folder / "stderr":
+                    line = (entry / "cmdline").read_bytes()  # Empty during an exec.
+                    if not line or line.endswith(b"/sqtt-guardian\0"):
+                        found.append(int(entry.name))
+        return found
+
+    def await_guardians(self) -> None:
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        while self.guardians:
+            if time.monotonic() > deadline:
+                raise AssertionError(self.describe("a guardian did not end"))
+            time.sleep(0.005)
+
     def finish(self, status: int | None = 0, clean: bool = True) -> Result:
         """Waits for the end. Checks the exit status unless None, and that nothing complained."""
         try:
             self.popen.communicate(timeout=TIMEOUT_SECONDS)
         except subprocess.TimeoutExpired:
             raise AssertionError(self.describe("timed out")) from None
+        self.await_guardians()
         self.returncode = self.popen.returncode
         if status is not None and self.returncode != status:
             raise AssertionError(self.describe(f"exit status {self.returncode}, not {status}"))
@@ -206,6 +227,7 @@ class Process(Result):
         if self.popen.poll() is None:
             os.killpg(self.popen.pid, signal.SIGKILL)
         self.popen.wait()
+        self.await_guardians()
         if self.popen.stdin:
             self.popen.stdin.close()
 

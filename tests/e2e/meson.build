@@ -22,6 +22,8 @@ e2e_tests = [
   'trace_faults',
   'true_time',
   'kernel_rules',
+  'guardian',
+  'requested_work',
   'same_events',
   'same_report',
   'queue_events',

@@ -174,10 +174,13 @@ class Submissions(FaultCase):
         fault = {"fail_submit": "stop", "submit_failures": 99}
         result = self.launch(radv(), script(RUN), settings={"submit": 1}, vgpu=fault)
         result.finish(clean=False)
-        (message,) = result.messages
-        self.assertIn("memory and VMID stay held", message)
-        self.assertEqual((result.vgpu.pstates[-1], result.vgpu.vmids), (0, [True]))
-        self.assertIn(3 * (32 << 20), [buffer["size"] for buffer in result.vgpu.live_buffers])
+        self.assertIn("memory and VMID stay held", result.messages[0])
+        self.assertIn("its trace could not be stopped", result.messages[1])  # By the guardian.
+        log = result.vgpu
+        trace_buffer = max(log.of("buffer"), key=lambda buffer: buffer["size"])
+        self.assertIn(trace_buffer, log.live_buffers)
+        log.records = log.records[: log.records.index(log.of("takeover")[0])]
+        self.assertEqual((log.pstates[-1], log.vmids), (0, [True]))
 
     def test_a_refused_copy_runs_as_the_driver_wrote_it(self) -> None:
         result = self.run_script(
@@ -292,3 +295,24 @@ class Interruption(TraceCase):
                 result = self.run_script(radv(), words, settings={"submit": "all", "mode": mode})
                 self.assertEqual(names(result), [name])
                 self.assertRegex(result.messages[-1], "^wrote ")
+
+    def test_the_same_inside_any_other_call(self) -> None:
+        # With these variables a present submits a copy, outside any vkQueueSubmit.
+        env = {"MESA_VK_WSI_DEBUG": "sw,buffer", "RADV_DEBUG": "nodma"}
+        calls = {
+            "present": "present",
+            "wait": "submit wait",
+            "recording": f"cb=1 {DISPATCH}",
+            "allocation": "allocate",
+        }
+        for name, words in calls.items():
+            for delay_ms in 5, 6, 7:
+                with self.subTest(name, delay_ms=delay_ms):
+                    result = self.run_script(
+                        radv(),
+                        f"{SHARED_DISPATCH} submit present*3 interrupt={delay_ms} repeat {words} done",
+                        settings={"submit": "all"},
+                        env=env,
+                    )
+                    self.assertEqual(names(result), ["submit0.rgp"])
+                    self.assert_gpu_given_back(result, captures=1)

@@ -10,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -189,15 +190,32 @@ class Launching(harness.Case):
 
 
 class Capturing(harness.Case):
-    def test_a_steam_launch_option_lists_the_files_of_a_distant_descendant(self) -> None:
+    def test_a_steam_launch_option_counts_the_files_of_a_distant_descendant(self) -> None:
         option = f"{shlex.quote(str(TOOL))} run --submit 0,2 -o 'my captures' DXVK_HUD=1"
         launcher = """sh -c 'cd /; "$@"; exit 3' launcher "$@" """
         wrapper = ["sh", "-c", f"{option} {launcher}", "steam"]
         result = self.run_on(LAVAPIPE, WORK, status=3, wrapper=wrapper)
         files = result.files("my captures/*")
         self.assertRegex(" ".join(f.name for f in files), r"^vkscript_\d+_submit0.csv \S+2.csv$")
-        listing = ["2 files were written:", *[f"  {file}" for file in files]]
-        self.assertEqual(result.messages[-3:], listing)
+        self.assertEqual([result.stderr.count(str(file)) for file in files], [1, 1])
+        self.assertEqual(result.messages[-1], "2 files were written")
+
+    def test_it_names_a_file_whose_own_message_went_elsewhere(self) -> None:
+        hidden = ["sh", "-c", '"$@" 2>/dev/null', "launcher"]
+        result = self.run_on(LAVAPIPE, WORK, wrapper=[TOOL, "run", "--submit=0", *hidden])
+        self.assertEqual(result.messages, [f"wrote {result.files()[0]}", "1 file was written"])
+
+    def test_a_signal_reaches_the_program_once_however_it_is_sent(self) -> None:
+        # Real-time signals queue up, so a second one cannot merge with the first.
+        number = signal.SIGRTMIN + 3
+        words = [WORK[0], f"catch={number}", "say=ready", "read", "sleep=200", "family"]
+        process = self.launch(LAVAPIPE, words, wrapper=[TOOL, "run"])
+        process.wait_until(lambda: "ready" in process.stdout)
+        time.sleep(0.2)
+        for send in os.killpg, os.kill, os.killpg:
+            send(process.popen.pid, number)
+        time.sleep(0.2)
+        self.assertIn("signals 3,", process.finish().stdout)
 
     def test_it_names_the_programs_that_the_filter_left_out(self) -> None:
         result = self.run_on(LAVAPIPE, WORK, wrapper=[TOOL, "run", "--submit=0", "--process=gmae"])
@@ -220,8 +238,9 @@ class Capturing(harness.Case):
         process.wait_until(lambda: any(f.stat().st_size > 999 for f in process.files("*1.csv")))
         process.popen.send_signal(signal.SIGINT)
         whole, cut = process.finish(status=-signal.SIGINT).files()
-        self.assertEqual(process.messages[-3:-1], ["2 files were written:", f"  {whole}"])
-        self.assertIn(f"{cut} (unfinished", process.messages[-1])
+        self.assertIn(f"wrote {whole} (", process.messages[-3])
+        self.assertIn(f"wrote {cut} (unfinished", process.messages[-2])
+        self.assertEqual(process.messages[-1], "2 files were written; 1 is unfinished")
 
     def test_another_copy_of_the_layer_does_not_shadow_its_own(self) -> None:
         other = self.temporary_folder()

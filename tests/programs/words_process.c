@@ -5,6 +5,8 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -122,6 +124,56 @@ static void kill_self(struct runner *runner, const struct step *step)
     raise(SIGKILL);
 }
 
+static void exit_at_once(struct runner *runner, const struct step *step)
+{
+    _exit((int)step_number(runner, step, 0, 0));
+}
+
+static void raise_signal(struct runner *runner, const struct step *step)
+{
+    int number = (int)step_number(runner, step, 0, SIGABRT);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void exec_shell(struct runner *runner, const struct step *step)
+{
+    (void)runner;
+    unsetenv("LD_PRELOAD"); /* A shell can crash with a sanitizer's runtime. */
+    execl("/bin/sh", "sh", "-c", step->text, (char *)NULL);
+    die(EXIT_FAILURE, "cannot run a shell");
+}
+
+static volatile sig_atomic_t signals_caught;
+
+static void count_signal(int number)
+{
+    (void)number;
+    signals_caught++;
+}
+
+static void catch_signal(struct runner *runner, const struct step *step)
+{
+    const struct sigaction action = {.sa_handler = count_signal, .sa_flags = SA_RESTART};
+    sigaction((int)step_number(runner, step, 0, SIGINT), &action, NULL);
+}
+
+static void report_family(struct runner *runner, const struct step *step)
+{
+    (void)runner;
+    (void)step;
+    bool has_child = waitpid(-1, NULL, WNOHANG | __WALL) >= 0;
+    printf("signals %d, children %d\n", (int)signals_caught, has_child);
+}
+
+static void adopt_orphans(struct runner *runner, const struct step *step)
+{
+    (void)runner;
+    (void)step;
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
 static const struct word process_words[] = {
     {"sleep", sleep_ms, "=MILLISECONDS: sleep"},
     {"say", say, "=TEXT: print a line"},
@@ -135,6 +187,12 @@ static const struct word process_words[] = {
     {"fork", fork_child, ": fork a child that calls exit(), and wait for it"},
     {"exit", exit_now, "[=STATUS]: call exit() without destroying anything"},
     {"interrupt", interrupt_later, "=MILLISECONDS: after that time, exit() in a SIGINT handler"},
+    {"_exit", exit_at_once, "[=STATUS]: call _exit()"},
+    {"raise", raise_signal, "=NUMBER: die of that signal"},
+    {"exec", exec_shell, "=COMMAND: become a shell that runs it"},
+    {"catch", catch_signal, "=NUMBER: count that signal"},
+    {"family", report_family, ": print the signals counted, and whether the process has a child"},
+    {"subreaper", adopt_orphans, ": adopt orphaned descendants"},
     {"kill", kill_self, ": die of SIGKILL"},
 };
 REGISTER_WORDS(process_words)

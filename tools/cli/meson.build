@@ -28,7 +28,9 @@ tool_sources = files(
   'launch/child.c',
   'launch/environment.c',
   'launch/journal_file.c',
+  'launch/group_witness.c',
   'launch/manifests.c',
+  'launch/summary.c',
   'launch/variables.c',
   'report.c',
   'run.c',
@@ -41,6 +43,7 @@ tool_dependencies = [
   hotspots_dep,
   output_dep,
   profile_dep,
+  result_dep,
   settings_dep,
 ]
 

@@ -2,12 +2,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 
 #include "command.h"
 #include "launch/child.h"
 #include "launch/environment.h"
 #include "launch/journal_file.h"
+#include "launch/summary.h"
 #include "util/output.h"
 
 /* As env(1) and the shells. */
@@ -37,57 +37,6 @@ static char **find_program(const struct arguments *arguments)
     return *word ? word : NULL;
 }
 
-static void join_names(const text_list *names, char *text, size_t size)
-{
-    text[0] = '\0';
-    for (size_t i = 0; i < names->count; i++) {
-        size_t length = strlen(text);
-        snprintf(text + length, size - length, "%s%s", i ? ", " : "", names->items[i]);
-    }
-}
-
-static void explain_absence(const struct manifests *manifests, const char *program)
-{
-    struct error cause;
-    if (environment_blocks_layer(manifests, &cause))
-        message("no process loaded the layer: %s", cause.text);
-    else
-        message(
-            "no process loaded the layer. %s may not use Vulkan, may be 32-bit (which needs the "
-            "32-bit layer), may run in a Flatpak or Snap sandbox, or may have left its work to "
-            "another process, as `steam` does (use the game's launch options). `sqtt-capture "
-            "doctor` checks the set-up",
-            program);
-}
-
-static void summarize(const struct journal_file *journal, const struct settings *settings,
-                      const struct manifests *manifests, const char *program, int wait_status)
-{
-    char names[1024];
-    size_t count = journal->captures.count + journal->unfinished.count;
-    if (count) {
-        message("%zu %s written:", count, count == 1 ? "file was" : "files were");
-        for (size_t i = 0; i < journal->captures.count; i++)
-            message("  %s", journal->captures.items[i]);
-        for (size_t i = 0; i < journal->unfinished.count; i++)
-            message("  %s (unfinished: its program was killed, or still runs)",
-                    journal->unfinished.items[i]);
-    } else if (journal->loaded.count) {
-        join_names(&journal->loaded, names, sizeof(names));
-        message("no file was written; the layer ran in %s%s", names,
-                WIFSIGNALED(wait_status)
-                    ? " until a signal ended it (a thread trace that had not ended by then is lost)"
-                    : "");
-    } else if (journal->skipped.count) {
-        join_names(&journal->skipped, names, sizeof(names));
-        message("no file was written: --process %s matches none of the programs that used Vulkan: "
-                "%s",
-                settings->process ? settings->process : "(set by the program)", names);
-    } else {
-        explain_absence(manifests, program);
-    }
-}
-
 /* Returns 0 with the program's wait status, or the wrapper's own exit status. */
 static int launch(char **program, const struct settings *settings, int *wait_status)
 {
@@ -99,15 +48,16 @@ static int launch(char **program, const struct settings *settings, int *wait_sta
     struct journal_file journal;
     bool has_journal = journal_file_create(&journal, &error) == 0;
     if (!has_journal)
-        message("the files written will not be listed: %s", error.text);
+        message("the files written will not be counted: %s", error.text);
 
     int result = child_run(program, wait_status);
     if (result < 0)
         message("cannot run %s: %s", program[0], strerror(-result));
     if (has_journal) {
+        journal_file_await_guardians(&journal);
         journal_file_read(&journal);
         if (result == 0)
-            summarize(&journal, settings, &manifests, program[0], *wait_status);
+            summary_tell(&journal, settings, &manifests, program[0]);
         journal_file_remove(&journal);
     }
     return result == 0 ? 0 : result == -ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
@@ -147,7 +97,8 @@ const struct subcommand run_command = {
     .summary = "Launch a program with the layer",
     .description =
         "Launches PROGRAM with the layer, which also loads into every Vulkan program that it "
-        "starts, and ends by listing the files written. Signals and the exit status are passed on. "
+        "starts, and ends by counting the files written. Signals and the exit status are passed "
+        "on. "
         "As a Steam launch option: sqtt-capture run --hotkey F9 %command%\n"
         "Each option --some-name is also the variable SQTT_CAPTURE_SOME_NAME, over which it wins. "
         "`sqtt-capture trigger` works with or without the triggers below.",

@@ -12,6 +12,13 @@
 #include "session_capture.h"
 #include "settings/program.h"
 
+/* Tells the wrapper, which accounts for every capture in its last message. */
+static void record_in_journal(const struct capture *capture, enum journal_event event)
+{
+    const struct capture_extent start = {.by_frame = capture->by_frame, .first = capture->first};
+    journal_record(event, capture_title(program_name(), getpid(), start).text);
+}
+
 struct session_capture *session_capture_create(struct device *device,
                                                struct capture_history *history,
                                                const struct trigger_range *range)
@@ -27,6 +34,8 @@ struct session_capture *session_capture_create(struct device *device,
     current->capture.first = range->first;
     current->capture.tentative = range->tentative;
     current->capture.buffer_size_bytes = history->buffer_size_bytes;
+    if (!range->tentative)
+        record_in_journal(&current->capture, JOURNAL_STARTED);
     return current;
 }
 
@@ -50,13 +59,11 @@ int capture_open_output(struct capture *capture)
         return check(capture, result);
 
     /* The first record goes ahead of any that the back end has already added. */
-    struct context_writer early = capture->context;
-    capture->context = (struct context_writer){0};
-    context_record_start(capture);
-    result = capture_flush_context(capture);
-    context_writer_finish(&capture->context);
-    capture->context = early;
-    return result;
+    struct context_writer start = {0};
+    context_record_start(capture, &start);
+    result = context_flush(&start, capture->context_output.file);
+    context_writer_finish(&start);
+    return result < 0 ? capture_write_failed(capture, result) : 0;
 }
 
 int capture_flush_context(struct capture *capture)
@@ -82,8 +89,10 @@ int capture_publish(struct capture *capture)
     struct file_stem stem = capture_file_stem(program_name(), getpid(), start, capture->outcome);
     int result =
         output_publish(&capture->output, &capture->context_output, stem.text, &capture->error);
-    if (result == 0)
+    if (result == 0) {
         journal_record(JOURNAL_NAMED, capture->output.path);
+        record_in_journal(capture, JOURNAL_SETTLED);
+    }
     return check(capture, result);
 }
 
@@ -95,9 +104,13 @@ void capture_note(struct capture *capture, const char *format, ...)
     va_end(arguments);
 }
 
-void session_capture_close_files(struct session_capture *current)
+void capture_close_files(struct capture *capture)
 {
-    struct capture *capture = &current->capture;
+    struct session_capture *current = CONTAINER_OF(capture, struct session_capture, capture);
+    if (capture->files_are_closed)
+        return;
+    capture->files_are_closed = true;
+
     struct output *output = &capture->output;
     if (capture->outcome != CAPTURE_FAILED && !output->file.is_open)
         check(capture, error_set(&capture->error, -1, "nothing was measured"));
@@ -110,6 +123,8 @@ void session_capture_close_files(struct session_capture *current)
     }
     if (capture->outcome != CAPTURE_FAILED && !output->published)
         capture_publish(capture);
+    if (!output->published)
+        record_in_journal(capture, JOURNAL_FAILED);
     output_abandon(output);
     output_abandon(&capture->context_output);
     pipeline_records_finish(&capture->pipelines);

@@ -28,6 +28,7 @@ struct capture {
     struct output output, context_output;
     struct context_writer context; /* keeps its records until the outputs are open */
     struct pipeline_records pipelines;
+    bool files_are_closed;
     enum capture_outcome outcome;
     struct error error;
     /* CAPTURE_CUT: the size to try next, or 0 if the file could not hold a larger one. */
@@ -52,6 +53,9 @@ bool capture_ended_early(struct capture *capture);
 int capture_write_failed(struct capture *capture, int code);
 /* Adds a clause to the result message, such as "412 events" or "3 draws unattributed (...)". */
 void capture_note(struct capture *capture, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Ends the context file, and gives both files their names, or removes them after a failure.
+ * capture_finish() does it otherwise. */
+void capture_close_files(struct capture *capture);
 /* Closes and names the file, tells the user, triggers a retry if one is due, and frees `capture`.
  * Call it once, after capture_stop and with all resources given back. */
 void capture_finish(struct capture *capture);

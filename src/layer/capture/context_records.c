@@ -7,9 +7,8 @@
 #include "core/backend.h"
 #include "settings/program.h"
 
-void context_record_start(struct capture *capture)
+void context_record_start(const struct capture *capture, struct context_writer *context)
 {
-    struct context_writer *context = &capture->context;
     const VkPhysicalDeviceProperties *properties = &capture->device->properties;
     context_begin_record(context, "capture");
     context_text(context, "format", CONTEXT_FORMAT);

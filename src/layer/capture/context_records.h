@@ -4,5 +4,5 @@
 
 #include "session_capture.h"
 
-void context_record_start(struct capture *capture);
+void context_record_start(const struct capture *capture, struct context_writer *context);
 void context_record_end(struct session_capture *current);

@@ -38,7 +38,7 @@ static void note_circumstances(struct session_capture *current)
 static void report(struct session_capture *current)
 {
     struct capture *capture = &current->capture;
-    session_capture_close_files(current);
+    capture_close_files(capture);
     if (capture->outcome == CAPTURE_FAILED && !capture->output.published) {
         message_once("no capture: %s", capture->error.text);
         request_fail(&current->request, capture->error.text);

@@ -30,8 +30,6 @@ struct session_capture {
 struct session_capture *session_capture_create(struct device *device,
                                                struct capture_history *history,
                                                const struct trigger_range *range);
-/* Ends the context file, and gives both files their names, or removes them after a failure. */
-void session_capture_close_files(struct session_capture *current);
 
 static inline struct capture_extent session_capture_extent(const struct session_capture *current)
 {

@@ -1,6 +1,7 @@
 layer_sources += files(
   'anchors.c',
   'backend.c',
+  'guard.c',
   'sentinel.c',
   'probes.c',
   'queue_events.c',
@@ -10,4 +11,4 @@ layer_sources += files(
   'trace_capture.c',
   'trace_file.c',
 )
-layer_deps += tracer_dep
+layer_deps += [guardian_dep, tracer_dep]

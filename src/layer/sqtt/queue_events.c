@@ -4,19 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tracer/queue_times.h"
 #include "util/clock.h"
 #include "winsys/buffer.h"
-
-#define TIMESTAMP_BLOCK_BYTES ((size_t)64 * 1024)
-
-struct timestamps {
-    uint64_t start, end;
-};
 
 struct event {
     struct rgp_queue_event record;
     struct recording *recording; /* held while it is awaited, so that its address stays its own */
     const struct timestamps *measured; /* NULL until its commands reach the kernel */
+    uint32_t guardian_number;
 };
 
 /* One graphics or compute queue. */
@@ -32,7 +28,9 @@ struct queue_log {
 
 struct queue_events {
     struct sqtt_device *sqtt;
-    pthread_mutex_t lock;
+    struct guardian *guardian;
+    pthread_mutex_t
+        lock; /* For all below. Buffers are allocated and recordings released under it. */
     ARRAY_OF(struct queue_log) queue_logs;
     ARRAY_OF(struct winsys_buffer) blocks;
     size_t block_used; /* bytes of the last */
@@ -66,12 +64,13 @@ static bool add_queue_log(struct queue_events *events, const struct queue *queue
     return true;
 }
 
-struct queue_events *queue_events_create(struct sqtt_device *sqtt)
+struct queue_events *queue_events_create(struct sqtt_device *sqtt, struct guardian *guardian)
 {
     struct queue_events *events = calloc(1, sizeof(*events));
     if (!events)
         return NULL;
     events->sqtt = sqtt;
+    events->guardian = guardian;
     pthread_mutex_init(&events->lock, NULL);
     for (uint32_t i = 0; i < sqtt->device->queue_count; i++) {
         const struct queue *queue = &sqtt->device->queues[i];
@@ -86,6 +85,8 @@ struct queue_events *queue_events_create(struct sqtt_device *sqtt)
     events->has_clock_sample =
         winsys_device_timestamp(sqtt->winsys, &events->clock_sample.gpu_time) == 0;
     events->clock_sample.cpu_time = before + (monotonic_ns() - before) / 2;
+    guardian_set_queues(guardian, events->queues.items, events->queues.count,
+                        events->has_clock_sample ? &events->clock_sample : NULL);
     return events;
 }
 
@@ -141,22 +142,26 @@ static bool begin_call(struct call *call, struct queue_events *events, const str
     return false;
 }
 
-static struct event *add_event(const struct call *call, enum rgp_queue_event_type type,
-                               uint64_t handle)
+static struct event *add_event(const struct call *call, struct rgp_queue_event record)
 {
     struct event *event = ARRAY_PUSH(&call->queue_log->events);
     if (!event) {
         call->events->incomplete = true;
         return NULL;
     }
-    *event = (struct event){0};
-    event->record = (struct rgp_queue_event){
-        .type = type,
-        .queue = (uint32_t)(call->queue_log - call->events->queue_logs.items),
-        .handle = handle,
-        .cpu_time = call->cpu_time,
+    record.queue = (uint32_t)(call->queue_log - call->events->queue_logs.items);
+    record.cpu_time = call->cpu_time;
+    *event = (struct event){
+        .record = record,
+        .guardian_number = guardian_add_event(call->events->guardian, &record),
     };
     return event;
+}
+
+static void add_semaphore(const struct call *call, enum rgp_queue_event_type type,
+                          VkSemaphore semaphore)
+{
+    add_event(call, (struct rgp_queue_event){.type = type, .handle = (uint64_t)semaphore});
 }
 
 static void add_semaphores(const struct call *call, enum rgp_queue_event_type type,
@@ -169,13 +174,13 @@ static void add_semaphores(const struct call *call, enum rgp_queue_event_type ty
             waits ? info->pWaitSemaphoreInfos : info->pSignalSemaphoreInfos;
         uint32_t count = waits ? info->waitSemaphoreInfoCount : info->signalSemaphoreInfoCount;
         for (uint32_t i = 0; i < count; i++)
-            add_event(call, type, (uint64_t)list[i].semaphore);
+            add_semaphore(call, type, list[i].semaphore);
     } else {
         const VkSubmitInfo *info = &submission->batches[batch];
         const VkSemaphore *list = waits ? info->pWaitSemaphores : info->pSignalSemaphores;
         uint32_t count = waits ? info->waitSemaphoreCount : info->signalSemaphoreCount;
         for (uint32_t i = 0; i < count; i++)
-            add_event(call, type, (uint64_t)list[i]);
+            add_semaphore(call, type, list[i]);
     }
 }
 
@@ -191,11 +196,14 @@ void queue_events_submit(struct queue_events *events, const struct submission *s
              next < submission->execution_count && submission->executions[next].batch == batch;
              index++, next++) {
             const struct execution *execution = &submission->executions[next];
-            struct event *event = add_event(&call, RGP_QUEUE_SUBMIT, (uintptr_t)execution->handle);
+            struct event *event = add_event(&call, (struct rgp_queue_event){
+                                                       .type = RGP_QUEUE_SUBMIT,
+                                                       .frame = submission->frame,
+                                                       .index_in_submit = index,
+                                                       .handle = (uintptr_t)execution->handle,
+                                                   });
             if (!event)
                 continue;
-            event->record.frame = submission->frame;
-            event->record.index_in_submit = index;
             event->recording = execution->recording ? recording_ref(execution->recording) : NULL;
         }
         add_semaphores(&call, RGP_QUEUE_SIGNAL, submission, batch);
@@ -210,8 +218,8 @@ void queue_events_present(struct queue_events *events, const struct queue *queue
     if (!begin_call(&call, events, queue))
         return;
     for (uint32_t i = 0; i < info->waitSemaphoreCount; i++)
-        add_event(&call, RGP_QUEUE_WAIT, (uint64_t)info->pWaitSemaphores[i]);
-    add_event(&call, RGP_QUEUE_PRESENT, 0);
+        add_semaphore(&call, RGP_QUEUE_WAIT, info->pWaitSemaphores[i]);
+    add_event(&call, (struct rgp_queue_event){.type = RGP_QUEUE_PRESENT});
     pthread_mutex_unlock(&events->lock);
 }
 
@@ -266,6 +274,8 @@ static uint64_t allocate_timestamps(struct queue_events *events, struct event *e
     size_t offset = events->block_used;
     events->block_used += sizeof(struct timestamps);
     event->measured = memset((char *)block->cpu + offset, 0, sizeof(struct timestamps));
+    guardian_time_event(events->guardian, event->guardian_number, event->record.command_buffer_id,
+                        block, offset);
     return block->address + offset;
 }
 
@@ -277,44 +287,25 @@ uint64_t queue_events_commands(struct queue_events *events, const struct winsys_
     struct queue_log *queue_log = find_queue_log(events, ring);
     struct event *event = queue_log ? match_event(queue_log, recording) : NULL;
     if (event) {
-        address = allocate_timestamps(events, event);
         if (event->record.type == RGP_QUEUE_SUBMIT)
             event->record.command_buffer_id = command_buffer_id;
+        address = allocate_timestamps(events, event);
     }
     pthread_mutex_unlock(&events->lock);
     return address;
 }
 
-static uint64_t gpu_time_at(const struct queue_events *events, uint64_t cpu_time)
-{
-    const struct rgp_clock_sample *sample = &events->clock_sample;
-    if (!events->has_clock_sample)
-        return 0;
-    return sample->gpu_time +
-           (cpu_time - sample->cpu_time) * events->sqtt->chip.timestamp_clock_khz / NS_PER_MS;
-}
-
-/* A command buffer that the GPU did not time is left out: it had no work, or did not run before
- * the trace ended. A present without commands of its own is reached when the call has been made and
- * the queue's earlier work is done. As in RADV's files, semaphores have only a CPU time. */
 static void add_records(struct queue_events *events, const struct queue_log *queue_log)
 {
-    uint64_t busy_until = 0;
+    struct queue_clock clock = {
+        .sample = events->has_clock_sample ? &events->clock_sample : NULL,
+        .timestamp_khz = events->sqtt->chip.timestamp_clock_khz,
+    };
     for (size_t i = 0; i < queue_log->events.count; i++) {
         const struct event *event = &queue_log->events.items[i];
         struct rgp_queue_event record = event->record;
-        bool timed = event->measured && event->measured->start && event->measured->end;
-        if (timed) {
-            record.gpu_times[0] = event->measured->start;
-            record.gpu_times[1] = record.type == RGP_QUEUE_SUBMIT ? event->measured->end : 0;
-            busy_until = event->measured->end;
-        } else if (record.type == RGP_QUEUE_PRESENT) {
-            uint64_t called = gpu_time_at(events, record.cpu_time);
-            record.gpu_times[0] = called > busy_until ? called : busy_until;
-        } else if (record.type == RGP_QUEUE_SUBMIT) {
-            continue;
-        }
-        events->records.items[events->records.count++] = record;
+        if (queue_clock_time_event(&clock, &record, event->measured))
+            events->records.items[events->records.count++] = record;
     }
 }
 

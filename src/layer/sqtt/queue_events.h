@@ -4,13 +4,14 @@
  * may call these. */
 #pragma once
 
+#include "guardian/guardian.h"
 #include "rgp/writer.h"
 #include "state.h"
 
 struct queue_events;
 
 /* Samples both clocks, so call it as the trace starts. NULL when out of memory. */
-struct queue_events *queue_events_create(struct sqtt_device *sqtt);
+struct queue_events *queue_events_create(struct sqtt_device *sqtt, struct guardian *guardian);
 
 /* Takes NULL too. Every job that writes a timestamp has run. It calls no Vulkan. */
 void queue_events_destroy(struct queue_events *events);

@@ -38,7 +38,16 @@ struct sequencer {
     ARRAY_OF(struct winsys_ib) ibs; /* of the job being edited */
 };
 
+static _Thread_local unsigned jobs_of_this_thread;
+
 /* Rings */
+
+static void tell_guardians(const struct sequencer *sequencer, const struct winsys_ring *ring)
+{
+    const struct trace_span *span;
+    LL_FOREACH (sequencer->spans, span)
+        guardian_add_ring(span->guardian, ring);
+}
 
 /* The index of the ring that signals the job's fence, or -1 if the job runs no shaders. */
 static int find_ring(struct sequencer *sequencer, const struct winsys_job *job)
@@ -58,6 +67,7 @@ static int find_ring(struct sequencer *sequencer, const struct winsys_job *job)
     if (sequencer->ring_count == MAX_RINGS)
         return -1;
     sequencer->latest[sequencer->ring_count].ring = *leader;
+    tell_guardians(sequencer, leader);
     sequencer->rings[sequencer->ring_count].owes_wait = sequencer->boundary.sequence != 0;
     return (int)sequencer->ring_count++;
 }
@@ -161,6 +171,7 @@ static int send_boundary(struct sequencer *sequencer, struct sentinel_job *senti
         int result = winsys_submit(trace->device, &job, &sequencer->boundary);
         if (result)
             return result;
+        tell_guardians(sequencer, &sequencer->boundary.ring);
     }
 
     for (size_t i = 0; i < sequencer->ring_count; i++) {
@@ -186,14 +197,31 @@ static void stop_span(struct sequencer *sequencer, struct trace_span *span,
     pthread_cond_broadcast(&sequencer->changed);
 }
 
+static void stop_span_if_done(struct sequencer *sequencer, struct trace_span *span,
+                              struct sentinel_job *sentinel_job)
+{
+    if (!span->is_stopping || span->stop_sentinels_awaited || span->inherited_awaited)
+        return;
+    bool was_running = span->state == SPAN_RUNNING;
+    stop_span(sequencer, span, sentinel_job);
+    if (was_running && span->state == SPAN_STOPPED)
+        guardian_note_whole(span->guardian);
+}
+
 static void start_span(struct sequencer *sequencer, struct trace_span *span,
                        struct sentinel_job *sentinel_job)
 {
     if (span->state != SPAN_WAITING)
         return;
-    /* The last span's stop sentinel may be held up on another queue. */
-    if (sequencer->running)
-        stop_span(sequencer, sequencer->running, NULL);
+    /* The last span's stop sentinels may be held up on other queues, even by this span's work. */
+    struct trace_span *last = sequencer->running;
+    if (last) {
+        last->queues_left_behind = last->stop_sentinels_awaited + last->inherited_awaited;
+        span->inherited_sentinel = last->stop_sentinel;
+        span->inherited_awaited = last->stop_sentinels_awaited;
+        last->stop_sentinels_awaited = last->inherited_awaited = 0;
+        stop_span(sequencer, last, NULL);
+    }
 
     span->failure = sequencer->running
                         ? -EBUSY
@@ -231,7 +259,7 @@ static bool awaits_sentinel(const struct sequencer *sequencer)
 {
     const struct trace_span *span;
     LL_FOREACH (sequencer->spans, span) {
-        if (span->state == SPAN_WAITING || span->stop_sentinels_awaited)
+        if (span->state == SPAN_WAITING || span->stop_sentinels_awaited || span->inherited_awaited)
             return true;
     }
     return false;
@@ -247,8 +275,12 @@ static int send_sentinel(struct sequencer *sequencer, const struct winsys_job *j
             start_span(sequencer, span, &sentinel_job);
         } else if (sentinel == span->stop_sentinel && span->stop_sentinels_awaited) {
             sequencer->rings[ring].past_stop_sentinel |= span == sequencer->running;
-            if (--span->stop_sentinels_awaited == 0)
-                stop_span(sequencer, span, &sentinel_job);
+            span->stop_sentinels_awaited--;
+            stop_span_if_done(sequencer, span, &sentinel_job);
+        } else if (sentinel == span->inherited_sentinel && span->inherited_awaited) {
+            span->inherited_awaited--;
+            span->took_over_work = true;
+            stop_span_if_done(sequencer, span, &sentinel_job);
         }
     }
     send_sentinel_job(sequencer, &sentinel_job);
@@ -304,6 +336,7 @@ static int route_job(struct sequencer *sequencer, const struct winsys_job *job)
 static int listen(void *user, const struct winsys_job *job)
 {
     struct sequencer *sequencer = user;
+    jobs_of_this_thread++;
     pthread_mutex_lock(&sequencer->lock);
     int result = route_job(sequencer, job);
     pthread_mutex_unlock(&sequencer->lock);
@@ -356,6 +389,8 @@ void sequencer_open(struct sequencer *sequencer, struct trace_span *span)
     span->start_sentinel = next_sentinel(sequencer);
     span->stop_sentinel = next_sentinel(sequencer);
     LL_APPEND(sequencer->spans, span);
+    for (size_t i = 0; i < sequencer->ring_count; i++)
+        guardian_add_ring(span->guardian, &sequencer->latest[i].ring);
     pthread_mutex_unlock(&sequencer->lock);
 }
 
@@ -384,15 +419,35 @@ void sequencer_await_stop_sentinels(struct sequencer *sequencer, struct trace_sp
 {
     pthread_mutex_lock(&sequencer->lock);
     span->stop_sentinels_awaited = count;
+    span->is_stopping = true;
     pthread_mutex_unlock(&sequencer->lock);
 }
 
 void sequencer_drop_stop_sentinel(struct sequencer *sequencer, struct trace_span *span)
 {
     pthread_mutex_lock(&sequencer->lock);
-    if (span->stop_sentinels_awaited && --span->stop_sentinels_awaited == 0)
-        stop_span(sequencer, span, NULL);
+    struct trace_span *heir = span->next;
+    if (span->stop_sentinels_awaited) {
+        span->stop_sentinels_awaited--;
+        stop_span_if_done(sequencer, span, NULL);
+    } else if (heir && heir->inherited_awaited) {
+        heir->inherited_awaited--;
+        stop_span_if_done(sequencer, heir, NULL);
+    }
     pthread_mutex_unlock(&sequencer->lock);
+}
+
+uint32_t sequencer_inherited_sentinel(struct sequencer *sequencer, const struct trace_span *span)
+{
+    pthread_mutex_lock(&sequencer->lock);
+    uint32_t value = span->inherited_sentinel;
+    pthread_mutex_unlock(&sequencer->lock);
+    return value;
+}
+
+unsigned sequencer_jobs_of_this_thread(void)
+{
+    return jobs_of_this_thread;
 }
 
 bool sequencer_wait_for_stop(struct sequencer *sequencer, struct trace_span *span,

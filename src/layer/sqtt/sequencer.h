@@ -4,8 +4,8 @@
  * rewritten. It calls no Vulkan. */
 #pragma once
 
+#include "guardian/guardian.h"
 #include "state.h"
-#include "tracer/gpu_trace.h"
 
 /* RADV has 4 contexts of at most 1 graphics, 4 compute and 2 copy rings. */
 #define MAX_RINGS 32
@@ -18,11 +18,12 @@ enum span_state {
     SPAN_STILL_RUNNING, /* The kernel refused the stop with `failure`. */
 };
 
-/* One trace's stretch of the jobs. The caller fills the first two fields, and may read the others
+/* One trace's stretch of the jobs. The caller fills the first three fields, and may read the others
  * once sequencer_close() has returned. */
 struct trace_span {
     const struct gpu_trace *trace;
     struct rewriter *rewriter;
+    struct guardian *guardian; /* or NULL */
 
     uint32_t start_sentinel, stop_sentinel; /* These two can be read from sequencer_open() on. */
     enum span_state state;
@@ -32,7 +33,16 @@ struct trace_span {
     unsigned unmarked_jobs; /* The kernel refused their copies and took the originals. */
     unsigned late_jobs;     /* They came after their own queue's stop sentinel. */
 
+    /* The next span started while this many queues had not reached their stop sentinels. */
+    unsigned queues_left_behind;
+    bool took_over_work; /* Such a queue of the previous span got there during this one. */
+
     unsigned stop_sentinels_awaited;
+    bool is_stopping; /* Its stop sentinels have been counted. */
+    /* The stop sentinels that the previous span left behind. This one waits for them too, so that
+     * the work before them is in a file. */
+    uint32_t inherited_sentinel;
+    unsigned inherited_awaited;
     struct trace_span *next;
 };
 
@@ -54,6 +64,12 @@ void sequencer_ensure_started(struct sequencer *sequencer, struct trace_span *sp
 void sequencer_await_stop_sentinels(struct sequencer *sequencer, struct trace_span *span,
                                     unsigned count);
 void sequencer_drop_stop_sentinel(struct sequencer *sequencer, struct trace_span *span);
+
+/* The value of the sentinels that the span has taken over from the previous one, or 0. */
+uint32_t sequencer_inherited_sentinel(struct sequencer *sequencer, const struct trace_span *span);
+
+/* How many jobs the calling thread has given to the kernel, on any device. */
+unsigned sequencer_jobs_of_this_thread(void);
 
 /* Whether the trace's end was given to the kernel in time. */
 bool sequencer_wait_for_stop(struct sequencer *sequencer, struct trace_span *span,

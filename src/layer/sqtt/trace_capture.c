@@ -6,9 +6,11 @@
 #include <stdlib.h>
 
 #include "anchors.h"
+#include "guard.h"
 #include "rewrite.h"
 #include "sentinel.h"
 #include "settings/settings.h"
+#include "tracer/shader_journal.h"
 #include "util/clock.h"
 
 /* A sentinel that takes longer to reach the kernel stands behind work that waits for a semaphore.
@@ -19,9 +21,11 @@
 
 void trace_capture_destroy(struct trace_capture *trace_capture)
 {
+    guardian_stand_down(trace_capture->span.guardian);
     rewriter_destroy(trace_capture->span.rewriter);
     shader_collector_destroy(trace_capture->shaders);
     queue_events_destroy(trace_capture->events);
+    guardian_dismiss(trace_capture->span.guardian);
     gpu_trace_finish(&trace_capture->trace);
     winsys_watch_trim(trace_capture->sqtt->watch);
     if (trace_capture->has_slot)
@@ -64,10 +68,15 @@ static int acquire(struct trace_capture *trace_capture, struct error *error)
     if (result)
         return result;
     trace_capture->span.trace = &trace_capture->trace;
+    struct guardian *guardian = guard_capture(capture, &trace_capture->trace);
+    trace_capture->span.guardian = guardian;
     trace_capture->shaders = shader_collector_create(sqtt);
-    trace_capture->events = queue_events_create(sqtt);
+    trace_capture->events = queue_events_create(sqtt, guardian);
     if (!trace_capture->shaders || !trace_capture->events)
         return error_set(error, -ENOMEM, "out of memory");
+    if (guardian)
+        shader_collector_share(trace_capture->shaders, guardian_shader_journal(guardian),
+                               SHADER_JOURNAL_BYTES);
     return rewriter_create(sqtt, trace_capture->trace.setup.spm.sample_count > 0,
                            trace_capture->shaders, trace_capture->events,
                            &trace_capture->span.rewriter, error);
@@ -78,14 +87,14 @@ static int start_on(struct capture *capture, struct queue *queue)
 {
     struct sqtt_device *sqtt = sqtt_device_of(capture->device);
     struct trace_capture *trace_capture =
-        calloc(1, sizeof(*trace_capture) + sqtt->device->queue_count * sizeof(bool));
+        calloc(1, sizeof(*trace_capture) + sqtt->device->queue_count * sizeof(struct traced_queue));
     if (!trace_capture)
         return error_set(&capture->error, -ENOMEM, "out of memory");
     winsys_watch_hold_signals();
     trace_capture->sqtt = sqtt;
     trace_capture->capture = capture;
     trace_capture->task.run = trace_file_write;
-    trace_capture->used_queues[queue - sqtt->device->queues] = true;
+    trace_capture->queues[queue - sqtt->device->queues].is_used = true;
 
     int result = acquire(trace_capture, &capture->error);
     if (result) {
@@ -124,18 +133,25 @@ VkResult trace_capture_submit(struct capture *capture, struct submission *submis
 {
     struct trace_capture *trace_capture = capture->backend_data;
     struct queue *queue = submission->queue;
-    bool *used = &trace_capture->used_queues[queue - capture->device->queues];
+    struct traced_queue *traced = &trace_capture->queues[queue - capture->device->queues];
 
     /* Only its own queue is sure to stay behind the start sentinel. */
-    if (!*used && queue_takes_sentinels(queue)) {
+    if (!traced->is_used && queue_takes_sentinels(queue)) {
         sequencer_ensure_started(trace_capture->sqtt->sequencer, &trace_capture->span,
                                  SENTINEL_TIMEOUT_NS);
-        *used = true;
+        traced->is_used = true;
     }
     anchors_note_submission(submission);
     queue_events_submit(trace_capture->events, submission);
+    unsigned jobs_before = sequencer_jobs_of_this_thread();
     VkResult result;
-    return submission_forward_edited(submission, &result) ? result : submission_forward(submission);
+    if (!submission_forward_edited(submission, &result))
+        result = submission_forward(submission);
+    if (sequencer_jobs_of_this_thread() != jobs_before)
+        traced->may_hold_work = false;
+    else if (traced->is_used && submission->execution_count > 0)
+        traced->may_hold_work = true;
+    return result;
 }
 
 void trace_capture_present(struct capture *capture, struct queue *queue,
@@ -145,20 +161,47 @@ void trace_capture_present(struct capture *capture, struct queue *queue,
     queue_events_present(trace_capture->events, queue, info);
 }
 
-/* The caller has counted the sentinel, and holds `held`. */
-static void send_stop_sentinel(struct trace_capture *trace_capture, struct queue *queue,
+/* The caller has counted the sentinel, and holds `held`. False if the queue is another thread's. */
+static bool send_stop_sentinel(struct trace_capture *trace_capture, struct queue *queue,
                                const struct queue *held)
 {
     struct sqtt_device *sqtt = trace_capture->sqtt;
-    bool sent = false;
-    if (queue == held || queue_try_borrow(queue)) {
-        sent =
-            sentinels_send(sqtt->sentinels, queue, trace_capture->span.stop_sentinel) == VK_SUCCESS;
-        if (queue != held)
-            queue_give_back(queue);
-    }
-    if (!sent)
+    if (queue != held && !queue_try_borrow(queue))
+        return false;
+    VkResult result = sentinels_send(sqtt->sentinels, queue, trace_capture->span.stop_sentinel);
+    if (queue != held)
+        queue_give_back(queue);
+    if (result != VK_SUCCESS)
         sequencer_drop_stop_sentinel(sqtt->sequencer, &trace_capture->span);
+    return true;
+}
+
+/* A queue whose work has all reached the kernel can do without its sentinel. Any other gets it from
+ * the worker thread, once the program's thread has come out of vkQueueWaitIdle or its like. */
+static void stop_queue(struct trace_capture *trace_capture, uint32_t index,
+                       const struct queue *held)
+{
+    struct traced_queue *traced = &trace_capture->queues[index];
+    if (send_stop_sentinel(trace_capture, &trace_capture->sqtt->device->queues[index], held))
+        return;
+    traced->owes_stop_sentinel = traced->may_hold_work;
+    if (!traced->owes_stop_sentinel)
+        sequencer_drop_stop_sentinel(trace_capture->sqtt->sequencer, &trace_capture->span);
+}
+
+bool trace_capture_send_owed_sentinels(struct trace_capture *trace_capture, bool give_up)
+{
+    struct sqtt_device *sqtt = trace_capture->sqtt;
+    bool any_left = false;
+    for (uint32_t i = 0; i < sqtt->device->queue_count; i++) {
+        bool *owes = &trace_capture->queues[i].owes_stop_sentinel;
+        if (*owes && give_up)
+            sequencer_drop_stop_sentinel(sqtt->sequencer, &trace_capture->span);
+        if (*owes && (give_up || send_stop_sentinel(trace_capture, &sqtt->device->queues[i], NULL)))
+            *owes = false;
+        any_left |= *owes;
+    }
+    return any_left;
 }
 
 void trace_capture_stop(struct capture *capture, struct queue *queue)
@@ -169,16 +212,15 @@ void trace_capture_stop(struct capture *capture, struct queue *queue)
 
     unsigned sentinel_count = 0;
     for (uint32_t i = 0; i < device->queue_count; i++)
-        sentinel_count += trace_capture->used_queues[i];
+        sentinel_count += trace_capture->queues[i].is_used;
     sequencer_await_stop_sentinels(sequencer, &trace_capture->span, sentinel_count);
 
     /* The last sentinel can carry the stop only if it is on the graphics ring. */
     for (int graphics = 0; graphics <= 1; graphics++) {
         for (uint32_t i = 0; i < device->queue_count; i++) {
-            struct queue *used = &device->queues[i];
-            if (trace_capture->used_queues[i] &&
-                !!(used->flags & VK_QUEUE_GRAPHICS_BIT) == graphics)
-                send_stop_sentinel(trace_capture, used, queue);
+            bool is_graphics = device->queues[i].flags & VK_QUEUE_GRAPHICS_BIT;
+            if (trace_capture->queues[i].is_used && is_graphics == graphics)
+                stop_queue(trace_capture, i, queue);
         }
     }
 
@@ -191,6 +233,7 @@ void trace_capture_stop(struct capture *capture, struct queue *queue)
 void trace_capture_stop_at_exit(struct capture *capture)
 {
     struct trace_capture *trace_capture = capture->backend_data;
+    trace_capture->ended_at_exit = true;
     sequencer_close(trace_capture->sqtt->sequencer, &trace_capture->span);
     worker_post(&capture->device->worker, &trace_capture->task);
 }

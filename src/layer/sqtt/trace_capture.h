@@ -8,6 +8,15 @@
 /* Captures that come faster than they are written would fill VRAM. Past this many, one waits. */
 #define TRACE_CAPTURE_SLOTS 3
 
+/* What a capture knows of one queue. */
+struct traced_queue {
+    bool is_used;
+    /* Its last submit returned before any job had reached the kernel: RADV may hold the work in a
+     * thread of its own until a semaphore is signalled. */
+    bool may_hold_work;
+    bool owes_stop_sentinel; /* Another thread had the queue when the capture ended. */
+};
+
 /* A capture's `backend_data`. */
 struct trace_capture {
     struct sqtt_device *sqtt;
@@ -19,7 +28,8 @@ struct trace_capture {
     struct worker_task task;
 
     bool has_slot;
-    bool used_queues[]; /* by their index in the device */
+    bool ended_at_exit;           /* without stop sentinels */
+    struct traced_queue queues[]; /* by their index in the device */
 };
 
 /* The capture calls of struct backend. */
@@ -29,6 +39,10 @@ void trace_capture_present(struct capture *capture, struct queue *queue,
                            const VkPresentInfoKHR *info);
 void trace_capture_stop(struct capture *capture, struct queue *queue);
 void trace_capture_stop_at_exit(struct capture *capture);
+
+/* On the worker thread: sends the stop sentinels that are owed, where their queues are now free,
+ * and tells whether any is left. With `give_up`, it takes them all back instead. */
+bool trace_capture_send_owed_sentinels(struct trace_capture *trace_capture, bool give_up);
 
 /* No job that uses its buffers may be running. */
 void trace_capture_destroy(struct trace_capture *trace_capture);

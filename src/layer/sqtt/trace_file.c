@@ -14,6 +14,7 @@
 
 /* How often a wait looks whether the process is exiting, and how long it then goes on. */
 #define POLL_NS (20 * NS_PER_MS)
+#define OWED_SENTINEL_POLL_NS NS_PER_MS
 #define EXIT_TIMEOUT_NS (10 * NS_PER_SECOND)
 
 /* A stop sentinel can stay in the driver for as long as the program likes. One that has run without
@@ -22,8 +23,15 @@ static void close_span(struct trace_capture *trace_capture)
 {
     struct sqtt_device *sqtt = trace_capture->sqtt;
     struct trace_span *span = &trace_capture->span;
+    while (!sqtt->exiting && trace_capture_send_owed_sentinels(trace_capture, false) &&
+           !sequencer_wait_for_stop(sqtt->sequencer, span, OWED_SENTINEL_POLL_NS))
+        continue;
+    if (!sqtt->exiting)
+        trace_capture_send_owed_sentinels(trace_capture, true);
+
     while (!sequencer_wait_for_stop(sqtt->sequencer, span, POLL_NS) && !sqtt->exiting &&
-           sentinels_reap(sqtt->sentinels, span->stop_sentinel))
+           (sentinels_reap(sqtt->sentinels, span->stop_sentinel) ||
+            sentinels_reap(sqtt->sentinels, sequencer_inherited_sentinel(sqtt->sequencer, span))))
         continue;
     sequencer_close(sqtt->sequencer, span);
 }
@@ -92,6 +100,30 @@ static int await_end(struct trace_capture *trace_capture, bool *in_use, struct e
     return 0;
 }
 
+static void note_missing_work(const struct trace_capture *trace_capture)
+{
+    struct capture *capture = trace_capture->capture;
+    const struct trace_span *span = &trace_capture->span;
+    if (span->queues_left_behind)
+        capture_note(
+            capture,
+            "INCOMPLETE: the last work of %u queue%s still waited for a semaphore when the "
+            "next capture began, and is left to that one (capture both as one range)",
+            span->queues_left_behind, plural(span->queues_left_behind));
+    if (span->took_over_work)
+        capture_note(capture, "with work that the previous capture had waited for");
+
+    unsigned held_back =
+        trace_capture->sqtt->exiting ? span->stop_sentinels_awaited + span->inherited_awaited : 0;
+    for (uint32_t i = 0; trace_capture->ended_at_exit && i < capture->device->queue_count; i++)
+        held_back += trace_capture->queues[i].may_hold_work;
+    if (held_back)
+        capture_note(capture,
+                     "work that the driver still held back on %u queue%s at the exit, as for a "
+                     "semaphore, is missing",
+                     held_back, plural(held_back));
+}
+
 static void add_notes(const struct trace_capture *trace_capture)
 {
     struct capture *capture = trace_capture->capture;
@@ -104,6 +136,7 @@ static void add_notes(const struct trace_capture *trace_capture)
     if (span->late_jobs)
         capture_note(capture, "with %u later job%s, which ran while a queue waited for a semaphore",
                      span->late_jobs, plural(span->late_jobs));
+    note_missing_work(trace_capture);
     if (trace_capture->trace.pstate != capture->device->settings->pstate)
         capture_note(capture, "at the %s clocks that another owner had set",
                      pstate_name(trace_capture->trace.pstate));
@@ -112,14 +145,7 @@ static void add_notes(const struct trace_capture *trace_capture)
 static int write_file(struct trace_capture *trace_capture, struct winsys_clocks clocks)
 {
     struct capture *capture = trace_capture->capture;
-    struct rgp_capture file = {
-        .chip = &trace_capture->sqtt->chip,
-        .shader_clock_mhz = clocks.shader_mhz,
-        .memory_clock_mhz = clocks.memory_mhz,
-        .traces = trace_capture->trace.engines,
-        .trace_count = trace_capture->trace.engine_count,
-        .counters = trace_capture->trace.counters,
-    };
+    struct rgp_capture file = gpu_trace_contents(&trace_capture->trace, clocks);
     shader_collector_finish(trace_capture->shaders, capture, &file.code);
     queue_events_finish(trace_capture->events, capture, &file.timeline);
     explain_counters(&trace_capture->trace, &capture->notes);
@@ -162,6 +188,7 @@ void trace_file_write(struct worker_task *job)
     struct winsys_clocks clocks = winsys_device_clocks(sqtt->winsys, &sqtt->chip, trace->pstate);
     if (!result) {
         add_notes(trace_capture);
+        guardian_leave_gpu(trace_capture->span.guardian);
         gpu_trace_release_gpu(trace);
         explain_user_level(&trace->user_level, &capture->notes);
         result = gpu_trace_read(trace, &capture->error);
@@ -174,7 +201,11 @@ void trace_file_write(struct worker_task *job)
     else if (trace->overflowed && capture->outcome != CAPTURE_CUT)
         report_overflow(trace_capture);
 
-    /* A trace that may still write must keep its buffers and its VMID. */
+    /* Until the files have their names, the guardian must be able to write them instead. */
+    capture_close_files(capture);
+
+    /* A trace that may still write must keep its buffers and its VMID. It keeps its guardian too,
+     * which tries again to stop and save it when the program has ended. */
     if (in_use) {
         gpu_trace_release_clocks(trace);
         shader_collector_destroy(trace_capture->shaders);

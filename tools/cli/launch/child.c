@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "launch/group_witness.h"
 #include "util/io.h"
 
 /* All but job control, which stops the wrapper together with the program. */
@@ -21,23 +22,30 @@ static void relayed_signals(sigset_t *signals)
     sigdelset(signals, SIGCONT);
 }
 
-static bool needs_relay(const siginfo_t *signal, pid_t child)
+static bool needs_relay(const siginfo_t *signal, pid_t child, const struct group_witness *witness)
 {
+    if (signal->si_signo == SIGCHLD)
+        return false;
+    if (group_witness_saw(witness, signal->si_signo) && getpgid(child) == getpgrp())
+        return false;
     /* A terminal signals the whole process group, but tells only the session's leader of a hang-up.
      */
     if (signal->si_code == SI_KERNEL)
         return signal->si_signo == SIGALRM || (signal->si_signo == SIGHUP && getsid(0) == getpid());
-    return signal->si_signo != SIGCHLD && signal->si_pid != child;
+    return signal->si_pid != child;
 }
 
 static int relay_until_exit(pid_t child, const sigset_t *signals)
 {
+    struct group_witness witness;
+    group_witness_start(&witness);
     int status;
     while (waitpid(child, &status, WNOHANG) == 0) {
         siginfo_t signal;
-        if (sigwaitinfo(signals, &signal) > 0 && needs_relay(&signal, child))
+        if (sigwaitinfo(signals, &signal) > 0 && needs_relay(&signal, child, &witness))
             kill(child, signal.si_signo);
     }
+    group_witness_stop(&witness);
     return status;
 }
 

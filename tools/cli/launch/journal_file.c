@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,6 +11,10 @@
 #include "control/journal.h"
 #include "launch/environment.h"
 #include "launch/variables.h"
+#include "util/clock.h"
+
+/* A guardian that has not set to work by then stands by for a program that still runs. */
+#define GUARDIAN_WAKING_NS (3 * NS_PER_SECOND)
 
 int journal_file_create(struct journal_file *journal, struct error *error)
 {
@@ -29,6 +34,25 @@ int journal_file_create(struct journal_file *journal, struct error *error)
     variable_set(JOURNAL_VARIABLE, "%s", journal->path);
     environment_share_folder_of(journal->path);
     return 0;
+}
+
+void journal_file_await_guardians(const struct journal_file *journal)
+{
+    sigset_t impatience;
+    sigemptyset(&impatience);
+    sigaddset(&impatience, SIGINT);
+    sigaddset(&impatience, SIGTERM);
+    /* The signal that has ended the program may still be pending here. */
+    while (sigtimedwait(&impatience, NULL, &(struct timespec){0}) > 0)
+        continue;
+
+    const int fd = fileno(journal->file);
+    const uint64_t deadline_ns = monotonic_ns() + GUARDIAN_WAKING_NS;
+    const struct timespec pause = {.tv_nsec = 2 * NS_PER_MS};
+    while (journal_has_rescue(fd) || (journal_has_guardian(fd) && monotonic_ns() < deadline_ns)) {
+        if (sigtimedwait(&impatience, NULL, &pause) > 0)
+            return;
+    }
 }
 
 static void add_text(text_list *list, const char *text)
@@ -74,9 +98,26 @@ static void take_record(struct journal_file *journal, enum journal_event event, 
         if (access(text, F_OK) == 0)
             add_name(&journal->unfinished, text);
         break;
+    case JOURNAL_STDERR:
+        journal->shares_stderr = strcmp(text, journal_stderr_name().text) == 0;
+        break;
     case JOURNAL_FILE:
+    case JOURNAL_CUT_OFF_FILE:
         drop_text(&journal->unfinished, text);
         add_text(&journal->captures, text);
+        journal->cut_off_count += event == JOURNAL_CUT_OFF_FILE;
+        if (!journal->shares_stderr)
+            add_text(&journal->unannounced, text);
+        break;
+    case JOURNAL_STARTED:
+        add_text(&journal->open, text);
+        break;
+    case JOURNAL_SETTLED:
+        drop_text(&journal->open, text);
+        break;
+    case JOURNAL_FAILED:
+        drop_text(&journal->open, text);
+        add_name(&journal->failed, text);
         break;
     }
 }
@@ -105,5 +146,8 @@ void journal_file_remove(struct journal_file *journal)
     free_texts(&journal->loaded);
     free_texts(&journal->skipped);
     free_texts(&journal->captures);
+    free_texts(&journal->unannounced);
     free_texts(&journal->unfinished);
+    free_texts(&journal->failed);
+    free_texts(&journal->open);
 }

@@ -15,11 +15,17 @@ struct journal_file {
     FILE *file;
     text_list loaded, skipped; /* program names, each once */
     text_list captures;
-    text_list unfinished; /* files that got their names, and are not among `captures` */
+    size_t cut_off_count;   /* among them */
+    text_list unannounced;  /* those of them whose message went to another stderr than ours */
+    text_list unfinished;   /* files that got their names, and are not among `captures` */
+    text_list failed, open; /* titles of captures without a file; the second have not ended */
+    bool shares_stderr;     /* the writer of the next record does */
 };
 
 /* Creates the file and names it in the environment. Returns 0 or -errno. */
 int journal_file_create(struct journal_file *journal, struct error *error);
+/* Waits for the guardians of programs that have died. Ctrl-C, which must be blocked, ends that. */
+void journal_file_await_guardians(const struct journal_file *journal);
 /* Adds the records written since the last call to the lists. */
 void journal_file_read(struct journal_file *journal);
 void journal_file_remove(struct journal_file *journal);
