@@ -30,3 +30,14 @@ static inline const char *cpu_call_word(enum cpu_call_kind kind)
     };
     return words[kind];
 }
+
+/* What a call's last number counts, or NULL. */
+static inline const char *cpu_call_detail_word(enum cpu_call_kind kind)
+{
+    static const char *const words[CPU_CALL_KIND_COUNT] = {
+        [CPU_CALL_SUBMIT] = "submit",
+        [CPU_CALL_CREATE_PIPELINE] = "pipelines",
+        [CPU_CALL_ALLOCATE] = "bytes",
+    };
+    return words[kind];
+}

@@ -130,8 +130,9 @@ static int report(const struct arguments *arguments, const struct grouping *grou
     if (status == EXIT_SUCCESS) {
         struct error error;
         enum format format = argument_choice(arguments, "format");
-        int result = page.path ? page_write(&page, &profile, &error)
-                               : print(view, grouping, &profile, format, &error);
+        int result = page.path
+                         ? page_write(&page, &profile, argument_text(arguments, "frame"), &error)
+                         : print(view, grouping, &profile, format, &error);
         status = exit_status(result, &error);
     }
     shader_view_finish(&shaders);

@@ -7,6 +7,7 @@
 #include <locale.h>
 #include <math.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "output/text.h"
@@ -270,39 +271,84 @@ static void write_json_rows(struct document *document, const struct table *table
     for (size_t row = 0; row < table->row_count && !ferror(file); row++) {
         fill_row(table, row, cells);
         fputs_unlocked(row ? ",\n" : "\n", file);
-        fputs_unlocked(table->compact ? "[" : "    {", file);
+        fputs_unlocked("    {", file);
         for (size_t i = 0; i < table->column_count; i++) {
-            if (i > 0)
-                fputs_unlocked(table->compact ? "," : ", ", file);
-            if (!table->compact) {
-                fputc_unlocked('"', file);
-                fputs_unlocked(table->columns[i].key, file);
-                fputs_unlocked("\": ", file);
-            }
+            fputs_unlocked(i > 0 ? ", \"" : "\"", file);
+            fputs_unlocked(table->columns[i].key, file);
+            fputs_unlocked("\": ", file);
             write_cell(document, &cells[i]);
         }
-        fputc_unlocked(table->compact ? ']' : '}', file);
+        fputc_unlocked('}', file);
     }
     fputs(table->row_count ? "\n  ]" : "]", file);
+}
+
+/* One column's values, separated by commas. */
+struct column_text {
+    FILE *stream;
+    char *text;
+    size_t size, first_size;
+};
+
+static bool gather_columns(const struct table *table, struct column_text *columns)
+{
+    struct document part = {.format = FORMAT_JSON};
+    struct cell cells[TABLE_MAX_COLUMNS];
+    for (size_t i = 0; i < table->column_count; i++) {
+        columns[i].stream = open_memstream(&columns[i].text, &columns[i].size);
+        part.out_of_memory |= !columns[i].stream;
+    }
+    for (size_t row = 0; row < table->row_count && !part.out_of_memory; row++) {
+        fill_row(table, row, cells);
+        for (size_t i = 0; i < table->column_count; i++) {
+            part.file = columns[i].stream;
+            write_cell(&part, &cells[i]);
+            fputc_unlocked(',', part.file);
+            if (row == 0)
+                columns[i].first_size = (size_t)ftello(part.file);
+        }
+    }
+    for (size_t i = 0; i < table->column_count; i++)
+        part.out_of_memory |=
+            columns[i].stream && (ferror(columns[i].stream) | fclose(columns[i].stream));
+    return !part.out_of_memory;
+}
+
+static void write_column_values(FILE *file, const struct column_text *column)
+{
+    size_t step = column->first_size;
+    bool is_constant = step > 0 && column->size % step == 0 &&
+                       memcmp(column->text, column->text + step, column->size - step) == 0;
+    size_t size = is_constant ? step : column->size;
+    fputs(is_constant ? ", \"value\": " : ", \"values\": [", file);
+    fwrite(column->text, 1, size > 0 ? size - 1 : 0, file);
+    fputs(is_constant ? "}" : "]}", file);
+}
+
+static void write_json_columns(struct document *document, const struct table *table)
+{
+    struct column_text columns[TABLE_MAX_COLUMNS] = {0};
+    document->out_of_memory |= !gather_columns(table, columns);
+    fprintf(document->file, "{\"count\": %zu, \"columns\": [", table->row_count);
+    for (size_t i = 0; i < table->column_count; i++) {
+        struct cell heading = cell_text(table->columns[i].heading);
+        fprintf(document->file, "%s\n{\"key\": \"%s\", \"heading\": ", i ? "," : "",
+                table->columns[i].key);
+        write_cell(document, &heading);
+        if (!document->out_of_memory)
+            write_column_values(document->file, &columns[i]);
+        free(columns[i].text);
+    }
+    fputs("]}", document->file);
 }
 
 static void write_json_table(struct document *document, const struct table *table)
 {
     begin_part(document, table->key, NULL);
-    if (!table->compact) {
+    if (table->compact)
+        write_json_columns(document, table);
+    else
         write_json_rows(document, table);
-        return;
-    }
-    fputs("{\"columns\": [", document->file);
-    for (size_t i = 0; i < table->column_count; i++) {
-        struct cell heading = cell_text(table->columns[i].heading);
-        fprintf(document->file, "%s[\"%s\", ", i ? ", " : "", table->columns[i].key);
-        write_cell(document, &heading);
-        fputc(']', document->file);
-    }
-    fputs("], \"rows\": ", document->file);
-    write_json_rows(document, table);
-    fputc('}', document->file);
 }
 
 void document_table(struct document *document, const struct table *table)

@@ -66,8 +66,11 @@ struct table {
     /* `cells` start without values. Borrowed text must last until the next call. */
     void (*fill_row)(const void *context, size_t row, struct cell *cells);
     const void *context;
-    bool in_csv;  /* CSV holds one table and nothing else: this one */
-    bool compact; /* in JSON, {"columns": [[key, heading]...], "rows": [[value...]...]} */
+    bool in_csv; /* CSV holds one table and nothing else: this one */
+    /* JSON gives it by columns, which a browser reads fastest, and holds it in memory for that:
+     * {"count": N, "columns": [{"key", "heading", and "values", or one "value" for all rows}...]}
+     */
+    bool compact;
 };
 
 /* Whether a cell of borrowed text, such as a name, holds `text` in any letter case. */

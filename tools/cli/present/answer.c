@@ -208,6 +208,28 @@ static struct cell frame_time(const struct answer *answer, double (*pick)(const 
                            profile_time(answer->profile, pick(&answer->frame_times)));
 }
 
+static void fill_line(const void *context, size_t row, struct cell *cells)
+{
+    const struct answer *answer = context;
+    cells[0] = cell_text(answer->lines[row].heading);
+    cells[1] = answer->lines[row].value;
+}
+
+static void print_for_page(struct document *document, const struct answer *answer)
+{
+    static const struct column columns[] = {{.key = "heading"}, {.key = "text"}};
+    const struct table table = {
+        .key = "answer",
+        .columns = columns,
+        .column_count = ARRAY_LENGTH(columns),
+        .row_count = answer->line_count,
+        .fill_row = fill_line,
+        .context = answer,
+        .compact = true,
+    };
+    document_table(document, &table);
+}
+
 int answer_print(const struct view *view, struct error *error)
 {
     struct answer answer = {.summary = view->summary, .profile = view->summary->profile};
@@ -224,6 +246,8 @@ int answer_print(const struct view *view, struct error *error)
         };
         document_fields(view->document, answer.lines, answer.line_count);
         document_fields(view->document, figures, ARRAY_LENGTH(figures));
+        if (view->for_page)
+            print_for_page(view->document, &answer);
     }
     free(answer.frame_times.items);
     free(answer.gpu_times.items);

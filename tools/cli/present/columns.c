@@ -411,7 +411,7 @@ static bool is_for_people(const struct view *view, const struct column_definitio
            kinds & (ROW(definition->dimension) | ROW(DIMENSION_COMBINED));
 }
 
-/* Text gives each time its own unit. The page has plain numbers, so its headings give the unit. */
+/* People see each time in its own unit. Cycles are plain numbers, so there the heading says so. */
 static void add_column(struct columns *columns, const struct column_definition *definition,
                        unsigned kinds)
 {
@@ -425,7 +425,7 @@ static void add_column(struct columns *columns, const struct column_definition *
         char *key = columns->keys[columns->count][0], *heading = columns->keys[columns->count][1];
         snprintf(key, sizeof(**columns->keys), "%s_%s", column.key, BY_UNIT(profile, ""));
         column.key = key;
-        if (column.heading && (view->for_page || profile->ticks_per_us == 0)) {
+        if (column.heading && profile->ticks_per_us == 0) {
             snprintf(heading, sizeof(**columns->keys), "%s, %s", column.heading,
                      BY_UNIT(profile, ""));
             column.heading = heading;

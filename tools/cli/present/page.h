@@ -5,6 +5,7 @@
 #include "output/destination.h"
 #include "reader/profile.h"
 
-/* Refuses a profile that no browser could hold. Returns 0 or -errno. */
+/* Refuses a profile that no browser could hold. `frame_option` is the text of --frame, or NULL.
+ * Returns 0 or -errno. */
 int page_write(const struct destination *destination, const struct profile *profile,
-               struct error *error);
+               const char *frame_option, struct error *error);

@@ -98,6 +98,7 @@ void totals_print(const struct view *view)
         {"waves_in_flight", "Waves in flight", cell_if(p->trace, cell_waves_in_flight(work, time))},
         {"occupancy_percent", "Occupancy, %",
          p->trace ? cell_occupancy(p, work, time) : cell_none()},
+        {view->for_page ? "frame_option" : NULL, NULL, cell_text(view->frame_option)},
         {"inferred", NULL, cell_flag(summary->total.inferred)},
         {"incomplete", NULL, cell_flag(summary->total.incomplete || profile_lacks_work(p))},
     };

@@ -52,6 +52,7 @@ struct view {
     bool is_overview;   /* text leaves out the tables that say little */
     bool in_file_order; /* else the longest time comes first */
     bool for_page;      /* compact tables, with names by number */
+    const char *frame_option; /* for the page, which says that it holds only those frames */
     void (*print_more)(struct document *document, const struct summary *summary); /* or NULL */
     const struct shader_view *shaders;                                            /* or NULL */
 

@@ -1,110 +1,110 @@
 // SPDX-License-Identifier: MIT
 // The tabs of tables. All rows are sorted and filtered, but only the first few are in the page.
-"use strict";
+import {NAMED} from "./data.js";
+import {TABS} from "./state.js";
+import {byId, element, formatNumber, pipelineColour, shorten, swatch} from "./text.js";
 
-const TABS = {
-  label: "Labels",
-  pipeline: "Pipelines",
-  event: "Events",
-  frame: "Frames",
-  queue: "Queues",
-  type: "Command types",
-  barrier: "Barriers",
-  gap: "Idle gaps",
-};
 const FIRST_ROWS = 20;
 const MORE_ROWS = 200;
+const MAX_CELL_LENGTH = 64;
 
-class Tables {
-  constructor(capture, onPick) {
-    Object.assign(this, {capture, onPick, picked: null});
-    this.filter = document.getElementById("filter");
-    this.filter.oninput = () => this.arrange();
-    document.getElementById("more").onclick = () => this.render(this.limit + MORE_ROWS);
+// The first `count` rows in that order, without sorting them all.
+function firstRows(rows, count, compare) {
+  let best = [];
+  let bar = null;
+  for (const row of rows) {
+    if (bar !== null && compare(row, bar) > 0) continue;
+    if (best.push(row) < 2 * count) continue;
+    best = best.sort(compare).slice(0, count);
+    bar = best.at(-1);
+  }
+  return best.sort(compare).slice(0, count);
+}
 
-    this.tabs = new Map();
-    for (const [kind, title] of Object.entries(TABS)) {
-      const count = capture.data[`${kind}s`].rows.length;
-      const minor = ["frame", "queue", "type"].includes(kind);
-      if (kind !== "event" && count <= Number(minor)) continue;
+export class Tables {
+  // `onRowPicked` is called after the user has picked a row here.
+  constructor(state, onRowPicked) {
+    Object.assign(this, {state, capture: state.capture, onRowPicked, tabs: new Map()});
+    byId("filter").oninput = ({target}) => state.setFilter(target.value);
+    byId("more").onclick = () => this.showRows(this.limit + MORE_ROWS);
+
+    for (const [kind, {title, key}] of Object.entries(TABS)) {
+      const {count} = this.capture.table(key);
+      if (kind !== "event" && count <= Number(["frame", "queue", "type"].includes(kind))) continue;
       const tab = element("button", title);
       tab.append(element("small", formatNumber(count)));
       tab.setAttribute("role", "tab");
-      tab.onclick = () => this.open(kind);
+      tab.onclick = () => state.openTab(kind);
       this.tabs.set(kind, tab);
     }
-    document.getElementById("tabs").append(...this.tabs.values());
-    const varied = ["label", "pipeline"].find((kind) => capture.data[`${kind}s`].rows.length > 1);
-    this.open(varied ?? "event");
+    byId("tabs").append(...this.tabs.values());
+    state.listeners.push((change) => this.update(change));
+    this.update("tab");
   }
 
-  // The row `picked`, if any, is put first.
-  open(kind, picked = null) {
-    const {capture} = this;
-    Object.assign(this, {kind, picked, table: capture.data[`${kind}s`]});
-    for (const [other, tab] of this.tabs) tab.setAttribute("aria-selected", other === kind);
+  update(change) {
+    const {state} = this;
+    const keepsRows = change === "pick" || (change === "frame" && state.kind === "frame");
+    if (keepsRows) return this.markPicked();
+    if (change !== "filter") this.showHeader();
+    this.showRows(FIRST_ROWS);
+  }
 
-    const {columns, rows} = this.table;
-    this.columns = columns.map(([key, heading], at) => ({key, heading, at}))
-      .filter(({key, heading, at}) => heading !== null &&
-        rows.some((row) => row[at] !== null && (row[at] !== 0 || !NAMED.includes(key))))
-      .sort((a, b) => (b.key === kind) - (a.key === kind));
-    for (const column of this.columns) {
-      column.isText = (NAMED.includes(column.key) && column.key !== "frame") ||
-        rows.some((row) => typeof row[column.at] === "string");
+  showHeader() {
+    const {kind, table, filter} = this.state;
+    byId("filter").value = filter;
+    for (const [other, tab] of this.tabs) {
+      tab.setAttribute("aria-selected", other === kind);
+      tab.lastChild.hidden = this.state.frame !== null;
     }
-    this.sort = {at: capture.column(this.table, "time"), descending: true};
-    this.arrange();
+    this.columns = table.columns.flatMap((column) => {
+      const {key, heading, at} = column;
+      const isName = NAMED.includes(key);
+      let row = heading === null ? table.count : 0;
+      while (row < table.count && (at(row) === null || (isName && !at(row)))) row++;
+      const isText = isName ? key !== "frame" : typeof at(row) === "string";
+      return row < table.count ? [{...column, isText}] : [];
+    }).sort((a, b) => (b.key === kind) - (a.key === kind));
+
+    const head = element("tr");
+    head.append(...this.columns.map((column) => this.headerCell(column)));
+    byId("table").tHead.replaceChildren(head);
+    this.sortBy(this.columns.find(({key}) => /^(frame_)?time_/.test(key)) ?? this.columns[0], true);
   }
 
-  // What a column is sorted by: for names, their place in the alphabet.
-  sortKey(at) {
-    const [key] = this.table.columns[at];
-    if (!NAMED.includes(key)) return (row) => row[at] ?? -Infinity;
-    const paths = this.capture.data[`${key}_names`].rows.map(
-      (_, number) => [this.capture.path(key, number, 4), number]);
-    const {compare} = new Intl.Collator("en", {numeric: true});
-    const ranks = [];
-    paths.sort((a, b) => compare(a[0], b[0])).forEach(([, number], rank) => (ranks[number] = rank));
-    return (row) => ranks[row[at]];
-  }
-
-  arrange() {
-    const {rows} = this.table;
-    const wanted = this.filter.value.trim().toLowerCase();
-    const matches = this.columns.filter(({key}) => wanted && NAMED.includes(key)).map(({key, at}) =>
-      [at, this.capture.namesWithin(key, (text) => text.toLowerCase().includes(wanted))]);
-    const keys = rows.map(this.sortKey(this.sort.at));
-    const sign = this.sort.descending ? -1 : 1;
-    this.order = [...rows.keys()]
-      .filter((row) => row !== this.picked &&
-        (!wanted || matches.some(([at, within]) => within[rows[row][at]])))
-      .sort((a, b) => (keys[a] === keys[b] ? a - b : keys[a] < keys[b] ? -sign : sign));
-    if (this.picked !== null) this.order.unshift(this.picked);
-    this.render(FIRST_ROWS);
-  }
-
-  headerCell({key, heading, at, isText}) {
-    const cell = element("th", "", isText ? "text" : "");
-    const button = cell.appendChild(element("button", this.capture.heading([key, heading])));
-    const sorted = at === this.sort.at;
-    if (sorted) cell.setAttribute("aria-sort", this.sort.descending ? "descending" : "ascending");
-    button.onclick = () => {
-      const countsUp = isText || /^(event$|frame$|start_)/.test(key);
-      this.sort = {at, descending: sorted ? !this.sort.descending : !countsUp};
-      this.arrange();
+  headerCell(column) {
+    column.cell = element("th", "", column.isText ? "text" : "");
+    column.cell.appendChild(element("button", column.heading)).onclick = () => {
+      const countsUp = column.isText || /^(event$|frame$|start_)/.test(column.key);
+      this.sortBy(column, column === this.sort.column ? !this.sort.descending : !countsUp);
+      this.showRows(FIRST_ROWS);
     };
-    return cell;
+    return column.cell;
+  }
+
+  sortBy(column, descending) {
+    this.sort?.column?.cell.removeAttribute("aria-sort");
+    this.sort = {column, descending};
+    column?.cell.setAttribute("aria-sort", descending ? "descending" : "ascending");
+  }
+
+  // What the sorted column is compared by: for names, their place in the alphabet.
+  sortKey() {
+    const {key, at} = this.sort.column ?? {at: () => 0};
+    if (!NAMED.includes(key)) return (row) => at(row) ?? -Infinity;
+    const {compare} = new Intl.Collator("en", {numeric: true});
+    const paths = Array.from({length: this.capture.names[key].count},
+      (_, name) => [this.capture.path(key, name), name]);
+    const ranks = new Uint32Array(paths.length);
+    paths.sort((a, b) => compare(a[0], b[0])).forEach(([, name], rank) => (ranks[name] = rank));
+    return (row) => ranks[at(row)];
   }
 
   bodyCell({key, isText}, value) {
-    const cell = element("td", this.capture.formatValue(key, value, 4), isText ? "text" : "");
-    if (isText) cell.title = this.capture.formatValue(key, value, 32);
-    if (key === "pipeline" && value) {
-      const swatch = element("span", "", "swatch");
-      swatch.style.background = pipelineColour(value);
-      cell.prepend(swatch);
-    }
+    const text = this.capture.formatValue(key, value);
+    const cell = element("td", key === "cause" ? text : shorten(text, MAX_CELL_LENGTH), isText ? "text" : "");
+    if (cell.textContent !== text) cell.title = text;
+    if (key === "pipeline" && value) cell.prepend(swatch(pipelineColour(value)));
     if (key === "share_percent") {
       cell.className = "share";
       cell.style.setProperty("--share", `${value ?? 0}%`);
@@ -112,32 +112,45 @@ class Tables {
     return cell;
   }
 
-  render(limit) {
-    this.limit = limit;
-    const head = element("tr");
-    head.append(...this.columns.map((column) => this.headerCell(column)));
-    const lines = this.order.slice(0, limit).map((row) => {
-      const line = element("tr");
-      const values = this.table.rows[row];
-      line.append(...this.columns.map((column) => this.bodyCell(column, values[column.at])));
-      line.setAttribute("aria-selected", row === this.picked);
-      line.tabIndex = 0;
-      line.onclick = () => {
-        this.picked = row === this.picked ? null : row;
-        lines.forEach((other) =>
-          other.setAttribute("aria-selected", other === line && this.picked !== null));
-        this.onPick(this.kind, this.picked);
-      };
-      line.onkeydown = (event) => event.key === "Enter" && line.click();
-      return line;
-    });
+  line(row) {
+    const line = element("tr");
+    line.append(...this.columns.map((column) => this.bodyCell(column, column.at(row))));
+    line.tabIndex = 0;
+    line.onclick = () => {
+      this.state.pickRow(row);
+      this.onRowPicked();
+    };
+    line.onkeydown = (event) => event.key === "Enter" && line.click();
+    return line;
+  }
 
-    const table = document.getElementById("table");
-    table.tHead.replaceChildren(head);
-    table.tBodies[0].replaceChildren(...lines);
-    document.getElementById("more").hidden = lines.length === this.order.length;
-    document.getElementById("row-count").textContent = lines.length === 0 ? "No rows"
-      : `${formatNumber(lines.length)} of ${formatNumber(this.order.length)} · ` +
-        "click a row to find it in the timeline";
+  // The picked row comes first.
+  showRows(limit) {
+    const {rows, picked, frame, filter, kind} = this.state;
+    const key = this.sortKey();
+    const sign = this.sort.descending ? -1 : 1;
+    const compare = (a, b) => (b === picked) - (a === picked) ||
+      (key(a) === key(b) ? a - b : key(a) < key(b) ? -sign : sign);
+    this.limit = limit;
+    this.lines = new Map(firstRows(rows, limit, compare).map((row) => [row, this.line(row)]));
+    byId("table").tBodies[0].replaceChildren(...this.lines.values());
+    this.markPicked();
+
+    byId("more").hidden = this.lines.size === rows.length;
+    byId("row-count").textContent = [
+      rows.length ? `${formatNumber(this.lines.size)} of ${formatNumber(rows.length)} rows` : "No rows",
+      frame !== null && kind !== "frame" && `of frame ${this.capture.name("frame", frame)}`,
+      filter.trim() && "that match the filter",
+    ].filter(Boolean).join(" ");
+  }
+
+  markPicked() {
+    const {kind, table, picked, frame} = this.state;
+    const isPicked = kind === "frame" ? (row) => table.column("frame")(row) === frame : (row) => row === picked;
+    for (const [row, line] of this.lines) line.setAttribute("aria-selected", isPicked(row));
+  }
+
+  scrollToPicked() {
+    this.lines.get(this.state.picked)?.scrollIntoView({block: "nearest"});
   }
 }
