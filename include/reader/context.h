@@ -13,6 +13,7 @@
 struct context {
     bool is_present;
     char *program, *device;
+    uint32_t pid;  /* 0 if unknown */
     char *outcome; /* NULL if the capture never ended, as when its program was killed */
     struct context_cpu cpu;
     struct context_passes passes;

@@ -62,7 +62,7 @@ class Case(harness.Case):
         self, capture: Path, records: Iterable[Record], outcome: str | None = "complete"
     ) -> None:
         first = {"type": "capture", "format": "sqtt-capture context", "version": 1}
-        lines = [first | {"program": "game", "device": "A GPU"}, *records]
+        lines = [first | {"program": "game", "device": "A GPU", "pid": 100}, *records]
         lines += [{"type": "end", "outcome": outcome}] if outcome else []
         capture.with_suffix(".jsonl").write_text("".join(json.dumps(x) + "\n" for x in lines))
 

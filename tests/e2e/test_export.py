@@ -60,11 +60,34 @@ class Export(reading.Case):
 
     def test_perfetto_has_events_under_their_labels(self) -> None:
         slices = [e for e in self.perfetto(self.timing_file("a.csv", ROWS)) if e["ph"] == "X"]
+        self.assertEqual(pick([slices.pop(0)], "name ts dur"), [("frame 0", 0, 4.5)])
         self.assertEqual(
             pick(slices, "name ts dur depth"),
             [("a", 0, 4.5, 0), ("b", 0, 1, 1), ("draw", 0, 1, 2), ("draw", 1, 3.5, 1)],
         )
         self.assertEqual(slices[2]["args"], {"event": 0, "frame": 0, "pipeline": "p", "label": "b"})
+
+    def test_perfetto_has_frames_passes_threads_and_arrows_on_the_systems_clock(self) -> None:
+        path = self.timing_file("a.csv", [Work(5, 6, renderpass=1), Work(7, 9, renderpass=1)])
+        path.write_text(path.read_text().replace("graphics,,", "graphics,4,"))
+        calls = [["submit", 1000, 2000, 4], ["present", 4000, 500]]
+        self.context_file(path, [
+            {"type": "calibration", "cpu_ns": 10**9, "gpu_ns": 0, "boottime_ns": 3 * 10**9},
+            {"type": "frame", "frame": 0, "start_ns": 10**9, "end_ns": 10**9 + 10_000, "tid": 101},
+            {"type": "thread", "tid": 101, "name": "render"},
+            {"type": "calls", "tid": 101, "start_ns": 10**9, "calls": calls},
+        ])
+        entries = self.perfetto(path)
+        for entry in entries:
+            entry["ts"] = entry.get("ts", 0) - 3 * 10**6
+        slices = {(e["name"], e["ts"], e["dur"]): e for e in entries if e["ph"] == "X"}
+        self.assertLess({("frame 0", 0, 10), ("pass 1", 5, 4), ("present", 4, 0.5)}, set(slices))
+        submit, draw = slices["submit", 1, 2], slices["draw", 5, 1]
+        self.assertEqual(pick([submit], "pid tid"), [(100, 101)])
+        self.assertEqual(
+            pick((e for e in entries if e["ph"] in "sf"), "ph tid ts"),
+            [("s", 101, 1), ("f", draw["tid"], 5.5)],
+        )
 
     def test_overlapping_work_keeps_its_times_in_perfetto(self) -> None:
         generator = random.Random(1)

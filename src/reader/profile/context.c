@@ -19,6 +19,7 @@ static int copy_text(char **copy, struct json_object *record, const char *key)
 
 static int read_capture(struct context *context, struct json_object *record)
 {
+    context->pid = (uint32_t)field_int(record, "pid");
     int result = copy_text(&context->program, record, "program");
     return result < 0 ? result : copy_text(&context->device, record, "device");
 }

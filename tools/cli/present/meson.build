@@ -13,6 +13,7 @@ present_sources = [
     'perfetto.c',
   'pipeline_text.c',
     'totals.c',
+    'trace_events.c',
     'view.c',
   ),
 ]

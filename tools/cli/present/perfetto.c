@@ -1,123 +1,72 @@
 /* SPDX-License-Identifier: MIT */
-/* Each queue is a process. The slices of a track must nest, so one that overlaps its neighbour
- * moves to another track of the queue, with all that is inside it. */
+/* The capture and each of its queues are processes of their own. The CPU's calls stand under the
+ * program's real process and threads, on the clock of a system trace, so that the two line up. */
 #include "present/perfetto.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "output/text.h"
 #include "present/cells.h"
+#include "present/frame_spans.h"
+#include "present/trace_events.h"
 #include "reader/order.h"
 
-#define MAX_TRACKS 256
-#define COUNTER_PROCESS 1
-#define FIRST_QUEUE_PROCESS 2
+/* Above Linux's PID_MAX_LIMIT, so that none is a real process. */
+#define CAPTURE_PROCESS 5000000u
+#define FIRST_QUEUE_PROCESS (CAPTURE_PROCESS + 1)
 
-struct queue {
-    ARRAY_OF(int64_t) track_ends;
+struct queue_tracks {
+    struct track_group passes, work;
 };
 
 struct placed_region {
-    uint32_t track;
+    struct track track;
     int64_t filled_until; /* by the slices inside it */
 };
 
 struct perfetto_export {
-    FILE *file;
+    struct trace_events out;
     const struct profile *profile;
-    struct queue *queues;
+    struct queue_tracks *queues;
     struct placed_region *regions;
-    bool failed;
+    /* By submit number: the calls that still need an arrow to their work. */
+    struct order submits;
 };
 
-/* Whole nanoseconds, as Perfetto keeps them, so that rounding cannot break the nesting. Without a
- * clock a cycle stands for one. */
-static int64_t nanoseconds(const struct profile *profile, int64_t ticks)
-{
-    if (profile->ticks_per_us == 0 || profile->ticks_per_us == 1000)
-        return ticks;
-    double ns = profile_time(profile, (double)ticks) * 1000;
-    return ns < (double)PROFILE_MAX_TICKS ? (int64_t)(ns + 0.5) : PROFILE_MAX_TICKS;
-}
+#define ARROW_DRAWN UINT32_MAX
 
-static void write_time(struct perfetto_export *writer, const char *key, int64_t ns)
+static struct queue_tracks *tracks_of(struct perfetto_export *writer, uint32_t queue)
 {
-    fprintf(writer->file, ",\"%s\":%" PRId64 ".%03" PRId64, key, ns / 1000, ns % 1000);
-}
-
-static void write_text(struct perfetto_export *writer, const char *prefix, const char *text)
-{
-    if (!text)
-        return;
-    fputs_unlocked(prefix, writer->file);
-    writer->failed |= !text_write_json(writer->file, text);
-}
-
-static void write_name(struct perfetto_export *writer, const char *of, uint32_t process,
-                       uint32_t thread, const char *name)
-{
-    fprintf(writer->file,
-            ",\n{\"ph\":\"M\",\"name\":\"%s_name\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32, of,
-            process, thread);
-    write_text(writer, ",\"args\":{\"name\":", name);
-    fputs("}}", writer->file);
-}
-
-/* Thread numbers are unique across processes, and none equals its process's. */
-static uint32_t thread_of(uint32_t queue, uint32_t track)
-{
-    return (FIRST_QUEUE_PROCESS + queue) * 1000 + track;
-}
-
-static uint32_t take_track(struct perfetto_export *writer, uint32_t queue_name, int64_t start,
-                           int64_t end)
-{
-    struct queue *queue = &writer->queues[queue_name];
-    uint32_t track = 0;
-    while (track < queue->track_ends.count && track + 1 < MAX_TRACKS &&
-           queue->track_ends.items[track] > start)
-        track++;
-    if (track == queue->track_ends.count) {
-        if (!ARRAY_RESERVE(&queue->track_ends, track + 1)) {
-            writer->failed = true;
-            return 0;
-        }
-        queue->track_ends.count++;
-        const char *name = names_text(&writer->profile->names[DIMENSION_QUEUE], queue_name);
-        uint32_t process = FIRST_QUEUE_PROCESS + queue_name;
-        if (track == 0)
-            write_name(writer, "process", process, 0, name ? name : "GPU");
-        write_name(writer, "thread", process, thread_of(queue_name, track),
-                   track == 0 ? "work" : "overlapping work");
+    struct queue_tracks *tracks = &writer->queues[queue];
+    if (!tracks->work.process) {
+        const char *name = names_text(&writer->profile->names[DIMENSION_QUEUE], queue);
+        uint32_t process = FIRST_QUEUE_PROCESS + queue;
+        trace_events_name(&writer->out, "process", (struct track){.process = process},
+                          name ? name : "GPU");
+        tracks->passes = (struct track_group){.process = process, .name = "passes"};
+        tracks->work = (struct track_group){.process = process, .name = "work"};
     }
-    queue->track_ends.items[track] = end;
-    return track;
+    return tracks;
 }
 
 /* Leaves the slice's `args` open, and returns its track. */
-static uint32_t begin_slice(struct perfetto_export *writer, const char *category, const char *name,
-                            struct profile_region slice)
+static struct track begin_slice(struct perfetto_export *writer, const char *category,
+                                const char *name, struct profile_region slice)
 {
     const struct profile_region *parent =
         slice.parent == PROFILE_NONE ? NULL : &writer->profile->regions.items[slice.parent];
-    uint32_t track;
+    struct track track;
     if (parent && parent->queue == slice.queue && slice.start >= parent->start &&
         slice.end <= parent->end && slice.start >= writer->regions[slice.parent].filled_until) {
         track = writer->regions[slice.parent].track;
         writer->regions[slice.parent].filled_until = slice.end;
     } else {
-        track = take_track(writer, slice.queue, slice.start, slice.end);
+        track = trace_events_take_track(&writer->out, &tracks_of(writer, slice.queue)->work,
+                                        slice.start, slice.end);
     }
-
-    fprintf(writer->file, ",\n{\"ph\":\"X\",\"cat\":\"%s\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32,
-            category, FIRST_QUEUE_PROCESS + slice.queue, thread_of(slice.queue, track));
-    int64_t start = nanoseconds(writer->profile, slice.start);
-    write_time(writer, "ts", start);
-    write_time(writer, "dur", nanoseconds(writer->profile, slice.end) - start);
-    write_text(writer, ",\"name\":", name ? name : category);
-    fputs_unlocked(",\"args\":{", writer->file);
+    trace_events_begin_slice(&writer->out, track, category, name ? name : category, slice.start,
+                             slice.end);
     return track;
 }
 
@@ -126,7 +75,27 @@ static void write_region(struct perfetto_export *writer, uint32_t index)
     const struct profile_region *region = &writer->profile->regions.items[index];
     const char *name = names_text(&writer->profile->names[DIMENSION_LABEL], region->label);
     writer->regions[index].track = begin_slice(writer, "label", name, *region);
-    fputs_unlocked("}}", writer->file);
+    fputs_unlocked("}}", writer->out.file);
+}
+
+static struct track track_of_call(const struct profile *profile, const struct cpu_call *call)
+{
+    return (struct track){.process = profile->context.pid ? profile->context.pid : CAPTURE_PROCESS,
+                          .thread = profile->cpu.threads.items[call->thread].tid};
+}
+
+/* From a submit call to the first of its events. */
+static void write_arrow(struct perfetto_export *writer, const struct profile_event *event,
+                        struct track track)
+{
+    struct order_entry *submit =
+        (struct order_entry *)order_find(&writer->submits, 0, event->submit);
+    if (!submit || submit->index == ARROW_DRAWN)
+        return;
+    const struct cpu_call *call = &writer->profile->cpu.calls.items[submit->index];
+    trace_events_arrow(&writer->out, track_of_call(writer->profile, call), call->start, track,
+                       event->start + (event->end - event->start) / 2);
+    submit->index = ARROW_DRAWN;
 }
 
 static void write_event(struct perfetto_export *writer, uint32_t index)
@@ -137,26 +106,30 @@ static void write_event(struct perfetto_export *writer, uint32_t index)
     for (size_t i = 0; i < DIMENSION_COUNT; i++)
         text[i] = names_text(&profile->names[i], event->name[i]);
 
-    begin_slice(writer, "event", text[DIMENSION_TYPE],
-                (struct profile_region){event->start, event->end, NAME_NONE,
-                                        event->name[DIMENSION_QUEUE], event->region});
-    fprintf(writer->file, "\"event\":%" PRIu32, event->number);
+    struct track track =
+        begin_slice(writer, "event", text[DIMENSION_TYPE],
+                    (struct profile_region){event->start, event->end, NAME_NONE,
+                                            event->name[DIMENSION_QUEUE], event->region});
+    fprintf(writer->out.file, "\"event\":%" PRIu32, event->number);
     if (text[DIMENSION_FRAME])
-        fprintf(writer->file, ",\"frame\":%s", text[DIMENSION_FRAME]);
-    write_text(writer, ",\"pipeline\":", text[DIMENSION_PIPELINE]);
-    write_text(writer, ",\"label\":", text[DIMENSION_LABEL]);
+        fprintf(writer->out.file, ",\"frame\":%s", text[DIMENSION_FRAME]);
+    trace_events_text(&writer->out, ",\"pipeline\":", text[DIMENSION_PIPELINE]);
+    trace_events_text(&writer->out, ",\"pass\":", text[DIMENSION_PASS]);
+    trace_events_text(&writer->out, ",\"label\":", text[DIMENSION_LABEL]);
     if (event->commands > 1) {
-        fprintf(writer->file, ",\"commands\":%" PRIu32, event->commands);
-        write_time(writer, "time_us", event->time);
+        fprintf(writer->out.file, ",\"commands\":%" PRIu32, event->commands);
+        trace_events_duration(&writer->out, "time_us", event->time);
     }
     const struct analysis_work *work = profile_event_work(profile, index);
     if (work) {
         struct cell mix = cell_instruction_mix(work);
-        fprintf(writer->file, ",\"waves\":%" PRIu64, work->waves);
-        write_text(writer, ",\"instruction_mix\":", mix.type == CELL_NONE ? NULL : mix.short_text);
+        fprintf(writer->out.file, ",\"waves\":%" PRIu64, work->waves);
+        trace_events_text(&writer->out,
+                          ",\"instruction_mix\":", mix.type == CELL_NONE ? NULL : mix.short_text);
     }
-    fprintf(writer->file, "%s%s}}", event->inferred ? ",\"inferred\":true" : "",
+    fprintf(writer->out.file, "%s%s}}", event->inferred ? ",\"inferred\":true" : "",
             event->incomplete ? ",\"incomplete\":true" : "");
+    write_arrow(writer, event, track);
 }
 
 /* A barrier waits while earlier work drains, so it seldom nests in a label. */
@@ -166,7 +139,7 @@ static void write_barrier(struct perfetto_export *writer, uint32_t index)
     begin_slice(writer, "barrier", NULL,
                 (struct profile_region){barrier->start, barrier->end, NAME_NONE, barrier->queue,
                                         PROFILE_NONE});
-    fprintf(writer->file, "\"internal\":%s,\"layout_transitions\":%" PRIu32 "}}",
+    fprintf(writer->out.file, "\"internal\":%s,\"layout_transitions\":%" PRIu32 "}}",
             barrier->internal ? "true" : "false", barrier->layout_transitions);
 }
 
@@ -188,7 +161,7 @@ static bool write_slices(struct perfetto_export *writer)
         done = order_add(&order, 0, profile->barriers.items[i].start, first_barrier + i);
     order_sort(&order);
 
-    for (size_t i = 0; done && i < order.count && !ferror(writer->file); i++) {
+    for (size_t i = 0; done && i < order.count && !ferror(writer->out.file); i++) {
         uint32_t index = order.items[i].index;
         if (index < first_event)
             write_region(writer, index);
@@ -201,22 +174,87 @@ static bool write_slices(struct perfetto_export *writer)
     return done;
 }
 
+static void write_passes(struct perfetto_export *writer)
+{
+    const struct profile *profile = writer->profile;
+    for (size_t i = 0; i < profile->pass_runs.count; i++) {
+        const struct profile_pass_run *run = &profile->pass_runs.items[i];
+        struct track track = trace_events_take_track(
+            &writer->out, &tracks_of(writer, run->queue)->passes, run->start, run->end);
+        trace_events_begin_slice(&writer->out, track, "pass",
+                                 names_text(&profile->names[DIMENSION_PASS], run->pass), run->start,
+                                 run->end);
+        fputs_unlocked("}}", writer->out.file);
+    }
+}
+
+static bool write_frames(struct perfetto_export *writer)
+{
+    const struct profile *profile = writer->profile;
+    struct track_group tracks = {.process = CAPTURE_PROCESS, .name = "frames"};
+    struct frame_span *spans = frame_spans_create(profile);
+    struct order frames = {0};
+    bool done = spans;
+    for (uint32_t name = 1; done && name < names_end(&profile->names[DIMENSION_FRAME]); name++)
+        done = !spans[name].is_known || order_add(&frames, 0, spans[name].start, name);
+    order_sort(&frames);
+    for (size_t i = 0; done && i < frames.count; i++) {
+        uint32_t name = frames.items[i].index;
+        const struct frame_span *span = &spans[name];
+        const struct cpu_frame *frame = profile_cpu_frame(profile, name);
+        struct cell title = cell_printf("frame %" PRIu64, profile_frame_number(profile, name));
+        struct track track = trace_events_take_track(&writer->out, &tracks, span->start, span->end);
+        trace_events_begin_slice(&writer->out, track, "frame", title.short_text, span->start,
+                                 span->end);
+        trace_events_text(&writer->out,
+                          "\"bound\":", frame ? frame_bound_word(frame->bound) : NULL);
+        fputs_unlocked("}}", writer->out.file);
+    }
+    track_group_finish(&tracks);
+    free(frames.items);
+    free(spans);
+    return done;
+}
+
+static bool write_calls(struct perfetto_export *writer)
+{
+    const struct profile *profile = writer->profile;
+    bool done = true;
+    for (size_t i = 0; done && i < profile->cpu.calls.count; i++) {
+        const struct cpu_call *call = &profile->cpu.calls.items[i];
+        struct track track = track_of_call(profile, call);
+        if (i == 0 && profile->context.pid)
+            trace_events_name(&writer->out, "process", track, profile->context.program);
+        if (i == 0 || call->thread != call[-1].thread)
+            trace_events_name(&writer->out, "thread", track,
+                              profile->cpu.threads.items[call->thread].name);
+        trace_events_begin_slice(&writer->out, track, "call", cpu_call_word(call->kind),
+                                 call->start, call->end);
+        if (cpu_call_detail_word(call->kind))
+            fprintf(writer->out.file, "\"%s\":%" PRIu64, cpu_call_detail_word(call->kind),
+                    call->detail);
+        fputs_unlocked("}}", writer->out.file);
+        if (call->kind == CPU_CALL_SUBMIT && call->detail < PROFILE_NONE)
+            done = order_add(&writer->submits, 0, (int64_t)call->detail, i);
+    }
+    order_sort(&writer->submits);
+    return done;
+}
+
 static void write_occupancy(struct perfetto_export *writer, const struct analysis *trace)
 {
     for (size_t i = 0; i < trace->engines.count; i++) {
         const struct analysis_engine *engine = &trace->engines.items[i];
+        struct cell name = cell_printf("engine %" PRIu32, engine->index);
         float before = -1;
         for (uint32_t bin = 0; bin <= trace->bin_count; bin++) {
             float waves = bin < trace->bin_count ? engine->occupancy[bin] : 0;
             if (waves == before)
                 continue;
             before = waves;
-            fprintf(writer->file, ",\n{\"ph\":\"C\",\"pid\":%d,\"name\":\"engine %" PRIu32 "\"",
-                    COUNTER_PROCESS, engine->index);
             uint64_t cycles = MIN(bin * trace->bin_cycles, (uint64_t)PROFILE_MAX_TICKS);
-            write_time(writer, "ts",
-                       nanoseconds(writer->profile, writer->profile->gpu_start + (int64_t)cycles));
-            fprintf(writer->file, ",\"args\":{\"waves\":%.2f}}", (double)waves);
+            trace_events_counter(&writer->out, CAPTURE_PROCESS, name.short_text, "waves",
+                                 writer->profile->gpu_start + (int64_t)cycles, waves);
         }
     }
 }
@@ -225,24 +263,29 @@ int perfetto_write(FILE *file, const struct profile *profile, struct error *erro
 {
     uint32_t queue_count = names_end(&profile->names[DIMENSION_QUEUE]);
     struct perfetto_export writer = {
-        .file = file,
+        .out = trace_events_begin(file, profile),
         .profile = profile,
         .queues = calloc(queue_count, sizeof(*writer.queues)),
         .regions = calloc(profile->regions.count + 1, sizeof(*writer.regions)),
     };
-    fprintf(file,
-            "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
-            "{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,\"args\":{\"name\":\"%s%s\"}}",
-            COUNTER_PROCESS, profile->source,
-            profile->ticks_per_us == 0 ? " (1 ns stands for 1 cycle)" : "");
-    bool done = writer.queues && writer.regions && write_slices(&writer);
+    char title[128];
+    snprintf(title, sizeof(title), "%s%s", profile->source,
+             profile->ticks_per_us == 0 ? " (1 ns stands for 1 cycle)" : "");
+    trace_events_name(&writer.out, "process", (struct track){.process = CAPTURE_PROCESS}, title);
+    bool done = writer.queues && writer.regions && write_frames(&writer) &&
+                (!profile->cpu.is_calibrated || write_calls(&writer)) && write_slices(&writer);
+    if (done)
+        write_passes(&writer);
     if (profile->trace)
         write_occupancy(&writer, profile->trace);
-    fputs("\n]}\n", file);
+    done &= trace_events_end(&writer.out);
 
-    for (uint32_t i = 0; writer.queues && i < queue_count; i++)
-        free(writer.queues[i].track_ends.items);
+    for (uint32_t i = 0; writer.queues && i < queue_count; i++) {
+        track_group_finish(&writer.queues[i].passes);
+        track_group_finish(&writer.queues[i].work);
+    }
     free(writer.queues);
     free(writer.regions);
-    return done && !writer.failed ? 0 : profile_out_of_memory(error);
+    free(writer.submits.items);
+    return done ? 0 : profile_out_of_memory(error);
 }
