@@ -37,13 +37,13 @@ struct api_call {
     bool is_compute;   /* Of a launch or a bind. */
     enum marker_call api;
     enum marker_event event;
-    uint32_t packets; /* How many of its draw or dispatch packets, the last ones, are certain. */
+    uint32_t packets; /* It is sure to end in this many draw or dispatch packets. */
     bool may_clear;   /* Among the driver's work for it may be draws that clear. */
     bool may_blit;    /* Or draws that copy, blit or resolve. */
-    /* Since the previous anchor there were only draws and labels, so counts tell the draws apart.
-     */
-    bool ends_run;
-    uint32_t repeats; /* Of a draw in such a run: how many more calls just like it follow. */
+    /* It is the last of a series: the draws and labels that follow an anchored draw. The driver
+     * adds no work of its own there, so counting packets tells the draws apart. */
+    bool ends_series;
+    uint32_t repeats; /* For a draw in a series: how many identical calls follow it. */
     union {
         struct {
             void *pipeline;   /* Passed on to the copier's client. */
@@ -63,12 +63,13 @@ struct call_list {
     uint32_t number;
     const struct api_call *calls;
     uint32_t call_count, anchor_count;
-    /* Primary command buffers meet only at a chain or between IBs. One that has no anchor at its
-     * start or its end reaches to the nearest such IB boundary; its last call is then not anchored.
-     */
+    /* An IB boundary is a chain packet or the end of a submitted IB. One primary command buffer can
+     * end and the next begin only there. So if a primary has no anchor at its start or at its end,
+     * the nearest boundary is taken for that start or end. */
     bool starts_at_ib_boundary, ends_at_ib_boundary;
-    /* Whatever follows it in this job begins with an anchor. So a chain that leads to none only
-     * gives it more room. */
+    /* The next command buffer in this job, if there is one, begins with an anchor. A chain that is
+     * not followed by an anchor therefore still belongs to this one: the driver only needed more
+     * room. */
     bool next_is_anchored;
     uint32_t family, queue_flags;
     void *owner; /* For the copier's client. */

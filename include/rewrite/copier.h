@@ -39,7 +39,7 @@ struct copier_client {
 struct copier_counts {
     uint64_t events;
     uint64_t unattributed; /* Events that no call list explains. */
-    uint64_t generated;    /* Runs of commands that the GPU writes, which get no markers. */
+    uint64_t generated;    /* Executions of device-generated commands, which get no markers. */
 };
 
 /* An IB to submit. */
@@ -55,8 +55,8 @@ struct copier *copier_create(enum gfx_level level, const struct copier_client *c
 void copier_destroy(struct copier *copier);
 
 /* Copies each IB that has steps, and stores the copy in `ibs` under the IB's number. After a
- * failure no copy may be used. Of a gang, copy the leader first: its followers' task shaders take
- * their events from it. */
+ * failure no copy may be used. In a gang, copy the leader's stream first and then the others with
+ * `follows` set: their task shaders repeat the leader's events. */
 enum stream_result copier_copy(struct copier *copier, const struct stream *stream,
                                enum pm4_ring ring, bool follows, struct copier_ib *ibs);
 

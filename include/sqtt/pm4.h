@@ -134,27 +134,40 @@ enum pm4_copy_select {
 #define PM4_EVENT_INDEX(index) ((uint32_t)(index) << 8)
 #define PM4_EVENT_AT_BOTTOM (PM4_EVENT_BOTTOM_OF_PIPE_TS | PM4_EVENT_INDEX(5))
 
+/* A header's fields. The count is one less than the body's dwords. */
+#define PM4_TYPE_SHIFT 30
+#define PM4_COUNT_SHIFT 16
+#define PM4_COUNT_MASK 0x3fffu
+#define PM4_OPCODE_SHIFT 8
+#define PM4_TYPE_3 (3u << PM4_TYPE_SHIFT)
+
+static inline bool pm4_is_type_3(uint32_t header)
+{
+    return header >= PM4_TYPE_3;
+}
+
 static inline uint32_t pm4_header(enum pm4_opcode opcode, uint32_t body_dwords)
 {
-    return 3u << 30 | (body_dwords - 1) << 16 | (uint32_t)opcode << 8;
+    return PM4_TYPE_3 | (body_dwords - 1) << PM4_COUNT_SHIFT | (uint32_t)opcode << PM4_OPCODE_SHIFT;
 }
 
 static inline uint32_t pm4_opcode_of(uint32_t header)
 {
-    return header >> 8 & 0xff;
+    return header >> PM4_OPCODE_SHIFT & UINT8_MAX;
 }
 
 /* With the header. */
 static inline uint32_t pm4_packet_dwords(uint32_t header)
 {
-    return header == PM4_NOP_DWORD ? 1 : (header >> 16 & 0x3fff) + 2;
+    return header == PM4_NOP_DWORD ? 1 : (header >> PM4_COUNT_SHIFT & PM4_COUNT_MASK) + 2;
 }
 
-/* The same for a type-3 packet with a body. Any other header gives more than this: */
+/* pm4_ordinary_dwords() is a faster pm4_packet_dwords() for a type-3 packet with a body. For any
+ * other header it gives more than this. */
 #define PM4_MAX_PACKET_DWORDS 0x4000u
 static inline uint32_t pm4_ordinary_dwords(uint32_t header)
 {
-    return (header >> 16 ^ 0xc000) + 2;
+    return ((header ^ PM4_TYPE_3) >> PM4_COUNT_SHIFT) + 2;
 }
 
 /* The address in two dwords of a body, without its sign extension. */

@@ -22,7 +22,7 @@ static int label_depth_change(const struct api_call *call)
     return (call->label.kind == MARKER_LABEL_PUSH) - (call->label.kind == MARKER_LABEL_POP);
 }
 
-/* What is left of two names for the same work. */
+/* The name for work that either of two calls may have caused. */
 static enum marker_event common_name(enum marker_event a, enum marker_event b)
 {
     if (a == MARKER_EVENT_UNKNOWN || b == MARKER_EVENT_UNKNOWN)
@@ -52,13 +52,14 @@ static enum marker_event name_under(const struct api_call *call, enum work_class
                                                              : call->event;
 }
 
-/* Where several calls may have caused the work, it keeps only what is true of them all: their
- * name if they share one, and the labels that enclose them all. It stays out of barriers if it
- * can, so that each keeps the flush that follows it. */
+/* Chooses the call that the work is put with. If several may have caused it, the work gets their
+ * name only if they share one, and goes where just the labels that enclose them all are open. A
+ * barrier is chosen last, because work inside it would cut it off from the flush that follows. */
 static struct host find_host(const struct api_call *first, const struct api_call *last,
                              enum work_class kind)
 {
-    struct host host = {last, MARKER_EVENT_INTERNAL, true}, best = host;
+    struct host host = {.call = last, .event = MARKER_EVENT_INTERNAL, .is_certain = true},
+                best = host;
     int depth = 0, best_depth = 0;
 
     for (const struct api_call *call = first; call <= last; call++) {
@@ -82,7 +83,8 @@ static struct host find_host(const struct api_call *first, const struct api_call
     return host;
 }
 
-/* Work of a narrow class gets a better name, and a better place if no other work is with it. */
+/* Clears and blits are named after the calls that can cause them. If all the work is of one such
+ * class, it is also put with those calls. */
 struct attribution attribute_drivers_work(const struct stream_step *step,
                                           const struct stream_step *until,
                                           const struct api_call *first, const struct api_call *last)

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* Names and places the work between two anchors that no call can claim as its own. */
+/* Between two anchors there may be work that is no call's own draw or dispatch, such as the
+ * driver's clears. This chooses its event's name, and the call after whose markers it goes. */
 #pragma once
 
 #include "rewrite/call_list.h"
 #include "rewrite/stream.h"
 
-/* Fewer calls can have caused a clear or a blit than other work of the driver's. */
+/* What the work looks like. Only some calls can cause a clear or a blit, so these classes narrow
+ * the search. */
 enum work_class {
     WORK_DRIVERS,
     WORK_CLEAR,
@@ -22,7 +24,7 @@ struct attribution {
 static inline struct attribution attribute_to_call(const struct api_call *host,
                                                    enum marker_event name)
 {
-    return (struct attribution){host, true, {name, name, name}};
+    return (struct attribution){.host = host, .is_certain = true, .names = {name, name, name}};
 }
 
 /* For the steps from `step` up to `until`, which the calls from `first` through `last` made. */

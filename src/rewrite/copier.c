@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Attribution: which of a call list's calls each piece of work between two anchors belongs to.
- * docs/markers.md gives the rules. */
+/* Matches the work between two anchors with the calls of a call list, and has the markers of each
+ * call written around its work. docs/markers.md gives the rules. */
 #include "rewrite/copier.h"
 
 #include <stdlib.h>
@@ -11,8 +11,8 @@
 /* A primary command buffer, and the secondaries nested in it. Deeper ones count as unprobed. */
 #define MAX_DEPTH 16
 
-/* A call list whose command buffer is being copied. */
-struct cursor {
+/* A call list whose command buffer the copy is inside. They nest as secondaries do. */
+struct open_list {
     const struct call_list *call_list;
     const struct api_call *call, *end; /* The calls that have no markers yet. */
     uint32_t anchors_seen;
@@ -22,7 +22,7 @@ struct cursor {
 struct copier {
     struct copier_client client;
     struct marking marking;
-    struct cursor cursors[MAX_DEPTH];
+    struct open_list lists[MAX_DEPTH];
     uint32_t depth;
 };
 
@@ -56,7 +56,7 @@ static void mark_each(struct marking *marking, const struct stream_step *until,
         enum marker_event event = attribution_name(attribution, work);
         marking_copy_event(
             marking, work, work,
-            &(struct event_name){event, .is_drivers = event != MARKER_EVENT_UNKNOWN});
+            &(struct event_name){.event = event, .is_drivers = event != MARKER_EVENT_UNKNOWN});
     }
 }
 
@@ -75,7 +75,8 @@ static void mark_unprobed(struct marking *marking, const struct stream_step *unt
     marking_end_commands(marking, NULL);
 }
 
-/* The first step of the work that is surely `call`'s, or NULL if the stream has no such work. */
+/* Counts `call`'s packets back from its anchor, and returns the step of the first. NULL if the work
+ * there cannot be that call's. */
 static const struct stream_step *claim(const struct marking *marking, const struct api_call *call,
                                        const struct stream_step *anchor)
 {
@@ -126,7 +127,8 @@ static void mark_own_work(struct marking *marking, const struct api_call *call,
         last--;
     const uint32_t *size = call->launch.size[0] ? call->launch.size : NULL;
     marking_copy_event(marking, own, last,
-                       &(struct event_name){call->event, call->launch.pipeline, size});
+                       &(struct event_name){
+                           .event = call->event, .pipeline = call->launch.pipeline, .size = size});
 }
 
 static void mark_generated(struct marking *marking, const struct stream_step *until)
@@ -137,8 +139,8 @@ static void mark_generated(struct marking *marking, const struct stream_step *un
     }
 }
 
-/* The last step of the draws from `step` on that have `packets` in all, or NULL if there is none.
- */
+/* Counts `packets` draw packets on from `step`, and returns the step of the last. NULL if the steps
+ * do not add up to exactly that. */
 static inline const struct stream_step *count_off(const struct stream_step *step,
                                                   const struct stream_step *until, uint32_t packets)
 {
@@ -154,8 +156,8 @@ static inline const struct stream_step *count_off(const struct stream_step *step
 }
 
 /* Whether the work before `anchor` is exactly what the calls from `call` through `last` ask for. */
-static bool run_adds_up(const struct marking *marking, const struct api_call *call,
-                        const struct api_call *last, const struct stream_step *anchor)
+static bool series_adds_up(const struct marking *marking, const struct api_call *call,
+                           const struct api_call *last, const struct stream_step *anchor)
 {
     const struct stream_step *step = marking->step;
     for (; call <= last; call++) {
@@ -175,21 +177,22 @@ static void mark_counted_draws(struct marking *marking, const struct api_call *c
             return;
         const struct stream_step *first = stream_next_work(marking->step, anchor);
         marking_bracket(marking, call->api, false);
-        marking_copy_event(marking, first, count_off(first, anchor, call->packets),
-                           &(struct event_name){call->event, call->launch.pipeline});
+        marking_copy_event(
+            marking, first, count_off(first, anchor, call->packets),
+            &(struct event_name){.event = call->event, .pipeline = call->launch.pipeline});
         marking_bracket(marking, call->api, true);
     }
 }
 
-static void mark_run(struct marking *marking, struct cursor *cursor, const struct api_call *last,
-                     const struct stream_step *anchor)
+static void mark_series(struct marking *marking, struct open_list *list,
+                        const struct api_call *last, const struct stream_step *anchor)
 {
-    for (; cursor->call <= last; cursor->call++) {
-        if (cursor->call->packets) {
-            mark_counted_draws(marking, cursor->call, anchor);
+    for (; list->call <= last; list->call++) {
+        if (list->call->packets) {
+            mark_counted_draws(marking, list->call, anchor);
         } else {
-            open_call(marking, cursor->call);
-            close_call(marking, cursor->call);
+            open_call(marking, list->call);
+            close_call(marking, list->call);
         }
     }
     marking_copy_up_to(marking, anchor);
@@ -197,25 +200,25 @@ static void mark_run(struct marking *marking, struct cursor *cursor, const struc
 
 /* Marks the calls through `last` and the work before `until`. If `last` is anchored, `until` is its
  * anchor. */
-static void mark_calls(struct marking *marking, struct cursor *cursor, const struct api_call *last,
+static void mark_calls(struct marking *marking, struct open_list *list, const struct api_call *last,
                        const struct stream_step *until)
 {
-    if (last->ends_run && run_adds_up(marking, cursor->call, last, until)) {
-        mark_run(marking, cursor, last, until);
+    if (last->ends_series && series_adds_up(marking, list->call, last, until)) {
+        mark_series(marking, list, last, until);
         return;
     }
-    const struct stream_step *own = last->ends_run   ? NULL
-                                    : last->anchored ? claim(marking, last, until)
-                                                     : until;
+    const struct stream_step *own = last->ends_series ? NULL
+                                    : last->anchored  ? claim(marking, last, until)
+                                                      : until;
     struct attribution attribution = {.host = last + 1};
     if (!own) {
         own = until;
-        attribution = attribute_unexplained(cursor->call, last);
+        attribution = attribute_unexplained(list->call, last);
     } else if (stream_next_work(marking->step, own) < own) {
-        attribution = attribute_drivers_work(marking->step, own, cursor->call, last);
+        attribution = attribute_drivers_work(marking->step, own, list->call, last);
     }
 
-    for (const struct api_call *call = cursor->call; call <= last; call++) {
+    for (const struct api_call *call = list->call; call <= last; call++) {
         bool hosts = call == attribution.host;
         bool encloses = hosts && (attribution.is_certain || call == last);
         open_call(marking, call);
@@ -238,40 +241,41 @@ static void mark_calls(struct marking *marking, struct cursor *cursor, const str
         if (hosts && !encloses)
             mark_each(marking, own, &attribution);
     }
-    cursor->call = last + 1;
+    list->call = last + 1;
 }
 
-/* The next anchored call, or else the next one to execute the call list `number`, or the end. */
-static const struct api_call *next_stop(const struct cursor *cursor, uint32_t number)
+/* The next call that is anchored or that executes the secondary `number`; or the end. */
+static const struct api_call *next_stop(const struct open_list *list, uint32_t number)
 {
-    const struct api_call *call = cursor->call;
-    while (call < cursor->end && !call->anchored &&
+    const struct api_call *call = list->call;
+    while (call < list->end && !call->anchored &&
            !(number && call->role == CALL_ROLE_EXECUTE && call->secondary == number))
         call++;
     return call;
 }
 
-/* Ends the innermost cursor here. Calls after its last anchor get markers but no work; those
- * after an anchor that never came get none. */
-static void end_cursor(struct copier *copier)
+/* Ends the innermost command buffer here. The calls after its last anchor still get their markers,
+ * around no work. If an anchor is missing from the stream, the calls from there on get none. */
+static void close_list(struct copier *copier)
 {
-    struct cursor *cursor = &copier->cursors[--copier->depth];
-    const struct api_call *stop = next_stop(cursor, 0);
-    /* A run's labels would enclose work that they may not belong to. */
-    if (stop < cursor->end && stop->ends_run)
-        stop = cursor->call;
-    for (; cursor->call < stop; cursor->call++) {
-        open_call(&copier->marking, cursor->call);
-        close_call(&copier->marking, cursor->call);
+    struct open_list *list = &copier->lists[--copier->depth];
+    const struct api_call *stop = next_stop(list, 0);
+    /* If that anchor ends a series, its labels are left out too: which draws they enclose is not
+     * known. */
+    if (stop < list->end && stop->ends_series)
+        stop = list->call;
+    for (; list->call < stop; list->call++) {
+        open_call(&copier->marking, list->call);
+        close_call(&copier->marking, list->call);
     }
-    marking_end_commands(&copier->marking, copier->depth ? &cursor[-1].commands : NULL);
+    marking_end_commands(&copier->marking, copier->depth ? &list[-1].commands : NULL);
 }
 
-static bool awaits_no_anchor(const struct cursor *cursor)
+static bool awaits_no_anchor(const struct open_list *list)
 {
-    if (cursor->anchors_seen < cursor->call_list->anchor_count)
+    if (list->anchors_seen < list->call_list->anchor_count)
         return false;
-    for (const struct api_call *call = cursor->call; call < cursor->end; call++) {
+    for (const struct api_call *call = list->call; call < list->end; call++) {
         if (call->role == CALL_ROLE_EXECUTE && call->secondary)
             return false;
     }
@@ -288,65 +292,71 @@ static bool is_last_ib_boundary(const struct call_list *call_list, const struct 
 {
     if (step->kind != STREAM_CHAIN || !call_list->next_is_anchored)
         return is_ib_boundary(step);
-    /* A stream ends with an IB boundary. */
+    /* The loop ends, since the last step of a stream is an IB boundary. */
     do
         step++;
     while (!is_ib_boundary(step) && step->kind != STREAM_ANCHOR);
     return step->kind == STREAM_ANCHOR;
 }
 
-/* Ends the cursors that reach no further than `step`, an anchor that was just read or an IB
+/* Closes the command buffers that end at `step`, which is an anchor that was just copied or an IB
  * boundary. */
-static void end_finished_cursors(struct copier *copier, const struct stream_step *step)
+static void close_finished_lists(struct copier *copier, const struct stream_step *step)
 {
     while (copier->depth) {
-        struct cursor *cursor = &copier->cursors[copier->depth - 1];
-        if (!awaits_no_anchor(cursor) || (cursor->call_list->ends_at_ib_boundary &&
-                                          !is_last_ib_boundary(cursor->call_list, step)))
+        struct open_list *list = &copier->lists[copier->depth - 1];
+        if (!awaits_no_anchor(list) ||
+            (list->call_list->ends_at_ib_boundary && !is_last_ib_boundary(list->call_list, step)))
             return;
-        if (cursor->call_list->ends_at_ib_boundary && cursor->call < cursor->end)
-            mark_calls(&copier->marking, cursor, cursor->end - 1, step);
-        end_cursor(copier);
+        if (list->call_list->ends_at_ib_boundary && list->call < list->end)
+            mark_calls(&copier->marking, list, list->end - 1, step);
+        close_list(copier);
     }
 }
 
-static void give_up_cursors(struct copier *copier, const struct stream_step *until)
+static void close_all_lists(struct copier *copier, const struct stream_step *until)
 {
     while (copier->depth)
-        end_cursor(copier);
+        close_list(copier);
     mark_unprobed(&copier->marking, until);
 }
 
-/* A compute ring chains to generated commands, which chain back to the driver's own IB and so to
- * the call's anchor. The driver's work for that call comes before the chain. */
+/* A compute ring chains to device-generated commands, and those chain back into the driver's own
+ * IB, not into our copy. So the call's anchor is never seen, and the copy ends here. The work
+ * before the chain is what the driver does to prepare that call. */
 static void mark_up_to_generated(struct copier *copier, const struct stream_step *chain)
 {
     if (!copier->depth)
         return;
-    struct cursor *cursor = &copier->cursors[copier->depth - 1];
-    const struct api_call *stop = next_stop(cursor, 0);
-    if (stop == cursor->end || stop->role != CALL_ROLE_GENERATED)
+    struct open_list *list = &copier->lists[copier->depth - 1];
+    const struct api_call *stop = next_stop(list, 0);
+    if (stop == list->end || stop->role != CALL_ROLE_GENERATED)
         return;
-    mark_calls(&copier->marking, cursor, stop, chain);
+    mark_calls(&copier->marking, list, stop, chain);
     /* No later call is in this copy. */
-    cursor->end = cursor->call;
+    list->end = list->call;
 }
 
-/* `anchor` is the first of `call_list`. False if the call list does not fit the stream. */
-static bool start_cursor(struct copier *copier, const struct call_list *call_list,
-                         const struct stream_step *anchor)
+/* Starts a command buffer at the work that precedes `anchor`, its first. Open lists that do not
+ * execute it are closed. False if its calls do not match that work. */
+static bool open_list(struct copier *copier, const struct call_list *call_list,
+                      const struct stream_step *anchor)
 {
     struct marking *marking = &copier->marking;
-    struct cursor cursor = {call_list, call_list->calls, call_list->calls + call_list->call_count};
-    const struct api_call *first = next_stop(&cursor, 0);
-    const struct stream_step *start = first < cursor.end ? claim(marking, first, anchor) : NULL;
+    struct open_list list = {
+        .call_list = call_list,
+        .call = call_list->calls,
+        .end = call_list->calls + call_list->call_count,
+    };
+    const struct api_call *first = next_stop(&list, 0);
+    const struct stream_step *start = first < list.end ? claim(marking, first, anchor) : NULL;
     if (!start || copier->depth == MAX_DEPTH)
         return false;
     while (call_list->starts_at_ib_boundary && start > marking->step && !is_ib_boundary(start - 1))
         start--;
 
-    for (; copier->depth; end_cursor(copier)) {
-        struct cursor *outer = &copier->cursors[copier->depth - 1];
+    for (; copier->depth; close_list(copier)) {
+        struct open_list *outer = &copier->lists[copier->depth - 1];
         const struct api_call *execute = next_stop(outer, call_list->number);
         if (execute < outer->end && !execute->anchored) {
             mark_calls(marking, outer, execute, start);
@@ -357,21 +367,22 @@ static bool start_cursor(struct copier *copier, const struct call_list *call_lis
         mark_unprobed(marking, start);
     marking_copy_up_to(marking, start);
 
-    struct cursor *inner = &copier->cursors[copier->depth++];
-    *inner = cursor;
+    struct open_list *inner = &copier->lists[copier->depth++];
+    *inner = list;
     marking_start_commands(marking, &inner->commands, call_list, copier->depth == 1);
     return true;
 }
 
-/* Makes the cursor that waits for this anchor the innermost. */
-static bool resume_cursor(struct copier *copier, uint32_t value)
+/* Finds the open list whose next anchor has this value, and closes those inside it. False if there
+ * is none. */
+static bool resume_list(struct copier *copier, uint32_t value)
 {
     for (uint32_t depth = copier->depth; depth; depth--) {
-        const struct cursor *cursor = &copier->cursors[depth - 1];
-        if (cursor->anchors_seen < cursor->call_list->anchor_count &&
-            value == anchor_value(cursor->call_list->number, cursor->anchors_seen)) {
+        const struct open_list *list = &copier->lists[depth - 1];
+        if (list->anchors_seen < list->call_list->anchor_count &&
+            value == anchor_value(list->call_list->number, list->anchors_seen)) {
             while (copier->depth > depth)
-                end_cursor(copier);
+                close_list(copier);
             return true;
         }
     }
@@ -380,20 +391,20 @@ static bool resume_cursor(struct copier *copier, uint32_t value)
 
 static void mark_anchor(struct copier *copier, const struct stream_step *anchor)
 {
-    if (!resume_cursor(copier, anchor->anchor)) {
+    if (!resume_list(copier, anchor->anchor)) {
         uint32_t number = anchor->anchor >> ANCHOR_INDEX_BITS;
         const struct call_list *call_list =
             number && !(anchor->anchor & ANCHOR_INDEX_MASK)
                 ? copier->client.find_call_list(copier->client.user, number)
                 : NULL;
-        if (!call_list || !start_cursor(copier, call_list, anchor))
+        if (!call_list || !open_list(copier, call_list, anchor))
             return;
     }
-    struct cursor *cursor = &copier->cursors[copier->depth - 1];
-    mark_calls(&copier->marking, cursor, next_stop(cursor, 0), anchor);
+    struct open_list *list = &copier->lists[copier->depth - 1];
+    mark_calls(&copier->marking, list, next_stop(list, 0), anchor);
     marking_copy_step(&copier->marking);
-    cursor->anchors_seen++;
-    end_finished_cursors(copier, anchor);
+    list->anchors_seen++;
+    close_finished_lists(copier, anchor);
 }
 
 static bool is_task(const struct stream *stream, const struct stream_step *step)
@@ -404,7 +415,8 @@ static bool is_task(const struct stream *stream, const struct stream_step *step)
     return opcode == PM4_DISPATCH_TASK_DIRECT || opcode == PM4_DISPATCH_TASK_INDIRECT_MULTI;
 }
 
-/* Each task packet of a follower pairs with one of the leader's, in order. Gives the last step. */
+/* Marks the task packets on a follower's ring that belong to one event of the leader's. Both rings
+ * have their packets in the same order. Returns the last step that it marked. */
 static const struct stream_step *mark_task(struct copier *copier, const struct stream_step *first,
                                            const struct task_event *task)
 {
@@ -414,7 +426,7 @@ static const struct stream_step *mark_task(struct copier *copier, const struct s
     for (uint32_t packets = first->work.packets;
          packets < task->packets && is_task(stream, last + 1);)
         packets += (++last)->work.packets;
-    give_up_cursors(copier, first);
+    close_all_lists(copier, first);
     marking_copy_task(&copier->marking, first, last, task);
     return last;
 }
@@ -442,11 +454,11 @@ enum stream_result copier_copy(struct copier *copier, const struct stream *strea
         if (step->kind == STREAM_ANCHOR)
             mark_anchor(copier, step);
         else if (is_ib_boundary(step))
-            end_finished_cursors(copier, step);
+            close_finished_lists(copier, step);
         if (step->kind == STREAM_END && step->offset != step->end)
             mark_up_to_generated(copier, step);
         if (step->loses_track || i + 1 == step_count) {
-            give_up_cursors(copier, step);
+            close_all_lists(copier, step);
             marking_copy_up_to(marking, step);
             marking_copy_step(marking);
         }

@@ -14,12 +14,41 @@ struct cache_control {
 };
 #define ABSENT 32
 
-static const struct cache_control gfx8_acquire = {29, 27, 22, ABSENT, 23, 18, 25, 26};
-static const struct cache_control gfx10_acquire = {0, 7, 8, 9, 14, 15, ABSENT, ABSENT};
-static const struct cache_control gfx10_release = {ABSENT, 30, 14, 15, 20, 21, ABSENT, ABSENT};
+static const struct cache_control gfx8_acquire = {
+    .instruction = 29,
+    .scalar = 27,
+    .vector = 22,
+    .l1 = ABSENT,
+    .invalidate_l2 = 23,
+    .write_l2 = 18,
+    .color = 25,
+    .depth = 26,
+};
+static const struct cache_control gfx10_acquire = {
+    .instruction = 0,
+    .scalar = 7,
+    .vector = 8,
+    .l1 = 9,
+    .invalidate_l2 = 14,
+    .write_l2 = 15,
+    .color = ABSENT,
+    .depth = ABSENT,
+};
+static const struct cache_control gfx10_release = {
+    .instruction = ABSENT,
+    .scalar = 30,
+    .vector = 14,
+    .l1 = 15,
+    .invalidate_l2 = 20,
+    .write_l2 = 21,
+    .color = ABSENT,
+    .depth = ABSENT,
+};
 
-/* GFX9's RELEASE_MEM: TC_ACTION with TC_WB_ACTION. Alone, the first concerns metadata. */
-#define GFX9_RELEASE_L2 (1u << 17 | 1u << 15)
+/* GFX9's RELEASE_MEM flushes L2 with both of these. With only the first, it flushes metadata. */
+#define GFX9_TC_ACTION (1u << 17)
+#define GFX9_TC_WB_ACTION (1u << 15)
+#define GFX9_RELEASE_L2 (GFX9_TC_ACTION | GFX9_TC_WB_ACTION)
 
 #define DMA_SYNC (1u << 31)
 #define DMA_BYTES(level) ((level) >= GFX9 ? 0x3ffffffu : 0x1fffffu)

@@ -6,7 +6,9 @@
 #define MAX_PIECE_DWORDS (PM4_IB_MAX_DWORDS & ~(PM4_IB_ALIGN_DWORDS - 1))
 
 /* The second dword of an end-of-pipe event: write the clock, and have the write confirmed. */
-#define WRITE_CLOCK (3u << 29 | 3u << 24)
+#define EOP_DATA_SEL_TIMESTAMP (3u << 29)
+#define EOP_INT_SEL_AFTER_CONFIRM (3u << 24)
+#define WRITE_CLOCK (EOP_DATA_SEL_TIMESTAMP | EOP_INT_SEL_AFTER_CONFIRM)
 
 static uint32_t min_u32(uint32_t a, uint32_t b)
 {
@@ -24,7 +26,8 @@ void ib_writer_begin(struct ib_writer *writer, enum pm4_ring ring, uint32_t chai
     writer->next = writer->end = writer->chain_size = NULL;
 }
 
-/* Pads the piece so that it ends aligned after `tail` more dwords, and gives their place. */
+/* Ends the current piece of the chain. It is padded so that it ends aligned after `tail` more
+ * dwords, whose address is returned. */
 static uint32_t *close_piece(struct ib_writer *writer, uint32_t tail)
 {
     struct copier_block *block = &writer->block;
@@ -38,10 +41,13 @@ static uint32_t *close_piece(struct ib_writer *writer, uint32_t tail)
     if (writer->chain_size)
         *writer->chain_size = writer->chain_flags | size;
     else
-        writer->ib = (struct copier_ib){block->address, size};
+        writer->ib = (struct copier_ib){.address = block->address, .dwords = size};
 
-    *block = (struct copier_block){block->cpu + size, block->address + size * sizeof(uint32_t),
-                                   block->dwords - size};
+    *block = (struct copier_block){
+        .cpu = block->cpu + size,
+        .address = block->address + size * sizeof(uint32_t),
+        .dwords = block->dwords - size,
+    };
     return block->cpu - tail;
 }
 
@@ -122,7 +128,7 @@ void ib_writer_enable_counters(struct ib_writer *writer)
 void ib_writer_timestamp_top(struct ib_writer *writer, uint64_t address)
 {
     uint32_t dwords[6];
-    struct pm4_builder packets = {dwords, 0, ARRAY_LENGTH(dwords)};
+    struct pm4_builder packets = {.dwords = dwords, .capacity = ARRAY_LENGTH(dwords)};
     PM4_PACKET(&packets, PM4_COPY_DATA, 0,
                PM4_COPY(PM4_COPY_TIMESTAMP, PM4_COPY_MEMORY) | PM4_COPY_64_BITS | PM4_COPY_CONFIRM,
                0, 0, PM4_ADDRESS(address));
@@ -139,7 +145,7 @@ static void gfx8_event_at_bottom(struct pm4_builder *packets, uint64_t address)
 void ib_writer_timestamp_bottom(struct ib_writer *writer, uint64_t address)
 {
     uint32_t dwords[12];
-    struct pm4_builder packets = {dwords, 0, ARRAY_LENGTH(dwords)};
+    struct pm4_builder packets = {.dwords = dwords, .capacity = ARRAY_LENGTH(dwords)};
     uint64_t scratch = writer->client->scratch_address;
     bool graphics = writer->ring == PM4_RING_GRAPHICS;
 

@@ -5,8 +5,11 @@
 #include "packets.h"
 
 /* VkQueueFlags, and RADV's families, for work that has no call list to tell them. */
-#define GRAPHICS_QUEUE_FLAGS 0x7u
-#define COMPUTE_QUEUE_FLAGS 0x6u
+#define QUEUE_GRAPHICS 0x1u
+#define QUEUE_COMPUTE 0x2u
+#define QUEUE_TRANSFER 0x4u
+#define COMPUTE_QUEUE_FLAGS (QUEUE_COMPUTE | QUEUE_TRANSFER)
+#define GRAPHICS_QUEUE_FLAGS (QUEUE_GRAPHICS | COMPUTE_QUEUE_FLAGS)
 
 void marking_begin(struct marking *marking, const struct stream *stream, enum pm4_ring ring,
                    struct copier_ib *ibs)
@@ -172,6 +175,7 @@ static inline void bind_shaders(struct marking *marking, const struct stream_ste
 }
 
 #define DRAW_SIZE_DWORDS 6
+#define DRAW_SIZE_INSTANCES(count) ((count) << 4)
 
 /* The room that follows an event's marker. Only GFX12's direct draws need any. */
 static inline uint32_t draw_size_dwords(const struct marking *marking,
@@ -188,7 +192,8 @@ static uint32_t *write_draw_size(const struct marking *marking, uint32_t *to,
 {
     const uint32_t *packet = dwords_at(marking, work->work.first);
     const struct packet_kind *kind = kind_of(packet);
-    uint32_t head = MARKER_DRAW_SIZE_TAG | (kind->vertices ? work->work.instances : 1) << 4;
+    uint32_t head =
+        MARKER_DRAW_SIZE_TAG | DRAW_SIZE_INSTANCES(kind->vertices ? work->work.instances : 1);
     uint32_t count = kind->vertices ? packet[kind->vertices] : packet[1] * packet[2] * packet[3];
     to = ib_write_user_data(&marking->writer, to, MARKER_DRAW_SIZE_REGISTER, &head, 1);
     return ib_write_user_data(&marking->writer, to, MARKER_DRAW_SIZE_REGISTER, &count, 1);
@@ -230,7 +235,7 @@ static void note_task(struct marking *marking, const uint32_t *marker,
         marking->writer.result = STREAM_OUT_OF_MEMORY;
         return;
     }
-    *task = (struct task_event){{marker[0], marker[1], marker[2]}, 0, pipeline};
+    *task = (struct task_event){.marker = {marker[0], marker[1], marker[2]}, .pipeline = pipeline};
     for (const struct stream_step *step = first; step <= last; step++)
         task->packets += step->kind == STREAM_WORK ? step->work.packets : 0;
 }
@@ -242,8 +247,9 @@ static const uint32_t transitions[STREAM_EFFECT_COUNT] = {
     [STREAM_ELIMINATES_FAST_CLEAR] = MARKER_TRANSITION_ELIMINATE_FAST_CLEAR,
 };
 
-/* A transition stands in a barrier, but never in that of a call which may not have caused it. The
- * driver draws each layer, and flushes at the latest before the next transition. */
+/* A transition marker must be inside a barrier. Unless the open one is known to have caused it, an
+ * implied barrier is started. The driver draws once for each layer, with no flush between, so a
+ * repeat before the next flush is the same transition. */
 static void mark_transition(struct marking *marking, uint32_t transition)
 {
     if (!marking->in_barrier || !(marking->barrier_runs_work || marking->barrier_is_implied))
@@ -377,7 +383,8 @@ void marking_start_commands(struct marking *marking, struct marked_commands *com
     uint32_t flags = graphics ? GRAPHICS_QUEUE_FLAGS : COMPUTE_QUEUE_FLAGS;
 
     marking_end_barrier(marking);
-    /* An id's lowest bit would say that it counts within a frame. */
+    /* The id's lowest bit stays 0. RGP takes an id with that bit set for one that restarts each
+     * frame. */
     uint32_t id = marker_put(MARKER_EVENT_COMMANDS_ID, ++marking->commands_count << 1);
     *commands = (struct marked_commands){
         .id = id,

@@ -54,8 +54,8 @@ struct marking {
     struct named_shaders recent_names[MARKING_RECENT_NAMES]; /* By the index of their set. */
 
     bool in_barrier;
-    bool barrier_is_implied;  /* It stands for no call. */
-    bool barrier_runs_work;   /* Events do not end it. */
+    bool barrier_is_implied;  /* No call asked for it: it only encloses a flush or a transition. */
+    bool barrier_runs_work;   /* The driver's next events belong inside it. */
     uint32_t implied_barrier; /* The reason to give a flush that no barrier encloses, or 0. */
     uint64_t flushes;
     uint32_t transitions;     /* In the open barrier. */
@@ -75,8 +75,8 @@ void marking_copy_step(struct marking *marking);
 void marking_copy_event(struct marking *marking, const struct stream_step *first,
                         const struct stream_step *last, const struct event_name *name);
 
-/* The quick way to copy up to `count` calls like `call`, brackets included, whose packets are known
- * to come next. It stops at the first that needs more than an event, and gives how many it copied.
+/* The fast path for a series: copies up to `count` draws like `call`, each with its event and its
+ * API call markers. It stops at a draw that needs any other marker, and returns how many it copied.
  */
 uint32_t marking_copy_draws(struct marking *marking, const struct api_call *call, uint32_t count);
 

@@ -9,6 +9,19 @@
 #define DB_RENDER_CONTROL 0x28000u
 #define SPI_TMPRING_SIZE 0x286e8u
 #define COMPUTE_TMPRING_SIZE 0xb860u
+#define COMPUTE_USER_DATA_0 0xb900u
+#define VGT_SHADER_STAGES_EN 0x28b54u
+#define GFX12_VGT_SHADER_STAGES_EN 0x28a98u
+#define SPI_PS_IN_CONTROL 0x286d8u
+#define GFX12_SPI_PS_IN_CONTROL 0x28640u
+#define GFX12_SPI_SHADER_GS_OUT_CONFIG_PS 0xb0c4u
+#define NUM_INTERP_MASK 0x3fu
+#define GFX12_NUM_INTERP_MASK (NUM_INTERP_MASK << 11)
+
+/* PGM_RSRC2 */
+#define RSRC2_USER_SGPR(value) ((value) >> 1 & 0x1f)
+#define GFX9_RSRC2_USER_SGPR_MSB (1u << 28)
+#define GFX10_RSRC2_USER_SGPR_MSB (1u << 27)
 
 /* VGT_SHADER_STAGES_EN */
 #define HS_WAVE32 (1u << 21)
@@ -18,8 +31,17 @@
 #define PS_WAVE32 (1u << 15) /* SPI_PS_IN_CONTROL */
 #define CS_WAVE32 (1u << 15) /* COMPUTE_DISPATCH_INITIATOR */
 
-#define PS_POSITION_INPUTS (3u << 8 | 1u << 15)  /* SPI_PS_INPUT_ENA */
-#define DEPTH_STENCIL_WRITES (1u << 2 | 1u << 0) /* DB_DEPTH_CONTROL */
+/* SPI_PS_INPUT_ENA */
+#define POS_X_FLOAT_ENA (1u << 8)
+#define POS_Y_FLOAT_ENA (1u << 9)
+#define POS_FIXED_PT_ENA (1u << 15)
+#define PS_POSITION_INPUTS (POS_X_FLOAT_ENA | POS_Y_FLOAT_ENA | POS_FIXED_PT_ENA)
+
+/* DB_DEPTH_CONTROL */
+#define STENCIL_ENABLE (1u << 0)
+#define Z_WRITE_ENABLE (1u << 2)
+#define DEPTH_STENCIL_WRITES (Z_WRITE_ENABLE | STENCIL_ENABLE)
+
 #define DEPTH_STENCIL_COMPRESS_DISABLE (3u << 5) /* DB_RENDER_CONTROL */
 
 #define COLOR_MODE(value) ((value) >> 4 & 7) /* CB_COLOR_CONTROL */
@@ -39,24 +61,43 @@ static const uint32_t rsrc1_registers[HARDWARE_STAGE_COUNT] = {
     [HARDWARE_STAGE_CS] = 0xb848,
 };
 
-/* PGM_LO, or 0 if the chip lacks the stage. Merged stages start at their first half's address. */
+/* SPI_SHADER_PGM_LO_*, and COMPUTE_PGM_LO. A merged stage starts at its first half's address. */
+#define PGM_LO_PS 0xb020u
+#define PGM_LO_VS 0xb120u
+#define PGM_LO_GS 0xb220u
+#define PGM_LO_ES 0xb320u
+#define PGM_LO_HS 0xb420u
+#define PGM_LO_LS 0xb520u
+#define GFX9_PGM_LO_ES 0xb210u
+#define GFX9_PGM_LO_LS 0xb410u
+#define GFX12_PGM_LO_ES 0xb224u
+#define GFX12_PGM_LO_LS 0xb424u
+#define COMPUTE_PGM_LO 0xb830u
+
+/* 0 if the chip lacks the stage. */
 static uint32_t program_register(enum gfx_level level, enum hardware_stage stage)
 {
     switch (stage) {
     case HARDWARE_STAGE_VS:
-        return level < GFX11 ? 0xb120 : 0;
+        return level < GFX11 ? PGM_LO_VS : 0;
     case HARDWARE_STAGE_LS:
-        return level == GFX8 ? 0xb520 : 0;
+        return level == GFX8 ? PGM_LO_LS : 0;
     case HARDWARE_STAGE_ES:
-        return level == GFX8 ? 0xb320 : 0;
+        return level == GFX8 ? PGM_LO_ES : 0;
     case HARDWARE_STAGE_HS:
-        return level == GFX8 ? 0xb420 : level == GFX9 ? 0xb410 : level < GFX12 ? 0xb520 : 0xb424;
+        return level == GFX8   ? PGM_LO_HS
+               : level == GFX9 ? GFX9_PGM_LO_LS
+               : level < GFX12 ? PGM_LO_LS
+                               : GFX12_PGM_LO_LS;
     case HARDWARE_STAGE_GS:
-        return level == GFX8 ? 0xb220 : level == GFX9 ? 0xb210 : level < GFX12 ? 0xb320 : 0xb224;
+        return level == GFX8   ? PGM_LO_GS
+               : level == GFX9 ? GFX9_PGM_LO_ES
+               : level < GFX12 ? PGM_LO_ES
+                               : GFX12_PGM_LO_ES;
     case HARDWARE_STAGE_PS:
-        return 0xb020;
+        return PGM_LO_PS;
     default:
-        return 0xb830;
+        return COMPUTE_PGM_LO;
     }
 }
 
@@ -64,7 +105,7 @@ static uint32_t program_register(enum gfx_level level, enum hardware_stage stage
 static uint32_t user_data_register(enum gfx_level level, enum hardware_stage stage)
 {
     if (stage == HARDWARE_STAGE_CS)
-        return 0xb900;
+        return COMPUTE_USER_DATA_0;
     return rsrc1_registers[level == GFX9 && stage == HARDWARE_STAGE_GS ? HARDWARE_STAGE_ES
                                                                        : stage] +
            8;
@@ -72,12 +113,12 @@ static uint32_t user_data_register(enum gfx_level level, enum hardware_stage sta
 
 static uint32_t stages_enable_register(enum gfx_level level)
 {
-    return level < GFX12 ? 0x28b54 : 0x28a98;
+    return level < GFX12 ? VGT_SHADER_STAGES_EN : GFX12_VGT_SHADER_STAGES_EN;
 }
 
 static uint32_t ps_control_register(enum gfx_level level)
 {
-    return level < GFX12 ? 0x286d8 : 0x28640;
+    return level < GFX12 ? SPI_PS_IN_CONTROL : GFX12_SPI_PS_IN_CONTROL;
 }
 
 /* These say what a draw does to its targets. */
@@ -90,9 +131,22 @@ struct target_registers {
 
 static const struct target_registers *target_registers(enum gfx_level level)
 {
-    static const struct target_registers gfx8 = {0x286d8, 0x3f, 0x286cc, 0x28808, 0x28238, 0x28800};
-    static const struct target_registers gfx12 = {0xb0c4,  0x3f << 11, 0x2865c,
-                                                  0x28858, 0x28850,    0x28070};
+    static const struct target_registers gfx8 = {
+        .interpolants = SPI_PS_IN_CONTROL,
+        .interpolants_mask = NUM_INTERP_MASK,
+        .inputs = 0x286cc,
+        .color_control = 0x28808,
+        .color_targets = 0x28238,
+        .depth_control = 0x28800,
+    };
+    static const struct target_registers gfx12 = {
+        .interpolants = GFX12_SPI_SHADER_GS_OUT_CONFIG_PS,
+        .interpolants_mask = GFX12_NUM_INTERP_MASK,
+        .inputs = 0x2865c,
+        .color_control = 0x28858,
+        .color_targets = 0x28850,
+        .depth_control = 0x28070,
+    };
     return level < GFX12 ? &gfx8 : &gfx12;
 }
 
@@ -230,9 +284,9 @@ static void add_arguments(struct shader_tracker *tracker, enum hardware_stage st
 {
     const enum gfx_level level = tracker->level;
     const uint32_t *first = &tracker->values[number_of(user_data_register(level, stage))];
-    uint32_t count = shader->rsrc2 >> 1 & 0x1f;
+    uint32_t count = RSRC2_USER_SGPR(shader->rsrc2);
     if (level >= GFX9 && stage != HARDWARE_STAGE_CS &&
-        shader->rsrc2 >> (level == GFX9 ? 28 : 27) & 1)
+        shader->rsrc2 & (level == GFX9 ? GFX9_RSRC2_USER_SGPR_MSB : GFX10_RSRC2_USER_SGPR_MSB))
         count = 32;
 
     const uint32_t *target = find_jump_target(tracker, stage, first + count, count);

@@ -11,7 +11,7 @@
 #include "util/macros.h"
 
 #define CONDITION_DWORDS_MASK 0x3fffu
-#define COPY_SELECT_MASK 0xf0fu
+#define COPY_SELECT_MASK PM4_COPY(0xf, 0xf)
 #define DRAW_NOT_EOP (1u << 5)
 #define MAX_NESTED_CONDITIONS 4
 
@@ -31,7 +31,8 @@ struct walk {
     bool leaves; /* The IB ends in a chain that was not followed. */
     uint32_t ib;
 
-    /* Work that cannot be split is gathered until no condition or shared wave holds it open. */
+    /* Nothing may be put inside a COND_EXEC range, or between draws that share waves. So all the
+     * work there is gathered into one step, `work`. */
     uint32_t condition_ends[MAX_NESTED_CONDITIONS], conditions;
     uint32_t outermost_condition;
     bool shares_waves;
@@ -97,7 +98,7 @@ static enum stream_result fetch(struct stream *stream, uint64_t address, uint32_
     if (!stream->source.read(stream->source.user, address, stream->dwords.items + at, dwords))
         return STREAM_UNREADABLE;
     stream->dwords.count += dwords;
-    *span = (struct span){at, at + dwords};
+    *span = (struct span){.at = at, .end = at + dwords};
     return STREAM_OK;
 }
 
@@ -376,7 +377,7 @@ static enum stream_result walk_packet(struct walk *walk)
     uint32_t dwords = pm4_packet_dwords(packet[0]);
     uint32_t end = at + dwords;
 
-    if (UNLIKELY(packet[0] >> 30 != 3))
+    if (UNLIKELY(!pm4_is_type_3(packet[0])))
         return STREAM_UNKNOWN_PACKET;
     if (UNLIKELY(end > walk->span.end || dwords < kind->min_dwords))
         return STREAM_MALFORMED;
@@ -386,7 +387,8 @@ static enum stream_result walk_packet(struct walk *walk)
     case PACKET_UNKNOWN:
         return STREAM_UNKNOWN_PACKET;
     case PACKET_PLAIN:
-        /* The longest count marks the one-dword NOP; with flags, the CP's reading is unknown. */
+        /* The highest count means the one-dword NOP. What the CP does with it in any other header
+         * is not known. */
         return dwords > PM4_MAX_PACKET_DWORDS ? STREAM_MALFORMED : STREAM_OK;
     case PACKET_REGISTERS:
     case PACKET_REGISTER_PAIRS:

@@ -9,7 +9,8 @@
 #include "util/hash_table.h"
 #include "util/utf8.h"
 
-/* Room for a shader's constants and alignment. A split costs about a quarter of it. */
+/* Shaders this close together may share a code object. That leaves room for a shader's constants
+ * and alignment; a code object of its own would take about a quarter of it. */
 #define MAX_GAP_BYTES 4096
 
 struct catalog_pipeline {
@@ -96,7 +97,11 @@ static void raise_to(uint32_t *value, uint32_t least)
 static struct shader *add_shader(struct rgp_catalog *catalog, const struct rgp_sighting *sighting)
 {
     const struct rgp_shader *seen = &sighting->shader;
-    const struct shader_key key = {seen->offset & RGP_ADDRESS_MASK, seen->hash, seen->stage};
+    const struct shader_key key = {
+        .address = seen->offset & RGP_ADDRESS_MASK,
+        .hash = seen->hash,
+        .stage = seen->stage,
+    };
     struct shader *shader;
     HASH_FIND(hh, catalog->shaders, &key, sizeof(key), shader);
     if (shader) {
@@ -122,7 +127,10 @@ static struct shader *add_shader(struct rgp_catalog *catalog, const struct rgp_s
 bool rgp_catalog_add(struct rgp_catalog *catalog, uint64_t api_hash,
                      const struct rgp_sighting *sighting)
 {
-    struct use use = {add_shader(catalog, sighting), add_pipeline(catalog, api_hash)};
+    struct use use = {
+        .shader = add_shader(catalog, sighting),
+        .pipeline = add_pipeline(catalog, api_hash),
+    };
     if (!use.shader || !use.pipeline || !ARRAY_RESERVE(&catalog->uses, catalog->uses.count + 1))
         return false;
     catalog->uses.items[catalog->uses.count++] = use;
@@ -177,7 +185,7 @@ static struct users users_at(const struct rgp_catalog *catalog, size_t first)
     size_t end = first;
     while (end < catalog->uses.count && uses[end].shader == uses[first].shader)
         end++;
-    return (struct users){uses + first, end - first};
+    return (struct users){.uses = uses + first, .count = end - first};
 }
 
 static bool have_same_pipelines(struct users a, struct users b)
@@ -217,7 +225,7 @@ static void join(struct rgp_code_object *object, struct rgp_loader_event *load,
     joined->offset = shader->key.address - load->address;
     /* Mesa repeats one 64-bit hash too. */
     uint64_t hash = XXH3_64bits_withSeed(&shader->key, sizeof(shader->key), object->hash.low);
-    object->hash = load->code_object = (struct rgp_hash){hash, hash};
+    object->hash = load->code_object = (struct rgp_hash){.low = hash, .high = hash};
     if (load->cpu_time > shader->first_seen)
         load->cpu_time = shader->first_seen;
 }

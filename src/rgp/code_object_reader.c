@@ -11,7 +11,7 @@
 #include "code_object.h"
 
 /* Stands in for whatever is absent or of another type, so that look-ups can be chained. */
-static const msgpack_object nil = {MSGPACK_OBJECT_NIL};
+static const msgpack_object nil = {.type = MSGPACK_OBJECT_NIL};
 
 static bool text_is(const msgpack_object *object, const char *text)
 {

@@ -12,8 +12,11 @@ struct rgp_generation {
 };
 
 static const struct rgp_generation rgp_generations[GFX_LEVEL_COUNT] = {
-    [GFX8] = {RGP_GFXIP_8, 0x5, 0x28},   [GFX9] = {RGP_GFXIP_9, 0x6, 0x2c},
-    [GFX10] = {RGP_GFXIP_10, 0x7, 0x33}, [GFX10_3] = {RGP_GFXIP_10_3, 0x7, 0x36},
-    [GFX11] = {RGP_GFXIP_11, 0xb, 0x41}, [GFX11_5] = {RGP_GFXIP_11_5, 0xb, 0x43},
-    [GFX12] = {RGP_GFXIP_12, 0xc, 0x4e},
+    [GFX8] = {.gfxip = RGP_GFXIP_8, .token_version = 0x5, .elf_machine = 0x28},
+    [GFX9] = {.gfxip = RGP_GFXIP_9, .token_version = 0x6, .elf_machine = 0x2c},
+    [GFX10] = {.gfxip = RGP_GFXIP_10, .token_version = 0x7, .elf_machine = 0x33},
+    [GFX10_3] = {.gfxip = RGP_GFXIP_10_3, .token_version = 0x7, .elf_machine = 0x36},
+    [GFX11] = {.gfxip = RGP_GFXIP_11, .token_version = 0xb, .elf_machine = 0x41},
+    [GFX11_5] = {.gfxip = RGP_GFXIP_11_5, .token_version = 0xb, .elf_machine = 0x43},
+    [GFX12] = {.gfxip = RGP_GFXIP_12, .token_version = 0xc, .elf_machine = 0x4e},
 };

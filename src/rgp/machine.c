@@ -76,12 +76,18 @@ static void describe_memory(struct rgp_asic_info *asic, const struct chip *chip)
     static const struct {
         uint32_t type, ops_per_clock;
     } kinds[] = {
-        [CHIP_MEMORY_GDDR1] = {0x00, 2},  [CHIP_MEMORY_DDR2] = {0x02, 2},
-        [CHIP_MEMORY_DDR3] = {0x03, 2},   [CHIP_MEMORY_DDR4] = {0x04, 2},
-        [CHIP_MEMORY_DDR5] = {0x05, 4},   [CHIP_MEMORY_GDDR3] = {0x10, 2},
-        [CHIP_MEMORY_GDDR4] = {0x11, 2},  [CHIP_MEMORY_GDDR5] = {0x12, 4},
-        [CHIP_MEMORY_GDDR6] = {0x13, 16}, [CHIP_MEMORY_HBM] = {0x20, 2},
-        [CHIP_MEMORY_LPDDR4] = {0x30, 2}, [CHIP_MEMORY_LPDDR5] = {0x31, 4},
+        [CHIP_MEMORY_GDDR1] = {.type = 0x00, .ops_per_clock = 2},
+        [CHIP_MEMORY_DDR2] = {.type = 0x02, .ops_per_clock = 2},
+        [CHIP_MEMORY_DDR3] = {.type = 0x03, .ops_per_clock = 2},
+        [CHIP_MEMORY_DDR4] = {.type = 0x04, .ops_per_clock = 2},
+        [CHIP_MEMORY_DDR5] = {.type = 0x05, .ops_per_clock = 4},
+        [CHIP_MEMORY_GDDR3] = {.type = 0x10, .ops_per_clock = 2},
+        [CHIP_MEMORY_GDDR4] = {.type = 0x11, .ops_per_clock = 2},
+        [CHIP_MEMORY_GDDR5] = {.type = 0x12, .ops_per_clock = 4},
+        [CHIP_MEMORY_GDDR6] = {.type = 0x13, .ops_per_clock = 16},
+        [CHIP_MEMORY_HBM] = {.type = 0x20, .ops_per_clock = 2},
+        [CHIP_MEMORY_LPDDR4] = {.type = 0x30, .ops_per_clock = 2},
+        [CHIP_MEMORY_LPDDR5] = {.type = 0x31, .ops_per_clock = 4},
     };
     size_t kind = chip->memory < ARRAY_LENGTH(kinds) ? chip->memory : CHIP_MEMORY_UNKNOWN;
     asic->memory_type = kinds[kind].type;

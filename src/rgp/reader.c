@@ -178,7 +178,7 @@ static void read_code_objects(struct parser *parser, const struct chunk *chunk)
             return;
         }
         at += sizeof(size);
-        const struct rgp_elf elf = {chunk->data + at, size};
+        const struct rgp_elf elf = {.data = chunk->data + at, .size = size};
         struct rgp_code_object object;
         struct error error;
         if (rgp_code_object_parse(&object, &elf, &error) == -EBADMSG)
@@ -221,7 +221,12 @@ static struct records open_record_table(struct parser *parser, const struct chun
     struct rgp_record_table table;
     copy_chunk(&table, sizeof(table), chunk);
     check_own_offset(parser, chunk, table.offset, chunk->offset);
-    return (struct records){chunk, sizeof(table), table.record_size, table.count};
+    return (struct records){
+        .chunk = chunk,
+        .at = sizeof(table),
+        .size = table.record_size,
+        .count = table.count,
+    };
 }
 
 static void read_loader_events(struct parser *parser, const struct chunk *chunk)
@@ -246,14 +251,14 @@ static void read_queue_events(struct parser *parser, const struct chunk *chunk)
     struct rgp_queue_table table;
     copy_chunk(&table, sizeof(table), chunk);
 
-    struct records queues = {chunk, sizeof(table), .count = table.queue_count};
+    struct records queues = {.chunk = chunk, .at = sizeof(table), .count = table.queue_count};
     queues.size = queues.count ? table.queues_size / queues.count : 0;
     for (struct rgp_queue queue; next_record(parser, &queues, &queue, sizeof(queue));)
         APPEND(parser, &parser->file->queues, queue);
     if (queues.next < queues.count)
         return;
 
-    struct records events = {chunk, queues.at, .count = table.event_count};
+    struct records events = {.chunk = chunk, .at = queues.at, .count = table.event_count};
     events.size = events.count ? table.events_size / events.count : 0;
     for (struct rgp_queue_event event; next_record(parser, &events, &event, sizeof(event));)
         APPEND(parser, &parser->file->queue_events, event);

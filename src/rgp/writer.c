@@ -17,16 +17,21 @@
 /* Sizes and offsets are cut to 32 bits only in a file that is measured and then refused. */
 static struct rgp_chunk_header chunk_header(enum rgp_chunk_type type, size_t index, uint64_t size)
 {
-    static const uint16_t versions[][2] = {
-        [RGP_CHUNK_ASIC_INFO] = {0, 5},     [RGP_CHUNK_TRACE_DESCRIPTION] = {0, 2},
-        [RGP_CHUNK_API_INFO] = {0, 2},      [RGP_CHUNK_QUEUE_EVENTS] = {1, 1},
-        [RGP_CHUNK_LOADER_EVENTS] = {1, 0}, [RGP_CHUNK_PSO_CORRELATION] = {0, 0},
+    static const struct {
+        uint16_t major, minor;
+    } versions[] = {
+        [RGP_CHUNK_ASIC_INFO] = {.major = 0, .minor = 5},
+        [RGP_CHUNK_TRACE_DESCRIPTION] = {.major = 0, .minor = 2},
+        [RGP_CHUNK_API_INFO] = {.major = 0, .minor = 2},
+        [RGP_CHUNK_QUEUE_EVENTS] = {.major = 1, .minor = 1},
+        [RGP_CHUNK_LOADER_EVENTS] = {.major = 1, .minor = 0},
+        [RGP_CHUNK_PSO_CORRELATION] = {.major = 0, .minor = 0},
     };
     return (struct rgp_chunk_header){
         .type = (uint8_t)type,
         .index = (uint8_t)index,
-        .version_major = versions[type][0],
-        .version_minor = versions[type][1],
+        .version_major = versions[type].major,
+        .version_minor = versions[type].minor,
         .size = (uint32_t)size,
     };
 }

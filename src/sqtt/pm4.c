@@ -20,8 +20,9 @@ void pm4_event(struct pm4_builder *builder, enum pm4_event event)
 {
     bool waits = event == PM4_EVENT_CS_PARTIAL_FLUSH || event == PM4_EVENT_VS_PARTIAL_FLUSH ||
                  event == PM4_EVENT_PS_PARTIAL_FLUSH;
-    uint32_t index = waits ? 4 : 0;
-    PM4_PACKET(builder, PM4_EVENT_WRITE, 0, event | index << 8);
+    const uint32_t partial_flush_index = 4;
+    PM4_PACKET(builder, PM4_EVENT_WRITE, 0,
+               event | PM4_EVENT_INDEX(waits ? partial_flush_index : 0));
 }
 
 void pm4_pad(struct pm4_builder *builder)

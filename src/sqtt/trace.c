@@ -13,6 +13,17 @@
 /* The trace's registers are those of an engine's first shader array. */
 #define INDEX_ENGINE(engine) (GFX_INDEX_ENGINE(engine) | GFX_INDEX_ALL_INSTANCES)
 
+/* CONTEXT_CONTROL: change which registers are loaded and shadowed, here to none. */
+#define CONTEXT_UPDATE_ENABLES (1u << 31)
+
+/* ACQUIRE_MEM's COHER_SIZE_HI, for all addresses. */
+#define COHER_SIZE_HI_ALL 0xffu
+#define GFX11_COHER_SIZE_HI_ALL 0xffffffu
+
+/* Fields of the trace registers that take a capture's own values. */
+#define BUF0_SIZE_PAGES(pages) ((pages) << 8)
+#define MASK_WGP_SEL(wgp) ((wgp) << 4)
+
 #define WRITE_POINTER_BYTES 32u
 
 /* An .rgp file's offsets are signed 32-bit numbers; shaders and the other chunks need room too. */
@@ -83,7 +94,7 @@ static void wait_for_idle(struct pm4_builder *builder, const struct trace_setup 
     pm4_event(builder, PM4_EVENT_CS_PARTIAL_FLUSH);
 
     if (level >= GFX10) {
-        uint32_t size_high = level >= GFX11 ? 0xffffff : 0xff;
+        uint32_t size_high = level >= GFX11 ? GFX11_COHER_SIZE_HI_ALL : COHER_SIZE_HI_ALL;
         PM4_PACKET(builder, PM4_ACQUIRE_MEM, 0, 0, UINT32_MAX, size_high, 0, 0, interval, caches);
         return;
     }
@@ -91,14 +102,15 @@ static void wait_for_idle(struct pm4_builder *builder, const struct trace_setup 
     if (level == GFX8)
         PM4_PACKET(builder, PM4_SURFACE_SYNC, 0, caches, UINT32_MAX, 0, interval);
     else
-        PM4_PACKET(builder, PM4_ACQUIRE_MEM, 0, caches, UINT32_MAX, 0xff, 0, 0, interval);
+        PM4_PACKET(builder, PM4_ACQUIRE_MEM, 0, caches, UINT32_MAX, COHER_SIZE_HI_ALL, 0, 0,
+                   interval);
 }
 
 /* The IB may be a job by itself, without the driver's preamble. */
 static void begin_ib(struct pm4_builder *builder, const struct trace_setup *setup)
 {
-    const uint32_t update_enables = 1u << 31;
-    PM4_PACKET(builder, PM4_CONTEXT_CONTROL, 0, update_enables, update_enables);
+
+    PM4_PACKET(builder, PM4_CONTEXT_CONTROL, 0, CONTEXT_UPDATE_ENABLES, CONTEXT_UPDATE_ENABLES);
     wait_for_idle(builder, setup);
 }
 
@@ -118,11 +130,11 @@ static uint32_t engine_value(const struct trace_setup *setup, uint32_t engine,
     case OPERAND_PAGES:
         return pages;
     case OPERAND_PAGES_PAGE_HIGH:
-        return pages << 8 | page_high;
+        return BUF0_SIZE_PAGES(pages) | page_high;
     case OPERAND_CU:
         return write->bits | chip_traced_unit(setup->chip, engine);
     case OPERAND_WGP:
-        return write->bits | chip_traced_unit(setup->chip, engine) << 4;
+        return write->bits | MASK_WGP_SEL(chip_traced_unit(setup->chip, engine));
     case OPERAND_TOKENS:
         return write->bits ^ (setup->instruction_timing ? 0 : registers->instruction_tokens);
     case OPERAND_NONE:

@@ -9,6 +9,17 @@ static uint32_t bits(uint32_t value, unsigned first, unsigned last)
     return value >> first & ((2u << (last - first)) - 1);
 }
 
+/* The LDS sizes are in PGM_RSRC2. */
+#define LS_LDS_SIZE(value) bits(value, 7, 15)
+#define GFX9_HS_LDS_SIZE(value) bits(value, 16, 24)
+#define GFX10_HS_LDS_SIZE(value) bits(value, 18, 26)
+#define GS_LDS_SIZE(value) bits(value, 19, 26)
+#define PS_EXTRA_LDS_SIZE(value) bits(value, 8, 15)
+#define CS_LDS_SIZE(value) bits(value, 15, 23)
+#define TMPRING_WAVESIZE(value) bits(value, 12, 29)
+#define RSRC1_VGPRS(value) bits(value, 0, 5)
+#define RSRC1_SGPRS(value) bits(value, 6, 9)
+
 static uint32_t lds_bytes(enum gfx_level level, const struct shader_set *set,
                           enum hardware_stage stage)
 {
@@ -16,14 +27,14 @@ static uint32_t lds_bytes(enum gfx_level level, const struct shader_set *set,
     switch (stage) {
     case HARDWARE_STAGE_HS:
         if (level == GFX8) /* It uses what is allocated for LS. */
-            return bits(set->stages[HARDWARE_STAGE_LS].rsrc2, 7, 15) * 512;
-        return (level == GFX9 ? bits(rsrc2, 16, 24) : bits(rsrc2, 18, 26)) * 512;
+            return LS_LDS_SIZE(set->stages[HARDWARE_STAGE_LS].rsrc2) * 512;
+        return (level == GFX9 ? GFX9_HS_LDS_SIZE(rsrc2) : GFX10_HS_LDS_SIZE(rsrc2)) * 512;
     case HARDWARE_STAGE_GS:
-        return level == GFX8 ? 0 : bits(rsrc2, 19, 26) * 512;
+        return level == GFX8 ? 0 : GS_LDS_SIZE(rsrc2) * 512;
     case HARDWARE_STAGE_PS:
-        return bits(rsrc2, 8, 15) * (level >= GFX11 ? 1024 : 512);
+        return PS_EXTRA_LDS_SIZE(rsrc2) * (level >= GFX11 ? 1024 : 512);
     case HARDWARE_STAGE_CS:
-        return bits(rsrc2, 15, 23) * 512;
+        return CS_LDS_SIZE(rsrc2) * 512;
     default:
         return 0;
     }
@@ -32,7 +43,7 @@ static uint32_t lds_bytes(enum gfx_level level, const struct shader_set *set,
 /* No register holds a shader's own need: this is what each wave of the queue is given. */
 static uint32_t scratch_bytes(enum gfx_level level, uint32_t ring)
 {
-    return bits(ring, 12, 29) * (level >= GFX11 ? 256 : 1024);
+    return TMPRING_WAVESIZE(ring) * (level >= GFX11 ? 256 : 1024);
 }
 
 /* A merged shader goes by its last API stage, as in RADV's files. */
@@ -62,10 +73,10 @@ struct rgp_shader shader_facts(const struct chip *chip, const struct shader_set 
     const struct shader_registers *registers = &set->stages[stage];
     const bool has_scratch = registers->rsrc2 & RSRC2_SCRATCH_ENABLE;
     const struct rgp_shader_resources resources = {
-        .vgprs = (bits(registers->rsrc1, 0, 5) + 1) * (registers->wave_size == 32 ? 8 : 4),
+        .vgprs = (RSRC1_VGPRS(registers->rsrc1) + 1) * (registers->wave_size == 32 ? 8 : 4),
         /* From GFX10 on, every wave has all of them. */
         .sgprs =
-            chip->level >= GFX10 ? chip->sgpr_granularity : (bits(registers->rsrc1, 6, 9) + 1) * 8,
+            chip->level >= GFX10 ? chip->sgpr_granularity : (RSRC1_SGPRS(registers->rsrc1) + 1) * 8,
         .wave_size = registers->wave_size,
         .lds_bytes = lds_bytes(chip->level, set, stage),
         .scratch_bytes = has_scratch ? scratch_bytes(chip->level, set->scratch_ring) : 0,

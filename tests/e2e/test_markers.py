@@ -345,7 +345,7 @@ class Attribution(Case):
             words = marked_stream.markers(marked_jobs(result)[0])
             kept = [word for word in words if word not in DETAILS and "flushed" not in word]
             self.assertEqual(" ".join(kept), f"{{ {expected} }}")
-            self.assertIn("events; 1 run of device-generated commands", result.messages[0])
+            self.assertIn("events; 1 execution of device-generated commands", result.messages[0])
 
     def test_threads_record_side_by_side(self) -> None:
         jobs_words, _ = self.capture(

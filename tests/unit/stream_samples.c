@@ -164,17 +164,17 @@ static void label(struct maker *maker, struct recorder *recorder, enum marker_la
     log_call(maker, recorder, call);
 }
 
-/* An anchored draw, and a run of three more calls, of which the second may be in a label. */
-static void run(struct maker *maker, struct recorder *recorder)
+/* An anchored draw, and a series of three more calls, of which the second may be in a label. */
+static void series(struct maker *maker, struct recorder *recorder)
 {
     bool labelled = recorder->call_list && roll(maker, 2);
     for (int i = 0; i < 4; i++) {
         struct api_call call = launch_call(maker, false);
-        call.ends_run = i == 3;
-        call.anchored = i == 0 || call.ends_run;
+        call.ends_series = i == 3;
+        call.anchored = i == 0 || call.ends_series;
         call.repeats = call.anchored ? 0 : roll(maker, 4);
         if (labelled && i > 1)
-            label(maker, recorder, call.ends_run ? MARKER_LABEL_POP : MARKER_LABEL_PUSH);
+            label(maker, recorder, call.ends_series ? MARKER_LABEL_POP : MARKER_LABEL_PUSH);
         log_launch(maker, recorder, call);
     }
 }
@@ -239,7 +239,7 @@ static uint32_t record(struct maker *maker, bool is_primary)
         uint32_t choice = roll(maker, 10);
         filler(maker);
         if (choice == 0)
-            run(maker, &recorder);
+            series(maker, &recorder);
         else if (choice < 3)
             launch(maker, &recorder);
         else if (choice < 7)

@@ -235,7 +235,7 @@ static void draws_in_a_run_are_told_apart_by_their_counts(void **state)
     (void)state;
     BEGIN(GFX10_3, EDGE, DRAW, COUNTED(DRAW, 1, .repeats = 1), LABEL(PUSH, "a"),
           COUNTED(DRAW_INDEXED, 2), COUNTED(DRAW_INDIRECT, 1, .repeats = 1),
-          {CALL_ROLE_LABEL, true, .api = MARKER_CALL_NONE, .ends_run = true,
+          {CALL_ROLE_LABEL, true, .api = MARKER_CALL_NONE, .ends_series = true,
            .label.kind = MARKER_LABEL_POP});
     anchor();
     draw(1);
@@ -261,7 +261,7 @@ static void a_run_that_does_not_add_up_is_unattributed(void **state)
         COUNTED(DRAW, 1),
         LABEL(POP, NULL),
         LABEL(PUSH, "b"),
-        COUNTED(DRAW, 1, .anchored = true, .ends_run = true),
+        COUNTED(DRAW, 1, .anchored = true, .ends_series = true),
     };
     /* Too few draws, too many, and a dispatch for one. */
     for (uint32_t count = 1; count < 4; count++) {

@@ -9,9 +9,9 @@
 #include "winsys/watch.h"
 
 /* Nothing reads the buffer. Anchors write different dwords of it only because synchronization
- * validation calls two writes to one dword a hazard. A recording takes them a run at a time. */
+ * validation calls two writes to one dword a hazard. A recording takes them a block at a time. */
 #define SLOT_COUNT 65536u
-#define SLOTS_PER_RUN 16u
+#define SLOTS_PER_BLOCK 16u
 #define BUFFER_BYTES (SLOT_COUNT * sizeof(uint32_t))
 
 /* A call list's number is the index of its entry. The free ones form a list, which 0 ends. */
@@ -24,7 +24,7 @@ struct anchors {
     struct device *device;
     struct host_buffer buffer;
     uint64_t address;
-    atomic_uint next_run;
+    atomic_uint next_block;
 
     pthread_mutex_t lock;
     ARRAY_OF(struct entry) entries;
@@ -74,9 +74,9 @@ void anchors_locate(const struct anchors *anchors, struct stream_source *source)
     source->anchors_bytes = BUFFER_BYTES;
 }
 
-static uint32_t take_run(struct anchors *anchors)
+static uint32_t take_block(struct anchors *anchors)
 {
-    return atomic_fetch_add_explicit(&anchors->next_run, SLOTS_PER_RUN, memory_order_relaxed) %
+    return atomic_fetch_add_explicit(&anchors->next_block, SLOTS_PER_BLOCK, memory_order_relaxed) %
            SLOT_COUNT;
 }
 
@@ -90,7 +90,7 @@ static void write_marker(const struct anchors *anchors, VkCommandBuffer command_
 
 void anchors_plant(struct anchors *anchors, VkCommandBuffer command_buffer, uint32_t value)
 {
-    write_marker(anchors, command_buffer, take_run(anchors), value);
+    write_marker(anchors, command_buffer, take_block(anchors), value);
 }
 
 /* False where Vulkan allows no command. */
@@ -99,8 +99,8 @@ static bool plant(struct recording *recording)
     struct probes *probes = recording->backend_data;
     if (!recording_takes_probes(recording))
         return false;
-    if (probes->slot % SLOTS_PER_RUN == 0)
-        probes->slot = take_run(probes->anchors);
+    if (probes->slot % SLOTS_PER_BLOCK == 0)
+        probes->slot = take_block(probes->anchors);
     write_marker(probes->anchors, recording->handle, probes->slot++,
                  anchor_value(probes->call_list.number, probes->call_list.anchor_count++));
     return true;
@@ -152,42 +152,42 @@ static bool is_label(const struct command *command)
 
 /* No flush is pending yet: of the calls that set state only a pipeline's bind asks for one, on
  * GFX10 and Navi 21, and this comes before it. */
-static void end_run(struct recording *recording, struct command *last)
+static void end_series(struct recording *recording, struct command *last)
 {
     struct probes *probes = recording->backend_data;
-    if (probes->run == RUN_HAS_DRAWS && plant(recording))
-        last->probe = ANCHOR_ENDS_RUN;
-    probes->run = RUN_NONE;
+    if (probes->series == SERIES_HAS_DRAWS && plant(recording))
+        last->probe = ANCHOR_ENDS_SERIES;
+    probes->series = SERIES_NONE;
 }
 
 void anchors_probe_before(struct recording *recording, struct command *command)
 {
     struct probes *probes = recording->backend_data;
-    if (probes->run == RUN_NONE) {
+    if (probes->series == SERIES_NONE) {
         if (command == recording->commands.items)
             probes->at_start = plant(recording);
     } else if (probes_can_count(command)) {
-        probes->run = RUN_HAS_DRAWS;
+        probes->series = SERIES_HAS_DRAWS;
     } else if (!is_label(command)) {
-        end_run(recording, command - 1);
+        end_series(recording, command - 1);
     }
 }
 
 void anchors_probe_after(struct recording *recording, struct command *command)
 {
     struct probes *probes = recording->backend_data;
-    if (probes->run != RUN_NONE || !probes_follow(command) || !plant(recording))
+    if (probes->series != SERIES_NONE || !probes_follow(command) || !plant(recording))
         return;
     command->probe = ANCHOR_PLAIN;
     if (command->kind == COMMAND_KIND_DRAW)
-        probes->run = RUN_EMPTY;
+        probes->series = SERIES_EMPTY;
 }
 
 void anchors_recording_end(struct recording *recording)
 {
     struct probes *probes = recording->backend_data;
-    if (probes->run != RUN_NONE)
-        end_run(recording, &recording->commands.items[recording->commands.count - 1]);
+    if (probes->series != SERIES_NONE)
+        end_series(recording, &recording->commands.items[recording->commands.count - 1]);
     /* vkEndCommandBuffer adds to the pending flushes, which an anchor would split in two. So only
      * a secondary gets one, which may be copied into its primary and leave no IB boundary. */
     if (recording->is_secondary || !probes->call_list.anchor_count)

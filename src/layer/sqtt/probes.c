@@ -92,7 +92,7 @@ static void describe(struct api_call *call, const struct recording *recording,
     const struct command_info *info = &command_infos[command->id];
     *call = (struct api_call){
         .anchored = command->probe != ANCHOR_NONE,
-        .ends_run = command->probe == ANCHOR_ENDS_RUN,
+        .ends_series = command->probe == ANCHOR_ENDS_SERIES,
         .api = info->call,
         .event = info->event,
     };

@@ -9,20 +9,20 @@
 enum anchor_kind {
     ANCHOR_NONE,
     ANCHOR_PLAIN,
-    ANCHOR_ENDS_RUN,
+    ANCHOR_ENDS_SERIES,
 };
 
-/* A run follows an anchored draw, and holds only draws and labels. */
-enum run_state {
-    RUN_NONE,
-    RUN_EMPTY,
-    RUN_HAS_DRAWS,
+/* A series follows an anchored draw, and holds only draws and labels. */
+enum series_state {
+    SERIES_NONE,
+    SERIES_EMPTY,
+    SERIES_HAS_DRAWS,
 };
 
 struct probes {
     struct anchors *anchors;
     uint32_t slot; /* Of the next anchor, in the buffer. */
-    enum run_state run;
+    enum series_state series;
     bool at_start, at_end, ended;
     atomic_bool next_is_anchored; /* For the call list, from its submission until it is copied. */
     /* Its calls are made when a capture first needs them, under the anchors' lock. */

@@ -23,10 +23,10 @@ struct rewriter {
     struct copy_pool pool;
     struct winsys_buffer scratch;
     ARRAY_OF(struct copier_ib) copies; /* Of the job's IBs, by their index. */
-    const struct winsys_ring *ring;    /* That is being copied; NULL for a gang's follower. */
+    const struct winsys_ring *ring;    /* The one being copied; NULL for a gang's follower. */
 
     ARRAY_OF(struct hold) holds;
-    uint64_t refused; /* IBs */
+    uint64_t refused; /* IBs that went to the GPU without markers. */
     enum stream_result first_refusal;
 };
 
@@ -237,7 +237,8 @@ void rewriter_report(const struct rewriter *rewriter, struct capture *capture)
                      " unattributed (--probe always names work recorded before the trigger)",
                      counts.unattributed);
     if (counts.generated)
-        capture_note(capture, "%" PRIu64 " run%s of device-generated commands without markers",
+        capture_note(capture,
+                     "%" PRIu64 " execution%s of device-generated commands without markers",
                      counts.generated, plural(counts.generated));
     if (rewriter->refused)
         capture_note(capture, "%" PRIu64 " command stream%s without markers, because %s",
