@@ -40,6 +40,7 @@ class Installed(Case):
         self.assertCountEqual(
             [path.name for path in self.prefix.rglob("*") if path.is_file()],
             ["sqtt-capture", "sqtt-capture.1", "sqtt-capture.bash", "libVkLayer_sqtt_capture.so"]
+            + ["sqtt-guardian"]
             + ["VkLayer_sqtt_capture.x86_64.json"] * 2,
         )
 
@@ -70,7 +71,7 @@ class Installed(Case):
         options = ["-Dtool=false", "-Dtests=true", "-Dwerror=true", "--buildtype=plain"]
         options += ["--libdir=lib32", f"--prefix={self.prefix}"]
         meson("setup", build, ROOT, *options, env={"CC": "cc -m32", "PKG_CONFIG_PATH": str(build)})
-        meson("compile", "-C", build, "VkLayer_sqtt_capture", "vgpu")
+        meson("compile", "-C", build, "VkLayer_sqtt_capture", "sqtt-guardian", "vgpu")
         meson("install", "-C", build, "--no-rebuild")
         return build
 
@@ -100,6 +101,15 @@ class Installed(Case):
                 (capture,) = result.files(f"vkcube_*_frame1.{extension}")
                 report = subprocess.check_output([self.tool, "report", capture], text=True)
                 self.assertRegex(report, "vkCmdDraw|draw")
+
+        # The 32-bit layer has a guardian of its own.
+        endless = program[: -len(VKCUBE[1:])]
+        until_killed: harness.Command = [self.tool, "run", "--submit=all"]
+        process = self.launch(LAVAPIPE, endless, wrapper=until_killed, env=env)
+        process.wait_until(lambda: len(process.vgpu.of("job_end")) > 5)
+        process.popen.terminate()
+        process.finish(status=None)
+        self.assertEqual(process.messages[-1], "1 file was written; 1 is cut off")
 
         result = self.run_on(LAVAPIPE, VKCUBE, wrapper=wrapper, env={"XDG_DATA_DIRS": "/usr/share"})
         self.assertEqual(len(result.files()), 1)

@@ -159,7 +159,8 @@ int replace_posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_act
                         char *const *environment)
 {
     FIND_NEXT(replace_posix_spawn, "posix_spawn");
-    if (getenv("LD_PRELOAD"))
+    const char *inherited = getenv("LD_PRELOAD");
+    if (inherited && *inherited)
         return next(pid, path, actions, attributes, arguments, environment);
 
     char line[4 * PATH_MAX] = "", *words[32] = {line};
