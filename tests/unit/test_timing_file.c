@@ -243,6 +243,19 @@ static void bad_files_name_the_line_and_the_cause(void **state)
     }
 }
 
+static void an_isolated_capture_has_gaps_and_merged_rows_that_say_submitted(void **state)
+{
+    (void)state;
+    const char *text = "draw_start,draw_end,frame,type,event_count,idle_us,time_us,method,gap\n"
+                       ",,7,compute,1,,,submitted,several queues\n"
+                       "0,1000,7,compute,1,0,1,isolated,\n"
+                       "1000,2000,7,mixed,2,0,1,submitted,\n";
+    struct profile profile;
+    assert_int_equal(read_split(&profile, text, strlen(text)), 0);
+    assert_non_null(strstr(profile.source, "isolat"));
+    profile_finish(&profile);
+}
+
 static void a_file_cut_anywhere_keeps_its_whole_rows(void **state)
 {
     (void)state;
@@ -332,6 +345,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_are_read_in_every_spelling),
         cmocka_unit_test(every_dialect_gives_the_same_profile),
+        cmocka_unit_test(an_isolated_capture_has_gaps_and_merged_rows_that_say_submitted),
         cmocka_unit_test(bad_files_name_the_line_and_the_cause),
         cmocka_unit_test(a_file_cut_anywhere_keeps_its_whole_rows),
         cmocka_unit_test(a_row_without_time_is_counted_not_zero),

@@ -31,7 +31,7 @@ struct timing_reader {
 
     enum timing_method method; /* the first that a row states */
     bool stamps_rounded;       /* in every row so far */
-    bool has_merged_rows, has_submitted_passes;
+    bool has_merged_rows, has_rows_of_either;
     uint32_t rows; /* of all frames */
     uint64_t timed_rows, first_timed_line, overlong_line;
     uint64_t first_stamp;
@@ -127,10 +127,12 @@ static int read_stamps(struct timing_reader *reader, const struct timing_row *ro
 static int read_row(void *context, const struct timing_row *row)
 {
     struct timing_reader *reader = context;
-    /* Where a pass allows no barrier, an isolated capture too has rows timed as submitted. */
-    bool fits_either = row->method == TIMING_SUBMITTED && row->renderpass > 0;
+    /* An isolated capture too says "submitted" in a pass that allows no barrier, in a row that
+     * merges such a pass with others, and in a gap. */
+    bool fits_either = row->method == TIMING_SUBMITTED &&
+                       (row->renderpass > 0 || row->commands > 1 || !row->timed);
     enum timing_method method = fits_either ? TIMING_UNSTATED : row->method;
-    reader->has_submitted_passes |= fits_either;
+    reader->has_rows_of_either |= fits_either;
     if (reader->method == TIMING_UNSTATED)
         reader->method = method;
     if (method != TIMING_UNSTATED && method != reader->method)
@@ -364,7 +366,7 @@ int profile_read_timing(struct profile *profile, const struct record_input *inpu
         result = corrector_conclude(&corrector);
     corrector_finish(&corrector);
 
-    if (reader.method == TIMING_UNSTATED && reader.has_submitted_passes)
+    if (reader.method == TIMING_UNSTATED && reader.has_rows_of_either)
         reader.method = TIMING_SUBMITTED;
     profile->source = sources[reader.method];
     profile->ticks_per_us = 1000;
