@@ -35,18 +35,21 @@ uint64_t binaries_hash_of_pipeline(const struct device *device, VkPipeline pipel
     };
     struct pipeline_binary_list list = {.sType = STRUCTURE_TYPE_PIPELINE_BINARY_HANDLES};
     if (!vk->CreatePipelineBinariesKHR ||
-        vk->CreatePipelineBinariesKHR(device->handle, &info, NULL, &list) != VK_SUCCESS ||
+        vk->CreatePipelineBinariesKHR(device->handle, &info, device->own_allocator, &list) !=
+            VK_SUCCESS ||
         list.count == 0 ||
         !(list.pPipelineBinaries = calloc(list.count, sizeof(*list.pPipelineBinaries))))
         return 0;
 
     /* After a failure, each binary that was not created is null. */
     uint64_t hash = 0;
-    if (vk->CreatePipelineBinariesKHR(device->handle, &info, NULL, &list) == VK_SUCCESS)
+    if (vk->CreatePipelineBinariesKHR(device->handle, &info, device->own_allocator, &list) ==
+        VK_SUCCESS)
         hash = binaries_hash(device, &list);
     for (uint32_t i = 0; i < list.count; i++) {
         if (list.pPipelineBinaries[i])
-            vk->DestroyPipelineBinaryKHR(device->handle, list.pPipelineBinaries[i], NULL);
+            vk->DestroyPipelineBinaryKHR(device->handle, list.pPipelineBinaries[i],
+                                         device->own_allocator);
     }
     free(list.pPipelineBinaries);
     return hash;
