@@ -252,6 +252,16 @@ class Thread:
             steps.append(word("hostsignal", value))
         return [*steps, *self.wait()]
 
+    def step_wait_on_another_thread(self) -> list[Node]:
+        """A thread sits in vkQueueWaitIdle, and so owns that queue, while this one goes on."""
+        value = next(self.timeline)
+        blocked, *others = self.random.sample(self.queues, len(self.queues))
+        steps = [*self.step_submit_once(word("await", value), queue=blocked), "background=wait"]
+        for queue in others:
+            steps += [self.step_submit_once(queue=queue) for _ in self.few()]
+        steps.append(self.step_record_for_later())
+        return [*steps, word("hostsignal", value), "rejoin", *self.wait()]
+
     def step_own_queries(self) -> list[Node]:
         body: list[Node] = ["resetqueries", "timestamp", "barrier", "pass", "occlusion"]
         body += [self.draws(), "endocclusion", "endpass", "barrier"]
@@ -294,6 +304,8 @@ class Thread:
         if self.is_alone:
             weights |= {
                 self.step_wait_before_signal: 3,
+                # Debian 12's validation can stall when a signal ends another thread's wait.
+                self.step_wait_on_another_thread: 2 if self.gpu.unstable else 0,
                 self.step_own_queries: 1,
                 self.step_print_sum: 1,
                 self.step_loop: 1,
@@ -310,17 +322,22 @@ def choose_settings(rng: random.Random, gpu: Gpu, triggers: list[str]) -> dict[s
         first = rng.randrange(6)
         return rng.choice(["all", f"{first}", f"{first}-{first + 3}", f"{first},{first + 1},9,21"])
 
-    mode = rng.choice(["sqtt", "timing"]) if gpu.release else "timing"
+    mode = rng.choice(["sqtt", "sqtt", "timing"]) if gpu.release else "timing"
     settings: dict[str, object] = {"mode": mode}
-    options: dict[str, object] = {"count": rng.randint(2, 3)}
+    options: dict[str, object] = {"count": rng.randint(2, 3), "shader_details": "on"}
     if mode == "sqtt":
         settings["buffer_size"] = rng.choice(["4K", "1M", "1M"])
     else:
-        options |= {"timing": "isolated", "granularity": rng.choice(["shader", "pass", "frame"])}
+        options |= rng.choice(
+            [
+                {"timing": "isolated", "granularity": rng.choice(["shader", "pass", "frame"])},
+                {"timing": "sampled"},
+            ]
+        )
     settings |= {name: value for name, value in options.items() if rng.random() < 0.3}
     # Isolation on RADV takes an extension that Debian 12's validation does not know.
-    if gpu.release and not gpu.unstable:
-        settings.pop("timing", None)
+    if gpu.release and not gpu.unstable and settings.get("timing") == "isolated":
+        del settings["timing"]
     by_setting: dict[str, object] = {
         "frame": ranges(),
         "submit": ranges(),

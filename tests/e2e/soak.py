@@ -66,14 +66,20 @@ def check_file(path: Path) -> Failure | None:
     return Failure("an unreadable capture", info.stderr) if info.returncode else None
 
 
-def judge(process: harness.Process, patience: float) -> Failure | None:
+def is_false_alarm(complaint: str, gpu: harness.Gpu) -> bool:
+    """Debian 12's validation does not know that buffer markers are ordered; see docs/markers.md."""
+    return not gpu.unstable and complaint.count("command: vkCmdWriteBufferMarkerAMD") == 2
+
+
+def judge(process: harness.Process, gpu: harness.Gpu, patience: float) -> Failure | None:
     try:
         status = process.popen.wait(patience)
     except subprocess.TimeoutExpired:
         return Failure("a hang", process.stderr[-1000:])
-    if process.complaints:
+    complaints = [text for text in process.complaints if not is_false_alarm(text, gpu)]
+    if complaints:
         text = process.stdout + process.stderr
-        complaint = text[text.index(process.complaints[0]) :]
+        complaint = text[text.index(complaints[0]) :]
         return Failure(complaint.partition("]")[0][:80].splitlines()[0], complaint[:1000])
     if status != 0:
         return Failure(f"exit status {status}", process.stderr[-1000:])
@@ -96,7 +102,7 @@ def run(program: Program, layer: bool, patience: float) -> Run:
             },
         )
         try:
-            failure = judge(process, patience)
+            failure = judge(process, program.gpu, patience)
         finally:
             process.close()
         results = [line for line in process.stdout.splitlines() if line.startswith("result")]

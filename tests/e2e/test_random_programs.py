@@ -5,7 +5,7 @@ import harness
 import soak
 from random_program import generate
 
-SEEDS = 5, 6, 8, 9, 32, 43
+SEEDS = 1, 6, 9, 13, 20, 24  # Between them: both modes and drivers, threads and timeline waits.
 
 
 class RandomPrograms(harness.Case):
