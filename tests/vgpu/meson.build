@@ -13,6 +13,8 @@ shared_library(
   'packets.c',
   'preload.c',
   'processor.c',
+  'shader_code.c',
+  'shader_path.c',
   'submit.c',
   'survivor.c',
   'syncobj.c',

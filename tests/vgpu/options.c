@@ -60,7 +60,7 @@ void options_read(void)
         .compute_latency_us = read_number("VGPU_COMPUTE_LATENCY_US", 0),
         .in_order = read_number("VGPU_IN_ORDER", 0),
         .timestamp_ns = read_number("VGPU_TIMESTAMP_NS", 0),
-        .work_bytes = read_number("VGPU_WORK_BYTES", 24),
+        .work_bytes = read_number("VGPU_WORK_BYTES", FOLLOW_SHADERS),
         .pad_bytes = read_number("VGPU_PAD_BYTES", 0),
         .log_counters = read_number("VGPU_LOG_COUNTERS", 0),
         .counter_scale = read_number("VGPU_COUNTER_SCALE", 1),

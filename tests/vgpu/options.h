@@ -28,6 +28,9 @@ enum killed {
     KILLED_VM,       /* "vm": nor does any other in that address space, as from Linux 6.18. */
 };
 
+/* The default of `work_bytes`. */
+#define FOLLOW_SHADERS UINT64_MAX
+
 struct options {
     const char *log;         /* The file that log.h appends to. */
     bool log_work;           /* Also log user data, work and shaders while tracing. */
@@ -42,8 +45,9 @@ struct options {
     bool in_order;               /* A context's jobs on all rings run in order. */
     uint64_t timestamp_ns;       /* What writing a timestamp costs, before it is read. */
 
-    uint64_t work_bytes; /* Instruction tokens per engine for each draw or dispatch. Default 24. */
-    uint64_t pad_bytes;  /* No-op tokens that end each engine's trace. They take no time. */
+    /* Instruction tokens per engine for each draw or dispatch, in place of those of its shaders. */
+    uint64_t work_bytes;
+    uint64_t pad_bytes; /* No-op tokens that end each engine's trace. They take no time. */
     /* Traces keep step with the GPU's clock, idle time included, and hold readings of it. Their
      * times then differ from run to run. */
     bool real_time;

@@ -20,6 +20,7 @@ enum {
     GCN_EVENT = 7,
     GCN_COMPUTE_EVENT = 8,
     GCN_INSTRUCTION = 10,
+    GCN_JUMP_TARGET = 11,
     GCN_ISSUE = 13,
     GCN_PRIVATE_REGISTER = 15,
     GCN_TIME_RESET = 0x2ff0,
@@ -33,8 +34,10 @@ enum {
     RDNA_VECTOR = 0x03,
     RDNA_REGISTER = 0x09,
     RDNA_WAVE_START = 0x0c,
+    RDNA_IMMEDIATE = 0x0d,
     RDNA_HEADER = 0x11,
     RDNA_WAVE_END = 0x15,
+    RDNA_JUMP_TARGET = 0x21,
     RDNA_EVENT = 0x61,
     RDNA_REGISTER_INIT = 0x71,
 };
@@ -59,7 +62,7 @@ static unsigned rdna_delta(uint64_t token)
         return bits(low, 3, 3);
     if (bits(low, 0, 3) == 1 && bits(low, 3, 1)) /* RDNA_REGISTER */
         return bits(low, 4, 3);
-    if (bits(low, 0, 4) == 0xd) /* An immediate instruction. */
+    if (bits(low, 0, 4) == RDNA_IMMEDIATE)
         return bits(low, 4, 3);
     if (bits(low, 0, 5) == RDNA_WAVE_START)
         return bits(low, 5, 2);
@@ -209,28 +212,72 @@ void tokens_wave_end(struct tokens *tokens, const struct wave *wave)
             RDNA_WAVE_END | at(4, 5) | at(wave->simd, 9) | at(unit, 11) | at(wave->slot, 15), 20);
 }
 
-void tokens_instruction(struct tokens *tokens, const struct wave *wave, uint64_t index)
+static void put_gcn_step(struct tokens *tokens, const struct wave *wave,
+                         const struct path_step *step)
 {
     enum {
-        GCN_ISSUED = 2,
-        GCN_SCALAR = 1,
-        GCN_VECTOR = 5
+        ISSUED = 2,
+        IMMEDIATE = 3,
+        BRANCH_TAKEN = 12
     };
-    bool is_scalar = index % 4 == 0;
-    if (is_gcn()) {
-        put(tokens, GCN_ISSUE | GCN_STEP | at(wave->simd, 5) | at(GCN_ISSUED, 8 + 2 * wave->slot),
-            32);
+    static const uint8_t classes[] = {
+        [UNIT_SCALAR_MEMORY] = 0, [UNIT_SCALAR] = 1,   [UNIT_VECTOR_MEMORY] = 2, [UNIT_VECTOR] = 5,
+        [UNIT_LDS] = 6,           [UNIT_SET_PC] = 7,   [UNIT_EXPORT] = 9,        [UNIT_BRANCH] = 13,
+        [UNIT_MESSAGE] = 15,      [UNIT_BARRIER] = 15, [UNIT_END] = 15,
+    };
+    bool is_immediate = step->unit == UNIT_IMMEDIATE || step->unit == UNIT_WAIT;
+    uint64_t location = at(wave->slot, 5) | at(wave->simd, 9);
+    put(tokens,
+        GCN_ISSUE | GCN_STEP | at(wave->simd, 5) |
+            at(is_immediate ? IMMEDIATE : ISSUED, 8 + 2 * wave->slot),
+        32);
+    if (!is_immediate)
         put(tokens,
-            GCN_INSTRUCTION | at(wave->slot, 5) | at(wave->simd, 9) |
-                at(is_scalar ? GCN_SCALAR : GCN_VECTOR, 11),
+            GCN_INSTRUCTION | location |
+                at(step->is_taken ? BRANCH_TAKEN : classes[step->unit], 11),
             16);
-    } else if (!is_scalar) {
+    if (step->target)
+        put(tokens, GCN_JUMP_TARGET | location | at(step->target / 4, 16), 64);
+}
+
+static void put_rdna_step(struct tokens *tokens, const struct wave *wave,
+                          const struct path_step *step)
+{
+    enum {
+        BRANCH_TAKEN = 3
+    };
+    static const uint8_t opcodes[] = {
+        [UNIT_SCALAR] = 0,  [UNIT_SCALAR_MEMORY] = 1, [UNIT_BRANCH] = 4,
+        [UNIT_SET_PC] = 5,  [UNIT_MESSAGE] = 9,       [UNIT_BARRIER] = 19,
+        [UNIT_EXPORT] = 21, [UNIT_LDS] = 41,          [UNIT_VECTOR_MEMORY] = 47,
+    };
+    if (step->unit == UNIT_NONE || step->unit == UNIT_END)
+        return;
+    uint64_t opcode = step->is_taken ? BRANCH_TAKEN : opcodes[step->unit];
+    if (step->unit == UNIT_VECTOR)
         put(tokens, RDNA_VECTOR | at(1, 3) | at(wave->slot, 7), 12);
-    } else if (chip.generation == GFX12) {
-        put(tokens, RDNA_INSTRUCTION | at(1, 3) | at(wave->slot, 7), 20);
-    } else {
-        put(tokens, RDNA_INSTRUCTION | at(1, 4) | at(wave->slot, 8), 20);
-    }
+    else if (step->unit == UNIT_IMMEDIATE || step->unit == UNIT_WAIT)
+        put(tokens, RDNA_IMMEDIATE | at(1, 4) | at(wave->slot, 7), 12);
+    else if (chip.generation == GFX12)
+        put(tokens, RDNA_INSTRUCTION | at(1, 3) | at(wave->slot, 7) | at(opcode, 12), 20);
+    else
+        put(tokens, RDNA_INSTRUCTION | at(1, 4) | at(wave->slot, 8) | at(opcode, 13), 20);
+    if (step->target)
+        put(tokens, RDNA_JUMP_TARGET | at(wave->slot, 11) | at(step->target / 4, 16),
+            chip.generation == GFX12 ? 72 : 64);
+}
+
+void tokens_step(struct tokens *tokens, const struct wave *wave, const struct path_step *step)
+{
+    if (is_gcn())
+        put_gcn_step(tokens, wave, step);
+    else
+        put_rdna_step(tokens, wave, step);
+}
+
+void tokens_instruction(struct tokens *tokens, const struct wave *wave, uint64_t index)
+{
+    tokens_step(tokens, wave, &(struct path_step){.unit = index % 4 ? UNIT_VECTOR : UNIT_SCALAR});
 }
 
 void tokens_align(struct tokens *tokens)

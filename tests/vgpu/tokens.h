@@ -3,7 +3,7 @@
  * masks; later generations follow AMD's rocprof-trace-decoder. */
 #pragma once
 
-#include "base.h"
+#include "shader_path.h"
 
 struct tokens {
     uint8_t *bytes; /* Those not yet taken. */
@@ -32,6 +32,9 @@ void tokens_wave_end(struct tokens *tokens, const struct wave *wave);
 
 /* The `index`th of a fixed pattern of scalar and vector instructions. */
 void tokens_instruction(struct tokens *tokens, const struct wave *wave, uint64_t index);
+
+/* One instruction of a real shader, which takes one cycle; on GFX9, four. */
+void tokens_step(struct tokens *tokens, const struct wave *wave, const struct path_step *step);
 
 /* Pads with no-op tokens to a whole byte. */
 void tokens_align(struct tokens *tokens);

@@ -21,6 +21,7 @@
 #define BROADCAST 0xe0000000u
 #define FINISH_PENDING_AND_DONE 0xffffffu
 #define LINE_BYTES 32
+#define PATTERN_BYTES 24
 #define FLUSH_BYTES ((size_t)256 * 1024)
 
 struct engine {
@@ -430,8 +431,22 @@ static bool run_instructions(const struct processor *processor, struct engine *e
     return true;
 }
 
+/* The waits for memory share the wave's time. Returns the cycles that are left. */
+static uint64_t run_path(struct engine *engine, const struct wave *wave, const struct path *path,
+                         uint64_t cycles)
+{
+    uint64_t share = path->wait_count ? cycles / path->wait_count / 4 * 4 : 0;
+    for (const struct path_step *step = path->steps; step != path->steps + path->count; step++) {
+        if (step->unit == UNIT_WAIT && share)
+            tokens_wait(&engine->tokens, share);
+        tokens_step(&engine->tokens, wave, step);
+    }
+    return cycles - share * path->wait_count;
+}
+
 static bool run_stage(const struct processor *processor, struct engine *engine, unsigned stage,
-                      uint64_t cycles, uint64_t instruction_bytes, uint64_t waves)
+                      const struct path *path, uint64_t cycles, uint64_t instruction_bytes,
+                      uint64_t waves)
 {
     if (is_gcn() ? !bits(engine->registers[MODE], 3 * stage, 3)
                  : !bits(engine->registers[MASK], 10 + stage, 1))
@@ -449,8 +464,10 @@ static bool run_stage(const struct processor *processor, struct engine *engine, 
         if (!flush(processor, engine, FLUSH_BYTES))
             return false;
     }
-    if (records(engine, INSTRUCTION_TOKENS) &&
-        !run_instructions(processor, engine, &detailed, instruction_bytes))
+    if (records(engine, INSTRUCTION_TOKENS) && path->count > 0)
+        cycles = run_path(engine, &detailed, path, cycles);
+    else if (records(engine, INSTRUCTION_TOKENS) &&
+             !run_instructions(processor, engine, &detailed, instruction_bytes))
         return false;
     tokens_wait(&engine->tokens, cycles);
     tokens_wave_end(&engine->tokens, &detailed);
@@ -458,11 +475,23 @@ static bool run_stage(const struct processor *processor, struct engine *engine, 
     return flush(processor, engine, FLUSH_BYTES);
 }
 
-bool tracer_waves(struct processor *processor, unsigned stages, uint64_t cycles, uint64_t waves)
+bool tracer_waves(struct processor *processor, unsigned stages,
+                  const struct shader_launch *launches, uint64_t cycles, uint64_t waves)
 {
     unsigned count = (unsigned)__builtin_popcount(stages), sharers = 0;
-    FOR_EACH_ENGINE (engine)
+    bool follows = false;
+    FOR_EACH_ENGINE (engine) {
         sharers += records(engine, WAVE_TOKENS);
+        follows |= records(engine, INSTRUCTION_TOKENS);
+    }
+    /* GFX8's code is not read, so its waves run a fixed pattern. */
+    follows &= options.work_bytes == FOLLOW_SHADERS && chip.generation >= GFX9;
+    uint64_t bytes = options.work_bytes == FOLLOW_SHADERS ? PATTERN_BYTES : options.work_bytes;
+    struct path paths[STAGE_COUNT] = {0};
+    for (unsigned stage = 0; follows && stage < STAGE_COUNT; stage++) {
+        if (bits(stages, stage, 1))
+            paths[stage] = shader_path_follow(processor->view, &launches[stage]);
+    }
 
     bool ok = true;
     FOR_EACH_ENGINE (engine) {
@@ -471,12 +500,14 @@ bool tracer_waves(struct processor *processor, unsigned stages, uint64_t cycles,
         uint64_t share = sharers > 1 ? waves / sharers-- : waves;
         waves -= share;
         /* The pixel shader, bit 0, runs last. */
-        for (unsigned stage = 7; ok && stage--;) {
+        for (unsigned stage = STAGE_COUNT; ok && stage--;) {
             if (bits(stages, stage, 1))
-                ok = run_stage(processor, engine, stage, cycles / count, options.work_bytes / count,
-                               share);
+                ok = run_stage(processor, engine, stage, &paths[stage], cycles / count,
+                               bytes / count, share);
         }
     }
+    for (unsigned stage = 0; stage < STAGE_COUNT; stage++)
+        free(paths[stage].steps);
     return ok;
 }
 

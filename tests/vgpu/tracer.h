@@ -4,6 +4,7 @@
 #pragma once
 
 #include "processor.h"
+#include "shader_path.h"
 
 #define COMPUTE_THREAD_TRACE_ENABLE 0xb878
 
@@ -13,6 +14,18 @@ enum {
     EVENT_TRACE_MARKER = 53,
     EVENT_TRACE_DRAW = 54,
     EVENT_TRACE_FINISH = 55,
+};
+
+/* In the order of the trace registers' stage masks. */
+enum stage {
+    PS,
+    VS,
+    GS,
+    ES,
+    HS,
+    LS,
+    CS,
+    STAGE_COUNT
 };
 
 /* Whether any engine's mode is on. Needs no lock, unlike the rest, which need the hardware's. */
@@ -30,8 +43,10 @@ bool tracer_event(struct processor *processor, uint32_t event);
 void tracer_dispatch(const struct processor *processor);
 
 /* Runs two waves per engine for each bit of `stages`, one of them on the detailed unit.
- * Where `waves` is more than that, the engines share the rest as short ones. */
-bool tracer_waves(struct processor *processor, unsigned stages, uint64_t cycles, uint64_t waves);
+ * Where `waves` is more than that, the engines share the rest as short ones.
+ * `launches` has an entry for each stage. */
+bool tracer_waves(struct processor *processor, unsigned stages,
+                  const struct shader_launch *launches, uint64_t cycles, uint64_t waves);
 
 bool tracer_end_job(struct processor *processor);
 void tracer_reset(void);

@@ -11,18 +11,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* In the order of the trace registers' stage masks. */
-enum stage {
-    PS,
-    VS,
-    GS,
-    ES,
-    HS,
-    LS,
-    CS,
-    STAGE_COUNT
-};
-
 static const char *const stage_names[STAGE_COUNT] = {"ps", "vs", "gs", "es", "hs", "ls", "cs"};
 
 /* The bits of VGT_SHADER_STAGES_EN. */
@@ -55,6 +43,25 @@ static struct program_registers find_registers(enum stage stage)
         low = chip.generation == GFX9 ? low - 0x10 : low + 0x100;
     }
     return (struct program_registers){low, low + 4};
+}
+
+static struct shader_launch describe_launch(const struct processor *processor, enum stage stage,
+                                            uint64_t address)
+{
+    /* SPI_SHADER_PGM_RSRC2_* or COMPUTE_PGM_RSRC2, and the first register of user data. */
+    static const uint32_t resources[] = {0xb02c, 0xb12c, 0xb22c, 0xb32c, 0xb42c, 0xb52c, 0xb84c};
+    uint32_t rsrc2 = processor->registers[resources[stage] / 4];
+    uint32_t user_data = stage == CS
+                             ? COMPUTE_ARGUMENTS
+                             : resources[stage == GS && chip.generation == GFX9 ? ES : stage] + 4;
+    bool has_over_31 = stage != CS && bits(rsrc2, chip.generation == GFX9 ? 28 : 27, 1);
+    return (struct shader_launch){
+        .address = address,
+        .user_data = &processor->registers[user_data / 4],
+        .first_user_sgpr =
+            stage == GS || stage == HS ? 8 : 0, /* Merged stages have system SGPRs first. */
+        .user_sgpr_count = has_over_31 ? 32 : bits(rsrc2, 1, 5),
+    };
 }
 
 static unsigned find_draw_stages(const struct processor *processor)
@@ -108,6 +115,7 @@ static bool run(struct processor *processor, const char *packet_name, unsigned s
 {
     const bool logs = options.log_work && tracer_is_on();
     char shaders[256] = "";
+    struct shader_launch launches[STAGE_COUNT];
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
         if (!bits(stages, stage, 1))
             continue;
@@ -122,6 +130,7 @@ static bool run(struct processor *processor, const char *packet_name, unsigned s
         }
         if (!memory_check(processor->view, stage_names[stage], address, 4, false))
             return false;
+        launches[stage] = describe_launch(processor, stage, address);
         if (logs) {
             log_shader(processor, stage, address);
             size_t used = strlen(shaders);
@@ -136,7 +145,7 @@ static bool run(struct processor *processor, const char *packet_name, unsigned s
     uint64_t cycles = 400 + 4 * smaller(items, MAX_TIMED_ITEMS);
     processor->clock_ns += cycles;
     return counters_work(processor, stages != 1u << CS, cycles) &&
-           tracer_waves(processor, stages, cycles, waves);
+           tracer_waves(processor, stages, launches, cycles, waves);
 }
 
 bool work_draw(struct processor *processor, const char *packet_name, uint64_t items)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Draws and dispatches: finds their shaders and invents their time. No shader is executed. */
+/* Draws and dispatches: finds their shaders and invents their time. No shader's results are
+ * computed. */
 #pragma once
 
 #include "processor.h"

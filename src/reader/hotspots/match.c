@@ -27,6 +27,7 @@ enum rank {
     RANK_EARLIER_DRAW,  /* that barrier may not have waited for all stages */
     RANK_PROLOG,        /* no pipeline names the prolog that it runs with */
     RANK_UNKNOWN_START, /* RADV's own files lack prologs, but the jump out of one has an address */
+    RANK_AFTER_PROLOG,  /* RADV's capture moves shaders, but a prolog jumps to the original */
 };
 
 struct candidate {
@@ -39,7 +40,7 @@ struct candidate {
 struct candidates {
     const struct analysis_wave_run *run;
     size_t count;
-    struct candidate items[MAX_CANDIDATES + MAX_PROLOGS + 1];
+    struct candidate items[2 * MAX_CANDIDATES + MAX_PROLOGS + 1];
 };
 
 enum verdict {
@@ -206,6 +207,10 @@ static void list_candidates(const struct matcher *matcher, struct candidates *ca
     }
     candidates->items[candidates->count++] =
         (struct candidate){.event = run->event, .rank = RANK_UNKNOWN_START};
+    for (struct candidate *at = candidates->items; at->rank < RANK_PROLOG; at++)
+        if (is_graphics(at->shader) && at->shader->stage != HARDWARE_STAGE_PS)
+            candidates->items[candidates->count++] = (struct candidate){
+                .shader = at->shader, .event = at->event, .rank = RANK_AFTER_PROLOG};
 }
 
 static const struct candidates *candidates_of(struct matcher *matcher,
@@ -230,6 +235,16 @@ static bool is_selected(const struct matcher *matcher, uint32_t event)
     return !matcher->selected_events || (event != ANALYSIS_NONE && matcher->selected_events[event]);
 }
 
+static struct walk begin_candidate(const struct matcher *matcher, const struct candidate *candidate,
+                                   const struct traced_wave *wave)
+{
+    bool is_jumped_to = candidate->rank == RANK_AFTER_PROLOG;
+    struct walk walk =
+        walk_begin(matcher->walker, is_jumped_to ? NULL : candidate->shader, wave->start);
+    walk.copied_shader = is_jumped_to ? candidate->shader : NULL;
+    return walk;
+}
+
 /* Gives the first fitting candidate from `first` to `end`, and returns how many fit. If all of them
  * are of one stage, the wave gets that stage. */
 static size_t count_fits(struct matcher *matcher, const struct traced_wave *wave,
@@ -239,7 +254,7 @@ static size_t count_fits(struct matcher *matcher, const struct traced_wave *wave
     struct matched_wave *matched = &matcher->waves[wave->slot];
     size_t count = 0;
     for (const struct candidate *candidate = first; candidate != end; candidate++) {
-        struct walk walk = walk_begin(matcher->walker, candidate->shader, wave->start);
+        struct walk walk = begin_candidate(matcher, candidate, wave);
         if (!walk_fits(matcher->walker, &walk, wave))
             continue;
         enum hardware_stage stage =
@@ -255,7 +270,7 @@ static bool walk_candidate(struct matcher *matcher, const struct traced_wave *wa
                            const struct candidate *candidate)
 {
     struct matched_wave *matched = &matcher->waves[wave->slot];
-    matched->walk = walk_begin(matcher->walker, candidate->shader, wave->start);
+    matched->walk = begin_candidate(matcher, candidate, wave);
     if (!walk_advance(matcher->walker, &matched->walk, wave))
         return false;
     matched->walk.first_shader->waves++;
@@ -287,9 +302,8 @@ static enum verdict match_first_part(struct matcher *matcher, const struct trace
             return VERDICT_FITS;
         if (fits > 1) {
             verdict = VERDICT_AMBIGUOUS;
-            if (first->rank != RANK_PROLOG)
+            if (first->rank != RANK_PROLOG) /* The shader after a prolog can still be told. */
                 break;
-            end = last - 1; /* The shader after the prolog is still known. */
         }
     }
     return is_selected(matcher, candidates->run->event) ? verdict : VERDICT_NOT_SELECTED;

@@ -157,6 +157,10 @@ static bool go_to(struct walker *walker, struct walk *walk, uint64_t address, in
         return true;
     }
     struct hotspot_shader *shader = shader_map_find(walker->map, address);
+    if (!shader && !walk->first_shader && walk->copied_shader) {
+        shader = walk->copied_shader;
+        address = shader->address;
+    }
     walk->at = &walker->outside;
     walk->is_in_barrier = false;
     if (!shader || !walker_prepare(walker, shader))

@@ -24,9 +24,11 @@ struct walker {
 struct walk {
     struct hotspot_instruction *at;
     struct hotspot_shader *first_shader; /* NULL until it has been in known code */
-    uint64_t previous_end;               /* of the last instruction; UINT64_MAX before the first */
-    uint64_t latest_end; /* of all so far, which can overlap; at first, the wave's start */
-    bool is_in_barrier;  /* it has entered the barrier that it is at */
+    /* If not NULL, a jump from unknown code to an unknown address leads to a copy of this one. */
+    struct hotspot_shader *copied_shader;
+    uint64_t previous_end; /* of the last instruction; UINT64_MAX before the first */
+    uint64_t latest_end;   /* of all so far, which can overlap; at first, the wave's start */
+    bool is_in_barrier;    /* it has entered the barrier that it is at */
 };
 
 /* `shader` is NULL for a wave that starts in unknown code. */

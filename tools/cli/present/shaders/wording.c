@@ -97,8 +97,6 @@ static const char *noun_of(const struct hotspot_shader *shader, size_t index)
     case ISA_BARRIER:
     case ISA_BARRIER_WAIT:
         return "barrier";
-    case ISA_END:
-        return "end";
     default:
         return "instruction";
     }
@@ -108,10 +106,12 @@ const char *describe_main_cause(const struct hotspot_shader *shader, char text[W
 {
     if (shader->cost == 0)
         return NULL;
-    snprintf(text, WORDING_SIZE, "%.0f%% %s, most at the %s at +0x%" PRIx32,
+    snprintf(text, WORDING_SIZE, "%.0f%% %s",
              100.0 * (double)shader->cost_by_cause[shader->main_cause] / (double)shader->cost,
-             causes[shader->main_cause].activity, noun_of(shader, shader->main_instruction),
-             shader->instructions[shader->main_instruction].offset);
+             causes[shader->main_cause].activity);
+    if (shader->main_cause != CAUSE_END)
+        APPEND(text, ", most at the %s at +0x%" PRIx32, noun_of(shader, shader->main_instruction),
+               shader->instructions[shader->main_instruction].offset);
     return text;
 }
 
