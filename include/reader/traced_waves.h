@@ -19,7 +19,7 @@ struct step {
         uint64_t time;    /* when the instruction was issued */
         uint64_t address; /* 0 if the trace does not give it */
     };
-    uint32_t stall;     /* cycles for which it was ready and had to wait for its unit */
+    uint64_t ready;     /* since when it had been waiting for its unit; UINT64_MAX if it had not */
     uint16_t cycles;    /* for which it kept the unit busy */
     uint16_t class_bit; /* STEP_BIT() of its class */
 };

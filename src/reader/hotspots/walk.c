@@ -115,8 +115,7 @@ SPECIALISED void add(uint64_t *sum, uint64_t value, int sign)
 /* An immediate has no unit to be ready for, so it counts as stalled since the last instruction. */
 SPECIALISED uint64_t start_of(const struct walk *walk, const struct step *step)
 {
-    return step->class_bit == STEP(IMMED) ? MIN(step->time, walk->previous_end)
-                                          : step->time - step->stall;
+    return MIN(step->time, step->class_bit == STEP(IMMED) ? walk->previous_end : step->ready);
 }
 
 SPECIALISED void add_time(struct walk *walk, struct hotspot_figures *figures,

@@ -9,6 +9,7 @@
 #include "token_generations.h"
 #include "util/macros.h"
 
+#define TAIL_FILLER 0x11
 #define WINDOW_SIZE (1u << 20)
 /* A token that gives a record has at least 16 bits, so this many bits cannot overfill a batch. */
 #define BATCH_BITS ((size_t)16 * SQTT_BATCH_SIZE)
@@ -60,7 +61,8 @@ enum sqtt_record_kind decoder_move_window(struct sqtt_decoder *decoder)
         return SQTT_RECORD_PROGRESS;
     }
 
-    memset(decoder->tail, 0, sizeof(decoder->tail));
+    /* Zeros would be taken for padding that belongs to the last token. */
+    memset(decoder->tail, TAIL_FILLER, sizeof(decoder->tail));
     decoder->window = memcpy(decoder->tail, decoder->window, left);
     const struct token_entry *entry =
         &decoder->table.entries[load_short(decoder->window, decoder->position) & INDEX_MASK];
@@ -286,7 +288,7 @@ static enum sqtt_record_kind read_token(struct sqtt_decoder *decoder, enum token
     case TOKEN_TIMESTAMP:
         return read_timestamp(decoder, token, record);
     case TOKEN_STATUS: /* its delta is too long for the table, which adds only the low bits */
-        decoder->time += bits(token, 15, INDEX_BITS) << (INDEX_BITS - 7);
+        decoder->time += bits(token, 15, 12) << (12 - 7);
         return bit_test_holds(decoder->layout->status_reports_loss, token) ? SQTT_RECORD_LOSS
                                                                            : NO_RECORD;
     case TOKEN_REGISTER: {
@@ -436,7 +438,6 @@ void sqtt_decoder_take_instructions(struct sqtt_decoder *decoder, uint32_t trace
 
 size_t sqtt_decoder_offset(const struct sqtt_decoder *decoder)
 {
-    /* A run of padding can reach into the zeros after the last byte. */
     size_t offset = decoder->window_offset + decoder->position / 8;
     return offset < decoder->size ? offset : decoder->size;
 }

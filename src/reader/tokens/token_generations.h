@@ -43,7 +43,7 @@ static const struct token_type gfx9_types[] = {
 static const struct token_type gfx10_types[] = {
     TYPE(TOKEN_INSTRUCTION,             0x02, 3,    20,     BITS(6, 4)),
     TYPE(TOKEN_VALU,                    0x03, 3,    12,     BITS(5, 3)),
-    TYPE(TOKEN_PADDING,                 0x00, 4,     4,     NO_DELTA),
+    TYPE(TOKEN_IGNORED,                 0x00, 4,     4,     NO_DELTA), /* padding */
     TYPE(TOKEN_SHORT_TIME,              0x08, 4,     8,     BITS(7, 4)),
     TYPE(TOKEN_REGISTER,                0x09, 4,    64,     BITS(6, 4)),
     TYPE(TOKEN_IMMEDIATE,               0x0D, 4,    12,     BITS(6, 4)),

@@ -15,7 +15,6 @@ enum token_kind {
     TOKEN_JUMP_TARGET, /* where a wave went after it wrote its program counter */
 
     /* From GFX10. */
-    TOKEN_PADDING,
     TOKEN_HEADER,
     TOKEN_SHORT_TIME,
     TOKEN_TIMESTAMP,

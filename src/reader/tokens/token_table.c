@@ -5,6 +5,10 @@
 
 #include "util/macros.h"
 
+/* These first bits give any token's entry, so the table repeats after them. */
+#define BASE_BITS 12u
+#define BASE_COUNT (1u << BASE_BITS)
+
 static struct token_entry make_entry(const struct token_type *type, uint32_t index, uint32_t scale)
 {
     struct token_entry entry = {
@@ -19,10 +23,8 @@ static struct token_entry make_entry(const struct token_type *type, uint32_t ind
     case TOKEN_READY:
     case TOKEN_GFX9_TIMESTAMP:
         break;
-    case TOKEN_PADDING: /* one entry passes all the padding in the index */
-        entry.bits = (uint8_t)(__builtin_ctz(index | 1u << INDEX_BITS) & ~3);
-        break;
     case TOKEN_SHORT_TIME:
+        entry.kind = TOKEN_IGNORED;
         entry.delta += 4;
         break;
     case TOKEN_VALU:
@@ -40,6 +42,23 @@ static struct token_entry make_entry(const struct token_type *type, uint32_t ind
     return entry;
 }
 
+static bool only_takes_time(const struct token_entry *entry, uint32_t max_bits)
+{
+    return entry->bits <= max_bits && entry->kind == TOKEN_IGNORED;
+}
+
+static void pass_next_tokens(struct token_entry *entry, uint32_t index,
+                             const struct token_entry base[BASE_COUNT])
+{
+    for (;;) {
+        const struct token_entry *next = &base[(index >> entry->bits) % BASE_COUNT];
+        if (!only_takes_time(next, INDEX_BITS - entry->bits))
+            return;
+        entry->bits = (uint8_t)(entry->bits + next->bits);
+        entry->delta = (uint16_t)(entry->delta + next->delta);
+    }
+}
+
 void token_table_init(struct token_table *table, const struct token_layout *layout)
 {
     static const struct token_type undefined = {.kind = TOKEN_UNDEFINED};
@@ -48,10 +67,20 @@ void token_table_init(struct token_table *table, const struct token_layout *layo
         for (const struct token_type *type = layout->types[list]; type && type->bits; type++)
             for (unsigned byte = type->pattern; byte < 256; byte += 1u << type->pattern_bits)
                 types[byte] = type;
+    struct token_entry base[BASE_COUNT];
     for (uint32_t byte = 0; byte < 256; byte++)
-        for (uint32_t index = byte; index <= INDEX_MASK; index += 256)
-            table->entries[index] =
+        for (uint32_t index = byte; index < BASE_COUNT; index += 256)
+            base[index] =
                 make_entry(types[byte] ? types[byte] : &undefined, index, layout->delta_scale_log2);
+    for (uint32_t first = 0; first <= INDEX_MASK; first += BASE_COUNT)
+        memcpy(table->entries + first, base, sizeof(base));
+    for (uint32_t index = 0; index < BASE_COUNT; index++) {
+        if (base[index].kind == TOKEN_VALU || base[index].kind == TOKEN_IMMEDIATE)
+            table->entries[index].bits = INDEX_BITS; /* Here a nibble of padding follows it. */
+        else if (only_takes_time(&base[index], BASE_BITS))
+            for (uint32_t longer = index; longer <= INDEX_MASK; longer += BASE_COUNT)
+                pass_next_tokens(&table->entries[longer], longer, base);
+    }
 
     memset(table->classes, CLASS_UNCOUNTED, sizeof(table->classes));
     for (size_t list = 0; list < ARRAY_LENGTH(layout->opcodes); list++)

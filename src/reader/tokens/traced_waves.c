@@ -24,6 +24,12 @@
 /* Stands for the class of a GFX9 step until its instruction token has come. */
 #define CLASS_PENDING 0u
 
+/* Tokens that say nothing about traced waves. */
+#define OTHER_KINDS                                                                                \
+    (1u << TOKEN_REGISTER | 1u << TOKEN_INITIATOR | 1u << TOKEN_EVENT |                            \
+     1u << TOKEN_GFX9_TIMESTAMP | 1u << TOKEN_GFX9_REGISTER | 1u << TOKEN_GFX9_COMPUTE_REGISTER |  \
+     1u << TOKEN_GFX9_GRAPHICS_EVENT | 1u << TOKEN_GFX9_COMPUTE_EVENT)
+
 /* Two bits for each wave in TOKEN_GFX9_ISSUE. */
 enum {
     GFX9_STALLED = 1,
@@ -99,7 +105,7 @@ SPECIALISED bool add_step(struct wave_sorter *sorter, struct slot *slot, uint64_
         return false;
     *slot->next++ = (struct step){
         .time = time,
-        .stall = time > slot->ready ? (uint32_t)(time - slot->ready) : 0,
+        .ready = slot->ready,
         .cycles = (uint16_t)cycles,
         .class_bit = (uint16_t)class_bit,
     };
@@ -185,8 +191,8 @@ static void finish_wave(struct wave_sorter *sorter, uint32_t slot_index)
     if (count == 0 && wave->output.is_first_part)
         return;
     if (wave->output.state == WAVE_ENDED)
-        wave->steps[count++] =
-            (struct step){.time = wave->end, .class_bit = STEP_BIT(STEP_WAVE_END)};
+        wave->steps[count++] = (struct step){
+            .time = wave->end, .ready = NOT_READY, .class_bit = STEP_BIT(STEP_WAVE_END)};
     hand_over(sorter, wave, count);
 }
 
@@ -232,7 +238,7 @@ SPECIALISED void mark_ready(struct slot *slot, uint64_t time, bool is_late)
     if (slot->wave && slot->next != slot->wave->steps) {
         struct step *last = slot->next - 1;
         if (is_late && last->time == time) {
-            last->stall = 1;
+            last->ready = ready;
             return;
         }
         if (last->class_bit == STEP_BIT(SQTT_CATEGORY_IMMED))
@@ -363,11 +369,11 @@ SPECIALISED bool read_window(struct wave_sorter *sorter, const struct token_layo
         } else if (!layout->is_gfx9 && kind == TOKEN_READY) {
             for (uint32_t mask = bits(token, 23, 8); mask; mask &= mask - 1)
                 mark_ready(&sorter->slots[__builtin_ctz(mask)], time, layout->ready_is_late);
+        } else if (layout->is_gfx9 && kind == TOKEN_INSTRUCTION) {
+            read_gfx9_instruction(sorter, token);
         } else if (kind == TOKEN_INSTRUCTION) {
-            if (layout->is_gfx9)
-                read_gfx9_instruction(sorter, token);
-            else
-                read_instruction(sorter, layout, token, time);
+            read_instruction(sorter, layout, token, time);
+            position += bits(token, 23, 20) == 0 ? 4 : 0; /* Padding mostly follows. */
         } else if (!layout->is_gfx9 && (kind == TOKEN_IMMEDIATE || kind == TOKEN_IMMEDIATE_MASK)) {
             uint32_t mask = kind == TOKEN_IMMEDIATE ? 1u << bits(token, 11, 7) : bits(token, 23, 8);
             for (; mask; mask &= mask - 1)
@@ -375,7 +381,7 @@ SPECIALISED bool read_window(struct wave_sorter *sorter, const struct token_layo
                          STEP_BIT(SQTT_CATEGORY_IMMED));
         } else if (layout->is_gfx9 && kind == TOKEN_GFX9_ISSUE) {
             read_gfx9_issue(sorter, token, time);
-        } else {
+        } else if (!(OTHER_KINDS >> kind & 1)) {
             decoder->position = position;
             decoder->time = time;
             if (!read_rare_token(sorter, entry))
@@ -389,22 +395,8 @@ SPECIALISED bool read_window(struct wave_sorter *sorter, const struct token_layo
     return true;
 }
 
-/* Lets the hot loop pass, with one test, every token that only takes time. */
-static void ignore_other_tokens(struct token_table *table)
-{
-    const uint32_t other_kinds = 1u << TOKEN_PADDING | 1u << TOKEN_SHORT_TIME |
-                                 1u << TOKEN_REGISTER | 1u << TOKEN_INITIATOR | 1u << TOKEN_EVENT |
-                                 1u << TOKEN_GFX9_TIMESTAMP | 1u << TOKEN_GFX9_REGISTER |
-                                 1u << TOKEN_GFX9_COMPUTE_REGISTER |
-                                 1u << TOKEN_GFX9_GRAPHICS_EVENT | 1u << TOKEN_GFX9_COMPUTE_EVENT;
-    for (size_t i = 0; i < ARRAY_LENGTH(table->entries); i++)
-        if (other_kinds >> table->entries[i].kind & 1)
-            table->entries[i].kind = TOKEN_IGNORED;
-}
-
 static void read_stream(struct wave_sorter *sorter)
 {
-    ignore_other_tokens(&sorter->decoder->table);
     issue_cycles_fill(sorter->cycles, sorter->level, 0);
     for (bool more = true; more && decoder_move_window(sorter->decoder) != SQTT_RECORD_END;) {
         sorter->handler->note_progress(sorter->handler->context,
