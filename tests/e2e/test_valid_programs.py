@@ -111,6 +111,7 @@ class Waits(harness.Case):
         self.assertNotIn("in the driver", idle.finish().stderr)
         self.assertIn("INCOMPLETE: 2 submits went by", captured.finish().messages[-1])
         self.assertEqual(only_file(captured, "queue"), ["compute1.0", "graphics0.0"])
+        self.assertIn('"missed submits"', captured.files("*.jsonl")[0].read_text())
         self.assertIn("exited in the middle of a queue call", exiting.finish().stderr)
 
 

@@ -30,6 +30,7 @@ void context_record_end(struct session_capture *current)
     struct context_writer *context = &current->capture.context;
     const char *outcome = current->capture.outcome == CAPTURE_FAILED ? "failed"
                           : current->capture.outcome == CAPTURE_CUT  ? "overflowed"
+                          : current->missed_submits                  ? "missed submits"
                           : current->ended_early                     ? "program ended"
                                                                      : "complete";
     context_begin_record(context, "end");

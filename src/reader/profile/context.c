@@ -130,6 +130,8 @@ const char *context_cut_off(const struct context *context)
                "filled";
     if (strcmp(outcome, "program ended") == 0)
         return "the program ended before the last frame or submit that was asked for";
+    if (strcmp(outcome, "missed submits") == 0)
+        return "some submits went by while another was waiting in the driver";
     if (strcmp(outcome, "overflowed") == 0)
         return "the trace buffer filled";
     return strcmp(outcome, "failed") == 0 ? "the layer failed while it wrote the file"
