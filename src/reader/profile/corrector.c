@@ -139,17 +139,18 @@ static bool is_one_dispatch(const struct timing_row *row)
 }
 
 /* A timestamp makes the GPU finish one dispatch before it starts on the next, and the row holds
- * that wait. Where the program has a barrier, part of the wait is its own, and becomes idle time.
- */
-static void correct_dispatch(const struct timestamp_costs *costs, struct timing_row *row,
-                             bool follows_on)
+ * that wait. After a barrier the GPU would have waited anyway, so no more is taken off than the two
+ * timestamps there add. What is left of their cost comes out of the idle time. */
+static void correct_dispatch(const struct timestamp_costs *costs, struct timing_row *row)
 {
-    double time_ns = (double)row->time_ns;
-    double removed_ns = fmin(costs->in_row_ns, fmax(time_ns - costs->least_ns, 0));
+    bool follows_barrier = row->idle_ns > 0;
+    double cost_ns =
+        follows_barrier ? fmin(costs->in_row_ns, costs->around_barrier_ns) : costs->in_row_ns;
+    double removed_ns = fmin(cost_ns, fmax((double)row->time_ns - costs->least_ns, 0));
     row->time_ns -= llround(removed_ns);
-    if (follows_on && row->idle_ns > 0)
+    if (follows_barrier)
         row->idle_ns =
-            llround(fmax((double)row->idle_ns + removed_ns - costs->around_barrier_ns, 0));
+            llround(fmax((double)row->idle_ns - (costs->around_barrier_ns - removed_ns), 0));
 }
 
 static void note_row(struct corrector *corrector, const struct timing_row *row)
@@ -188,8 +189,8 @@ int corrector_take_row(void *context, const struct timing_row *raw)
         previous_end + TIME_TOLERANCE_NS - corrector->end_stamp <= UINT64_C(2) * TIME_TOLERANCE_NS;
     if (samples_split(&corrector->samples, &row) != 0)
         return profile_out_of_memory(corrector->error);
-    if (log->trials.count > 0 && is_one_dispatch(&row))
-        correct_dispatch(&corrector->costs, &row, follows_on);
+    if (log->trials.count > 0 && is_one_dispatch(&row) && row.place.event_index > 0)
+        correct_dispatch(&corrector->costs, &row);
 
     uint64_t cursor = row.start_stamp;
     if (follows_on)
@@ -277,7 +278,7 @@ int corrector_conclude(struct corrector *corrector)
     if (log->trials.count > 0 && corrector->dispatch_rows > 0) {
         correction->kind = CORRECTION_CALIBRATED;
         snprintf(correction->statement, sizeof(correction->statement),
-                 "added %.0f%% (%.2f us a dispatch, as calibrated), which is taken off%s",
+                 "added %.0f%% (up to %.2f us a dispatch, as calibrated), which is taken off%s",
                  added_percent(corrector), corrector->costs.in_row_ns / NS_PER_US,
                  corrector->other_rows > 0 ? "; other commands are as measured" : "");
     } else {

@@ -255,7 +255,8 @@ static void share_time(struct samples *samples, double time_ns, size_t rest)
         parts[i].time_ns = fmax(parts[i].time_ns, 0);
         fitted_ns += parts[i].time_ns;
     }
-    if (rest == NO_PART && time_ns > FIT_OUTLIER_RATIO * fitted_ns) {
+    if (rest == NO_PART &&
+        (fitted_ns == 0 || time_ns > FIT_OUTLIER_RATIO * (fitted_ns + samples->fit.timestamp_ns))) {
         rest = samples->parts.count++;
         parts[rest] = (struct row_part){.group = PROFILE_NONE};
     }
@@ -281,7 +282,8 @@ int samples_split(struct samples *samples, const struct timing_row *row)
         return -ENOMEM;
 
     size_t rest = list_parts(samples, &log->row_commands.items[logged->first], logged->count);
-    share_time(samples, fmax((double)row->time_ns - samples->fit.timestamp_ns, 0), rest);
+    double removed_ns = row->place.event_index > 0 ? samples->fit.timestamp_ns : 0;
+    share_time(samples, fmax((double)row->time_ns - removed_ns, 0), rest);
     if (rest == NO_PART)
         return 0;
     samples->parts.items[rest].is_separate = samples->unfitted.count == 1;

@@ -33,6 +33,6 @@ struct samples {
 int samples_init(struct samples *samples, const struct context_timing *log);
 void samples_finish(struct samples *samples);
 
-/* Fills `parts`, whose times add up to the row's less its timestamp, or leaves it empty if the
+/* Fills `parts`, whose times add up to the row's corrected time, or leaves it empty if the
  * context file does not describe the row. Returns 0 or -ENOMEM. */
 int samples_split(struct samples *samples, const struct timing_row *row);
