@@ -84,6 +84,8 @@ void triggers_init(struct triggers *triggers, const struct settings *settings,
 
 /* Whether a capture runs or is near, so that every recording should be probed. */
 bool triggers_are_armed(const struct triggers *triggers);
+/* Whether the open range will still be open when work that is being recorded now is submitted. */
+bool triggers_end_is_far(const struct triggers *triggers);
 
 /* These two may open a range. `work` matters only while `live.is_pending`. */
 void triggers_before_submit(struct triggers *triggers, enum submitted_work work);

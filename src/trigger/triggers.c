@@ -110,6 +110,19 @@ static void open_at_submit(struct triggers *triggers, enum submitted_work work)
         open_live(triggers);
 }
 
+bool triggers_end_is_far(const struct triggers *triggers)
+{
+    /* Programs submit a one-time command buffer within a few frames of recording it. */
+    enum {
+        FAR_FRAMES = 16,
+        FAR_SUBMITS = 256
+    };
+    const struct trigger_range *range = &triggers->range;
+    return triggers->is_open && range->cause != TRIGGER_LABEL &&
+           range->last >=
+               (range->by_frame ? triggers->frame + FAR_FRAMES : triggers->submit + FAR_SUBMITS);
+}
+
 bool triggers_are_armed(const struct triggers *triggers)
 {
     const struct range_list *frames = &triggers->settings->frames;

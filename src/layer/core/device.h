@@ -36,6 +36,7 @@ struct device_additions {
     struct added_extensions extensions;
     bool host_query_reset;
     bool pipeline_executables;    /* their statistics and listings */
+    bool probes_in_place;         /* its probes are valid in a submission that it does not see */
     bool rendering_barriers;      /* inside dynamic rendering */
     bool self_dependencies;       /* see self_dependency.h */
     atomic_bool subpass_barriers; /* until a render pass could not be given those */

@@ -39,21 +39,6 @@ void recording_unref(struct recording *recording)
     free(recording);
 }
 
-struct command *recording_append(struct recording *recording, enum command_id id)
-{
-    struct command *command = recording->failed ? NULL : ARRAY_PUSH(&recording->commands);
-    if (!command) {
-        recording->failed = true;
-        return NULL;
-    }
-    *command = (struct command){
-        .id = (uint16_t)id,
-        .kind = (uint8_t)command_infos[id].kind,
-        .views = recording->pass.views,
-    };
-    return command;
-}
-
 void recording_set_label(struct recording *recording, struct command *command, const char *text)
 {
     size_t start = recording->text.count, length = name_length(text);

@@ -55,13 +55,13 @@ struct command {
 struct recording {
     atomic_uint references;
     struct device *device;
-    /* Where the probes go: the twin or, if `opened_late`, the program's own buffer. It is valid in
+    /* Where the probes go: the twin or, if `is_in_place`, the program's own buffer. It is valid in
      * the probe calls, and while the program may submit or execute its own. */
     VkCommandBuffer handle;
     uint32_t family;
     VkCommandBufferUsageFlags usage;
-    bool is_secondary;
-    /* It has no twin. It began at a begin_capture label, or at a secondary after or with one,
+    bool is_secondary, is_in_place;
+    /* It is in place, and began at a begin_capture label or at a secondary after or with one,
      * perhaps inside a pass, so the command buffer may have earlier, unlogged commands. */
     bool opened_late;
     size_t restated_count; /* its first commands, which give the labels and binds found then */
@@ -100,6 +100,20 @@ struct recording *recording_ref(struct recording *recording);
 void recording_unref(struct recording *recording);
 
 /* Appends a command, which stays at that address until the next one. NULL once it has failed. */
-struct command *recording_append(struct recording *recording, enum command_id id);
+static inline struct command *recording_append(struct recording *recording, enum command_id id)
+{
+    struct command *command = recording->failed ? NULL : ARRAY_PUSH(&recording->commands);
+    if (!command) {
+        recording->failed = true;
+        return NULL;
+    }
+    *command = (struct command){
+        .id = (uint16_t)id,
+        .kind = (uint8_t)command_infos[id].kind,
+        .views = recording->pass.views,
+    };
+    return command;
+}
+
 /* Keeps a copy of `text` as the command's label. */
 void recording_set_label(struct recording *recording, struct command *command, const char *text);

@@ -190,21 +190,23 @@ static bool can_be_probed(const struct command_buffer *buffer)
 }
 
 /* `probed` is the twin or the buffer itself. The back end may decline. */
-static void start_logging(struct command_buffer *buffer, VkCommandBuffer probed)
+static void start_logging(struct command_buffer *buffer, VkCommandBuffer probed, bool is_late)
 {
     struct recording *recording = recording_create(buffer->device, probed, buffer->pool->family);
     if (!recording)
         return;
     recording->usage = buffer->usage;
     recording->is_secondary = buffer->is_secondary;
-    recording->opened_late = probed == buffer->handle;
+    recording->is_in_place = probed == buffer->handle;
+    recording->opened_late = is_late;
     recording->pass = buffer->pass;
     memset(buffer->shader_objects, 0, sizeof(buffer->shader_objects));
     if (!buffer->device->backend->recording_begin(recording)) {
         free(recording);
         return;
     }
-    recording->failed = !ARRAY_RESERVE(&recording->commands, buffer->last_log_size);
+    recording->failed = !ARRAY_RESERVE(&recording->commands, buffer->last_log_size) ||
+                        !ARRAY_RESERVE(&recording->text, buffer->last_text_size);
     buffer->recording = buffer->logging = recording;
 }
 
@@ -229,7 +231,16 @@ static void begin_twin(struct command_buffer *buffer, const VkCommandBufferBegin
 {
     if ((buffer->twin || allocate_twin(buffer)) &&
         buffer->device->vk.BeginCommandBuffer(buffer->twin, info) == VK_SUCCESS)
-        start_logging(buffer, buffer->twin);
+        start_logging(buffer, buffer->twin, false);
+}
+
+/* Recording twice would slow a long capture of a program that is bound by its CPU, and a one-time
+ * buffer that is recorded well inside the capture never runs outside it. */
+static bool needs_twin(const struct command_buffer *buffer)
+{
+    const struct device *device = buffer->device;
+    return buffer->is_secondary || !(buffer->usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) ||
+           !device->added.probes_in_place || !device->arming->is_lasting;
 }
 
 void command_buffer_begin(struct command_buffer *buffer, const VkCommandBufferBeginInfo *info)
@@ -251,8 +262,14 @@ void command_buffer_begin(struct command_buffer *buffer, const VkCommandBufferBe
     memset(buffer->pipelines, 0, sizeof(buffer->pipelines));
 
     buffer->lacks_probes = !may_be_captured(buffer);
-    if (!buffer->lacks_probes && can_be_probed(buffer))
-        begin_twin(buffer, info);
+    if (!buffer->lacks_probes && can_be_probed(buffer)) {
+        if (needs_twin(buffer)) {
+            begin_twin(buffer, info);
+        } else {
+            free_twin(buffer);
+            start_logging(buffer, buffer->handle, false);
+        }
+    }
     if (!buffer->logging) {
         free_twin(buffer);
         unprobed_add(buffer->handle, &buffer->device->vk, buffer);
@@ -263,7 +280,7 @@ void command_buffer_probe_in_place(struct command_buffer *buffer)
 {
     unprobed_remove(buffer->handle);
     if (can_be_probed(buffer))
-        start_logging(buffer, buffer->handle);
+        start_logging(buffer, buffer->handle, true);
 }
 
 void command_buffer_stop_probing(struct command_buffer *buffer, const char *unrepeatable)
@@ -291,6 +308,7 @@ void command_buffer_end(struct command_buffer *buffer)
     if (!recording->failed)
         device->backend->recording_end(recording);
     buffer->last_log_size = recording->commands.count;
+    buffer->last_text_size = recording->text.count;
     buffer->logging = NULL;
     if (recording->failed ||
         (buffer->twin && device->vk.EndCommandBuffer(buffer->twin) != VK_SUCCESS))

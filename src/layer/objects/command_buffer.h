@@ -36,8 +36,8 @@ struct command_buffer {
 
     VkCommandBuffer handle;
     bool is_secondary;
-    size_t last_log_size; /* commands; the next log is likely to need as many */
-    bool was_reusable;    /* an earlier recording was not one-time-submit */
+    size_t last_log_size, last_text_size; /* the next log is likely to need as much */
+    bool was_reusable;                    /* an earlier recording was not one-time-submit */
     struct command_pool *pool;
     struct command_buffer *prev, *next;
 };

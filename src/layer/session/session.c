@@ -134,6 +134,9 @@ static void update_arming(struct session *session)
     bool is_armed = !session->is_closed && triggers_are_armed(&session->triggers);
     if (session->arming.is_armed != is_armed)
         session->arming.is_armed = is_armed;
+    bool is_lasting = session->is_running && triggers_end_is_far(&session->triggers);
+    if (session->arming.is_lasting != is_lasting)
+        session->arming.is_lasting = is_lasting;
 }
 
 /* After the triggers may have closed the range, or found that a tentative one is wanted. */

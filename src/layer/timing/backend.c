@@ -38,6 +38,7 @@ static int device_init(struct device *device, struct error *error)
     pthread_mutex_init(&timing->lock, NULL);
     pthread_mutex_init(&timing->calibration.lock, NULL);
     device->backend_data = timing;
+    device->added.probes_in_place = device->added.host_query_reset;
     device->added.subpass_barriers = device->added.self_dependencies =
         device->settings->timing == TIMING_ISOLATED;
     return 0;

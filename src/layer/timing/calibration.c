@@ -51,9 +51,9 @@ void calibration_prepare(struct calibration *calibration, const struct device *d
 static void run_destroy(struct calibration_run *run)
 {
     const struct device *device = run->device;
-    device->vk.DestroyFence(device->handle, run->fence, NULL);
-    device->vk.DestroyQueryPool(device->handle, run->queries, NULL);
-    device->vk.DestroyCommandPool(device->handle, run->pool, NULL);
+    device->vk.DestroyFence(device->handle, run->fence, device->own_allocator);
+    device->vk.DestroyQueryPool(device->handle, run->queries, device->own_allocator);
+    device->vk.DestroyCommandPool(device->handle, run->pool, device->own_allocator);
     free(run);
 }
 
@@ -141,7 +141,7 @@ static struct calibration_run *run_create(const struct calibration_work *work,
                                            .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                            .queryCount = TRIALS * QUERIES_PER_TRIAL};
     const VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
-    const VkAllocationCallbacks *allocator = NULL;
+    const VkAllocationCallbacks *allocator = device->own_allocator;
     if (CREATED(run->pool, vk->CreateCommandPool(device->handle, &pool, allocator, &run->pool)) &&
         CREATED(run->queries,
                 vk->CreateQueryPool(device->handle, &queries, allocator, &run->queries)) &&

@@ -25,7 +25,8 @@ static bool create_buffer(struct calibration_work *work, const struct device *de
         .size = CALIBRATION_DISPATCHES * BYTES_PER_DISPATCH,
         .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT,
     };
-    if (!CREATED(work->buffer, vk->CreateBuffer(device->handle, &info, NULL, &work->buffer)))
+    if (!CREATED(work->buffer,
+                 vk->CreateBuffer(device->handle, &info, device->own_allocator, &work->buffer)))
         return false;
 
     VkMemoryRequirements needs;
@@ -35,8 +36,8 @@ static bool create_buffer(struct calibration_work *work, const struct device *de
         .allocationSize = needs.size,
         .memoryTypeIndex = local_memory_type(device, needs.memoryTypeBits),
     };
-    return CREATED(work->memory,
-                   vk->AllocateMemory(device->handle, &memory, NULL, &work->memory)) &&
+    return CREATED(work->memory, vk->AllocateMemory(device->handle, &memory, device->own_allocator,
+                                                    &work->memory)) &&
            vk->BindBufferMemory(device->handle, work->buffer, work->memory, 0) == VK_SUCCESS;
 }
 
@@ -81,10 +82,11 @@ static bool create_sets(struct calibration_work *work, const struct device *devi
         .pPoolSizes = &(VkDescriptorPoolSize){.type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
                                               .descriptorCount = CALIBRATION_DISPATCHES},
     };
-    bool done = CREATED(work->set_layout, vk->CreateDescriptorSetLayout(device->handle, &layout,
-                                                                        NULL, &work->set_layout)) &&
-                CREATED(work->set_pool,
-                        vk->CreateDescriptorPool(device->handle, &pool, NULL, &work->set_pool));
+    bool done =
+        CREATED(work->set_layout,
+                vk->CreateDescriptorSetLayout(device->handle, &layout, NULL, &work->set_layout)) &&
+        CREATED(work->set_pool, vk->CreateDescriptorPool(device->handle, &pool,
+                                                         device->own_allocator, &work->set_pool));
     for (uint32_t i = 0; done && i < CALIBRATION_DISPATCHES; i++)
         done = create_set(work, device, i);
     return done;
@@ -104,9 +106,9 @@ static bool create_pipeline(struct calibration_work *work, const struct device *
         .pCode = calibration_comp,
     };
     VkShaderModule module;
-    if (!CREATED(work->layout,
-                 vk->CreatePipelineLayout(device->handle, &layout, NULL, &work->layout)) ||
-        vk->CreateShaderModule(device->handle, &code, NULL, &module) != VK_SUCCESS)
+    if (!CREATED(work->layout, vk->CreatePipelineLayout(device->handle, &layout,
+                                                        device->own_allocator, &work->layout)) ||
+        vk->CreateShaderModule(device->handle, &code, device->own_allocator, &module) != VK_SUCCESS)
         return false;
 
     const VkComputePipelineCreateInfo info = {
@@ -117,9 +119,9 @@ static bool create_pipeline(struct calibration_work *work, const struct device *
                   .pName = "main"},
         .layout = work->layout,
     };
-    VkResult result =
-        vk->CreateComputePipelines(device->handle, VK_NULL_HANDLE, 1, &info, NULL, &work->pipeline);
-    vk->DestroyShaderModule(device->handle, module, NULL);
+    VkResult result = vk->CreateComputePipelines(device->handle, VK_NULL_HANDLE, 1, &info,
+                                                 device->own_allocator, &work->pipeline);
+    vk->DestroyShaderModule(device->handle, module, device->own_allocator);
     return result == VK_SUCCESS;
 }
 
@@ -132,12 +134,12 @@ bool calibration_work_init(struct calibration_work *work, const struct device *d
 void calibration_work_finish(struct calibration_work *work, const struct device *device)
 {
     const struct device_dispatch *vk = &device->vk;
-    vk->DestroyPipeline(device->handle, work->pipeline, NULL);
-    vk->DestroyPipelineLayout(device->handle, work->layout, NULL);
-    vk->DestroyDescriptorPool(device->handle, work->set_pool, NULL);
-    vk->DestroyDescriptorSetLayout(device->handle, work->set_layout, NULL);
-    vk->DestroyBuffer(device->handle, work->buffer, NULL);
-    vk->FreeMemory(device->handle, work->memory, NULL);
+    vk->DestroyPipeline(device->handle, work->pipeline, device->own_allocator);
+    vk->DestroyPipelineLayout(device->handle, work->layout, device->own_allocator);
+    vk->DestroyDescriptorPool(device->handle, work->set_pool, device->own_allocator);
+    vk->DestroyDescriptorSetLayout(device->handle, work->set_layout, device->own_allocator);
+    vk->DestroyBuffer(device->handle, work->buffer, device->own_allocator);
+    vk->FreeMemory(device->handle, work->memory, device->own_allocator);
 }
 
 void calibration_work_bind(const struct calibration_work *work, const struct device *device,

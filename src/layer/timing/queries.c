@@ -115,9 +115,11 @@ bool queries_write(struct recording *recording, VkPipelineStageFlagBits stage)
     struct block *block = block_with_room(recording, &queries->pools, kind, views);
     if (!block)
         return false;
-    /* Such a buffer has no twin, so it writes its timestamps even if its capture is refused. */
+    /* A buffer with no twin runs its timestamps, and its secondaries', even if it goes unmeasured.
+     */
     const struct device *device = recording->device;
-    if (recording->opened_late && block->used == 0 && device->added.host_query_reset)
+    if ((recording->is_in_place || recording->is_secondary) && block->used == 0 &&
+        device->added.host_query_reset)
         device->vk.ResetQueryPoolEXT(device->handle, block->pool, block->first, block->capacity);
 
     device->vk.CmdWriteTimestamp(recording->handle, stage, block->pool, block->first + block->used);

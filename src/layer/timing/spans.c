@@ -165,7 +165,9 @@ static void before_pass(struct recording *recording)
         interrupt(recording, false);
 }
 
-void spans_before(struct recording *recording, struct command *command)
+/* Not inlined, so that labels and binds, which are most of a log, return at once. */
+static __attribute__((noinline)) void before_command(struct recording *recording,
+                                                     struct command *command)
 {
     struct span_state *span = span_of(recording);
     if (command->kind == COMMAND_KIND_EXECUTE) {
@@ -180,8 +182,7 @@ void spans_before(struct recording *recording, struct command *command)
 
     switch (command->kind) {
     case COMMAND_KIND_BIND:
-        if (ends_spans_at_shaders(recording))
-            close_span(recording);
+        close_span(recording);
         break;
     case COMMAND_KIND_BARRIER:
     case COMMAND_KIND_OTHER:
@@ -203,6 +204,19 @@ void spans_before(struct recording *recording, struct command *command)
     default:
         if (command_is_work(command))
             before_work(recording, command);
+    }
+}
+
+void spans_before(struct recording *recording, struct command *command)
+{
+    switch (command->kind) {
+    case COMMAND_KIND_LABEL_BEGIN:
+    case COMMAND_KIND_LABEL_END:
+    case COMMAND_KIND_LABEL_INSERT:
+        break;
+    default:
+        if (command->kind != COMMAND_KIND_BIND || ends_spans_at_shaders(recording))
+            before_command(recording, command);
     }
 }
 
