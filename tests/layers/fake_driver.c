@@ -3,7 +3,8 @@
  * FAKE_FAMILY_FLAGS and FAKE_FAMILY_TIMESTAMP_BITS replace those properties of queue family 1.
  * vkCreateQueryPool and vkAllocateMemory run out of memory while the folder above the working
  * directory holds a file of the function's name. The next vkQueueSubmit after such a file appears
- * writes to it, and blocks until it is gone. */
+ * writes to it, and blocks until it is gone.
+ * Dispatches are dropped from a label that begins with FAKE_SKIPPED_LABEL up to the next label. */
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,6 +17,11 @@ static VkInstance instance;
 static PFN_vkGetInstanceProcAddr next_instance_function;
 static PFN_vkGetDeviceProcAddr next_device_function;
 static PFN_vkGetPhysicalDeviceQueueFamilyProperties next_get_families;
+
+static const char *skipped_label;
+static PFN_vkCmdBeginDebugUtilsLabelEXT next_begin_label;
+static PFN_vkCmdDispatch next_dispatch;
+static _Thread_local bool is_skipping;
 
 static VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo *info,
                                                       const VkAllocationCallbacks *allocator,
@@ -50,7 +56,28 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_device(VkPhysicalDevice physical,
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
     PFN_vkCreateDevice create =
         (PFN_vkCreateDevice)next_instance_function(instance, "vkCreateDevice");
-    return create(physical, info, allocator, created);
+    VkResult result = create(physical, info, allocator, created);
+    skipped_label = getenv("FAKE_SKIPPED_LABEL");
+    if (result == VK_SUCCESS) {
+        next_dispatch = (PFN_vkCmdDispatch)next_device_function(*created, "vkCmdDispatch");
+        next_begin_label = (PFN_vkCmdBeginDebugUtilsLabelEXT)next_device_function(
+            *created, "vkCmdBeginDebugUtilsLabelEXT");
+    }
+    return result;
+}
+
+static VKAPI_ATTR void VKAPI_CALL begin_label(VkCommandBuffer commands,
+                                              const VkDebugUtilsLabelEXT *label)
+{
+    is_skipping = strncmp(label->pLabelName, skipped_label, strlen(skipped_label)) == 0;
+    next_begin_label(commands, label);
+}
+
+static VKAPI_ATTR void VKAPI_CALL dispatch(VkCommandBuffer commands, uint32_t x, uint32_t y,
+                                           uint32_t z)
+{
+    if (!is_skipping)
+        next_dispatch(commands, x, y, z);
 }
 
 static void replace(uint32_t *property, const char *variable)
@@ -109,6 +136,10 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL device_function(VkDevice device,
         next_submit = (PFN_vkQueueSubmit)next_device_function(device, name);
         return (PFN_vkVoidFunction)blocking_submit;
     }
+    if (skipped_label && !strcmp(name, "vkCmdBeginDebugUtilsLabelEXT"))
+        return (PFN_vkVoidFunction)begin_label;
+    if (skipped_label && !strcmp(name, "vkCmdDispatch"))
+        return (PFN_vkVoidFunction)dispatch;
     return next_device_function(device, name);
 }
 
