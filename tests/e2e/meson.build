@@ -19,6 +19,7 @@ e2e_tests = [
   'random_programs',
   'report',
   'timing',
+  'timing_correction',
   'timing_executions',
   'trace',
   'trace_faults',

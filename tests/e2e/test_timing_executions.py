@@ -1,14 +1,20 @@
 # SPDX-License-Identifier: MIT
 """In timing mode each execution has times of its own, or a counted gap."""
 
+import json
+import re
 import signal
+import subprocess
+from pathlib import Path
 
 import harness
 from harness import LAVAPIPE, radv
 from timing_case import NAVI21, TimingCase, vkscript
-from timing_csv import Row, columns
+from timing_csv import Row, columns, is_cut_off
+from vgpu_log import opcode
 
 COMPUTE_QUEUE, TRANSFER_QUEUE = 0x2, 0x4
+DISPATCH_DIRECT, RELEASE_MEM = 0x15, 0x49
 
 
 class Executions(TimingCase):
@@ -121,6 +127,58 @@ class Executions(TimingCase):
         skipped = 17001 - int(rows[0]["event_count"])
         self.assertIn(f"; {skipped} submissions not measured", self.result.messages[-1])
 
+    def test_a_deep_queue_needs_few_mappings(self) -> None:
+        count_mappings = "'shell=wc -l </proc/$PPID/maps'"
+        rows = self.capture(
+            f"""begin=simultaneous compute dispatch end await=1 submit submit*2500 {count_mappings}
+            submit*2500 {count_mappings} hostsignal=1 wait submit""",
+            NAVI21,
+            validation=False,
+            granularity="frame",
+        )
+        self.assertEqual(columns(rows, "type gap"), ["compute|", "unknown|backlog"])
+        full, later = map(int, self.result.stdout.split())
+        self.assertLess(full, 10000)
+        self.assertLess(later - full, 100)
+
+    def test_the_host_collects_without_adding_to_a_submission(self) -> None:
+        script = """cb=1 secondary compute dispatch=9 end cb=0 begin compute dispatch execute=1 end
+            repeat=20 submit wait done"""
+        rows = self.capture(script, NAVI21, granularity="pass")
+        self.assertEqual(len(set(columns(rows, "draw_start"))), 20)
+        self.assert_distinct_times(rows)
+
+        def count_dispatches(layer: bool) -> int:
+            """RADV copies queries with one."""
+            result = self.run_on(
+                NAVI21,
+                vkscript(script),
+                layer=layer,
+                settings={"mode": "timing", "submit": "all", "granularity": "pass"},
+                vgpu={"log_packets": 1},
+            )
+            packets = [packet for job in result.vgpu.jobs() for packet in job]
+            return sum(opcode(packet) == DISPATCH_DIRECT for packet in packets)
+
+        self.assertEqual(count_dispatches(layer=True), count_dispatches(layer=False))
+
+    def test_a_long_capture_leaves_no_timestamp_behind(self) -> None:
+        """Its one-time buffers have no twins, but for those near its end."""
+        record = "begin=once compute dispatch end"
+        result = self.run_on(
+            NAVI21,
+            vkscript(
+                f"""repeat=29 {record} submit wait qinsert=AmdFrameEnd done cb=1 {record}
+                cb=0 {record} submit wait qinsert=AmdFrameEnd submit=1 wait"""
+            ),
+            settings={"mode": "timing", "frame": "0-29", "granularity": "pass"},
+            vgpu={"log_packets": 1},
+        )
+        self.assertEqual(columns(self.only_file(result), "gap"), [""] * 30)
+        jobs = [[opcode(packet) for packet in job] for job in result.vgpu.jobs()]
+        *_, inside, after = (job.count(RELEASE_MEM) for job in jobs if DISPATCH_DIRECT in job)
+        self.assertEqual((inside > 0, after), (True, 0))
+
     def test_threads(self) -> None:
         rows = self.capture(
             "threads=4 repeat=20 begin=once compute dispatch*3 end submit wait done done"
@@ -142,6 +200,25 @@ class Endings(TimingCase):
     SETTINGS = {"mode": "timing", "submit": "all"}
     WORK = "begin=simultaneous compute push=100 dispatch*2 end submit wait submit*49"
 
+    def assert_cut_off(self, path: Path, expected: bool = True) -> None:
+        """Going by the CSV alone."""
+        self.assertEqual(is_cut_off(path), expected)
+        path.with_suffix(".jsonl").unlink()
+        command = [str(harness.TOOL), "report", "--format", "json", str(path)]
+        report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+        self.assertEqual((report["cut_off"], report["incomplete"]), (expected, expected))
+
+    def test_exit_with_work_that_the_host_has_yet_to_read(self) -> None:
+        work = "repeat=20 cb=i begin=once compute dispatch=60000 dispatch end submit done exit"
+        self.assertEqual(len(rows := self.capture(work, NAVI21, validation=False)), 40)
+        self.assert_distinct_times(rows)
+        self.assert_cut_off(self.result.files()[0], False)
+
+    def test_an_end_before_the_frames_asked_for(self) -> None:
+        rows = self.capture(f"{self.WORK} wait", validation=False, submit="0-99")
+        self.assertRegex(self.result.messages[-1], f"submits 0-49; {len(rows)} rows")
+        self.assert_cut_off(self.result.files()[0])
+
     def test_exit_with_work_in_flight(self) -> None:
         self.assertEqual(len(rows := self.capture(f"{self.WORK} exit", validation=False)), 100)
         self.assert_distinct_times(rows)
@@ -156,17 +233,21 @@ class Endings(TimingCase):
             lambda: any(path.read_text().count("\n") == 102 for path in process.files("*.csv"))
         )
         self.assertEqual(len(self.only_file(process.finish(-signal.SIGKILL))), 100)
+        self.assert_cut_off(process.files()[0])
 
     def test_a_full_disk_leaves_whole_rows(self) -> None:
         result = self.run_on(
             LAVAPIPE,
-            vkscript(self.WORK),
+            vkscript(f"{self.WORK} wait 'shell=sleep 0.2' submit*100"),
             settings=self.SETTINGS,
-            wrapper=["prlimit", "--fsize=5000"],
+            wrapper=["prlimit", "--fsize=30000"],
             layer=True,
         )
-        self.assertLess(len(self.only_file(result)), 100)
+        rows = self.only_file(result)
+        self.assertLess(len(rows), 300)
         self.assertIn("INCOMPLETE", result.messages[-1])
+        self.assertEqual(re.findall(r"(\d+) rows", result.messages[-1]), [str(len(rows))])
+        self.assertTrue(is_cut_off(result.files()[0]))
 
 
 class FakeDriver(TimingCase):
@@ -214,6 +295,20 @@ class FakeDriver(TimingCase):
         rows = self.on_family("begin compute dispatch end submit", COMPUTE_QUEUE, 0)
         self.assertEqual(columns(rows, "type count gap"), ["compute|64|no timestamps"])
         self.assertIn("1 gap: the queue gives no timestamps", self.result.messages[-1])
+
+    def test_a_wait_that_outlasts_the_counter(self) -> None:
+        """26 bits of 10 ns last 0.67 s. Only the host can see that the work had not yet begun."""
+        rows = self.on_fake(
+            NAVI21,
+            """queue=0,family,1 cb=1 begin compute dispatch end
+            cb=0 begin=simultaneous compute dispatch end
+            submit=1 wait await=1 submit=1 sleep=900 hostsignal=1 wait
+            await=2 submit=0 sleep=900 hostsignal=2 wait""",
+            FAKE_FAMILY_TIMESTAMP_BITS=26,
+            SQTT_CAPTURE_PROBE="always",
+        )
+        self.assertEqual(columns(rows, "gap"), ["", "", "wrapped"])
+        self.assertGreater(float(rows[1]["idle_us"]), 900000)
 
     def test_a_transfer_queue(self) -> None:
         rows = self.on_family(

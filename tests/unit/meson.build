@@ -96,6 +96,7 @@ if get_option('tool')
     'compare': [profile_dep],
     'decoder': [token_writer_dep],
     'document': [output_dep],
+    'fit': [fit_dep],
     'profile': [profile_dep],
     'timing_file': [profile_dep],
   }
