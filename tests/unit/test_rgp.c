@@ -188,7 +188,7 @@ static void each_damaged_field_is_named_with_its_offset(void **state)
 static void reading_goes_on_after_a_defect_and_past_unknown_chunks(void **state)
 {
     struct fixture *fixture = *state;
-    fixture->bytes[find_chunk(fixture, RGP_CHUNK_QUEUE_EVENTS)] = 128;
+    fixture->bytes[find_chunk(fixture, RGP_CHUNK_QUEUE_EVENTS)] = 8; /* raw counters */
     assert_int_equal(parse(fixture, fixture->bytes, fixture->size), 0);
     assert_int_equal(fixture->file.skipped_chunks, 1);
 
