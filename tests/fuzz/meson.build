@@ -11,6 +11,7 @@ if get_option('tool')
     'container': {'dependencies': [rgp_samples_dep], 'runs': 50000},
   }
   fuzz_targets += {'tokens': {'dependencies': [token_writer_dep], 'runs': 1500}}
+  fuzz_targets += {'hotspots': {'dependencies': [hotspots_dep, token_writer_dep], 'runs': 1000}}
 endif
 
 foreach name, target : fuzz_targets

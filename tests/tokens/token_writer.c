@@ -148,7 +148,7 @@ void tokens_wave_end(struct tokens *tokens, uint32_t unit, uint32_t slot)
         tokens_put(tokens, 0x15 | unit << 8 | slot << 15, 20);
 }
 
-static void put_opcode(struct tokens *tokens, uint32_t slot, uint32_t gfx9, uint32_t later)
+void tokens_opcode(struct tokens *tokens, uint32_t slot, uint32_t gfx9, uint32_t later)
 {
     if (tokens->level == GFX9)
         tokens_put(tokens, 0xA | slot << 5 | gfx9 << 11, 16);
@@ -178,12 +178,18 @@ void tokens_instruction(struct tokens *tokens, uint32_t slot, enum sqtt_category
     else if (category == SQTT_CATEGORY_VALU && !is_gfx9)
         tokens_put(tokens, 3 | slot << 7, 12);
     else
-        put_opcode(tokens, slot, opcodes[category][0], opcodes[category][1]);
+        tokens_opcode(tokens, slot, opcodes[category][0], opcodes[category][1]);
+}
+
+void tokens_issue(struct tokens *tokens, uint32_t slot)
+{
+    if (tokens->level == GFX9)
+        tokens_put(tokens, 0xD | 2u << (8 + 2 * slot), 32);
 }
 
 void tokens_trap_return(struct tokens *tokens, uint32_t slot)
 {
-    put_opcode(tokens, slot, 7, 117);
+    tokens_opcode(tokens, slot, 7, 117);
 }
 
 static void put_compute_register(struct tokens *tokens, uint64_t address, uint64_t value)
@@ -290,6 +296,12 @@ void tokens_work(struct tokens *tokens, enum marker_event event, uint32_t waves,
 
 void tokens_write_rgp(int fd, const struct tokens *engines, size_t count)
 {
+    tokens_write_rgp_with_code(fd, engines, count, NULL, 0);
+}
+
+void tokens_write_rgp_with_code(int fd, const struct tokens *engines, size_t count,
+                                const struct rgp_code_object *object, uint64_t address)
+{
     struct chip chip = {
         .name = "TEST",
         .level = engines[0].level,
@@ -304,14 +316,23 @@ void tokens_write_rgp(int fd, const struct tokens *engines, size_t count)
     struct rgp_trace traces[CHIP_MAX_ENGINES];
     for (uint32_t i = 0; i < count; i++) {
         chip.cu_mask[i][0] = 0xF;
-        traces[i] = (struct rgp_trace){i, 0, engines[i].bytes.items, engines[i].bytes.count};
+        traces[i] = (struct rgp_trace){
+            .engine = i, .data = engines[i].bytes.items, .size = engines[i].bytes.count};
     }
     const struct rgp_correlation correlation = {.api_hash = 1, .name = "sky"};
     const struct rgp_capture capture = {
         .chip = &chip,
         .traces = traces,
         .trace_count = count,
-        .code = {.correlations = &correlation, .correlation_count = 1},
+        .code =
+            {
+                .objects = object,
+                .object_count = object != NULL,
+                .loads = &(struct rgp_loader_event){.address = address},
+                .load_count = object != NULL,
+                .correlations = &correlation,
+                .correlation_count = 1,
+            },
     };
     struct error error;
     if (rgp_write(descriptor_of(fd), &capture, &error) != 0)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "reader/decoder.h"
+#include "rgp/contents.h"
 #include "sqtt/marker.h"
 #include "util/array.h"
 
@@ -36,6 +37,10 @@ void tokens_wave_start(struct tokens *tokens, uint32_t unit, uint32_t slot);
 void tokens_wave_end(struct tokens *tokens, uint32_t unit, uint32_t slot);
 /* BVH has no token on GFX9. TRAP enters a handler, which tokens_trap_return() leaves. */
 void tokens_instruction(struct tokens *tokens, uint32_t slot, enum sqtt_category category);
+/* An instruction token with GFX9's opcode or the later one. */
+void tokens_opcode(struct tokens *tokens, uint32_t slot, uint32_t gfx9, uint32_t later);
+/* On GFX9 it precedes each instruction token but an immediate's; later there is no such token. */
+void tokens_issue(struct tokens *tokens, uint32_t slot);
 void tokens_trap_return(struct tokens *tokens, uint32_t slot);
 void tokens_launch(struct tokens *tokens, uint64_t program);
 void tokens_work_passed(struct tokens *tokens, uint32_t stage);
@@ -57,3 +62,6 @@ void tokens_work(struct tokens *tokens, enum marker_event event, uint32_t waves,
 
 /* Writes an .rgp file of ended streams to `fd`. It names the pipeline with hash 1 "sky". */
 void tokens_write_rgp(int fd, const struct tokens *engines, size_t count);
+/* The same, where that pipeline has a code object. Its hash must be 0. */
+void tokens_write_rgp_with_code(int fd, const struct tokens *engines, size_t count,
+                                const struct rgp_code_object *object, uint64_t address);

@@ -97,6 +97,7 @@ if get_option('tool')
     'decoder': [token_writer_dep],
     'document': [output_dep],
     'fit': [fit_dep],
+    'hotspots': [hotspots_dep, token_writer_dep],
     'profile': [profile_dep],
     'timing_file': [profile_dep],
   }

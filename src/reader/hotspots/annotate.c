@@ -7,9 +7,10 @@
 
 #include "walk.h"
 
-/* Loops are gone through twice, to find loads that are awaited in the next iteration. This bounds
- * the work, as a multiple of the shader's length. */
-#define MAX_PASSES 16u
+/* Loops are gone through again, to find loads that are awaited some iterations later. */
+#define LOOP_REPEATS 3u
+/* Bounds that work, as a multiple of the shader's length. */
+#define MAX_PASSES 32u
 
 /* The operations that a wait counter holds, oldest first. */
 struct counter_queue {
@@ -150,6 +151,8 @@ static void keep_newest(struct counter_queue *queue, uint32_t count)
 
 static void use_counters(struct annotation *annotation, size_t index)
 {
+    if (annotation->shader->instructions[index].figures.hits == 0)
+        return;
     struct isa_counter_use use = counter_use(annotation, index);
     bool is_wait = annotation->shader->instructions[index].kind == ISA_WAIT;
     for (unsigned counter = 0; counter < ISA_COUNTER_COUNT; counter++) {
@@ -172,18 +175,16 @@ static void use_counters(struct annotation *annotation, size_t index)
 static void tie_waits(struct annotation *annotation)
 {
     const struct hotspot_shader *shader = annotation->shader;
-    size_t unvisited = 0, budget = MAX_PASSES * shader->instruction_count;
-    for (size_t i = 0; i < shader->instruction_count;) {
-        bool is_first_visit = i == unvisited, has_run = shader->instructions[i].figures.hits > 0;
-        unvisited += is_first_visit;
-        if (has_run)
-            use_counters(annotation, i);
-        size_t start = is_first_visit && has_run ? loop_start(annotation, i) : SIZE_MAX;
-        if (start != SIZE_MAX && i - start < budget) {
+    size_t budget = MAX_PASSES * shader->instruction_count;
+    for (size_t i = 0; i < shader->instruction_count; i++) {
+        size_t start =
+            shader->instructions[i].figures.hits > 0 ? loop_start(annotation, i) : SIZE_MAX;
+        use_counters(annotation, i);
+        for (unsigned repeat = 0; start != SIZE_MAX && repeat < LOOP_REPEATS && i - start < budget;
+             repeat++) {
             budget -= i - start;
-            i = start;
-        } else {
-            i++;
+            for (size_t again = start; again < i; again++)
+                use_counters(annotation, again);
         }
     }
 }
