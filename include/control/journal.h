@@ -12,6 +12,7 @@ enum journal_event {
     JOURNAL_LOADED = 'L',       /* the layer is at work in the program that the text names */
     JOURNAL_SKIPPED = 'S',      /* the same program name, but --process left it out */
     JOURNAL_NAMED = 'N',        /* a capture has got this path; it may still grow, or be removed */
+    JOURNAL_CLOSED = 'W',       /* it is whole, but a retry may still remove it */
     JOURNAL_FILE = 'F',         /* the capture at this path is finished */
     JOURNAL_CUT_OFF_FILE = 'C', /* the same, but its program died during it */
     JOURNAL_STDERR =

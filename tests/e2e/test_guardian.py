@@ -138,6 +138,10 @@ class Deaths(GuardianCase):
         self.assertRegex(result.messages[1], "; 1 capture failed: submit 0 of vkscript")
         self.assertEqual((result.vgpu.pstates, result.vgpu.vmids), ([PEAK, 0], [True, False]))
 
+    def test_a_program_that_closes_the_gpus_descriptor_still_gets_its_trace(self) -> None:
+        result = self.run_script(radv(), f"{submits(2)} closefrom sleep=100 _exit", settings=ALL)
+        self.assert_saved(result, "submit0", events=2)
+
     def test_the_users_clock_level_comes_back(self) -> None:
         level = self.temporary_folder() / "level"
         level.write_text("high\n")
@@ -182,9 +186,12 @@ class Discretion(GuardianCase):
         self.assert_saved(process.finish(), "submit0", events=3)
 
     def test_there_is_none_where_the_program_would_notice_it(self) -> None:
-        result = self.run_script(radv(), f"subreaper {submits(1)} family", settings=ALL)
-        self.assertIn("no guardian, as the program adopts orphaned", result.messages[0])
-        self.assertEqual((names(result), result.stdout), (["submit0.rgp"], "signals 0, children 0\n"))
+        for word, reason in ("subreaper", "adopts orphaned"), ("seccomp", "has a seccomp filter"):
+            with self.subTest(word):
+                result = self.run_script(radv(), f"{word} {submits(1)} family", settings=ALL)
+                self.assertIn(f"no guardian, as the program {reason}", result.messages[0])
+                self.assertEqual(names(result), ["submit0.rgp"])
+                self.assertEqual(result.stdout, "signals 0, children 0\n")
 
     def test_a_layer_that_was_copied_without_it_says_so(self) -> None:
         copy = self.temporary_folder()

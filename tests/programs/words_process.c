@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* Words for what a process does besides Vulkan. */
 #include <inttypes.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
@@ -174,6 +176,17 @@ static void adopt_orphans(struct runner *runner, const struct step *step)
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
+static void add_seccomp_filter(struct runner *runner, const struct step *step)
+{
+    (void)runner;
+    (void)step;
+    struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+              &(struct sock_fprog){.len = 1, .filter = &allow}) < 0)
+        die(EXIT_UNSUPPORTED, "cannot add a seccomp filter");
+}
+
 static const struct word process_words[] = {
     {"sleep", sleep_ms, "=MILLISECONDS: sleep"},
     {"say", say, "=TEXT: print a line"},
@@ -193,6 +206,7 @@ static const struct word process_words[] = {
     {"catch", catch_signal, "=NUMBER: count that signal"},
     {"family", report_family, ": print the signals counted, and whether the process has a child"},
     {"subreaper", adopt_orphans, ": adopt orphaned descendants"},
+    {"seccomp", add_seccomp_filter, ": add a seccomp filter that allows everything"},
     {"kill", kill_self, ": die of SIGKILL"},
 };
 REGISTER_WORDS(process_words)

@@ -2,6 +2,7 @@
 #include "unit.h"
 
 #include <errno.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,6 +24,13 @@ static void files_never_replace_each_other_and_leave_no_litter(void **state)
         assert_int_equal(output_open(&outputs[i], folder, ".rgp", &error), 0);
         assert_int_equal(output_open(&companions[i], folder, i ? ".b" : ".a", &error), 0);
     }
+    /* A process that is killed now leaves nothing. */
+    glob_t found;
+    char pattern[PATH_MAX];
+    path_format(pattern, "%s/*[!.]", folder);
+    assert_int_equal(glob(pattern, GLOB_PERIOD, NULL, &found), GLOB_NOMATCH);
+    globfree(&found);
+
     for (int i = 0; i < 2; i++)
         assert_int_equal(output_publish(&outputs[i], &companions[i], "a", &error), 0);
     assert_string_equal(strrchr(outputs[0].path, '/'), "/a.rgp");

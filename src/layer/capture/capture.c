@@ -123,6 +123,8 @@ void capture_close_files(struct capture *capture)
     }
     if (capture->outcome != CAPTURE_FAILED && !output->published)
         capture_publish(capture);
+    if (capture->outcome != CAPTURE_FAILED)
+        journal_record(JOURNAL_CLOSED, output->path);
     if (!output->published)
         record_in_journal(capture, JOURNAL_FAILED);
     output_abandon(output);

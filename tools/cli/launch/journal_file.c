@@ -98,12 +98,18 @@ static void take_record(struct journal_file *journal, enum journal_event event, 
         if (access(text, F_OK) == 0)
             add_name(&journal->unfinished, text);
         break;
+    case JOURNAL_CLOSED:
+        drop_text(&journal->unfinished, text);
+        if (access(text, F_OK) == 0)
+            add_text(&journal->closed, text);
+        break;
     case JOURNAL_STDERR:
         journal->shares_stderr = strcmp(text, journal_stderr_name().text) == 0;
         break;
     case JOURNAL_FILE:
     case JOURNAL_CUT_OFF_FILE:
         drop_text(&journal->unfinished, text);
+        drop_text(&journal->closed, text);
         add_text(&journal->captures, text);
         journal->cut_off_count += event == JOURNAL_CUT_OFF_FILE;
         if (!journal->shares_stderr)
@@ -147,6 +153,7 @@ void journal_file_remove(struct journal_file *journal)
     free_texts(&journal->skipped);
     free_texts(&journal->captures);
     free_texts(&journal->unannounced);
+    free_texts(&journal->closed);
     free_texts(&journal->unfinished);
     free_texts(&journal->failed);
     free_texts(&journal->open);

@@ -17,7 +17,8 @@ struct journal_file {
     text_list captures;
     size_t cut_off_count;   /* among them */
     text_list unannounced;  /* those of them whose message went to another stderr than ours */
-    text_list unfinished;   /* files that got their names, and are not among `captures` */
+    text_list closed;       /* whole files whose program died before it could announce them */
+    text_list unfinished;   /* files that got their names, and are in neither list */
     text_list failed, open; /* titles of captures without a file; the second have not ended */
     bool shares_stderr;     /* the writer of the next record does */
 };

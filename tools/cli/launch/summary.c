@@ -61,12 +61,14 @@ void summary_tell(const struct journal_file *journal, const struct settings *set
 {
     for (size_t i = 0; i < journal->unannounced.count; i++)
         message("wrote %s", journal->unannounced.items[i]);
+    for (size_t i = 0; i < journal->closed.count; i++)
+        message("wrote %s", journal->closed.items[i]);
     for (size_t i = 0; i < journal->unfinished.count; i++)
         message("wrote %s (unfinished: its program was killed, or still runs)",
                 journal->unfinished.items[i]);
 
     const struct result_notes mishaps = note_mishaps(journal);
-    size_t count = journal->captures.count + journal->unfinished.count;
+    size_t count = journal->captures.count + journal->closed.count + journal->unfinished.count;
     if (count)
         message("%zu %s written%s", count, count == 1 ? "file was" : "files were", mishaps.text);
     else if (journal->loaded.count)
