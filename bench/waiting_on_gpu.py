@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: MIT
 """What waiting for a trigger costs on this machine's GPU, by wall time. It needs no display.
 
-Runs with and without the layer take turns. A figure is the median over processes of each one's
-fastest repetition, and "±" is half the range between the quartiles.
+Runs with and without the layer take turns. Each process gives its fastest repetition. Of those the
+lowest and the median are shown, and "±" is half the range between the quartiles.
 """
 
 import argparse
@@ -79,9 +79,13 @@ def compare(measure: Callable[[Variables], Times], setups: Mapping[str, Variable
         print(work.replace("_", " "))
         for name in setups:
             times = [run[work] for run in runs[name]]
+            plain = [run[work] for run in baseline]
             low, middle, high = quantiles(times)
-            ratio = middle / median(run[work] for run in baseline)
-            print(f"  {name:30} {middle:9.1f} µs ± {(high - low) / 2 / middle:5.1%} {ratio:7.3f}x", flush=True)
+            print(
+                f"  {name:30} lowest {min(times):7.1f} µs {min(times) / min(plain):6.3f}x,"
+                f" median {middle:7.1f} µs {middle / median(plain):6.3f}x ± {(high - low) / 2 / middle:4.1%}",
+                flush=True,
+            )
 
 
 def main() -> None:

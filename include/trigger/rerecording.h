@@ -6,8 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Time here is counted in ticks: this many a frame or, in a program without frames, one a submit.
- */
+/* Time is counted in ticks. A frame takes this many; without frames, a submit takes one. */
 #define RERECORDING_TICKS_PER_FRAME 16
 #define RERECORDING_MEMORY_TICKS UINT64_C(256)
 
@@ -22,7 +21,7 @@ static inline bool rerecording_is_recent(const struct rerecording *rerecording, 
     return rerecording->is_started && tick - rerecording->last_tick <= RERECORDING_MEMORY_TICKS;
 }
 
-/* A recording was thrown away. All those of one tick count as one. */
+/* Notes that a recording was thrown away. Several within one tick count as one. */
 static inline void rerecording_note(struct rerecording *rerecording, uint64_t tick)
 {
     if (rerecording->is_started && rerecording->last_tick == tick)
@@ -30,6 +29,7 @@ static inline void rerecording_note(struct rerecording *rerecording, uint64_t ti
     *rerecording = (struct rerecording){tick, true, rerecording_is_recent(rerecording, tick)};
 }
 
+/* Whether recordings were thrown away at two recent ticks, so that the next will probably be too. */
 static inline bool rerecording_is_steady(const struct rerecording *rerecording, uint64_t tick)
 {
     return rerecording->is_repeated && rerecording_is_recent(rerecording, tick);

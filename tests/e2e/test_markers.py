@@ -246,6 +246,10 @@ class UnchangedWork(Case):
         for gpu in radv(25, "navi21"), radv(26, "polaris10"), radv(26, "gfx1201"):
             self.compare(gpu, {"generated": GENERATED})
 
+    def test_a_state_command_of_vulkan_1_4(self) -> None:
+        scenario = Scenario("begin compute push2=7 dispatch end", "submit", "{ dispatch=1,1,1 }")
+        self.compare(radv(26, "navi31"), {"push2": scenario})
+
     def test_rays_and_shader_objects(self) -> None:
         for gpu in radv(25, "navi21"), radv(26, "gfx1201"):
             self.compare(gpu, {"rays": RAYS_AND_OBJECTS})

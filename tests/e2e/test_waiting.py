@@ -3,7 +3,7 @@
 
 from collections.abc import Sequence
 
-from harness import Gpu, Result, radv
+from harness import BUILD, LAVAPIPE, Gpu, Result, radv
 from relocation import AddressSpace
 from test_markers import SCENARIOS, jobs
 from timing_case import TimingCase, vkscript
@@ -87,9 +87,9 @@ class Packets(TimingCase):
 
 class Twins(TimingCase):
     def test_what_was_recorded_at_start_up_is_named_long_after(self) -> None:
-        many = "repeat=20 cb=9 begin=once end done"  # The first few recordings are always probed.
+        uploads = "repeat=20 cb=9 begin fill end submit wait free done"
         rows = self.capture(
-            f"""{many} cb=1 secondary compute name=inner dispatch=2 end
+            f"""{uploads} cb=1 secondary compute name=inner dispatch=2 end
             cb=0 begin label=kept compute=1 name=outer dispatch execute=1 endlabel end
             cb=3 secondary=pass bind name=static draw end
             repeat=40 submit=0 wait {END_FRAME} done
@@ -138,3 +138,52 @@ class Twins(TimingCase):
         plain = self.run_on(radv(), vkscript(words), layer=False)
         ours = self.run_on(radv(), vkscript(words), settings={"mode": "timing"})
         self.assertLess(len(ours.vgpu.of("buffer")), len(plain.vgpu.of("buffer")) + 10)
+
+    def test_a_program_that_records_each_frame_has_twins_only_near_a_capture(self) -> None:
+        def buffers(begin: str, **settings: object) -> int:
+            """RADV allocates as a command buffer grows, and a twin as much again."""
+            words = f"""repeat=20 {begin} end submit wait {END_FRAME} done
+                {begin} pass bind repeat=20000 push=i draw done endpass end"""
+            result = self.run_on(radv(), vkscript(words), settings={"mode": "sqtt"} | settings)
+            return sum(buffer["size"] for buffer in result.vgpu.of("buffer"))
+
+        for begin in "begin=once", "begin":
+            waiting = buffers(begin)
+            self.assertGreater(buffers(begin, frame=22), waiting + (500 << 10))
+            self.assertLess(waiting, buffers(begin, probe="armed") + (100 << 10))
+
+
+class NewerCommands(TimingCase):
+    """The fake driver prints the arguments of each call that reaches it."""
+
+    ARGUMENTS = "1 2.5 1000000000000003 four 5.5 " + " ".join(f"{(1 << 60) + i:x}" for i in range(6, 13)) + " 13"
+
+    def call(self, name: str) -> tuple[list[str], int]:
+        """The rows of a command buffer with that command between two dispatches, and its calls."""
+        self.result = self.run_on(
+            LAVAPIPE,
+            vkscript(f"begin compute push dispatch future={name} dispatch end submit wait"),
+            settings={"mode": "timing", "submit": "all"},
+            env={
+                "VK_ADD_LAYER_PATH": BUILD / "tests/layers",
+                "VK_INSTANCE_LAYERS": "VK_LAYER_TEST_fake_driver",
+                "FAKE_COMMAND": name,
+            },
+        )
+        *calls, result = self.result.stdout.splitlines()
+        self.assertEqual((set(calls), result), ({self.ARGUMENTS}, "returned 5"))
+        return columns(self.only_file(self.result), "type gap"), len(calls)
+
+    def test_one_that_sets_state_reaches_the_twin(self) -> None:
+        self.assertEqual(self.call("vkCmdSetFutureState"), (["compute|"] * 2, 2))
+
+    def test_work_in_the_table_has_a_row(self) -> None:
+        rows = ["compute|", "compute indirect|", "compute|"]
+        self.assertEqual(self.call("vkCmdDispatchGraphIndirectAMDX"), (rows, 2))
+
+    def test_other_work_is_recorded_once_and_gives_a_gap(self) -> None:
+        for name in "vkCmdDoFutureWork", "vkCmdDecodeVideoKHR", "vkCmdSetPerformanceMarkerINTEL":
+            (row,), calls = self.call(name)
+            self.assertRegex(row, r"^unknown\|.")
+            self.assertEqual(calls, 1)
+            self.assertIn(name, self.result.messages[0])

@@ -13,6 +13,9 @@
 
 /* A short program may begin a capture by label with its work recorded already. */
 #define START_UP_RECORDINGS 16
+/* While it loads, a program may free one upload buffer after another, and then allocate from the same
+ * pool the buffers that it keeps. */
+#define LOADING_TICKS (256 * RERECORDING_TICKS_PER_FRAME)
 
 struct command_pool {
     _Alignas(64) uint32_t family;
@@ -54,6 +57,7 @@ static void free_command_buffer(struct command_buffer *buffer)
     DL_DELETE(buffer->pool->buffers, buffer);
     drop_recording(buffer);
     free(buffer->labels.begun.items);
+    free(buffer->name);
     free(buffer);
 }
 
@@ -167,6 +171,7 @@ static bool may_be_captured(struct command_buffer *buffer)
     uint64_t tick = device->arming->tick;
     struct rerecording *rerecording =
         buffer->was_reusable ? &buffer->pool->replaced : &buffer->pool->freed;
+    bool is_loading = !buffer->was_reusable && tick < LOADING_TICKS;
     if (buffer->was_reusable)
         rerecording_note(rerecording, tick);
     bool is_reusable = !(buffer->usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
@@ -181,7 +186,7 @@ static bool may_be_captured(struct command_buffer *buffer)
         ++*early;
         return true;
     }
-    return is_reusable && !rerecording_is_steady(rerecording, tick);
+    return is_reusable && (is_loading || !rerecording_is_steady(rerecording, tick));
 }
 
 static bool can_be_probed(const struct command_buffer *buffer)
@@ -210,6 +215,24 @@ static void start_logging(struct command_buffer *buffer, VkCommandBuffer probed,
     buffer->recording = buffer->logging = recording;
 }
 
+static void name_twin(const struct command_buffer *buffer)
+{
+    const struct device *device = buffer->device;
+    const VkDebugUtilsObjectNameInfoEXT info = {
+        .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT,
+        .objectType = VK_OBJECT_TYPE_COMMAND_BUFFER,
+        .objectHandle = DISPATCHABLE_KEY(buffer->twin),
+        .pObjectName = buffer->name,
+    };
+    device->vk.SetDebugUtilsObjectNameEXT(device->handle, &info);
+}
+
+void command_buffer_set_name(struct command_buffer *buffer, const char *name)
+{
+    free(buffer->name);
+    buffer->name = name ? strdup(name) : NULL;
+}
+
 static bool allocate_twin(struct command_buffer *buffer)
 {
     const struct device *device = buffer->device;
@@ -232,6 +255,8 @@ static void begin_twin(struct command_buffer *buffer, const VkCommandBufferBegin
     if ((buffer->twin || allocate_twin(buffer)) &&
         buffer->device->vk.BeginCommandBuffer(buffer->twin, info) == VK_SUCCESS)
         start_logging(buffer, buffer->twin, false);
+    if (buffer->logging && buffer->name)
+        name_twin(buffer);
 }
 
 /* Recording twice would slow a long capture of a program that is bound by its CPU, and a one-time

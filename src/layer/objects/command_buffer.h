@@ -35,6 +35,7 @@ struct command_buffer {
     uint64_t shader_objects[SHADER_STAGE_COUNT]; /* only while logging */
 
     VkCommandBuffer handle;
+    char *name; /* the program's debug name, or NULL */
     bool is_secondary;
     size_t last_log_size, last_text_size; /* the next log is likely to need as much */
     bool was_reusable;                    /* an earlier recording was not one-time-submit */
@@ -78,6 +79,8 @@ void command_buffer_remove(struct command_buffer *buffer);
 void command_buffer_begin(struct command_buffer *buffer, const VkCommandBufferBeginInfo *info);
 void command_buffer_end(struct command_buffer *buffer);
 void command_buffer_reset(struct command_buffer *buffer, VkCommandBufferResetFlags flags);
+/* From its next recording the twin has that name too, for validation messages and crash reports. */
+void command_buffer_set_name(struct command_buffer *buffer, const char *name);
 
 /* Starts a log for an unprobed buffer, with the probes in the buffer itself, if that can be done.
  */
