@@ -29,7 +29,8 @@ static inline void rerecording_note(struct rerecording *rerecording, uint64_t ti
     *rerecording = (struct rerecording){tick, true, rerecording_is_recent(rerecording, tick)};
 }
 
-/* Whether recordings were thrown away at two recent ticks, so that the next will probably be too. */
+/* Whether recordings were thrown away at two recent ticks, so that the next will probably be too.
+ */
 static inline bool rerecording_is_steady(const struct rerecording *rerecording, uint64_t tick)
 {
     return rerecording->is_repeated && rerecording_is_recent(rerecording, tick);

@@ -126,6 +126,12 @@ class Twins(TimingCase):
             rows = self.capture(f"{LONG_WAIT} {words} submit wait", frame=999)
             self.assertEqual([row["count"] for row in rows if not row["gap"]], ["128"])
 
+    def test_a_twin_has_the_name_of_its_original(self) -> None:
+        invalid = "begin end cbname=shadows begin dispatch"  # No pipeline is bound.
+        process = self.launch(LAVAPIPE, vkscript(invalid), settings={"mode": "timing"}, validation=True)
+        process.finish(clean=False)
+        self.assertEqual(["name = shadows" in each for each in process.complaints], [True, True])
+
     def test_repeated_secondaries_are_valid_while_waiting(self) -> None:
         words = """cb=1 secondary=pass,simultaneous bind push draw end
             cb=0 begin pass=secondaries execute=1,1 endpass end submit wait submit wait"""

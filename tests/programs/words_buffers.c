@@ -106,6 +106,11 @@ static void end_buffer(struct runner *runner, const struct step *step)
     CHECK(vkEndCommandBuffer(runner->commands));
 }
 
+static void name_buffer(struct runner *runner, const struct step *step)
+{
+    gpu_name(runner->gpu, VK_OBJECT_TYPE_COMMAND_BUFFER, (uintptr_t)runner->commands, step->text);
+}
+
 static void reset_pool(struct runner *runner, const struct step *step)
 {
     (void)step;
@@ -369,6 +374,7 @@ static const struct word buffer_words[] = {
     {"secondary", begin_secondary,
      "[=once,simultaneous,pass,rendering,multiview,suspend,resume]: begin it as a secondary"},
     {"end", end_buffer, ": end it"},
+    {"cbname", name_buffer, "=TEXT: name it"},
     {"free", free_buffer, ": free it"},
     {"resetpool", reset_pool, ": reset the pool of the current queue family"},
     {"execute", execute, "=N,...: execute secondaries"},

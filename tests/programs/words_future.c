@@ -30,13 +30,15 @@ static void call_future(struct runner *runner, const struct step *step)
 {
     future_command *command = (future_command *)find(runner, step->text);
     const uint64_t high = UINT64_C(1) << 60;
-    VkResult result = command(runner->commands, 1, 2.5f, high + 3, "four", 5.5f, high + 6, high + 7, high + 8, high + 9, high + 10, high + 11, high + 12, 13);
+    VkResult result = command(runner->commands, 1, 2.5f, high + 3, "four", 5.5f, high + 6, high + 7,
+                              high + 8, high + 9, high + 10, high + 11, high + 12, 13);
     printf("returned %d\n", result);
 }
 
 static void push2(struct runner *runner, const struct step *step)
 {
-    const struct push_constants constants = {.sum = runner->gpu->buffer_address, .iterations = step_number(runner, step, 0, 1)};
+    const struct push_constants constants = {.sum = runner->gpu->buffer_address,
+                                             .iterations = step_number(runner, step, 0, 1)};
     const struct push_constants_info info = {
         .type = STRUCTURE_TYPE_PUSH_CONSTANTS_INFO,
         .layout = runner->gpu->layout,
@@ -48,7 +50,8 @@ static void push2(struct runner *runner, const struct step *step)
 }
 
 static const struct word future_words[] = {
-    {"future", call_future, "=NAME: call the fake driver's command of that name, and print its result"},
+    {"future", call_future,
+     "=NAME: call the fake driver's command of that name, and print its result"},
     {"push2", push2, "[=N]: `push` with vkCmdPushConstants2KHR", "VK_KHR_maintenance6"},
 };
 REGISTER_WORDS(future_words)

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Debug names of pipelines and queues. */
+/* Debug names of pipelines, queues and twins. */
 #include "core/registry.h"
 #include "hooks.h"
+#include "objects/command_buffer.h"
 #include "objects/pipelines.h"
 
 /* If the object is a queue, gives it: the program's call uses it until end_naming(). */
@@ -32,6 +33,12 @@ static VKAPI_ATTR VkResult VKAPI_CALL
 hook_SetDebugUtilsObjectNameEXT(VkDevice handle, const VkDebugUtilsObjectNameInfoEXT *info)
 {
     struct device *device = device_of(handle);
+    struct command_buffer *buffer =
+        info->objectType == VK_OBJECT_TYPE_COMMAND_BUFFER
+            ? command_buffer_of((VkCommandBuffer)(uintptr_t)info->objectHandle)
+            : NULL;
+    if (buffer)
+        command_buffer_set_name(buffer, info->pObjectName);
     struct queue *queue =
         begin_naming(device, info->objectType, info->objectHandle, info->pObjectName);
     return end_naming(queue, device->vk.SetDebugUtilsObjectNameEXT(handle, info));

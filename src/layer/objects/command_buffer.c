@@ -13,8 +13,8 @@
 
 /* A short program may begin a capture by label with its work recorded already. */
 #define START_UP_RECORDINGS 16
-/* While it loads, a program may free one upload buffer after another, and then allocate from the same
- * pool the buffers that it keeps. */
+/* While it loads, a program may free one upload buffer after another, and then allocate from the
+ * same pool the buffers that it keeps. */
 #define LOADING_TICKS (256 * RERECORDING_TICKS_PER_FRAME)
 
 struct command_pool {

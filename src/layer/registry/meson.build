@@ -24,3 +24,5 @@ vulkan_headers_dep = declare_dependency(
   include_directories: layer_include,
   dependencies: vulkan_include,
 )
+
+layer_sources += files('newer_checks.c')
