@@ -7,8 +7,6 @@
 #include "core/registry.h"
 #include "frame_boundary.h"
 #include "hooks.h"
-#include "objects/pipelines.h"
-#include "objects/render_pass.h"
 #include "util/macros.h"
 
 static PFN_vkVoidFunction find_hook(const struct hook *hooks, const char *name)

@@ -1,14 +1,23 @@
 /* SPDX-License-Identifier: MIT */
-/* The lists of hooks in this folder. */
+/* Each file here lists the Vulkan functions that it hooks, for the loader's look-ups. */
 #pragma once
 
-#include "core/hook.h"
+#include "core/vulkan.h"
+
+struct hook {
+    const char *name; /* NULL ends a list */
+    PFN_vkVoidFunction function;
+};
+
+/* clang-format off */
+#define HOOK(name) {"vk" #name, (PFN_vkVoidFunction)hook_##name}
+/* clang-format on */
 
 /* Given for every instance or device. */
 extern const struct hook instance_hooks[], physical_device_hooks[], device_hooks[];
 /* Given unless the layer is passive. */
-extern const struct hook work_hooks[], state_hooks[], command_buffer_hooks[], name_hooks[],
-    queue_hooks[];
+extern const struct hook work_hooks[], state_hooks[], command_buffer_hooks[], render_pass_hooks[],
+    pipeline_hooks[], name_hooks[], queue_hooks[];
 
 struct device;
 

@@ -1,15 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* Sets up the tables that the files in pipelines/ fill, and lists their hooks. */
+/* Sets up the tables that the files in pipelines/ fill. */
 #include "pipelines.h"
 
 #include <stdlib.h>
 
 #include "core/device_feature.h"
-#include "pipelines/binaries.h"
 #include "pipelines/creation.h"
 #include "pipelines/executables.h"
 #include "pipelines/modules.h"
-#include "pipelines/shader_objects.h"
 #include "pipelines/tables.h"
 #include "settings/settings.h"
 #include "util/message.h"
@@ -114,23 +112,3 @@ void pipelines_set_name(struct device *device, VkObjectType type, uint64_t handl
     if (module)
         object_name_set(&module->name, name);
 }
-
-const struct hook pipeline_hooks[] = {
-    HOOK(CreateShaderModule),
-    HOOK(DestroyShaderModule),
-    HOOK(GetShaderModuleCreateInfoIdentifierEXT),
-    HOOK(CreateGraphicsPipelines),
-    HOOK(CreateComputePipelines),
-    HOOK(CreateRayTracingPipelinesKHR),
-    HOOK(CreateRayTracingPipelinesNV),
-    HOOK(DestroyPipeline),
-    HOOK(DeferredOperationJoinKHR),
-    HOOK(GetDeferredOperationResultKHR),
-    HOOK(GetDeferredOperationMaxConcurrencyKHR),
-    HOOK(DestroyDeferredOperationKHR),
-    HOOK(CreatePipelineBinariesKHR),
-    HOOK(CreateShadersEXT),
-    HOOK(GetShaderBinaryDataEXT),
-    HOOK(DestroyShaderEXT),
-    {0},
-};

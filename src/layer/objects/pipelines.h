@@ -3,7 +3,6 @@
 #pragma once
 
 #include "core/device.h"
-#include "core/hook.h"
 #include "core/pipeline.h"
 
 /* Before vkCreateDevice: asks for what --shader-details needs. */
@@ -24,5 +23,3 @@ struct pipeline *pipelines_combine_shaders(struct device *device, const uint64_t
 /* Ignores objects other than pipelines, shader modules and shader objects. */
 void pipelines_set_name(struct device *device, VkObjectType type, uint64_t handle,
                         const char *name);
-
-extern const struct hook pipeline_hooks[];
