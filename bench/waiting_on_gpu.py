@@ -41,21 +41,27 @@ def script() -> str:
     for i, name in enumerate(PRERECORDED):
         words.append(f"cb={i} repeat=30 lap submit wait lap={name} {END_FRAME} done")
     for name, begin in RERECORDED.items():
-        words.append(f"cb=9 repeat=30 lap {begin} {DRAWS} end lap={name} submit=none {END_FRAME} done")
+        words.append(
+            f"cb=9 repeat=30 lap {begin} {DRAWS} end lap={name} submit=none {END_FRAME} done"
+        )
     return " ".join(words)
 
 
 def output_of(build: Path, command: list[str], variables: Variables) -> str:
     with tempfile.TemporaryDirectory() as folder:
         common = {"XDG_DATA_DIRS": f"{build}/share:/usr/share", "SQTT_CAPTURE_OUTPUT": folder}
-        result = subprocess.run(command, env={**os.environ, **common, **variables}, capture_output=True, text=True)
+        result = subprocess.run(
+            command, env={**os.environ, **common, **variables}, capture_output=True, text=True
+        )
     if result.returncode:
         raise SystemExit(result.stderr)
     return result.stdout
 
 
 def time_vkscript(build: Path, variables: Variables) -> Times:
-    output = output_of(build, [str(build / "tests/programs/vkscript"), *script().split()], variables)
+    output = output_of(
+        build, [str(build / "tests/programs/vkscript"), *script().split()], variables
+    )
     laps = defaultdict(list)
     for name, nanoseconds in map(str.split, output.splitlines()):
         laps[name].append(int(nanoseconds))
@@ -63,12 +69,26 @@ def time_vkscript(build: Path, variables: Variables) -> Times:
 
 
 def time_llama(build: Path, model: Path, variables: Variables) -> Times:
-    command = ["llama-bench", "-m", str(model), "-p", "0", "-n", str(TOKENS), "-r", "6", "-o", "json"]
+    command = [
+        "llama-bench",
+        "-m",
+        str(model),
+        "-p",
+        "0",
+        "-n",
+        str(TOKENS),
+        "-r",
+        "6",
+        "-o",
+        "json",
+    ]
     (result,) = json.loads(output_of(build, command, variables))
     return {"llama.cpp_token": min(result["samples_ns"]) / TOKENS / 1000}
 
 
-def compare(measure: Callable[[Variables], Times], setups: Mapping[str, Variables], rounds: int) -> None:
+def compare(
+    measure: Callable[[Variables], Times], setups: Mapping[str, Variables], rounds: int
+) -> None:
     """Ratios are to the first setup."""
     runs = defaultdict(list)
     for turn in range(rounds):
@@ -83,7 +103,8 @@ def compare(measure: Callable[[Variables], Times], setups: Mapping[str, Variable
             low, middle, high = quantiles(times)
             print(
                 f"  {name:30} lowest {min(times):7.1f} µs {min(times) / min(plain):6.3f}x,"
-                f" median {middle:7.1f} µs {middle / median(plain):6.3f}x ± {(high - low) / 2 / middle:4.1%}",
+                f" median {middle:7.1f} µs {middle / median(plain):6.3f}x"
+                f" ± {(high - low) / 2 / middle:4.1%}",
                 flush=True,
             )
 
@@ -91,7 +112,9 @@ def compare(measure: Callable[[Variables], Times], setups: Mapping[str, Variable
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the build folder")
-    parser.add_argument("--model", type=Path, help="time llama-bench with this model, instead of vkscript")
+    parser.add_argument(
+        "--model", type=Path, help="time llama-bench with this model, instead of vkscript"
+    )
     parser.add_argument("--rounds", type=int, default=9)
     arguments = parser.parse_args()
     build = arguments.build.resolve()
@@ -99,7 +122,11 @@ def main() -> None:
     if arguments.model:
         setups["labels, no layer"] = LABELS
         setups["labels, --frame-label, waiting"] = LABELS | LAYER | TOKEN_LABEL
-        compare(lambda variables: time_llama(build, arguments.model.resolve(), variables), setups, arguments.rounds)
+        compare(
+            lambda variables: time_llama(build, arguments.model.resolve(), variables),
+            setups,
+            arguments.rounds,
+        )
     else:
         setups["after a capture"] = LAYER | {"SQTT_CAPTURE_FRAME": "0"}
         setups["a twin for every buffer"] = LAYER | {"SQTT_CAPTURE_PROBE": "always"}

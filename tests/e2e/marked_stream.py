@@ -64,7 +64,9 @@ def written_address(packet: Packet) -> int | None:
     return (packet[at + 1] & 0xFFFF) << 32 | packet[at] if at and len(packet) > at + 1 else None
 
 
-def without_new_writes(job: Sequence[Packet], original: Sequence[Packet], space: AddressSpace) -> list[Packet]:
+def without_new_writes(
+    job: Sequence[Packet], original: Sequence[Packet], space: AddressSpace
+) -> list[Packet]:
     """Drops anchors and timestamps: they write where the original does not."""
     known = {space.locate(written_address(packet)) for packet in original} | {None}
     return [packet for packet in job if space.locate(written_address(packet)) in known]

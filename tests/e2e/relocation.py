@@ -23,7 +23,9 @@ class AddressSpace:
         if address is None:
             return None
         offsets = ((size, (address - start) % (1 << 48)) for start, size in self.buffers)
-        return min(((size, offset) for size, offset in offsets if offset < size), default=(0, address))
+        return min(
+            ((size, offset) for size, offset in offsets if offset < size), default=(0, address)
+        )
 
     def places(self, dword: int) -> set[Place]:
         """Where the dword may point."""
@@ -36,13 +38,18 @@ class AddressSpace:
             }
         return self.cache[dword]
 
-    def relocate(self, job: Sequence[Packet], model: Sequence[Packet], space: "AddressSpace") -> list[Packet]:
-        """`job`, with the dword of `model` wherever both point at the same offset in like buffers."""
+    def relocate(
+        self, job: Sequence[Packet], model: Sequence[Packet], space: "AddressSpace"
+    ) -> list[Packet]:
+        """`job`, with `model`'s dwords where both point at one offset in buffers of one size."""
 
         def match(packet: Packet, wanted: Packet) -> Packet:
             if packet == wanted or packet[0] != wanted[0]:
                 return packet
             pairs = zip(packet, wanted)
-            return tuple(new if old != new and self.places(old) & space.places(new) else old for old, new in pairs)
+            return tuple(
+                new if old != new and self.places(old) & space.places(new) else old
+                for old, new in pairs
+            )
 
         return [*map(match, job, model), *job[len(model) :]]

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Holds the layer's table of commands against each Vulkan registry here, so that no work goes unlogged."""
+"""Holds the layer's table of commands against each registry, so that no work goes unlogged."""
 
 import os
 import re
@@ -25,8 +25,16 @@ def commands(registry: Path) -> dict[str, ElementTree.Element]:
     """The definition of each vkCmd* command, under each of its names."""
     elements = ElementTree.parse(registry).findall("commands/command")
     found = {element.findtext("proto/name", ""): element for element in elements}
-    found |= {alias.attrib["name"]: found[alias.attrib["alias"]] for alias in elements if alias.get("alias")}
-    return {name.removeprefix("vkCmd"): element for name, element in found.items() if name.startswith("vkCmd")}
+    found |= {
+        alias.attrib["name"]: found[alias.attrib["alias"]]
+        for alias in elements
+        if alias.get("alias")
+    }
+    return {
+        name.removeprefix("vkCmd"): element
+        for name, element in found.items()
+        if name.startswith("vkCmd")
+    }
 
 
 class CommandList(unittest.TestCase):
@@ -36,7 +44,11 @@ class CommandList(unittest.TestCase):
             known = commands(registry)
             listed = {known[name] for name in rows.keys() | ONLY_IN_VULKAN_SC if name in known}
             self.assertIn(known["DrawIndirectCountAMD"], listed)
-            missed = {name for name, command in known.items() if command.get("tasks") != "state" and command not in listed}
+            missed = {
+                name
+                for name, command in known.items()
+                if command.get("tasks") != "state" and command not in listed
+            }
             self.assertEqual(missed, set(), registry)
 
     def test_an_older_build_knows_newer_state_commands_by_their_verb(self) -> None:
@@ -51,13 +63,18 @@ class CommandList(unittest.TestCase):
 
     def test_parameters_in_the_table_are_the_registrys(self) -> None:
         def shape(declaration: str) -> tuple[str, str]:
-            return "*" if "*" in declaration else declaration.split()[0], re.split(r"\W", declaration)[-1]
+            return (
+                "*" if "*" in declaration else declaration.split()[0],
+                re.split(r"\W", declaration)[-1],
+            )
 
         checked = 0
         for known in map(commands, REGISTRIES):
             for name, row in table().items():
                 if len(row) == 7 and name in known:
-                    expected = [shape("".join(each.itertext())) for each in known[name].findall("param")[1:]]
+                    expected = [
+                        shape("".join(each.itertext())) for each in known[name].findall("param")[1:]
+                    ]
                     self.assertEqual([shape(each) for each in row[6].split(", ")], expected, name)
                     checked += 1
         if not checked:

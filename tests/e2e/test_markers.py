@@ -283,9 +283,15 @@ class Attribution(Case):
             return [word for word, _ in itertools.groupby(each for each in words if each in drawn)]
 
         script = """--size=1024 begin rendering=clear,resolve endrendering compute dispatch
-            transition=multisampled dispatch pass=clear bind draw endpass transition end submit wait"""
+            transition=multisampled dispatch pass=clear bind draw endpass transition end
+            submit wait"""
         seen = set()
-        for gpu in radv(22, "polaris10"), radv(25, "vega10"), radv(26, "navi21"), radv(26, "navi31"):
+        for gpu in (
+            radv(22, "polaris10"),
+            radv(25, "vega10"),
+            radv(26, "navi21"),
+            radv(26, "navi31"),
+        ):
             ours = marks(gpu, settings={"submit": "all"})
             self.assertEqual(ours, marks(gpu, layer=False, radv_capture=9))
             seen |= set(ours)
@@ -311,7 +317,8 @@ class Attribution(Case):
             self.assertEqual(flushes(self.script(gpu, script, settings={"submit": "all"})), radvs)
 
     def test_unprobed_work_is_counted_and_borrows_no_name(self) -> None:
-        script = """cb=0 secondary=simultaneous compute dispatch end cb=1 begin compute dispatch=2 end present*8
+        script = """cb=0 secondary=simultaneous compute dispatch end
+            cb=1 begin compute dispatch=2 end present*8
             cb=2 begin label=late compute dispatch=3 execute=0 endlabel end
             submit=2,1 present wait"""
         secondary, neighbour = "{ dispatch=1,1,1 }", "{ dispatch=2,1,1 }"

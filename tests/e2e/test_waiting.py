@@ -21,7 +21,9 @@ KEPT += """ cb=30 secondary=pass,simultaneous bind draw end
     cb=31 secondary=simultaneous compute dispatch end
     cb=32 secondary=simultaneous execute=31,31 compute dispatch=2 end
     cb=33 begin=simultaneous pass=secondaries execute=30,30 endpass execute=32,32 end"""
-SUBMIT_KEPT = " ".join(f"{each.submit} wait" for name, each in SCENARIOS.items() if name != "chained IBs")
+SUBMIT_KEPT = " ".join(
+    f"{each.submit} wait" for name, each in SCENARIOS.items() if name != "chained IBs"
+)
 SUBMIT_KEPT += " submit=33,33 wait"
 # Recorded for each frame: one-time, begun again, freed, and around a kept secondary.
 FRESH = """cb=40 begin=once compute dispatch barrier execute=31 end submit wait
@@ -38,7 +40,12 @@ def sentinel(size: int) -> str:
 def jobs_between(result: Result, first: int, last: int) -> list[list[Packet]]:
     """Those after one sentinel, up to and including another."""
     found = jobs(result)
-    at = {packet[1]: i for i, job in enumerate(found) for packet in job if opcode(packet) == DISPATCH_DIRECT}
+    at = {
+        packet[1]: i
+        for i, job in enumerate(found)
+        for packet in job
+        if opcode(packet) == DISPATCH_DIRECT
+    }
     return found[at[first] + 1 : at[last] + 1]
 
 
@@ -57,7 +64,9 @@ class Packets(TimingCase):
         plain_space = AddressSpace(plain.vgpu)
         for settings in setups:
             with self.subTest(gpu=str(gpu), **settings):
-                ours = self.launch(gpu, command, settings={"frame": 10} | settings, vgpu={"log_packets": 1})
+                ours = self.launch(
+                    gpu, command, settings={"frame": 10} | settings, vgpu={"log_packets": 1}
+                )
                 # A trace's last job, which copies it to host memory, comes from the worker thread.
                 ours.wait_until(lambda: any("wrote" in each for each in ours.messages))
                 press_enter(ours)
@@ -65,11 +74,16 @@ class Packets(TimingCase):
                 self.assertEqual(len(ours.files()), 1, ours.messages)
                 space = AddressSpace(ours.vgpu)
                 for first, last in (1000, 1001), (1002, 1003):
-                    expected, found = jobs_between(plain, first, last), jobs_between(ours, first, last)
+                    expected, found = jobs_between(plain, first, last), jobs_between(
+                        ours, first, last
+                    )
                     self.assertGreater(len(expected), 30)
                     self.assertEqual(len(found), len(expected))
                     for job, model in zip(found, expected):
-                        self.assertTrue(space.relocate(job, model, plain_space) == model, f"job {expected.index(model)} after {first}")
+                        self.assertTrue(
+                            space.relocate(job, model, plain_space) == model,
+                            f"job {expected.index(model)} after {first}",
+                        )
                 self.assertNotEqual(sum(map(len, jobs(ours))), sum(map(len, jobs(plain))))
 
     def test_equal_those_without_the_layer(self) -> None:
@@ -96,18 +110,24 @@ class Twins(TimingCase):
             cb=2 begin=once pass=secondaries execute=3 endpass end submit=0,2 wait""",
             frame=40,
         )
-        self.assertEqual(columns(rows, "label pipeline gap"), ["kept|outer|", "kept|inner|", "|static|"])
+        self.assertEqual(
+            columns(rows, "label pipeline gap"), ["kept|outer|", "kept|inner|", "|static|"]
+        )
 
     def test_a_twin_follows_resets_and_frees(self) -> None:
         rows = self.capture(
-            """begin compute dispatch end submit wait resetpool begin compute dispatch=2 end submit wait
+            """begin compute dispatch end submit wait resetpool
+            begin compute dispatch=2 end submit wait
             free begin=once compute dispatch=3 end submit wait begin compute resetpool
             begin compute dispatch=4 end submit wait"""
         )
         self.assertEqual(columns(rows, "count gap"), ["64|", "128|", "192|", "256|"])
 
     def test_only_a_simultaneous_secondary_can_stand_unprobed_in_a_twin(self) -> None:
-        for usage, expected in ("simultaneous", ["compute|", "unknown|unprobed"]), ("", ["unknown|unprobed"]):
+        for usage, expected in ("simultaneous", ["compute|", "unknown|unprobed"]), (
+            "",
+            ["unknown|unprobed"],
+        ):
             rows = self.capture(
                 f"""cb=1 secondary={usage} compute push dispatch end cb=0 {LONG_WAIT}
                 begin compute push dispatch execute=1 end submit wait {END_FRAME} submit wait""",
@@ -118,17 +138,20 @@ class Twins(TimingCase):
 
     def test_a_label_begins_a_capture_in_a_buffer_that_has_no_twin(self) -> None:
         begin, end = "insert=capture-marker,begin_capture", "insert=capture-marker,end_capture"
+        secondary = f"cb=1 secondary=once {begin} compute push dispatch=2 {end} end cb=0"
         for words in (
             f"begin=once compute push dispatch {begin} dispatch=2 {end} end",
-            f"begin=once cb=1 secondary=once {begin} compute push dispatch=2 {end} end cb=0 execute=1 end",
-            f"cb=1 secondary=once {begin} compute push dispatch=2 {end} end cb=0 begin=once execute=1 end",
+            f"begin=once {secondary} execute=1 end",
+            f"{secondary} begin=once execute=1 end",
         ):
             rows = self.capture(f"{LONG_WAIT} {words} submit wait", frame=999)
             self.assertEqual([row["count"] for row in rows if not row["gap"]], ["128"])
 
     def test_a_twin_has_the_name_of_its_original(self) -> None:
         invalid = "begin end cbname=shadows begin dispatch"  # No pipeline is bound.
-        process = self.launch(LAVAPIPE, vkscript(invalid), settings={"mode": "timing"}, validation=True)
+        process = self.launch(
+            LAVAPIPE, vkscript(invalid), settings={"mode": "timing"}, validation=True
+        )
         process.finish(clean=False)
         self.assertEqual(["name = shadows" in each for each in process.complaints], [True, True])
 
@@ -162,7 +185,11 @@ class Twins(TimingCase):
 class NewerCommands(TimingCase):
     """The fake driver prints the arguments of each call that reaches it."""
 
-    ARGUMENTS = "1 2.5 1000000000000003 four 5.5 " + " ".join(f"{(1 << 60) + i:x}" for i in range(6, 13)) + " 13"
+    ARGUMENTS = (
+        "1 2.5 1000000000000003 four 5.5 "
+        + " ".join(f"{(1 << 60) + i:x}" for i in range(6, 13))
+        + " 13"
+    )
 
     def call(self, name: str) -> tuple[list[str], int]:
         """The rows of a command buffer with that command between two dispatches, and its calls."""

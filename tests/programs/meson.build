@@ -64,6 +64,7 @@ vkscript = executable(
   'words_caches.c',
   'words_device.c',
   'words_files.c',
+  'words_future.c',
   'words_generated.c',
   'words_mesh.c',
   'words_memory.c',

@@ -16,8 +16,7 @@ static PFN_vkVoidFunction find_hook(const struct hook *hooks, const char *name)
     return hooks->function;
 }
 
-/* The hooks of a device with a back end, by the hash of their name: the loader asks for hundreds.
- */
+/* The hooks of a device with a back end. The loader asks for hundreds, so names are hashed. */
 static struct handle_map active_hooks;
 static bool is_ready;
 
@@ -39,10 +38,20 @@ static void prepare(void)
     }
 }
 
-static PFN_vkVoidFunction find_device_hook(const char *name, bool is_active)
+static const struct hook *find_active_hook(const char *name)
 {
-    const struct hook *hook = is_active ? handle_map_get(&active_hooks, hash_name(name)) : NULL;
-    return hook ? hook->function : find_hook(device_hooks, name);
+    return handle_map_get(&active_hooks, hash_name(name));
+}
+
+/* The table saves start-up time: a driver's own look-up is slow. */
+static PFN_vkVoidFunction find_next(const struct device *device, const struct hook *hook,
+                                    const char *name)
+{
+    if (!hook || !hook->is_tabled)
+        return device->vk.GetDeviceProcAddr(device->handle, name);
+    PFN_vkVoidFunction next;
+    memcpy(&next, (const char *)&device->vk + hook->next_offset, sizeof(next));
+    return next;
 }
 
 static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_proc_addr(VkDevice handle,
@@ -51,13 +60,16 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_proc_addr(VkDevice ha
     if (strcmp(name, "vkGetDeviceProcAddr") == 0)
         return (PFN_vkVoidFunction)get_device_proc_addr;
     struct device *device = device_of(handle);
-    if (added_extensions_bring(&device->added.extensions, name))
+    const struct hook *active = device->backend ? find_active_hook(name) : NULL;
+    PFN_vkVoidFunction next = find_next(device, active, name);
+    if (!next || added_extensions_bring(&device->added.extensions, name))
         return NULL;
-    PFN_vkVoidFunction next = device->vk.GetDeviceProcAddr(handle, name);
-    PFN_vkVoidFunction hook = next ? find_device_hook(name, device->backend != NULL) : NULL;
-    if (next && !hook && device->backend && strncmp(name, "vkCmd", strlen("vkCmd")) == 0)
+    if (active)
+        return active->function;
+    if (device->backend && strncmp(name, "vkCmd", strlen("vkCmd")) == 0)
         return untyped_hook(device, name, next);
-    if (next && !hook)
+    PFN_vkVoidFunction hook = find_hook(device_hooks, name);
+    if (!hook)
         hook = frame_boundary_find_filter(device, name);
     return hook ? hook : next;
 }
@@ -78,9 +90,9 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_instance_proc_addr(VkInstanc
         return next;
     hook = find_hook(physical_device_hooks, name);
     /* The loader asks the instance for these, so their hooks also meet passive devices. */
-    if (!hook && process_settings() && strstr(name, "DebugUtils"))
-        hook = find_device_hook(name, true);
-    return hook ? hook : next;
+    const struct hook *active =
+        process_settings() && strstr(name, "DebugUtils") ? find_active_hook(name) : NULL;
+    return hook ? hook : active ? active->function : next;
 }
 
 __attribute__((visibility("default"))) VKAPI_ATTR VkResult VKAPI_CALL

@@ -7,10 +7,15 @@
 struct hook {
     const char *name; /* NULL ends a list */
     PFN_vkVoidFunction function;
+    bool is_tabled;     /* struct device_dispatch has the next layer's function, */
+    size_t next_offset; /* here */
 };
 
 /* clang-format off */
-#define HOOK(name) {"vk" #name, (PFN_vkVoidFunction)hook_##name}
+#define HOOK(command) {.name = "vk" #command, .function = (PFN_vkVoidFunction)hook_##command}
+#define TABLED_HOOK(command) \
+    {.name = "vk" #command, .function = (PFN_vkVoidFunction)hook_##command, .is_tabled = true, \
+     .next_offset = offsetof(struct device_dispatch, command)}
 /* clang-format on */
 
 /* Given for every instance or device. */

@@ -41,6 +41,6 @@ WORK_COMMANDS(X)
 COPIED_COMMANDS(X)
 #undef X
 
-#define WORK_HOOK(name, size) HOOK(Cmd##name),
-#define COPIED_HOOK(name) HOOK(Cmd##name),
+#define WORK_HOOK(name, size) TABLED_HOOK(Cmd##name),
+#define COPIED_HOOK(name) TABLED_HOOK(Cmd##name),
 const struct hook work_hooks[] = {WORK_COMMANDS(WORK_HOOK) COPIED_COMMANDS(COPIED_HOOK){0}};

@@ -61,8 +61,12 @@ class Registry:
         for element in elements:
             name = element.findtext("proto/name", "")
             if name.startswith(PREFIX):
-                names = [name] + [other.attrib["name"] for other in elements if other.get("alias") == name]
-                yield [each.removeprefix(PREFIX) for each in names if each in self.declared], element
+                names = [name] + [
+                    other.attrib["name"] for other in elements if other.get("alias") == name
+                ]
+                yield [
+                    each.removeprefix(PREFIX) for each in names if each in self.declared
+                ], element
 
     def structures(self) -> Iterator[tuple[str, str]]:
         """Each structure's sType and name."""
@@ -95,14 +99,16 @@ def read_table(path: Path) -> dict[str, Command]:
             cells = [cell.strip() for cell in line.split("|")]
             name, kind, csv_type, call, event, work, declarations = cells + [""] * (7 - len(cells))
             parameters = tuple(
-                Parameter(text, text.split()[-1].lstrip("*")) for text in declarations.split(", ") if text
+                Parameter(text, text.split()[-1].lstrip("*"))
+                for text in declarations.split(", ")
+                if text
             )
             table[name] = Command(name, kind, csv_type, call, event, work, parameters or None)
     return table
 
 
 def join(table: dict[str, Command], registry: Registry) -> list[Command]:
-    """Every command of either. One that acts and has no row counts as unrepeatable, which is safe."""
+    """Every command of either. One that acts and has no row is unrepeatable, which is safe."""
     commands = dict(table)
     for names, definition in registry.commands():
         default = Command("", "STATE" if only_sets_state(definition) else "UNREPEATABLE")
@@ -115,7 +121,11 @@ def join(table: dict[str, Command], registry: Registry) -> list[Command]:
 
 
 def x_macro(name: str, comment: str, rows: Iterable[str]) -> str:
-    return f"\n/* {comment} */\n#define {name}(X)" + "".join(f" \\\n    X({row})" for row in rows) + "\n"
+    return (
+        f"\n/* {comment} */\n#define {name}(X)"
+        + "".join(f" \\\n    X({row})" for row in rows)
+        + "\n"
+    )
 
 
 def signature(name: str, parameters: tuple[Parameter, ...]) -> str:
@@ -127,6 +137,11 @@ def signature(name: str, parameters: tuple[Parameter, ...]) -> str:
     )
 
 
+def log_row(command: Command) -> str:
+    markers = f'{command.call or "NONE"}, {command.event or "INTERNAL"}'
+    return f'{command.name}, {command.kind}, "{command.csv_type}", {markers}'
+
+
 def command_header(commands: list[Command]) -> str:
     typed = [command for command in commands if command.parameters is not None]
     logged = [command for command in commands if command.kind not in UNLOGGED_KINDS]
@@ -135,21 +150,39 @@ def command_header(commands: list[Command]) -> str:
         [
             PREAMBLE,
             *(signature(command.name, command.parameters or ()) for command in typed),
-            x_macro("TYPED_COMMANDS", "X(name), with PARAMETERS_name and ARGUMENTS_name", (c.name for c in typed)),
+            x_macro(
+                "TYPED_COMMANDS",
+                "X(name), with PARAMETERS_name and ARGUMENTS_name",
+                (c.name for c in typed),
+            ),
             x_macro(
                 "LOGGED_COMMANDS",
                 "X(name, kind, CSV type, RGP call, RGP event)",
-                (f'{c.name}, {c.kind}, "{c.csv_type}", {c.call or "NONE"}, {c.event or "INTERNAL"}' for c in logged),
+                map(log_row, logged),
             ),
             x_macro(
                 "WORK_COMMANDS",
-                "X(name, size of the work): typed, logged, and without effect on what the layer tracks",
-                (f"{c.name}, {c.work or 'work_of_unknown_size()'}" for c in typed if c.kind in WORK_KINDS),
+                "X(name, size of the work): typed, logged, and changing no tracked state",
+                (
+                    f"{c.name}, {c.work or 'work_of_unknown_size()'}"
+                    for c in typed
+                    if c.kind in WORK_KINDS
+                ),
             ),
-            x_macro("COPIED_COMMANDS", "X(name): typed, and not logged", (c.name for c in typed if c.kind == "STATE")),
+            x_macro(
+                "COPIED_COMMANDS",
+                "X(name): typed, and not logged",
+                (c.name for c in typed if c.kind == "STATE"),
+            ),
             x_macro("UNTYPED_LOGGED_COMMANDS", "X(name)", (c.name for c in untyped if c in logged)),
-            x_macro("UNTYPED_COPIED_COMMANDS", "X(name)", (c.name for c in untyped if c.kind == "STATE")),
-            x_macro("UNREPEATABLE_COMMANDS", "X(name)", (c.name for c in untyped if c.kind == "UNREPEATABLE")),
+            x_macro(
+                "UNTYPED_COPIED_COMMANDS", "X(name)", (c.name for c in untyped if c.kind == "STATE")
+            ),
+            x_macro(
+                "UNREPEATABLE_COMMANDS",
+                "X(name)",
+                (c.name for c in untyped if c.kind == "UNREPEATABLE"),
+            ),
         ]
     )
 
