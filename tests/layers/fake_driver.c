@@ -5,11 +5,14 @@
  * directory holds a file of the function's name. The next vkQueueSubmit after such a file appears
  * writes to it, and blocks until it is gone.
  * Dispatches are dropped from a label that begins with FAKE_SKIPPED_LABEL up to the next label. */
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/vulkan.h"
+#include "future_command.h"
 
 #define FAKED_FAMILY 1
 
@@ -124,8 +127,28 @@ static VKAPI_ATTR VkResult VKAPI_CALL blocking_submit(VkQueue queue, uint32_t co
     return next_submit(queue, count, batches, fence);
 }
 
+/* Offered under the name in FAKE_COMMAND. */
+static VKAPI_ATTR VkResult VKAPI_CALL print_arguments(VkCommandBuffer commands, uint32_t a, float b,
+                                                      uint64_t c, const char *d, float e,
+                                                      uint64_t f, uint64_t g, uint64_t h,
+                                                      uint64_t i, uint64_t j, uint64_t k,
+                                                      uint64_t l, uint16_t m)
+{
+    (void)commands;
+    printf("%u %g %" PRIx64 " %s %g", a, (double)b, c, d, (double)e);
+    const uint64_t wide[] = {f, g, h, i, j, k, l};
+    for (size_t n = 0; n < sizeof(wide) / sizeof(*wide); n++)
+        printf(" %" PRIx64, wide[n]);
+    printf(" %u\n", m);
+    return VK_INCOMPLETE;
+}
+
 static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL device_function(VkDevice device, const char *name)
 {
+    const char *future_name = getenv("FAKE_COMMAND");
+    future_command *future = print_arguments;
+    if (future_name && !strcmp(name, future_name))
+        return (PFN_vkVoidFunction)future;
     if (!strcmp(name, "vkGetDeviceProcAddr"))
         return (PFN_vkVoidFunction)device_function;
     if (!strcmp(name, "vkCreateQueryPool"))
