@@ -55,6 +55,19 @@ class Executions(TimingCase):
         self.assertEqual(columns(rows, "renderpass gap"), ["1|", "1|simultaneous use", "2|"])
         self.assertIn("1 gap: run twice in one render pass", self.result.messages[-1])
 
+    def test_a_nested_secondary_of_one_command_is_timed_each_time(self) -> None:
+        gap = "simultaneous use"
+        for work, gaps in ("dispatch", ["", "", ""]), ("dispatch*2", ["", "", gap, gap, ""]):
+            rows = self.capture(
+                f"""cb=1 secondary=simultaneous compute {work} end
+                cb=2 secondary=simultaneous execute=1,1 compute dispatch=9 end
+                cb=0 begin execute=2 end submit wait""",
+                radv(26, "navi31"),
+                validation=False,  # Debian 12's does not know nested command buffers.
+            )
+            self.assertEqual(columns(rows, "gap"), gaps)
+            self.assert_distinct_times([row for row in rows if not row["gap"]])
+
     def test_a_suspended_pass_is_one_pass(self) -> None:
         script = """begin=simultaneous compute dispatch rendering=suspend bind draw endrendering end
             cb=1 begin=simultaneous rendering=resume,suspend bind draw endrendering end

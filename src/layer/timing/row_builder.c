@@ -214,6 +214,7 @@ static void time_work(struct walk *walk, const struct stamp *start, const struct
 struct results {
     size_t first_stamp;
     enum gap gap;
+    uint32_t outer_span; /* if not 0, the caller's probe that times this recording's one command */
 };
 
 static enum gap time_span(struct walk *walk, uint32_t probe, struct results results)
@@ -238,7 +239,8 @@ static void replay_work(struct walk *walk, const struct command *command, struct
         walk->row.start_ns = walk->row.end_ns;
         walk->row.idle_ns = walk->row.time_ns = 0;
     } else {
-        walk->span_gap = time_span(walk, command->probe, results);
+        walk->span_gap =
+            time_span(walk, results.outer_span ? results.outer_span : command->probe, results);
     }
     walk->builder->unisolated_count += !walk->span_gap && !(command->probe & PROBE_ISOLATED);
     emit_row(walk, walk->span_gap);
@@ -261,13 +263,20 @@ static bool hides_commands(const struct recording *recording)
 static void replay_recording(struct walk *walk, const struct recording *recording,
                              struct results results);
 
-static void replay_secondary(struct walk *walk, const struct recording *secondary)
+static void replay_secondary(struct walk *walk, const struct command *execute,
+                             struct results callers)
 {
+    const struct recording *secondary = execute->secondary;
     if (!secondary) {
         emit_unknown(walk, GAP_UNPROBED);
         return;
     }
     const struct secondary_run *run = walk->next_run++;
+    if (execute->probe) {
+        callers.outer_span = execute->probe;
+        replay_recording(walk, secondary, callers);
+        return;
+    }
     enum gap gap = run->results == RUN_ORIGINAL ? GAP_SIMULTANEOUS
                    : run->results == RUN_LOST   ? GAP_NO_MEMORY
                                                 : walk->gap;
@@ -298,7 +307,7 @@ static void replay_recording(struct walk *walk, const struct recording *recordin
                 queue->pass = 0;
             break;
         case COMMAND_KIND_EXECUTE:
-            replay_secondary(walk, command->secondary);
+            replay_secondary(walk, command, results);
             break;
         case COMMAND_KIND_BIND:
             bind_pipeline(&walk->bound[command->bind.point], command->bind.pipeline);

@@ -130,6 +130,35 @@ static bool may_continue(const struct recording *recording)
            span->work_count % settings->interval != 0;
 }
 
+static void open_span(struct recording *recording, struct command *first)
+{
+    struct span_state *span = span_of(recording);
+    span->first_command = (size_t)(first - recording->commands.items);
+    span->is_open = ensure_start(recording);
+    if (span->is_open)
+        first->probe |= probe_of_span(span->last_stamp, queries_of(recording)->own_stamps);
+    span->can_start = false;
+}
+
+/* A repeated secondary may have to run without its timestamps. If it holds a single command, the
+ * caller's own timestamps around it measure the same. */
+static bool times_from_outside(const struct recording *recording, const struct command *execute)
+{
+    if (!execute->runs_original || execute->secondary->is_in_place ||
+        recording->device->settings->timing != TIMING_SUBMITTED ||
+        !queries_are_written(queries_of(recording)) || !recording_takes_probes(recording))
+        return false;
+    size_t work_count = 0;
+    for (size_t i = 0; i < execute->secondary->commands.count; i++) {
+        const struct command *command = &execute->secondary->commands.items[i];
+        bool is_free =
+            command->kind >= COMMAND_KIND_BIND && command->kind <= COMMAND_KIND_LABEL_INSERT;
+        if (!is_free && (!command_is_work(command) || ++work_count > 1))
+            return false;
+    }
+    return work_count == 1;
+}
+
 static void before_work(struct recording *recording, struct command *command)
 {
     struct span_state *span = span_of(recording);
@@ -146,11 +175,7 @@ static void before_work(struct recording *recording, struct command *command)
 
     if (isolate(recording))
         command->probe = PROBE_ISOLATED;
-    span->first_command = (size_t)(command - recording->commands.items);
-    span->is_open = ensure_start(recording);
-    if (span->is_open)
-        command->probe |= probe_of_span(span->last_stamp, queries_of(recording)->own_stamps);
-    span->can_start = false;
+    open_span(recording, command);
 }
 
 static void before_pass(struct recording *recording)
@@ -175,6 +200,8 @@ static __attribute__((noinline)) void before_command(struct recording *recording
         span->has_secondaries = true;
         if (command->secondary)
             queries_note_secondary(recording, command);
+        if (times_from_outside(recording, command))
+            open_span(recording, command);
         return;
     }
     if (!queries_are_written(queries_of(recording)) || !recording_takes_probes(recording))
@@ -224,7 +251,7 @@ void spans_after(struct recording *recording, struct command *command)
 {
     if (command->kind == COMMAND_KIND_PASS_END && !span_of(recording)->is_open)
         interrupt(recording, false);
-    else if (command->kind == COMMAND_KIND_PASS_END ||
+    else if (command->kind == COMMAND_KIND_PASS_END || command->kind == COMMAND_KIND_EXECUTE ||
              (command_is_work(command) && !may_continue(recording)))
         close_span(recording);
 }
