@@ -126,7 +126,9 @@ class Devices(harness.Case):
         for gpu, mode in ((radv(), "sqtt"), (radv(), "timing"), (LAVAPIPE, "timing")):
             with self.subTest(gpu=gpu, mode=mode):
                 settings = {"mode": mode, "submit": "0,2", "buffer_size": "1M"}
-                self.assertEqual(len(self.run_on(gpu, script(words), settings=settings).files()), 2)
+                # Validation checks that each object is destroyed with the callbacks that made it.
+                result = self.run_on(gpu, script(words), settings=settings, validation=True)
+                self.assertEqual(len(result.files()), 2)
 
     def test_a_flagged_and_a_plain_queue_of_one_family_have_two_names(self) -> None:
         words = f"--variant=mixed queue=compute {STEP} queue=compute,1 {STEP}"

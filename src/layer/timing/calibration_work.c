@@ -84,7 +84,8 @@ static bool create_sets(struct calibration_work *work, const struct device *devi
     };
     bool done =
         CREATED(work->set_layout,
-                vk->CreateDescriptorSetLayout(device->handle, &layout, NULL, &work->set_layout)) &&
+                vk->CreateDescriptorSetLayout(device->handle, &layout, device->own_allocator,
+                                              &work->set_layout)) &&
         CREATED(work->set_pool, vk->CreateDescriptorPool(device->handle, &pool,
                                                          device->own_allocator, &work->set_pool));
     for (uint32_t i = 0; done && i < CALIBRATION_DISPATCHES; i++)
