@@ -50,13 +50,15 @@ static uint64_t read_hash(struct record_reader *reader, struct json_object *obje
 /* Fills `array` with `read` of each item of that field. */
 #define READ_ARRAY(reader, array, object, key, read)                                               \
     do {                                                                                           \
-        struct json_object *list_ = field_of_type(object, key, json_type_array), *item_;           \
-        while ((item_ = field_item(list_, (array)->count)) && (reader)->status == 0) {             \
-            if (ARRAY_RESERVE(array, json_object_array_length(list_)))                             \
-                (array)->items[(array)->count++] = read(reader, item_);                            \
-            else                                                                                   \
-                fail(reader, -ENOMEM);                                                             \
+        struct json_object *list_ = field_of_type(object, key, json_type_array);                   \
+        size_t length_ = list_ ? json_object_array_length(list_) : 0;                              \
+        if (!ARRAY_RESERVE(array, length_)) {                                                      \
+            fail(reader, -ENOMEM);                                                                 \
+            break;                                                                                 \
         }                                                                                          \
+        for (size_t i_ = 0; i_ < length_; i_++)                                                    \
+            (array)->items[i_] = read(reader, field_item(list_, i_));                              \
+        (array)->count = length_;                                                                  \
     } while (0)
 
 static struct context_stage read_stage(struct record_reader *reader, struct json_object *object)
