@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import json
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
 import harness
@@ -28,7 +29,7 @@ class Identity(harness.Case):
     def setUp(self) -> None:
         self.cache = self.temporary_folder()
 
-    def capture(self, script: str, mode: str) -> Path:
+    def capture(self, script: str, mode: str, more: Mapping[str, object] = {}) -> Path:
         """The runs of one test share the driver's cache and the program's."""
         self.result = self.run_on(
             GPU,
@@ -38,6 +39,7 @@ class Identity(harness.Case):
                 "VKSCRIPT_CACHE": self.cache,
                 "MESA_SHADER_CACHE_DIR": self.cache,
                 "MESA_SHADER_CACHE_DISABLE": "false",
+                **more,
             },
         )
         (path,) = self.result.files()
@@ -80,13 +82,19 @@ class Identity(harness.Case):
         self.assertEqual(whole, linked)
 
     def test_rays_from_libraries_and_deferred_operations(self) -> None:
+        # RADV has finished by the time that it says "deferred"; the fake driver has not begun.
+        late = {
+            "VK_ADD_LAYER_PATH": harness.BUILD / "tests/layers",
+            "VK_INSTANCE_LAYERS": "VK_LAYER_TEST_fake_driver",
+            "FAKE_DEFERRAL": 1,
+            "SQTT_CAPTURE_SHADER_DETAILS": "on",
+        }
         seen = set()
-        for how in "", "library", "library,flags2", "deferred", "library,deferred,poll":
+        for how in "", "library,flags2", "deferred", "library,flags2,deferred,poll":
             with self.subTest(how):
                 script = f"begin=once bindrays={how} push rays end submit wait"
-                path = self.capture("--extension=VK_KHR_maintenance5 " + script, "sqtt")
-                (message,) = self.result.messages
-                shaders = [clause for clause in message.split("; ") if " shaders" in clause]
-                self.assertEqual(len(shaders), 1, message)
+                variables = late if "poll" in how else {}
+                path = self.capture("--extension=VK_KHR_maintenance5 " + script, "sqtt", variables)
+                self.assertIn(b"miss_1", path.read_bytes())
                 seen.add(traced_pipelines(path)[-1])
         self.assertEqual(len(seen), 1, seen)

@@ -4,7 +4,8 @@
  * vkCreateQueryPool and vkAllocateMemory run out of memory while the folder above the working
  * directory holds a file of the function's name. The next vkQueueSubmit after such a file appears
  * writes to it, and blocks until it is gone.
- * Dispatches are dropped from a label that begins with FAKE_SKIPPED_LABEL up to the next label. */
+ * Dispatches are dropped from a label that begins with FAKE_SKIPPED_LABEL up to the next label.
+ * With FAKE_DEFERRAL, a deferred ray-tracing pipeline is created only when a thread joins. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -143,6 +144,51 @@ static VKAPI_ATTR VkResult VKAPI_CALL print_arguments(VkCommandBuffer commands, 
     return VK_INCOMPLETE;
 }
 
+/* One operation at a time. */
+static struct {
+    const VkRayTracingPipelineCreateInfoKHR *infos; /* NULL once it has completed */
+    uint32_t count;
+    VkPipeline *created;
+    VkResult result;
+} deferred;
+
+static VKAPI_ATTR VkResult VKAPI_CALL join(VkDevice device, VkDeferredOperationKHR operation)
+{
+    (void)operation;
+    PFN_vkCreateRayTracingPipelinesKHR create =
+        (PFN_vkCreateRayTracingPipelinesKHR)next_device_function(device,
+                                                                 "vkCreateRayTracingPipelinesKHR");
+    deferred.result = create(device, VK_NULL_HANDLE, VK_NULL_HANDLE, deferred.count, deferred.infos,
+                             NULL, deferred.created);
+    deferred.infos = NULL;
+    /* As for a thread that was not the last to finish: the program must ask for the result. */
+    return VK_THREAD_DONE_KHR;
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL deferred_result(VkDevice device,
+                                                      VkDeferredOperationKHR operation)
+{
+    (void)device;
+    (void)operation;
+    return deferred.infos ? VK_NOT_READY : deferred.result;
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL defer_rays(VkDevice device, VkDeferredOperationKHR operation,
+                                                 VkPipelineCache cache, uint32_t count,
+                                                 const VkRayTracingPipelineCreateInfoKHR *infos,
+                                                 const VkAllocationCallbacks *allocator,
+                                                 VkPipeline *created)
+{
+    (void)device;
+    (void)operation;
+    (void)cache;
+    (void)allocator;
+    deferred.infos = infos;
+    deferred.count = count;
+    deferred.created = created;
+    return VK_OPERATION_DEFERRED_KHR;
+}
+
 static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL device_function(VkDevice device, const char *name)
 {
     const char *future_name = getenv("FAKE_COMMAND");
@@ -163,6 +209,14 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL device_function(VkDevice device,
         return (PFN_vkVoidFunction)begin_label;
     if (skipped_label && !strcmp(name, "vkCmdDispatch"))
         return (PFN_vkVoidFunction)dispatch;
+    if (getenv("FAKE_DEFERRAL")) {
+        if (!strcmp(name, "vkCreateRayTracingPipelinesKHR"))
+            return (PFN_vkVoidFunction)defer_rays;
+        if (!strcmp(name, "vkDeferredOperationJoinKHR"))
+            return (PFN_vkVoidFunction)join;
+        if (!strcmp(name, "vkGetDeferredOperationResultKHR"))
+            return (PFN_vkVoidFunction)deferred_result;
+    }
     return next_device_function(device, name);
 }
 

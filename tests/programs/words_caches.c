@@ -212,14 +212,22 @@ static void bind_object(struct runner *runner, const struct step *step)
 }
 
 static const struct word cache_words[] = {
-    {"computeinline", bind_inline,
-     "[=VARIANT,flags2,named]: bind a new compute pipeline with inline SPIR-V; `push` follows",
-     "VK_KHR_maintenance5"},
-    {"computeidentifier", bind_identified, "[=VARIANT,warm]: the same from a module identifier",
-     "VK_KHR_maintenance5 VK_EXT_shader_module_identifier"},
-    {"computebinary", bind_binary, "[=VARIANT,warm]: the same with pipeline binaries",
-     "VK_KHR_maintenance5 VK_KHR_pipeline_binary"},
-    {"computeobject", bind_object, "[=VARIANT,warm,unsaved]: the same with a shader object",
-     "VK_EXT_shader_object"},
+    {.name = "computeinline",
+     .run = bind_inline,
+     .usage =
+         "[=VARIANT,flags2,named]: bind a new compute pipeline with inline SPIR-V; `push` follows",
+     .extension = "VK_KHR_maintenance5"},
+    {.name = "computeidentifier",
+     .run = bind_identified,
+     .usage = "[=VARIANT,warm]: the same from a module identifier",
+     .extension = "VK_KHR_maintenance5 VK_EXT_shader_module_identifier"},
+    {.name = "computebinary",
+     .run = bind_binary,
+     .usage = "[=VARIANT,warm]: the same with pipeline binaries",
+     .extension = "VK_KHR_maintenance5 VK_KHR_pipeline_binary"},
+    {.name = "computeobject",
+     .run = bind_object,
+     .usage = "[=VARIANT,warm,unsaved]: the same with a shader object",
+     .extension = "VK_EXT_shader_object"},
 };
 REGISTER_WORDS(cache_words)
