@@ -216,7 +216,5 @@ class NewerCommands(TimingCase):
 
     def test_other_work_is_recorded_once_and_gives_a_gap(self) -> None:
         for name in "vkCmdDoFutureWork", "vkCmdDecodeVideoKHR", "vkCmdSetPerformanceMarkerINTEL":
-            (row,), calls = self.call(name)
-            self.assertRegex(row, r"^unknown\|.")
-            self.assertEqual(calls, 1)
+            self.assertEqual(self.call(name), (["unknown|unsupported"], 1))
             self.assertIn(name, self.result.messages[0])

@@ -15,7 +15,7 @@
 #define START_UP_RECORDINGS 16
 /* While it loads, a program may free one upload buffer after another, and then allocate from the
  * same pool the buffers that it keeps. */
-#define LOADING_TICKS (256 * RERECORDING_TICKS_PER_FRAME)
+#define LOADING_TICKS (UINT64_C(256) * RERECORDING_TICKS_PER_FRAME)
 
 struct command_pool {
     _Alignas(64) uint32_t family;
@@ -54,7 +54,6 @@ static void free_twin(struct command_buffer *buffer)
 static void free_command_buffer(struct command_buffer *buffer)
 {
     handle_map_remove(&registry.command_buffers, DISPATCHABLE_KEY(buffer->handle));
-    DL_DELETE(buffer->pool->buffers, buffer);
     drop_recording(buffer);
     free(buffer->labels.begun.items);
     free(buffer->name);
@@ -161,6 +160,7 @@ void command_buffer_remove(struct command_buffer *buffer)
     if (buffer->was_reusable)
         rerecording_note(&buffer->pool->freed, buffer->device->arming->tick);
     free_twin(buffer);
+    DL_DELETE(buffer->pool->buffers, buffer);
     free_command_buffer(buffer);
 }
 
