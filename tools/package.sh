@@ -13,16 +13,20 @@ stage=$output/stage
 prefix=$stage/usr
 libdir=lib/sqtt-capture
 # Every Vulkan desktop has these. The command's other libraries travel with it.
-system_libraries='^(libc|libm|libz|libdrm|libdrm_amdgpu)\.so'
+system_libraries='^(libc|libm|libgcc_s|libz|libelf|libdrm|libdrm_amdgpu)\.so'
 
 # install_build NAME MESON_OPTION...
+# With the newest Vulkan headers, the layer knows every command that a program may record.
 install_build() {
-    quietly build "$output/$1" --prefix /usr --buildtype release --strip "${@:2}"
+    quietly build "$output/$1" --prefix /usr --buildtype release --strip \
+        "-Dvulkan_headers=$drivers/vulkan-headers/usr" "${@:2}"
     quietly meson install -C "$output/$1" --no-rebuild --destdir "$stage"
 }
 
+# DT_RPATH, unlike DT_RUNPATH, also finds the libraries that the bundled ones need.
 install_64_bit() {
-    install_build x86_64 --libdir "$libdir" "-Dc_link_args=-Wl,-rpath,\$ORIGIN/../$libdir"
+    install_build x86_64 --libdir "$libdir" \
+        "-Dc_link_args=-Wl,--disable-new-dtags,-rpath,\$ORIGIN/../$libdir"
 }
 
 install_32_bit() {
@@ -43,7 +47,7 @@ bundle_libraries() {
     while read -r name path; do
         [[ ! $name =~ $system_libraries ]] || continue
         install -m644 "$path" "$prefix/$libdir/$name"
-        package=$(dpkg-query -S "*/x86_64-linux-gnu/$name" | cut -d: -f1)
+        package=$(dpkg-query -S "*$(realpath "$path" | sed 's|^/usr||')" | cut -d: -f1)
         install -Dm644 "/usr/share/doc/$package/copyright" "$documents/bundled/$package.copyright"
         dpkg-query -W -f "$name is from Debian's source package \${source:Package} \${source:Version}\n" \
             "$package:amd64" >>"$documents/bundled/sources"
@@ -68,7 +72,7 @@ Version: $version
 Architecture: amd64
 Maintainer: ${DEB_MAINTAINER:-The sqtt-capture authors}
 Installed-Size: $(du -sk "$prefix" | cut -f1)
-Depends: libc6 (>= 2.36), libdrm2, libdrm-amdgpu1, libvulkan1, zlib1g
+Depends: libc6 (>= 2.36), libdrm2, libdrm-amdgpu1, libelf1, libgcc-s1, libvulkan1, zlib1g
 Section: devel
 Priority: optional
 Description: GPU profiler for unmodified Vulkan programs
@@ -81,7 +85,7 @@ END
 
 umask 022
 install_packages package
-tools/unpack-drivers.sh i386
+tools/unpack-drivers.sh i386 vulkan-headers
 drivers=$(realpath "${SQTT_TEST_DRIVERS:-build/drivers}")
 rm -rf "$stage"
 install_64_bit

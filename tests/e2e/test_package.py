@@ -42,7 +42,7 @@ class Tarball(Case):
         listing = subprocess.check_output(["ldd", self.tool], text=True).splitlines()
         outside = [line for line in listing if "=>" in line and str(self.prefix) not in line]
         for line in outside:
-            self.assertRegex(line, r"\tlib(c|m|z|drm|drm_amdgpu)\.so")
+            self.assertRegex(line, r"\tlib(c|m|gcc_s|z|elf|drm|drm_amdgpu)\.so")
         self.assertIn("libc.so", "".join(outside))
 
     def test_it_runs_under_debian_unstables_libraries(self) -> None:
@@ -53,7 +53,8 @@ class Tarball(Case):
 
     def test_it_runs_in_a_container_whose_system_is_read_only(self) -> None:
         """The container sees the system and the temporary folder, but not the checkout."""
-        container = "bwrap --unshare-all --share-net --proc /proc --dev /dev --bind /tmp /tmp".split()
+        container = "bwrap --unshare-all --share-net --proc /proc --dev /dev".split()
+        container += ["--bind", "/tmp", "/tmp"]
         for folder in "/usr", "/etc", "/lib", "/lib64", "/bin":
             container += ["--ro-bind", folder, folder]
         self.check_capture(LAVAPIPE, [*container, self.tool], VKCUBE)
