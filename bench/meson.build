@@ -1,4 +1,5 @@
 benchmark('copier', executable('bench_copier', 'copier.c', dependencies: rewrite_dep))
+benchmark('cpu_log', executable('bench_cpu_log', 'cpu_log.c', dependencies: context_dep))
 benchmark(
   'timing_writer',
   executable('bench_timing_writer', 'timing_writer.c', dependencies: timing_rows_dep),

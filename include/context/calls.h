@@ -12,7 +12,9 @@
     X(WAIT_QUERY, "query")                                                                         \
     X(WAIT_IDLE, "idle")                                                                           \
     X(CREATE_PIPELINE, "pipeline")                                                                 \
-    X(ALLOCATE, "allocate")
+    X(ALLOCATE, "allocate")                                                                        \
+    X(BIND_SPARSE, "sparse")                                                                       \
+    X(LAYER, "layer")
 
 enum cpu_call_kind {
 #define X(constant, word) CPU_CALL_##constant,

@@ -63,6 +63,7 @@ unit_tests = {
   'address_map': [winsys_internals_dep],
   'ioctl_hook': [winsys_internals_dep, ioctl_callers_dep],
   'watch': [winsys_dep],
+  'cpu_log': [context_dep],
   'descriptor': [util_dep],
   'handle_map': [util_dep],
   'worker': [worker_dep],
@@ -107,6 +108,7 @@ endif
 threaded_unit_tests = [
   'analysis',
   'control',
+  'cpu_log',
   'handle_map',
   'worker',
 ]
