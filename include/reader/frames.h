@@ -26,6 +26,7 @@ struct cpu_frame {
     int64_t gpu_busy;
     /* With `has_calls`: how long the frame's thread waited for the GPU, and for the display. */
     int64_t gpu_wait, present_wait;
+    int64_t in_layer; /* how long the layer took in it to start and stop captures */
 };
 
 struct cpu_thread {

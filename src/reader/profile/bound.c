@@ -88,12 +88,25 @@ static void add_waits(struct profile *profile, const struct gpu_activity *activi
     }
 }
 
-/* The frame is judged as it would be without the layer's copying. */
+static void add_layer_time(struct cpu_timeline *cpu)
+{
+    for (size_t i = 0; i < cpu->calls.count; i++) {
+        const struct cpu_call *call = &cpu->calls.items[i];
+        size_t at = call->kind == CPU_CALL_LAYER ? frames_after(cpu, call->start) : SIZE_MAX;
+        if (at < cpu->frames.count && cpu->frames.items[at].start < call->end) {
+            struct cpu_frame *frame = &cpu->frames.items[at];
+            frame->in_layer += MIN(call->end, frame->end) - MAX(call->start, frame->start);
+        }
+    }
+}
+
+/* The frame is judged as it would be without the layer's starting, stopping and copying. */
 static enum frame_bound bound_of(const struct cpu_timeline *cpu, const struct cpu_frame *frame,
                                  bool knows_waits)
 {
     int64_t time = frame->end - frame->start;
-    time -= MIN(cpu_timeline_held(cpu, frame->start, frame->end), time - frame->gpu_busy);
+    time -= MIN(frame->in_layer + cpu_timeline_held(cpu, frame->start, frame->end),
+                time - frame->gpu_busy);
     if (time > 0 && (double)frame->gpu_busy >= SATURATED_SHARE * (double)time)
         return FRAME_BOUND_GPU;
     if (!knows_waits)
@@ -114,6 +127,7 @@ bool frames_find_bounds(struct profile *profile, const struct gpu_activity *acti
         frame->gpu_busy = gpu_activity_between(activity, frame->start, frame->end);
     }
     add_waits(profile, activity, tids);
+    add_layer_time(cpu);
     for (size_t i = 0; i < cpu->frames.count; i++)
         cpu->frames.items[i].bound =
             bound_of(cpu, &cpu->frames.items[i], cpu->has_calls && tids[i]);

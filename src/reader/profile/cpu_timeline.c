@@ -194,6 +194,20 @@ static bool add_calls(struct profile *profile, bool only_in_frames, const struct
     return done;
 }
 
+static bool note_layer_time(struct profile *profile)
+{
+    int64_t in_layer = 0, total = 0;
+    for (size_t i = 0; i < profile->cpu.frames.count; i++) {
+        in_layer += profile->cpu.frames.items[i].in_layer;
+        total += profile->cpu.frames.items[i].end - profile->cpu.frames.items[i].start;
+    }
+    return (double)in_layer <= NOTABLE_LAYER_SHARE * (double)total ||
+           notes_add(&profile->notes, &(struct error){0},
+                     "%.0f%% of the frame time went into starting or stopping a capture; take "
+                     "several frames, and go by the later ones",
+                     100 * (double)in_layer / (double)total) == 0;
+}
+
 static bool explain_frames(struct profile *profile, const uint32_t *tids)
 {
     if (profile->cpu.frames.count == 0)
@@ -201,7 +215,7 @@ static bool explain_frames(struct profile *profile, const uint32_t *tids)
     struct gpu_activity activity;
     bool done = gpu_activity_init(&activity, profile) &&
                 frames_find_bounds(profile, &activity, tids) &&
-                frames_find_hitches(profile, &activity, tids);
+                frames_find_hitches(profile, &activity, tids) && note_layer_time(profile);
     free(activity.items);
     return done;
 }

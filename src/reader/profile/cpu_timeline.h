@@ -3,6 +3,9 @@
 #pragma once
 
 #include "gpu_activity.h"
+
+/* If the layer itself took more than this share of the time, a note says so. */
+#define NOTABLE_LAYER_SHARE 0.05
 #include "reader/profile.h"
 #include "settings/parse.h"
 

@@ -44,7 +44,7 @@ static bool find_median_ns(const struct context_cpu *records, int64_t *median)
 static void total_calls(const struct cpu_timeline *cpu, struct frame_calls *frames)
 {
     static const enum cpu_call_kind kinds[] = {CPU_CALL_CREATE_PIPELINE, CPU_CALL_ALLOCATE,
-                                               CPU_CALL_SUBMIT};
+                                               CPU_CALL_SUBMIT, CPU_CALL_BIND_SPARSE};
     for (size_t kind = 0; kind < ARRAY_LENGTH(kinds); kind++) {
         for (size_t i = 0; i < cpu->calls.count; i++) {
             const struct cpu_call *call = &cpu->calls.items[i];
@@ -97,8 +97,9 @@ static bool name_calls(struct hitch *hitch, const struct profile *profile,
         return set_cause(
             hitch, profile, total->time, "allocating %.1f MiB in %" PRIu64 " call%s on thread %s",
             (double)total->details / (1024 * 1024), total->calls, plural(total->calls), thread);
-    return set_cause(hitch, profile, total->time, "in %" PRIu64 " submit%s on thread %s",
-                     total->calls, plural(total->calls), thread);
+    return set_cause(hitch, profile, total->time, "in %" PRIu64 " %s%s on thread %s", total->calls,
+                     total->kind == CPU_CALL_SUBMIT ? "submit" : "sparse bind",
+                     plural(total->calls), thread);
 }
 
 static int64_t time_within(const struct activity_piece *piece, const struct cpu_frame *frame)
@@ -145,7 +146,7 @@ static bool name_cause(struct hitch *hitch, const struct profile *profile,
                        uint32_t tid)
 {
     const struct cpu_frame *frame = &profile->cpu.frames.items[hitch->frame];
-    int64_t time = frame->end - frame->start;
+    int64_t time = frame->end - frame->start - frame->in_layer;
     int64_t on_cpu = time - frame->gpu_wait - frame->present_wait;
     if (frame->bound == FRAME_BOUND_GPU && frame->gpu_busy >= time / 2)
         return profile->cpu.is_calibrated
@@ -188,7 +189,8 @@ bool frames_find_hitches(struct profile *profile, const struct gpu_activity *act
     double limit_us = (double)MAX(HITCH_FACTOR * median_ns, median_ns + HITCH_MIN_EXCESS_NS) / 1000;
     for (uint32_t i = 0; done && i < cpu->frames.count; i++) {
         const struct cpu_frame *frame = &cpu->frames.items[i];
-        if (profile_time(profile, (double)(frame->end - frame->start)) <= limit_us &&
+        if (profile_time(profile, (double)(frame->end - frame->start - frame->in_layer)) <=
+                limit_us &&
             !order_find(&recorded, 0, (int64_t)profile_frame_number(profile, frame->name)))
             continue;
         done = ARRAY_APPEND(&cpu->hitches, (struct hitch){.frame = i}) &&

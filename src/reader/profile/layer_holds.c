@@ -6,9 +6,6 @@
 #include "clock_map.h"
 #include "cpu_timeline.h"
 
-/* From this share of the span on, a note tells the reader. */
-#define NOTABLE_SHARE 0.05
-
 static int64_t held_until(const struct cpu_timeline *cpu, int64_t time)
 {
     size_t low = 0, high = cpu->holds.count;
@@ -42,7 +39,7 @@ static bool measure_idle(struct profile *profile)
     free(activity.items);
 
     struct error unused;
-    return done && ((double)cpu->layer_idle <= NOTABLE_SHARE * (double)profile->span ||
+    return done && ((double)cpu->layer_idle <= NOTABLE_LAYER_SHARE * (double)profile->span ||
                     notes_add(&profile->notes, &unused,
                               "for %.0f%% of the span the GPU waited while the layer copied a "
                               "submission; the program does not have those gaps without a capture",

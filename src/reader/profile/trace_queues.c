@@ -94,6 +94,46 @@ static bool add_frames_between_presents(struct profile *profile, const struct rg
     return true;
 }
 
+/* The layer passes a capture's submits down one at a time, and times a queue event inside its
+ * submit. `calls` has those in order. */
+static uint32_t submit_number_at(const struct context_cpu *records, const struct order *calls,
+                                 int64_t cpu_ns)
+{
+    size_t low = 0, high = calls->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (calls->items[middle].key <= cpu_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const struct context_call *call =
+        low ? &records->calls.items[calls->items[low - 1].index] : NULL;
+    return call && cpu_ns <= call->end_ns ? (uint32_t)call->detail : PROFILE_NONE;
+}
+
+static bool number_submits(struct profile *profile, const uint32_t *matches)
+{
+    const struct rgp_file *file = container_of(profile);
+    const struct context_cpu *records = &profile->context.cpu;
+    struct order calls = {0};
+    bool done = true;
+    for (size_t i = 0; done && file->cpu.timestamp_hz && i < records->calls.count; i++) {
+        if (records->calls.items[i].kind == CPU_CALL_SUBMIT)
+            done = order_add(&calls, 0, records->calls.items[i].start_ns, i);
+    }
+    order_sort(&calls);
+    for (size_t i = 0; calls.count > 0 && i < profile->events.count; i++) {
+        uint32_t primary = profile->trace->events.items[i].primary;
+        if (primary != ANALYSIS_NONE && matches[primary] != PROFILE_NONE)
+            profile->events.items[i].submit = submit_number_at(
+                records, &calls,
+                cpu_ns_of(file, file->queue_events.items[matches[primary]].cpu_time));
+    }
+    free(calls.items);
+    return done;
+}
+
 bool trace_find_frames(struct profile *profile)
 {
     const struct rgp_file *file = container_of(profile);
@@ -112,8 +152,9 @@ bool trace_find_frames(struct profile *profile)
             frame = profile_add_frame(profile, file->queue_events.items[matches[primary]].frame);
         profile->events.items[i].name[DIMENSION_FRAME] = frame;
     }
+    bool done = frame != NAME_FAILED && number_submits(profile, matches);
     free(matches);
-    return frame != NAME_FAILED &&
+    return done &&
            (profile->context.cpu.frames.count > 0 || add_frames_between_presents(profile, file));
 }
 
