@@ -120,6 +120,13 @@ struct setting {
 extern const struct setting settings_table[];
 extern const size_t settings_table_length;
 
+struct choice_word {
+    char text[16];
+};
+
+/* ("mode", MODE_TIMING) gives "timing". */
+struct choice_word setting_choice_word(const char *option, unsigned value);
+
 struct variable_name {
     char text[48];
 };

@@ -21,6 +21,19 @@ struct variable_name setting_variable(const struct setting *setting)
     return name;
 }
 
+struct choice_word setting_choice_word(const char *option, unsigned value)
+{
+    const struct setting *setting = settings_table;
+    while (strcmp(setting->option.name, option) != 0)
+        setting++;
+    const char *choice = setting->option.argument;
+    while (value-- > 0)
+        choice += strcspn(choice, "|") + 1;
+    struct choice_word word;
+    snprintf(word.text, sizeof(word.text), "%.*s", (int)strcspn(choice, "|"), choice);
+    return word;
+}
+
 static void *field_of(struct settings *settings, const struct setting *setting)
 {
     return (char *)settings + setting->offset;

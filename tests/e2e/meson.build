@@ -3,6 +3,7 @@ e2e_tests = [
   'coexistence',
   'command_list',
   'context',
+  'cpu_side',
   'diff',
   'export',
   'frames',

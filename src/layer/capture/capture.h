@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "context/cpu_records.h"
 #include "context/writer.h"
 #include "pipeline_records.h"
 #include "result/wording.h"
@@ -28,6 +29,8 @@ struct capture {
     struct output output, context_output;
     struct context_writer context; /* keeps its records until the outputs are open */
     struct pipeline_records pipelines;
+    /* The session sets its stretch. A back end that streams may write it as it goes. */
+    struct cpu_records cpu;
     bool files_are_closed;
     enum capture_outcome outcome;
     struct error error;

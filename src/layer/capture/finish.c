@@ -31,6 +31,11 @@ static void note_circumstances(struct session_capture *current)
                      "INCOMPLETE: %" PRIu64
                      " submit%s went by while another was waiting in the driver",
                      current->missed_submits, plural(current->missed_submits));
+    if (capture->cpu.lost_count)
+        capture_note(capture,
+                     "%" PRIu64
+                     " of the CPU's calls and frame times were not kept (capture fewer frames)",
+                     capture->cpu.lost_count);
     if (current->ended_early)
         capture_note(capture, "the program ended during the capture");
 }

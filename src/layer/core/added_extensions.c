@@ -9,6 +9,8 @@ static const struct {
 } commands[] = {
     {.extension = VK_AMD_BUFFER_MARKER_EXTENSION_NAME, .command = "vkCmdWriteBufferMarkerAMD"},
     {.extension = VK_AMD_BUFFER_MARKER_EXTENSION_NAME, .command = "vkCmdWriteBufferMarker2AMD"},
+    {.extension = VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME,
+     .command = "vkGetCalibratedTimestampsEXT"},
     {.extension = VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME, .command = "vkResetQueryPoolEXT"},
     {.extension = VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME,
      .command = "vkGetPipelineExecutableInternalRepresentationsKHR"},

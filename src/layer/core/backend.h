@@ -6,12 +6,14 @@
 
 #include "device.h"
 #include "recording.h"
+#include "settings/settings.h"
 #include "submission.h"
 #include "util/message.h"
 
 struct capture;
 
 struct backend {
+    enum capture_mode mode;
     const char *file_extension; /* ".rgp" */
     /* Whether it can measure every frame and decide afterwards which to keep. */
     bool keeps_past_frames;

@@ -7,6 +7,7 @@
 
 #include "added_extensions.h"
 #include "chain_edit.h"
+#include "context/cpu_log.h"
 #include "dispatch.h"
 #include "queue.h"
 #include "util/handle_map.h"
@@ -18,6 +19,7 @@ struct instance {
     VkInstance handle;
     uint32_t api_version; /* the program's */
     bool has_allocator;
+    bool has_properties2; /* Vulkan 1.1, or VK_KHR_get_physical_device_properties2 */
     struct instance_dispatch vk;
 };
 
@@ -34,7 +36,7 @@ struct frame_boundary_dispatch {
 /* What the back end has made possible beyond what the program asked for. */
 struct device_additions {
     struct added_extensions extensions;
-    bool host_query_reset;
+    bool host_query_reset, calibrated_timestamps;
     bool pipeline_executables;    /* their statistics and listings */
     bool probes_in_place;         /* its probes are valid in a submission that it does not see */
     bool rendering_barriers;      /* inside dynamic rendering */
@@ -71,7 +73,8 @@ struct device {
     atomic_bool has_spanning_labels;        /* some command buffer's labels were unbalanced */
     _Atomic(const char *) unhooked_command; /* one that twins would miss, so there are none */
     struct session *session;
-    struct arming *arming; /* the session's */
+    struct arming *arming;  /* the session's */
+    struct cpu_log cpu_log; /* on while the device is armed */
 };
 
 /* What device_prepare may add to the program's vkCreateDevice. */

@@ -11,6 +11,7 @@
 #define INSTANCE_FUNCTIONS(X) \
     X(DestroyInstance) \
     X(EnumerateDeviceExtensionProperties) \
+    X(GetPhysicalDeviceCalibrateableTimeDomainsEXT) \
     X(GetPhysicalDeviceFeatures2) \
     X(GetPhysicalDeviceFeatures2KHR) \
     X(GetPhysicalDeviceMemoryProperties) \
@@ -22,6 +23,8 @@
     X(GetPhysicalDeviceToolPropertiesEXT)
 
 #define DEVICE_FUNCTIONS(X) \
+    X(AcquireNextImage2KHR) \
+    X(AcquireNextImageKHR) \
     X(AllocateCommandBuffers) \
     X(AllocateDescriptorSets) \
     X(AllocateMemory) \
@@ -63,6 +66,7 @@
     X(FreeCommandBuffers) \
     X(FreeMemory) \
     X(GetBufferMemoryRequirements) \
+    X(GetCalibratedTimestampsEXT) \
     X(GetDeferredOperationMaxConcurrencyKHR) \
     X(GetDeferredOperationResultKHR) \
     X(GetDeviceQueue) \
@@ -91,7 +95,10 @@
     X(ResetQueryPoolEXT) \
     X(SetDebugUtilsObjectNameEXT) \
     X(UpdateDescriptorSets) \
-    X(WaitForFences)
+    X(WaitForFences) \
+    X(WaitForPresentKHR) \
+    X(WaitSemaphores) \
+    X(WaitSemaphoresKHR)
 
 struct instance_dispatch {
     PFN_vkGetInstanceProcAddr GetInstanceProcAddr;

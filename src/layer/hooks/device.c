@@ -162,6 +162,7 @@ static void device_free(struct device *device)
 {
     unprepare(device, device->backend);
     queues_destroy(device);
+    cpu_log_finish(&device->cpu_log);
     free(device->families);
     free(device);
 }

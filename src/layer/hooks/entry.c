@@ -29,7 +29,7 @@ static void prepare(void)
 {
     static const struct hook *const lists[] = {
         work_hooks,     state_hooks, command_buffer_hooks, render_pass_hooks,
-        pipeline_hooks, name_hooks,  queue_hooks,
+        pipeline_hooks, name_hooks,  queue_hooks,          timed_call_hooks,
     };
     is_ready = registry_init() && handle_map_init(&active_hooks, 1024);
     for (size_t i = 0; i < ARRAY_LENGTH(lists); i++) {

@@ -22,7 +22,7 @@ struct hook {
 extern const struct hook instance_hooks[], physical_device_hooks[], device_hooks[];
 /* Given unless the layer is passive. */
 extern const struct hook work_hooks[], state_hooks[], command_buffer_hooks[], render_pass_hooks[],
-    pipeline_hooks[], name_hooks[], queue_hooks[];
+    pipeline_hooks[], name_hooks[], queue_hooks[], timed_call_hooks[];
 
 struct device;
 

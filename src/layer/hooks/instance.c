@@ -39,6 +39,11 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateInstance(const VkInstanceCreate
     instance->has_allocator = allocator != NULL;
     instance->api_version =
         application && application->apiVersion ? application->apiVersion : VK_API_VERSION_1_0;
+    instance->has_properties2 = instance->api_version >= VK_API_VERSION_1_1;
+    for (uint32_t i = 0; i < info->enabledExtensionCount; i++)
+        instance->has_properties2 |=
+            strcmp(info->ppEnabledExtensionNames[i],
+                   VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME) == 0;
     instance_dispatch_init(&instance->vk, next, *handle);
     if (!handle_map_insert(&registry.instances, dispatch_key(*handle), instance)) {
         instance->vk.DestroyInstance(*handle, allocator);

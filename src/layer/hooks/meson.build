@@ -9,6 +9,7 @@ layer_sources += files(
   'queue.c',
   'render_pass.c',
   'state.c',
+  'timed_call.c',
   'untyped.c',
   'work.c',
 )

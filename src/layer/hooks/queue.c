@@ -88,7 +88,9 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_QueuePresentKHR(VkQueue handle,
         queue_unlock(queue);
     }
     queue_enter_driver(queue);
+    uint64_t start_ns = cpu_log_now(&device->cpu_log);
     VkResult result = device->vk.QueuePresentKHR(handle, info);
+    cpu_log_call(&device->cpu_log, CPU_CALL_PRESENT, start_ns, 0);
     queue_back_from_driver(queue);
 
     /* The frame ends afterwards, so that the swapchain's own blit stays in it. */
@@ -105,7 +107,9 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_QueueBindSparse(VkQueue handle, uint3
 {
     struct queue *queue = queue_of(handle);
     queue_enter_driver(queue);
+    uint64_t start_ns = cpu_log_now(&queue->device->cpu_log);
     VkResult result = queue->device->vk.QueueBindSparse(handle, count, batches, fence);
+    cpu_log_call(&queue->device->cpu_log, CPU_CALL_BIND_SPARSE, start_ns, 0);
     queue_back_from_driver(queue);
     if (queue_lock(queue)) {
         for (uint32_t i = 0; i < count; i++)
@@ -119,7 +123,9 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_QueueWaitIdle(VkQueue handle)
 {
     struct queue *queue = queue_of(handle);
     queue_enter_driver(queue);
+    uint64_t start_ns = cpu_log_now(&queue->device->cpu_log);
     VkResult result = queue->device->vk.QueueWaitIdle(handle);
+    cpu_log_call(&queue->device->cpu_log, CPU_CALL_WAIT_IDLE, start_ns, 0);
     queue_back_from_driver(queue);
     return result;
 }
@@ -131,7 +137,9 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_DeviceWaitIdle(VkDevice handle)
     struct device *device = device_of(handle);
     for (uint32_t i = 0; i < device->queue_count; i++)
         queue_enter_driver(&device->queues[i]);
+    uint64_t start_ns = cpu_log_now(&device->cpu_log);
     VkResult result = device->vk.DeviceWaitIdle(handle);
+    cpu_log_call(&device->cpu_log, CPU_CALL_WAIT_IDLE, start_ns, 0);
     for (uint32_t i = 0; i < device->queue_count; i++)
         queue_back_from_driver(&device->queues[i]);
     return result;

@@ -41,6 +41,8 @@ struct session {
     struct session_capture *current; /* of the open range, unless that was refused */
     bool is_running;                 /* the back end has started `current` */
     bool expects_frames, has_frames, is_closed;
+    uint64_t frame_start_ns; /* of the frame under way; 0 if the CPU log was off then */
+    uint64_t frame_position; /* in the CPU log, likewise */
     execution_array executions;
 
     struct capture_history history;
@@ -51,6 +53,17 @@ struct session {
 
 /* See struct frame_outlook. */
 static atomic_uint sessions_expecting_frames, sessions_with_frames, frames_ended;
+
+static void update_arming(struct session *session)
+{
+    bool is_armed = !session->is_closed && triggers_are_armed(&session->triggers);
+    if (session->arming.is_armed != is_armed)
+        session->arming.is_armed = is_armed;
+    cpu_log_switch(&session->device->cpu_log, is_armed);
+    bool is_lasting = session->is_running && triggers_end_is_far(&session->triggers);
+    if (session->arming.is_lasting != is_lasting)
+        session->arming.is_lasting = is_lasting;
+}
 
 static void refuse(struct session *session)
 {
@@ -75,6 +88,10 @@ static void create_capture(struct session *session)
     }
     if (range->cause == TRIGGER_REQUEST)
         session->current->request = session->request;
+    bool begins_frame = range->by_frame || range->first == 0;
+    cpu_records_begin(&session->current->capture.cpu, &device->cpu_log,
+                      begins_frame ? session->frame_position : cpu_log_position(&device->cpu_log),
+                      begins_frame);
 
     struct error *error = &session->current->capture.error;
     int result = worker_start(&device->worker);
@@ -86,17 +103,26 @@ static void create_capture(struct session *session)
         refuse(session);
 }
 
+static void start_capture(struct session *session, struct queue *queue)
+{
+    int result = session->device->backend->capture_start(&session->current->capture, queue);
+    session->is_running = result == 0;
+    if (result < 0 && result != -EAGAIN)
+        refuse(session);
+}
+
 /* After the triggers may have opened a range. */
 static void follow_opening(struct session *session, struct queue *queue, bool was_open)
 {
     struct triggers *triggers = &session->triggers;
-    if (triggers->is_open && !was_open)
-        create_capture(session);
-    if (session->current && !session->is_running) {
-        int result = session->device->backend->capture_start(&session->current->capture, queue);
-        session->is_running = result == 0;
-        if (result < 0 && result != -EAGAIN)
-            refuse(session);
+    if (triggers->is_open && (!was_open || (session->current && !session->is_running))) {
+        update_arming(session);
+        uint64_t start_ns = cpu_log_now(&session->device->cpu_log);
+        if (!was_open)
+            create_capture(session);
+        if (session->current)
+            start_capture(session, queue);
+        cpu_log_call(&session->device->cpu_log, CPU_CALL_LAYER, start_ns, 0);
     }
     if (triggers->missed) {
         message("of the listed frames and submits, %" PRIu64 " went by during another capture; "
@@ -116,6 +142,8 @@ static void stop_capture(struct session *session, struct queue *queue, bool at_e
     current->frame_source = triggers->source;
     current->slow_frame = triggers->slow.frame;
     current->slow_frame_ns = triggers->slow.duration_ns;
+    cpu_records_end(&current->capture.cpu);
+    uint64_t start_ns = cpu_log_now(&session->device->cpu_log);
     if (!session->is_running) {
         error_set(&current->capture.error, 0,
                   "the chosen work was not on a graphics or compute queue; choose other work");
@@ -125,18 +153,9 @@ static void stop_capture(struct session *session, struct queue *queue, bool at_e
     } else {
         backend->capture_stop(&current->capture, queue);
     }
+    cpu_log_call(&session->device->cpu_log, CPU_CALL_LAYER, start_ns, 0);
     session->current = NULL;
     session->is_running = false;
-}
-
-static void update_arming(struct session *session)
-{
-    bool is_armed = !session->is_closed && triggers_are_armed(&session->triggers);
-    if (session->arming.is_armed != is_armed)
-        session->arming.is_armed = is_armed;
-    bool is_lasting = session->is_running && triggers_end_is_far(&session->triggers);
-    if (session->arming.is_lasting != is_lasting)
-        session->arming.is_lasting = is_lasting;
 }
 
 /* After the triggers may have closed the range, or found that a tentative one is wanted. */
@@ -169,9 +188,16 @@ static void take_request(struct session *session, bool by_frame)
 
 static void end_frame(struct session *session, struct queue *queue, enum boundary boundary)
 {
-    uint64_t now_ns = session->device->settings->slow_frame_ns ? monotonic_ns() : 0;
+    struct cpu_log *log = &session->device->cpu_log;
+    uint64_t now_ns = session->device->settings->slow_frame_ns ? monotonic_ns() : cpu_log_now(log);
     if (!triggers_boundary(&session->triggers, boundary, now_ns))
         return;
+    if (session->frame_start_ns && now_ns)
+        cpu_log_add(log, &(struct cpu_entry){.type = CPU_ENTRY_FRAME,
+                                             .start_ns = session->frame_start_ns,
+                                             .end_ns = now_ns,
+                                             .detail = session->triggers.frame - 1});
+    session->frame_position = cpu_log_position(log);
     if (!session->has_frames)
         sessions_with_frames++;
     session->has_frames = true;
@@ -180,6 +206,7 @@ static void end_frame(struct session *session, struct queue *queue, enum boundar
     follow_closing(session, queue, false);
     take_request(session, true);
     update_arming(session);
+    session->frame_start_ns = log->is_on && now_ns ? now_ns : cpu_log_now(log);
 }
 
 static bool chain_ends_frame(const void *chain)
@@ -276,7 +303,9 @@ bool session_submit(struct session *session, struct submission *submission, VkRe
     submission->frame = triggers->frame;
     if (is_captured) {
         survey_explain_gaps(submission);
+        uint64_t start_ns = cpu_log_now(&session->device->cpu_log);
         *result = backend->submit(&session->current->capture, submission);
+        cpu_log_call(&session->device->cpu_log, CPU_CALL_SUBMIT, start_ns, submission->number);
     }
 
     triggers_after_submit(triggers);
@@ -422,6 +451,7 @@ bool session_create(struct device *device, const VkDeviceCreateInfo *info)
     triggers_init(&session->triggers, settings, device->backend->keeps_past_frames,
                   process_start_ns());
     update_arming(session);
+    session->frame_start_ns = cpu_log_now(&device->cpu_log);
     sessions_expecting_frames += session->expects_frames;
     device->session = session;
     device->arming = &session->arming;

@@ -135,6 +135,7 @@ static void process_exiting(struct device *device)
 }
 
 const struct backend sqtt_backend = {
+    .mode = MODE_SQTT,
     .file_extension = ".rgp",
     .needs_ray_group_handles = true,
     .device_prepare = device_prepare,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "clock_sample.h"
 #include "core/arming.h"
 #include "device_features.h"
 #include "settings/settings.h"
@@ -21,6 +22,7 @@ static int device_prepare(struct device *device, struct device_request *request,
         return error_set(error, -ENOTSUP,
                          "the device is a group of GPUs; have the program use one");
     features_request(device, request);
+    clock_sample_request(device, request);
     return 0;
 }
 
@@ -68,6 +70,7 @@ static void recording_end(struct recording *recording)
 }
 
 const struct backend timing_backend = {
+    .mode = MODE_TIMING,
     .file_extension = ".csv",
     .keeps_past_frames = true,
     .device_prepare = device_prepare,

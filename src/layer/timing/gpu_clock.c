@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "gpu_clock.h"
 
+/* How far a driver's sample of both clocks may be off. */
+#define MAX_SAMPLE_ERROR_NS 1e6
+
 void gpu_clock_init(struct gpu_clock *clock, double tick_ns, uint64_t cpu_origin_ns)
 {
     *clock = (struct gpu_clock){.tick_ns = tick_ns, .cpu_origin_ns = cpu_origin_ns};
@@ -75,4 +78,21 @@ int64_t gpu_clock_read(struct gpu_clock *clock, struct gpu_clock_track *track, u
     clock->has_origin = track->has_last = true;
     track->starts_submission = false;
     return (int64_t)((double)(int64_t)elapsed * clock->tick_ns);
+}
+
+bool gpu_clock_place(const struct gpu_clock *clock, uint64_t ticks, uint64_t cpu_ns,
+                     int64_t *gpu_ns)
+{
+    if (!clock->has_origin)
+        return false;
+    uint64_t earliest = clock->latest + ticks_between(clock, clock->latest_seen_ns, cpu_ns);
+    uint64_t elapsed = unwrap(ticks - clock->origin, clock->origin_mask, earliest);
+
+    /* The last timestamp was written after the CPU's origin, and before it was seen. */
+    double age_ns = (double)(int64_t)(elapsed - clock->latest) * clock->tick_ns;
+    if (age_ns < (double)(int64_t)(cpu_ns - clock->latest_seen_ns) - MAX_SAMPLE_ERROR_NS ||
+        age_ns > (double)(int64_t)(cpu_ns - clock->cpu_origin_ns) + MAX_SAMPLE_ERROR_NS)
+        return false;
+    *gpu_ns = (int64_t)((double)(int64_t)elapsed * clock->tick_ns);
+    return true;
 }

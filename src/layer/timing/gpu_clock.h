@@ -38,3 +38,8 @@ bool gpu_clock_may_hide_wrap(const struct gpu_clock *clock, const struct gpu_clo
 
 /* Nanoseconds. Negative only if queues do not share a counter. */
 int64_t gpu_clock_read(struct gpu_clock *clock, struct gpu_clock_track *track, uint64_t ticks);
+
+/* Puts a counter value that was read at `cpu_ns`, after the last timestamp, on the time line. False
+ * if there is no time line yet, or if the value cannot be of the timestamps' counter. */
+bool gpu_clock_place(const struct gpu_clock *clock, uint64_t ticks, uint64_t cpu_ns,
+                     int64_t *gpu_ns);

@@ -13,6 +13,7 @@ layer_sources += timing_row_sources + timing_probe_sources + timing_scratch_sour
   'backend.c',
   'calibration.c',
   'calibration_work.c',
+  'clock_sample.c',
   'device_features.c',
   'host_reads.c',
   'insertions.c',

@@ -5,10 +5,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "clock_sample.h"
 #include "row_file.h"
 #include "sample_log.h"
 
 #define MAX_UNWRITTEN_CONTEXT_BYTES (256 * (size_t)1024)
+/* Two clocks drift apart by some microseconds in this time. */
+#define CLOCK_SAMPLE_INTERVAL_NS (250 * NS_PER_MS)
 
 enum vendor {
     VENDOR_IMAGINATION = 0x1010,
@@ -24,6 +27,7 @@ struct timing_output {
     struct row_builder builder;
     struct row_sink sink; /* between the builder and the file */
     bool has_timed_row;
+    uint64_t next_clock_sample_ns;
     struct sample_log samples;
     struct row_file file;
 };
@@ -36,7 +40,10 @@ static void fail_for_memory(struct capture *capture)
 
 static void flush_context(struct capture *capture)
 {
-    if (capture->outcome != CAPTURE_FAILED && capture->context.text.count > 0)
+    if (capture->outcome == CAPTURE_FAILED)
+        return;
+    cpu_records_write(&capture->cpu, &capture->context);
+    if (capture->context.text.count > 0)
         capture_flush_context(capture);
 }
 
@@ -110,6 +117,7 @@ struct timing_output *timing_output_open(struct capture *capture, uint64_t start
     output->builder.note_pipeline = note_pipeline;
     output->sink.take = take_row;
     output->has_timed_row = false;
+    output->next_clock_sample_ns = 0;
     sample_log_init(&output->samples, &capture->context);
     if (device->settings->timing == TIMING_SAMPLED)
         output->builder.command_sink = &output->samples.sink;
@@ -122,11 +130,25 @@ struct timing_output *timing_output_open(struct capture *capture, uint64_t start
     return output;
 }
 
+static void record_clocks(struct timing_output *output)
+{
+    struct clock_sample sample;
+    int64_t gpu_ns;
+    if (clock_sample_take(output->capture->device, &sample) &&
+        gpu_clock_place(&output->builder.clock, sample.gpu_ticks, sample.cpu_ns, &gpu_ns))
+        cpu_records_write_calibration(&output->capture->context, sample.cpu_ns, &gpu_ns);
+}
+
 void timing_output_add(struct timing_output *output, const struct timed_submission *submission)
 {
     if (!row_builder_add(&output->builder, submission))
         fail_for_memory(output->capture);
     sample_log_end_row(&output->samples);
+    if (output->has_timed_row && submission->seen_ns >= output->next_clock_sample_ns) {
+        output->next_clock_sample_ns = submission->seen_ns + CLOCK_SAMPLE_INTERVAL_NS;
+        record_clocks(output);
+    }
+    cpu_records_write(&output->capture->cpu, &output->capture->context);
     if (output->capture->context.text.count > MAX_UNWRITTEN_CONTEXT_BYTES)
         timing_output_flush(output);
 }

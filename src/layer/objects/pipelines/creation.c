@@ -17,6 +17,7 @@ struct creation {
     struct edited_infos *edited; /* owned; NULL if `infos` are the program's own */
     size_t info_size;
     const VkPipeline *created;
+    uint64_t start_ns; /* for the CPU log */
 };
 
 static struct creation begin_call(struct device *device, uint32_t count, const void *infos,
@@ -32,6 +33,7 @@ static struct creation begin_call(struct device *device, uint32_t count, const v
         .edited = edited,
         .info_size = info_size,
         .created = created,
+        .start_ns = cpu_log_now(&device->cpu_log),
     };
 }
 
@@ -90,6 +92,7 @@ static void add_pipelines(struct device *device, const struct creation *creation
 static VkResult end_call(struct device *device, const struct creation *creation,
                          VkDeferredOperationKHR operation, VkResult result)
 {
+    cpu_log_call(&device->cpu_log, CPU_CALL_CREATE_PIPELINE, creation->start_ns, creation->count);
     if (result != VK_OPERATION_DEFERRED_KHR) {
         add_pipelines(device, creation);
         edited_infos_destroy(creation->edited);

@@ -90,7 +90,9 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateShadersEXT(VkDevice handle, uint32_t c
 {
     struct device *device = device_of(handle);
     struct pipelines *all = device->pipelines;
+    uint64_t start_ns = cpu_log_now(&device->cpu_log);
     VkResult result = all->vk.CreateShadersEXT(handle, count, infos, allocator, created);
+    cpu_log_call(&device->cpu_log, CPU_CALL_CREATE_PIPELINE, start_ns, count);
     for (uint32_t i = 0; i < count; i++) {
         struct pipeline *shader = created[i] ? describe(device, &infos[i]) : NULL;
         if (shader)
