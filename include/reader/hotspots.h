@@ -72,6 +72,8 @@ struct hotspot_shader {
     uint32_t pipeline;       /* the first in the analysis that has it, or ANALYSIS_NONE */
     uint32_t pipeline_count; /* of those that have it */
 
+    bool is_bound; /* by a selected event; only set if unsampled shaders are wanted */
+
     uint64_t waves; /* that started in it or jumped to its start */
     /* Of the waves that started in it and ended: their lives, and the sum over that time of all
      * waves on their SIMD. The ratio is the occupancy that the shader ran at. */
@@ -118,6 +120,9 @@ struct hotspot_request {
     /* NULL, or a flag for each of the analysis's events: only their waves are counted. */
     const bool *selected_events;
     bool without_text;
+    /* Also list the shaders of the events' pipelines that no traced wave ran. They have no
+     * instructions. */
+    bool with_unsampled_shaders;
     const char *llvm_library; /* NULL to look for one */
 };
 

@@ -162,3 +162,22 @@ class Hotspots(reading.Case):
 
         path = self.capture(radv(), LOOPS, settings={"instruction_timing": "off"})
         self.assertIn("--instruction-timing off", self.tool("report", path, "--by", "stage").stdout)
+
+    def test_the_card_agrees_with_the_driver_s_statistics(self) -> None:
+        words = "begin computememory name=big push dispatch end submit wait present"
+        for gpu in radv(26, "vega10"), radv(26, "navi21"), radv(26, "gfx1201"):
+            with self.subTest(gpu=str(gpu)):
+                settings = {"shader_details": "on", "instruction_timing": "off"}
+                path = self.capture(gpu, words, settings=settings)
+                (card,) = self.json("report", path, "--by", "stage")["shaders"]
+                self.tool("export", path, "--shaders", gpu.chip)
+                (text,) = (self.folder / gpu.chip).glob("*.txt")
+                driver = dict(re.findall(r"^\s*([\w ]+): (\d+)$", text.read_text(), re.MULTILINE))
+                # From GFX10, RADV counts a wave64 as two.
+                scale = card["wave_size"] // 32 if gpu.chip != "vega10" else 1
+                self.assertEqual(card["max_waves_per_simd"] * scale, int(driver["Subgroups per SIMD"]))
+                self.assertEqual(
+                    pick([card], "pipeline vgprs lds_bytes limited_by traced_waves"),
+                    [("big", int(driver["VGPRs"]), int(driver["LDS size"]), "lds", 0)],
+                )
+                self.assertGreaterEqual(card["scratch_bytes"], 1024 * 4 * card["wave_size"])

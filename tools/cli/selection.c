@@ -129,8 +129,8 @@ static int select_events(const struct arguments *arguments, const struct profile
                     : select_event(arguments, profile, *selected);
 }
 
-int selection_open(const struct arguments *arguments, struct profile *profile, bool needs_text,
-                   struct shader_view *view)
+int selection_open(const struct arguments *arguments, struct profile *profile,
+                   bool shows_instructions, struct shader_view *view)
 {
     *view = (struct shader_view){0};
     if (!profile->trace) {
@@ -139,7 +139,8 @@ int selection_open(const struct arguments *arguments, struct profile *profile, b
                 arguments->operands[0]);
         return EXIT_FAILURE;
     }
-    struct hotspot_request request = {.without_text = !needs_text,
+    struct hotspot_request request = {.without_text = !shows_instructions,
+                                      .with_unsampled_shaders = !shows_instructions,
                                       .llvm_library = argument_text(arguments, "llvm")};
     char *code_path = NULL;
     bool *selected = NULL;

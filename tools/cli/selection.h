@@ -22,5 +22,5 @@
 
 /* Reads the options, and follows the waves that they select. Returns an exit status, after a
  * message if it is not 0. Always finish the view. */
-int selection_open(const struct arguments *arguments, struct profile *profile, bool needs_text,
-                   struct shader_view *view);
+int selection_open(const struct arguments *arguments, struct profile *profile,
+                   bool shows_instructions, struct shader_view *view);

@@ -30,6 +30,28 @@ static int compare_costs(const void *first, const void *second)
     return a->cost != b->cost ? COMPARE(b->cost, a->cost) : COMPARE(a->address, b->address);
 }
 
+static bool mark_bound_shaders(const struct owned_hotspots *owned, const bool *selected_events)
+{
+    const struct analysis *analysis = owned->hotspots.analysis;
+    bool *is_marked = calloc(analysis->pipelines.count + 1, sizeof(*is_marked));
+    if (!is_marked)
+        return false;
+    for (size_t i = 0; i < analysis->events.count; i++) {
+        uint32_t pipeline = analysis->events.items[i].pipeline;
+        if (pipeline == ANALYSIS_NONE || is_marked[pipeline] ||
+            (selected_events && !selected_events[i]))
+            continue;
+        is_marked[pipeline] = true;
+        struct hotspot_shader *shaders[SHADER_MAP_MAX_LISTED];
+        for (size_t count =
+                 shader_map_list_pipeline(&owned->map, pipeline, shaders, ARRAY_LENGTH(shaders));
+             count-- > 0;)
+            shaders[count]->is_bound = true;
+    }
+    free(is_marked);
+    return true;
+}
+
 static bool list_shaders(struct owned_hotspots *owned)
 {
     struct hotspots *hotspots = &owned->hotspots;
@@ -38,9 +60,11 @@ static bool list_shaders(struct owned_hotspots *owned)
     for (size_t i = 0; i < owned->map.shaders.count; i++) {
         struct hotspot_shader *shader = owned->map.shaders.items[i];
         if (!has_run(shader))
-            continue;
-        if (!annotate_shader(shader, owned->walker.level))
+            shader->instruction_count = 0;
+        else if (!annotate_shader(shader, owned->walker.level))
             return false;
+        if (shader->instruction_count == 0 && !shader->is_bound)
+            continue;
         hotspots->shaders.items[hotspots->shaders.count++] = shader;
         hotspots->cost += shader->cost;
     }
@@ -89,6 +113,8 @@ static bool collect(struct owned_hotspots *owned, const struct hotspot_request *
     hotspots->unreadable_code_objects = owned->map.unreadable_objects;
     owned->walker.map = &owned->map;
     owned->walker.level = analysis->engines.items[0].format.level;
+    if (request->with_unsampled_shaders && !mark_bound_shaders(owned, request->selected_events))
+        return false;
     return match_waves(hotspots, &owned->walker, request->selected_events) && list_shaders(owned) &&
            (request->without_text || add_text(owned, request->llvm_library));
 }

@@ -10,6 +10,7 @@ hotspots_dep = declare_dependency(
     'match.c',
     'shader_map.c',
     'walk.c',
+    'wave_limit.c',
     dependencies: hotspots_dependencies,
   ),
 )

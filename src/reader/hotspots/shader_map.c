@@ -11,8 +11,6 @@
 #define ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 /* How many shaders before an address may still reach it, where memory was used again. */
 #define MAX_OVERLAPS 8u
-/* More than any pipeline launches. A ray-tracing pipeline's other shaders are found by address. */
-#define MAX_NAMED_SHADERS 1024u
 
 typedef int compare_function(const void *, const void *);
 
@@ -207,12 +205,12 @@ bool shader_map_add_file(struct shader_map *map, const struct analysis *analysis
 /* The analysis lists the pipelines that were bound before those that were not. */
 static void name_pipelines(struct shader_map *map)
 {
-    struct hotspot_shader *shaders[MAX_NAMED_SHADERS];
+    struct hotspot_shader *shaders[SHADER_MAP_MAX_LISTED];
     for (size_t i = 0; i < map->pipeline_objects.count; i++) {
         uint32_t pipeline = map->pipeline_objects.items[i].pipeline;
         if (i > 0 && pipeline == map->pipeline_objects.items[i - 1].pipeline)
             continue;
-        for (size_t count = shader_map_list_pipeline(map, pipeline, shaders, MAX_NAMED_SHADERS);
+        for (size_t count = shader_map_list_pipeline(map, pipeline, shaders, SHADER_MAP_MAX_LISTED);
              count-- > 0;) {
             shaders[count]->pipeline = MIN(shaders[count]->pipeline, pipeline);
             shaders[count]->pipeline_count++;

@@ -6,6 +6,10 @@
 #include "code_file.h"
 #include "reader/hotspots.h"
 
+/* Room for a pipeline's shaders. Those of a larger ray-tracing pipeline are still found by address.
+ */
+#define SHADER_MAP_MAX_LISTED 1024u
+
 /* A shader of a code object. Several objects may have the same one. */
 struct object_shader {
     struct rgp_hash object;

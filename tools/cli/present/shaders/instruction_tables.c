@@ -172,9 +172,13 @@ static void print_heading(struct document *document, const struct shader_view *v
     snprintf(texts->sentence, sizeof(texts->sentence),
              "%s at 0x%" PRIx64 ", %" PRIu64 " traced wave%s", stage ? stage : "code",
              shader->address, shader->waves, plural(shader->waves));
+    char resources[WORDING_SIZE], occupancy[WORDING_SIZE];
     const struct field fields[] = {
         {.heading = "Pipeline", .value = cell_text(view->pipeline_names[index])},
         {.heading = "Shader", .value = cell_text(texts->sentence)},
+        {.heading = "Uses", .value = cell_text(describe_resources(shader, resources))},
+        {.heading = "Occupancy",
+         .value = cell_text(describe_occupancy(shader, view->limits[index], occupancy))},
         {.heading = "Time", .value = cell_text(describe_main_cause(shader, texts->instruction))},
     };
     document_fields(document, fields, ARRAY_LENGTH(fields));

@@ -5,8 +5,11 @@
 #include "present/shaders/tables.h"
 #include "present/shaders/wording.h"
 
+#define CARD_COLUMNS 9
+
 struct shader_rows {
     const struct shader_view *view;
+    bool is_text, has_card;
     char (*texts)[WORDING_SIZE]; /* for the row being filled */
 };
 
@@ -72,6 +75,25 @@ static void print_stage_sums(const struct view *view)
         document_table(view->document, &table);
 }
 
+/* Returns the next cell. Code that came without metadata has only its size. */
+static struct cell *add_card(struct cell *cells, const struct hotspot_shader *shader,
+                             struct wave_limit limit, bool is_text)
+{
+    const struct rgp_shader_resources *used = &shader->resources;
+    const uint32_t counts[] = {used->wave_size, used->vgprs, used->sgprs, used->lds_bytes,
+                               used->scratch_bytes};
+    for (size_t i = 0; i < ARRAY_LENGTH(counts); i++)
+        *cells++ = used->wave_size && (counts[i] || !is_text) ? cell_count(counts[i]) : cell_none();
+    *cells++ = cell_count(shader->size);
+    if (limit.waves > 0) {
+        cells[0] = cell_count(limit.waves);
+        cells[1] = cell_printf("%s%s", resource_word(limit.resource),
+                               is_text && limit.ignores_lds ? " or lds" : "");
+        cells[2] = cell_flag(limit.ignores_lds);
+    }
+    return cells + 3;
+}
+
 static void fill_shader(const void *context, size_t row, struct cell *cells)
 {
     const struct shader_rows *rows = context;
@@ -83,11 +105,13 @@ static void fill_shader(const void *context, size_t row, struct cell *cells)
     *cells++ = cell_text(describe_stage(shader, rows->texts[0]));
     *cells++ = cell_text(stage_word(shader->stage));
     *cells++ = cell_printf("0x%" PRIx64, shader->address);
-    *cells++ = cell_count(shader->waves);
+    cells = rows->has_card ? add_card(cells, shader, rows->view->limits[row], rows->is_text)
+                           : cells + CARD_COLUMNS;
     *cells++ = cell_ratio(shader->resident_wave_cycles, (double)shader->wave_cycles);
+    *cells++ = cell_count(shader->waves);
     *cells++ = cell_count(shader->cost);
     *cells++ = cell_percentage(shader->cost, hotspots->cost);
-    *cells++ = cell_text(cause_word(shader->main_cause));
+    *cells++ = cell_text(shader->cost ? cause_word(shader->main_cause) : NULL);
     *cells++ = cell_percentage(shader->cost_by_cause[shader->main_cause], shader->cost);
     *cells = cell_text(describe_main_cause(shader, rows->texts[1]));
 }
@@ -101,8 +125,17 @@ int print_stages(const struct view *view, struct error *error)
         {.key = "stage", .heading = "stage"},
         {.key = "hardware_stage"},
         {.key = "address"},
-        {.key = "traced_waves", .heading = "waves"},
+        {.key = "wave_size", .heading = "wave"},
+        {.key = "vgprs", .heading = "VGPRs"},
+        {.key = "sgprs", .heading = "SGPRs"},
+        {.key = "lds_bytes", .heading = "LDS"},
+        {.key = "scratch_bytes", .heading = "scratch"},
+        {.key = "code_bytes", .heading = "code"},
+        {.key = "max_waves_per_simd", .heading = "max waves"},
+        {.key = "limited_by", .heading = "limit"},
+        {.key = "limit_ignores_lds"},
         {.key = "waves_per_simd", .heading = "waves/SIMD"},
+        {.key = "traced_waves", .heading = "waves"},
         {.key = "cost_cycles"},
         {.key = "cost_percent", .heading = "cost %"},
         {.key = "main_cause"},
@@ -118,7 +151,12 @@ int print_stages(const struct view *view, struct error *error)
         return 0;
 
     char texts[2][WORDING_SIZE];
-    const struct shader_rows rows = {.view = view->shaders, .texts = texts};
+    const struct shader_rows rows = {
+        .view = view->shaders,
+        .is_text = format == FORMAT_TEXT,
+        .has_card = format != FORMAT_TEXT || view->kinds == ROW(ROWS_STAGE),
+        .texts = texts,
+    };
     const struct table table = {
         .columns = columns,
         .column_count = ARRAY_LENGTH(columns),

@@ -40,6 +40,35 @@ static bool name_pipelines(struct shader_view *view, const bool *selected_events
     return ok;
 }
 
+/* Only the context file has it. Each pixel wave has its LDS to itself. */
+static uint32_t workgroup_invocations(const struct profile *profile,
+                                      const struct hotspot_shader *shader)
+{
+    if (shader->stage == HARDWARE_STAGE_PS)
+        return shader->resources.wave_size;
+    if (shader->resources.lds_bytes == 0 || shader->pipeline == ANALYSIS_NONE ||
+        shader->api_stages != 1u << SHADER_STAGE_COMPUTE)
+        return 0;
+    const struct context_pipelines *records = &profile->context.pipelines;
+    for (size_t i = 0; i < records->pipelines.count; i++)
+        if (records->pipelines.items[i].trace_hash ==
+            profile->trace->pipelines.items[shader->pipeline].hash)
+            return records->pipelines.items[i].workgroup_invocations;
+    return 0;
+}
+
+static bool find_limits(struct shader_view *view)
+{
+    const struct rgp_file *file = view->profile->trace->container;
+    view->limits = calloc(view->hotspots->shaders.count + 1, sizeof(*view->limits));
+    for (size_t i = 0; view->limits && file && i < view->hotspots->shaders.count; i++) {
+        const struct hotspot_shader *shader = view->hotspots->shaders.items[i];
+        view->limits[i] =
+            wave_limit_of(file, &shader->resources, workgroup_invocations(view->profile, shader));
+    }
+    return view->limits;
+}
+
 static bool list_rows(struct shader_view *view)
 {
     for (uint32_t shader = 0; shader < view->hotspots->shaders.count; shader++) {
@@ -113,7 +142,7 @@ int shader_view_init(struct shader_view *view, struct profile *profile,
     int result = hotspots_collect(profile->trace, request, &view->hotspots, error);
     if (result != 0)
         return result;
-    if (!name_pipelines(view, request->selected_events) || !list_rows(view))
+    if (!name_pipelines(view, request->selected_events) || !find_limits(view) || !list_rows(view))
         return profile_out_of_memory(error);
     return add_notes(&profile->notes, view->hotspots, request, error);
 }
@@ -123,6 +152,7 @@ void shader_view_finish(struct shader_view *view)
     for (size_t i = 0; view->pipeline_names && i < view->hotspots->shaders.count; i++)
         free(view->pipeline_names[i]);
     free(view->pipeline_names);
+    free(view->limits);
     free(view->rows.items);
     hotspots_destroy(view->hotspots);
 }

@@ -6,6 +6,7 @@
 
 #include "reader/hotspots.h"
 #include "reader/profile.h"
+#include "reader/wave_limit.h"
 
 struct instruction_row {
     uint32_t shader, index;
@@ -14,7 +15,8 @@ struct instruction_row {
 struct shader_view {
     const struct profile *profile;
     struct hotspots *hotspots;
-    char **pipeline_names; /* for each of the hot spots' shaders; NULL if it has no pipeline */
+    char **pipeline_names;     /* for each of the hot spots' shaders; NULL if it has no pipeline */
+    struct wave_limit *limits; /* likewise */
     ARRAY_OF(struct instruction_row) rows; /* every shader's instructions, in order */
 };
 

@@ -81,6 +81,49 @@ const char *cause_word(enum hotspot_cause cause)
     return causes[cause].word;
 }
 
+static const struct {
+    const char *word, *phrase;
+} resources[] = {
+    [WAVE_RESOURCE_SLOTS] = {.word = "slots", .phrase = "the most that the chip holds"},
+    [WAVE_RESOURCE_VGPRS] = {.word = "vgprs", .phrase = "limited by VGPRs"},
+    [WAVE_RESOURCE_SGPRS] = {.word = "sgprs", .phrase = "limited by SGPRs"},
+    [WAVE_RESOURCE_LDS] = {.word = "lds", .phrase = "limited by LDS"},
+};
+
+const char *resource_word(enum wave_resource resource)
+{
+    return resources[resource].word;
+}
+
+const char *describe_resources(const struct hotspot_shader *shader, char text[WORDING_SIZE])
+{
+    const struct rgp_shader_resources *used = &shader->resources;
+    if (used->wave_size == 0)
+        return NULL;
+    snprintf(text, WORDING_SIZE,
+             "wave%" PRIu32 ", %" PRIu32 " VGPRs, %" PRIu32 " SGPRs, %zu bytes of code",
+             used->wave_size, used->vgprs, used->sgprs, shader->size);
+    if (used->lds_bytes > 0)
+        APPEND(text, ", %" PRIu32 " of LDS", used->lds_bytes);
+    if (used->scratch_bytes > 0)
+        APPEND(text, ", %" PRIu32 " of scratch a wave", used->scratch_bytes);
+    return text;
+}
+
+const char *describe_occupancy(const struct hotspot_shader *shader, struct wave_limit limit,
+                               char text[WORDING_SIZE])
+{
+    text[0] = '\0';
+    if (shader->wave_cycles > 0)
+        APPEND(text, "%.1f waves a SIMD%s",
+               (double)shader->resident_wave_cycles / (double)shader->wave_cycles,
+               limit.waves ? "; " : "");
+    if (limit.waves > 0)
+        APPEND(text, "%" PRIu32 " fit, %s%s", limit.waves, resources[limit.resource].phrase,
+               limit.ignores_lds ? ", or fewer for want of LDS" : "");
+    return text[0] ? text : NULL;
+}
+
 static const char *noun_of(const struct hotspot_shader *shader, size_t index)
 {
     switch (shader->instructions[index].kind) {

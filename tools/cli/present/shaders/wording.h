@@ -4,6 +4,7 @@
 
 #include "output/document.h"
 #include "reader/hotspots.h"
+#include "reader/wave_limit.h"
 
 #define WORDING_SIZE 512
 
@@ -15,7 +16,14 @@ const char *describe_stage(const struct hotspot_shader *shader, char text[WORDIN
 const char *kind_word(enum isa_kind kind);
 /* "memory", "vector_alu". */
 const char *cause_word(enum hotspot_cause cause);
+/* "vgprs", "slots". */
+const char *resource_word(enum wave_resource resource);
 
+/* "wave64, 32 VGPRs, ..." NULL for code without metadata. */
+const char *describe_resources(const struct hotspot_shader *shader, char text[WORDING_SIZE]);
+/* "7.9 waves a SIMD; 8 fit, limited by VGPRs". NULL if neither is known. */
+const char *describe_occupancy(const struct hotspot_shader *shader, struct wave_limit limit,
+                               char text[WORDING_SIZE]);
 /* "61% waiting for memory, most at the load at +0x1a4" */
 const char *describe_main_cause(const struct hotspot_shader *shader, char text[WORDING_SIZE]);
 /* The instruction's text, or else its kind and its bytes. */
