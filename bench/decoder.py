@@ -5,6 +5,7 @@
 usage: SQTT_TEST_TRACES=FOLDER decoder.py PATH/TO/sqtt-capture PATH/TO/make_stream
 """
 
+import csv
 import os
 import re
 import subprocess
@@ -39,9 +40,14 @@ def repeat(source: Path, target: Path, size: int) -> int:
 
 
 def count_instructions(command: list[str], folder: Path) -> int:
+    return count_by_process(command, folder)[-1]
+
+
+def count_by_process(command: list[str], folder: Path) -> list[int]:
+    """In the order in which they end. A child's count includes its parent's up to the fork."""
     callgrind = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={folder}/callgrind.out"]
     result = subprocess.run(callgrind + command, capture_output=True, text=True, check=True)
-    return int(re.findall(r"Collected : (\d+)", result.stderr)[0])
+    return [int(count) for count in re.findall(r"Collected : (\d+)", result.stderr)]
 
 
 def measure(command: list[str]) -> tuple[float, float]:
@@ -54,23 +60,36 @@ def measure(command: list[str]) -> tuple[float, float]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
+def hot_spot_options(traces: Path, name: str) -> list[str]:
+    with open(traces / "code_objects.tsv", newline="") as file:
+        (row,) = [row for row in csv.DictReader(file, delimiter="\t") if row["file"] == name]
+    return ["--by", "instruction", "--code", f"{traces / row['elf']}@{row['load_addr']}"]
+
+
 def main(tool: str, make_stream: str, traces: Path, folder: Path) -> None:
     stream = folder / "stream.sqtt"
     command = [tool, "report", str(stream)]
-    print(f"{'stream':36} {'bytes':>9} instructions/byte")
+    print(f"{'stream':36} {'bytes':>9} instructions/byte  with hot spots  LLVM, millions")
     for name in STREAMS:
         size = repeat(traces / name, stream, 2 * MIB)
-        print(f"{name:36} {size:9} {count_instructions(command, folder) / size:17.1f}")
+        plain = count_instructions(command, folder)
+        with_llvm, walked = count_by_process(command + hot_spot_options(traces, name), folder)
+        llvm = (with_llvm - walked) / 1e6
+        print(f"{name:36} {size:9} {plain / size:17.1f} {walked / size:15.1f} {llvm:15.0f}")
     for level, instructions in GENERATED:
         size = stream.write_bytes(subprocess.check_output([make_stream, level, str(instructions)]))
         name = f"{level} draws, {instructions} instructions"
         print(f"{name:36} {size:9} {count_instructions(command, folder) / size:17.1f}")
 
-    print(f"\n{'MiB':>5} {'CPU s':>7} {'MB/s':>6} peak_RSS_MiB")
+    print(f"\n{'MiB':>5} {'CPU s':>7} {'MB/s':>6} peak_RSS_MiB  table")
     for wanted in (128 * MIB, 1024 * MIB):
         size = repeat(traces / LARGE, stream, wanted)
-        seconds, resident = measure(command)
-        print(f"{size / MIB:5.0f} {seconds:7.2f} {size / seconds / 1e6:6.0f} {resident:12.1f}")
+        # Stages need the same walk as instructions, but no LLVM, whose memory would hide ours.
+        walk = [*hot_spot_options(traces, LARGE), "--by", "stage"][2:]
+        for table, options in ("all", []), ("stage", walk):
+            seconds, resident = measure(command + options)
+            speed = size / seconds / 1e6
+            print(f"{size / MIB:5.0f} {seconds:7.2f} {speed:6.0f} {resident:12.1f}  {table}")
 
 
 if __name__ == "__main__":

@@ -60,7 +60,8 @@ class Hardware(reading.Case):
         stream = streams()["gfx1100/gemm64.se0.sqtt"]
         elf, address = TRACES / stream["elf"], int(stream["load_addr"], 16)
         bare = self.folder / "kernel@1.bin"
-        bare.write_bytes(elf.read_bytes()[int(stream["text_offset"], 16) :])
+        start = int(stream["text_offset"], 16)
+        bare.write_bytes(elf.read_bytes()[start:][: int(stream["text_size"])])
         self.assertEqual(
             self.listing(stream, bare, address + int(stream["text_addr"], 16)),
             self.listing(stream, elf, address),

@@ -112,16 +112,10 @@ SPECIALISED void add(uint64_t *sum, uint64_t value, int sign)
         *sum += value * (uint64_t)sign;
 }
 
-/* An immediate has no unit to be ready for, so it counts as stalled since the last instruction. */
-SPECIALISED uint64_t start_of(const struct walk *walk, const struct step *step)
-{
-    return MIN(step->time, step->class_bit == STEP(IMMED) ? walk->previous_end : step->ready);
-}
-
 SPECIALISED void add_time(struct walk *walk, struct hotspot_figures *figures,
                           const struct step *step, int sign)
 {
-    uint64_t start = start_of(walk, step), end = step->time + step->cycles;
+    uint64_t start = MIN(step->time, step->ready), end = step->time + step->cycles;
     add(&figures->latency, end - start, sign);
     add(&figures->stall, step->time - start, sign);
     if (start > walk->latest_end)
@@ -218,7 +212,7 @@ __attribute__((noinline)) static bool take_rare_step(struct walker *walker, stru
                 return true;
             }
             if (walk->at->kind == ISA_BARRIER_WAIT)
-                take_gap(walk, start_of(walk, step), sign);
+                take_gap(walk, MIN(step->time, step->ready), sign);
             else
                 walk->at = walk->at->next;
             break;

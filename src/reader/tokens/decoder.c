@@ -65,7 +65,7 @@ enum sqtt_record_kind decoder_move_window(struct sqtt_decoder *decoder)
     memset(decoder->tail, TAIL_FILLER, sizeof(decoder->tail));
     decoder->window = memcpy(decoder->tail, decoder->window, left);
     const struct token_entry *entry =
-        &decoder->table.entries[load_short(decoder->window, decoder->position) & INDEX_MASK];
+        &decoder->table.entries[token_index(load_short(decoder->window, decoder->position))];
     if (decoder->position + entry->bits > 8 * left)
         return SQTT_RECORD_END;
     decoder->limit = decoder->position + 1;
@@ -251,7 +251,7 @@ static void reset_gfx9_time(struct sqtt_decoder *decoder)
 {
     for (size_t at = sqtt_decoder_offset(decoder); at + sizeof(uint64_t) <= decoder->size;) {
         uint64_t token = load_short(decoder->data + at, 0);
-        const struct token_entry *entry = &decoder->table.entries[token & INDEX_MASK];
+        const struct token_entry *entry = &decoder->table.entries[token_index(token)];
         if (entry->kind == TOKEN_GFX9_MISC && bits(token, 15, 13) == GFX9_MISC_TIME_RESET)
             return;
         at += entry->bits / 8u;
@@ -367,7 +367,7 @@ SPECIALISED struct sqtt_record *read_tokens(struct sqtt_decoder *decoder,
 
     while (position < limit) {
         uint64_t token = load_short(window, position);
-        const struct token_entry *entry = &decoder->table.entries[token & INDEX_MASK];
+        const struct token_entry *entry = &decoder->table.entries[token_index(token)];
         position += entry->bits;
         time += entry->delta;
         decoder->counters[entry->counter]++;

@@ -59,6 +59,26 @@ static void pass_next_tokens(struct token_entry *entry, uint32_t index,
     }
 }
 
+/* Fills the 256 entries of the tokens that begin with `byte`. */
+static void fill_entries(struct token_table *table, uint32_t byte,
+                         const struct token_entry base[BASE_COUNT])
+{
+    const size_t period = BASE_COUNT / 256;
+    struct token_entry *entries = &table->entries[token_index(byte)];
+    for (size_t second = 0; second < period; second++)
+        entries[second] = base[second << 8 | byte];
+    for (size_t filled = period; filled < 256; filled *= 2)
+        memcpy(entries + filled, entries, filled * sizeof(*entries));
+
+    if (entries->kind == TOKEN_VALU || entries->kind == TOKEN_IMMEDIATE) {
+        for (size_t second = 0; second < period; second++)
+            entries[second].bits = INDEX_BITS; /* Here a nibble of padding follows the token. */
+    } else if (only_takes_time(entries, BASE_BITS)) {
+        for (uint32_t second = 0; second < 256; second++)
+            pass_next_tokens(&entries[second], second << 8 | byte, base);
+    }
+}
+
 void token_table_init(struct token_table *table, const struct token_layout *layout)
 {
     static const struct token_type undefined = {.kind = TOKEN_UNDEFINED};
@@ -72,15 +92,8 @@ void token_table_init(struct token_table *table, const struct token_layout *layo
         for (uint32_t index = byte; index < BASE_COUNT; index += 256)
             base[index] =
                 make_entry(types[byte] ? types[byte] : &undefined, index, layout->delta_scale_log2);
-    for (uint32_t first = 0; first <= INDEX_MASK; first += BASE_COUNT)
-        memcpy(table->entries + first, base, sizeof(base));
-    for (uint32_t index = 0; index < BASE_COUNT; index++) {
-        if (base[index].kind == TOKEN_VALU || base[index].kind == TOKEN_IMMEDIATE)
-            table->entries[index].bits = INDEX_BITS; /* Here a nibble of padding follows it. */
-        else if (only_takes_time(&base[index], BASE_BITS))
-            for (uint32_t longer = index; longer <= INDEX_MASK; longer += BASE_COUNT)
-                pass_next_tokens(&table->entries[longer], longer, base);
-    }
+    for (uint32_t byte = 0; byte < 256; byte++)
+        fill_entries(table, byte, base);
 
     memset(table->classes, CLASS_UNCOUNTED, sizeof(table->classes));
     for (size_t list = 0; list < ARRAY_LENGTH(layout->opcodes); list++)

@@ -26,4 +26,10 @@ struct token_table {
     struct token_entry entries[INDEX_MASK + 1];
 };
 
+/* The bytes are swapped so that the entries of one type of token are neighbours in the cache. */
+static inline size_t token_index(uint64_t token)
+{
+    return __builtin_bswap16((uint16_t)token);
+}
+
 void token_table_init(struct token_table *table, const struct token_layout *layout);

@@ -16,6 +16,8 @@
 #define BUFFER_STEPS 8192u
 #define KEPT_STEPS 256u
 
+/* In place of a class bit: the instruction needs more than a plain step. */
+#define RARE_CLASS UINT16_MAX
 #define NOT_READY UINT64_MAX
 #define GFX9_SLOTS_PER_SIMD 16u
 #define SIMD_COUNT (SQTT_TRACED_SLOTS / GFX9_SLOTS_PER_SIMD)
@@ -23,12 +25,6 @@
 #define GFX9_ISSUE_CYCLES 4u
 /* Stands for the class of a GFX9 step until its instruction token has come. */
 #define CLASS_PENDING 0u
-
-/* Tokens that say nothing about traced waves. */
-#define OTHER_KINDS                                                                                \
-    (1u << TOKEN_REGISTER | 1u << TOKEN_INITIATOR | 1u << TOKEN_EVENT |                            \
-     1u << TOKEN_GFX9_TIMESTAMP | 1u << TOKEN_GFX9_REGISTER | 1u << TOKEN_GFX9_COMPUTE_REGISTER |  \
-     1u << TOKEN_GFX9_GRAPHICS_EVENT | 1u << TOKEN_GFX9_COMPUTE_EVENT)
 
 /* Two bits for each wave in TOKEN_GFX9_ISSUE. */
 enum {
@@ -60,7 +56,8 @@ struct simd {
 
 struct wave_sorter {
     struct slot slots[SQTT_TRACED_SLOTS];
-    uint16_t cycles[256]; /* by opcode */
+    /* By opcode. An instruction of the neighbouring SIMD has no class bit. */
+    uint16_t cycles[256], class_bits[256];
     struct sqtt_decoder *decoder;
     enum gfx_level level;
     const struct traced_wave_handler *handler;
@@ -111,6 +108,18 @@ SPECIALISED bool add_step(struct wave_sorter *sorter, struct slot *slot, uint64_
     };
     slot->ready = NOT_READY;
     return true;
+}
+
+/* An immediate has no unit to be ready for, so it counts as ready since the last instruction's end.
+ */
+SPECIALISED void add_immediate(struct wave_sorter *sorter, struct slot *slot, uint64_t time,
+                               uint32_t cycles)
+{
+    const struct step *last = slot->wave && slot->next != slot->wave->steps ? slot->next - 1 : NULL;
+    if (last && last->class_bit == STEP_BIT(STEP_TARGET))
+        last = last != slot->wave->steps ? last - 1 : NULL;
+    slot->ready = last ? last->time + last->cycles : NOT_READY;
+    add_step(sorter, slot, time, cycles, STEP_BIT(SQTT_CATEGORY_IMMED));
 }
 
 /* The oldest of the last `count` steps of this class that still lack something. */
@@ -237,39 +246,53 @@ SPECIALISED void mark_ready(struct slot *slot, uint64_t time, bool is_late)
     uint64_t ready = time - is_late;
     if (slot->wave && slot->next != slot->wave->steps) {
         struct step *last = slot->next - 1;
+        bool is_immediate = last->class_bit == STEP_BIT(SQTT_CATEGORY_IMMED);
         if (is_late && last->time == time) {
-            last->ready = ready;
+            last->ready = is_immediate ? last->ready : ready;
             return;
         }
-        if (last->class_bit == STEP_BIT(SQTT_CATEGORY_IMMED))
+        if (is_immediate)
             ready = MAX(ready, last->time + 1);
     }
     slot->ready = ready;
 }
 
-/* Traps and jumps. */
-__attribute__((noinline)) static void
-read_change_of_flow(struct wave_sorter *sorter, struct slot *slot, uint64_t time, uint32_t class)
+static void leave_trap(struct wave_sorter *sorter, struct slot *slot)
 {
-    if (class == CLASS_TRAP_ENTRY || class == CLASS_TRAP_RETURN)
-        set_trapped(slot, class == CLASS_TRAP_ENTRY);
-    else
-        add_step(sorter, slot, time, 1, STEP_BIT(STEP_SET_PC));
+    set_trapped(slot, false);
     expect_target(sorter, slot);
+}
+
+__attribute__((noinline)) static void
+read_rare_instruction(struct wave_sorter *sorter, struct slot *slot, uint64_t time, uint32_t opcode)
+{
+    uint32_t class = sorter->decoder->table.classes[opcode];
+    if (class == SQTT_CATEGORY_IMMED) {
+        add_immediate(sorter, slot, time, 1);
+    } else if (class == CLASS_TRAP_ENTRY) {
+        set_trapped(slot, true);
+    } else if (class == CLASS_TRAP_RETURN) {
+        leave_trap(sorter, slot);
+    } else {
+        add_step(sorter, slot, time, 1, STEP_BIT(STEP_SET_PC));
+        expect_target(sorter, slot);
+    }
 }
 
 SPECIALISED void read_instruction(struct wave_sorter *sorter, const struct token_layout *layout,
                                   uint64_t token, uint64_t time)
 {
+    uint32_t opcode = bit_field_get(layout->instruction_opcode, token),
+             class_bit = sorter->class_bits[opcode];
+    if (class_bit == 0)
+        return;
     struct slot *slot = &sorter->slots[bit_field_get(layout->instruction_slot, token)];
-    uint32_t opcode = bit_field_get(layout->instruction_opcode, token);
-    uint32_t class = sorter->decoder->table.classes[opcode];
     uint32_t cycles = (uint32_t)sorter->cycles[opcode]
                       << bit_field_get(layout->instruction_is_doubled, token);
-    if (LIKELY(class < CLASS_UNCOUNTED && opcode != OPCODE_SET_PC))
-        add_step(sorter, slot, time, cycles, STEP_BIT(class));
-    else if (class != CLASS_UNCOUNTED)
-        read_change_of_flow(sorter, slot, time, class);
+    if (LIKELY(class_bit != RARE_CLASS))
+        add_step(sorter, slot, time, cycles, class_bit);
+    else
+        read_rare_instruction(sorter, slot, time, opcode);
 }
 
 static void read_gfx9_issue(struct wave_sorter *sorter, uint64_t token, uint64_t time)
@@ -280,7 +303,7 @@ static void read_gfx9_issue(struct wave_sorter *sorter, uint64_t token, uint64_t
         if (states % 4 == GFX9_STALLED)
             slot->ready = MIN(slot->ready, time);
         else if (states % 4 == GFX9_IMMEDIATE)
-            add_step(sorter, slot, time, GFX9_ISSUE_CYCLES, STEP_BIT(SQTT_CATEGORY_IMMED));
+            add_immediate(sorter, slot, time, GFX9_ISSUE_CYCLES);
         else if (states % 4 == GFX9_ISSUED &&
                  add_step(sorter, slot, time, GFX9_ISSUE_CYCLES, CLASS_PENDING))
             slot->wave->pending_classes++;
@@ -300,7 +323,7 @@ static void read_gfx9_instruction(struct wave_sorter *sorter, uint64_t token)
     bool sets_pc = class == CLASS_TRAP_RETURN;
     if (wave->is_trapped) {
         if (sets_pc)
-            read_change_of_flow(sorter, slot, 0, class);
+            leave_trap(sorter, slot);
         return;
     }
     struct step *step =
@@ -320,12 +343,28 @@ static void read_gfx9_instruction(struct wave_sorter *sorter, uint64_t token)
     }
 }
 
+static bool concerns_traced_waves(const struct sqtt_decoder *decoder, enum token_kind kind,
+                                  uint64_t token)
+{
+    const uint32_t other_kinds = 1u << TOKEN_REGISTER | 1u << TOKEN_INITIATOR | 1u << TOKEN_EVENT |
+                                 1u << TOKEN_GFX9_TIMESTAMP | 1u << TOKEN_GFX9_REGISTER |
+                                 1u << TOKEN_GFX9_COMPUTE_REGISTER |
+                                 1u << TOKEN_GFX9_GRAPHICS_EVENT | 1u << TOKEN_GFX9_COMPUTE_EVENT;
+    if (kind == TOKEN_WAVE_START)
+        return is_traced(decoder, &decoder->layout->wave_start, token);
+    if (kind == TOKEN_WAVE_END)
+        return is_traced(decoder, &decoder->layout->wave_end, token);
+    return !(other_kinds >> kind & 1);
+}
+
 /* False at a corrupt token. */
 __attribute__((noinline)) static bool read_rare_token(struct wave_sorter *sorter,
                                                       const struct token_entry *entry)
 {
     struct sqtt_decoder *decoder = sorter->decoder;
     uint64_t token = load_long(decoder->window, decoder->position - entry->bits);
+    if (!concerns_traced_waves(decoder, entry->kind, token))
+        return true;
     if (entry->kind == TOKEN_JUMP_TARGET) {
         const uint64_t address_mask = (UINT64_C(1) << 48) - 1;
         read_target(sorter, bit_field_get(decoder->layout->target_slot, token),
@@ -356,7 +395,7 @@ SPECIALISED bool read_window(struct wave_sorter *sorter, const struct token_layo
 
     while (position < limit) {
         uint64_t token = load_short(window, position);
-        const struct token_entry *entry = &decoder->table.entries[token & INDEX_MASK];
+        const struct token_entry *entry = &decoder->table.entries[token_index(token)];
         position += entry->bits;
         time += entry->delta;
         uint32_t kind = entry->kind;
@@ -377,11 +416,10 @@ SPECIALISED bool read_window(struct wave_sorter *sorter, const struct token_layo
         } else if (!layout->is_gfx9 && (kind == TOKEN_IMMEDIATE || kind == TOKEN_IMMEDIATE_MASK)) {
             uint32_t mask = kind == TOKEN_IMMEDIATE ? 1u << bits(token, 11, 7) : bits(token, 23, 8);
             for (; mask; mask &= mask - 1)
-                add_step(sorter, &sorter->slots[__builtin_ctz(mask)], time, 1,
-                         STEP_BIT(SQTT_CATEGORY_IMMED));
+                add_immediate(sorter, &sorter->slots[__builtin_ctz(mask)], time, 1);
         } else if (layout->is_gfx9 && kind == TOKEN_GFX9_ISSUE) {
             read_gfx9_issue(sorter, token, time);
-        } else if (!(OTHER_KINDS >> kind & 1)) {
+        } else {
             decoder->position = position;
             decoder->time = time;
             if (!read_rare_token(sorter, entry))
@@ -395,8 +433,20 @@ SPECIALISED bool read_window(struct wave_sorter *sorter, const struct token_layo
     return true;
 }
 
+static void fill_class_bits(struct wave_sorter *sorter)
+{
+    for (uint32_t opcode = 0; opcode < ARRAY_LENGTH(sorter->class_bits); opcode++) {
+        uint32_t class = sorter->decoder->table.classes[opcode];
+        if (class == SQTT_CATEGORY_IMMED || class > CLASS_UNCOUNTED || opcode == OPCODE_SET_PC)
+            sorter->class_bits[opcode] = RARE_CLASS;
+        else if (class != CLASS_UNCOUNTED)
+            sorter->class_bits[opcode] = (uint16_t)STEP_BIT(class);
+    }
+}
+
 static void read_stream(struct wave_sorter *sorter)
 {
+    fill_class_bits(sorter);
     issue_cycles_fill(sorter->cycles, sorter->level, 0);
     for (bool more = true; more && decoder_move_window(sorter->decoder) != SQTT_RECORD_END;) {
         sorter->handler->note_progress(sorter->handler->context,
