@@ -10,7 +10,11 @@
 #include "winsys/job.h"
 
 /* In each status until the stop writes it. No engine reports this. */
-static const struct trace_status unwritten = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
+static const struct trace_status unwritten = {
+    .write_pointer = UINT32_MAX,
+    .status = UINT32_MAX,
+    .counter = UINT32_MAX,
+};
 
 /* The contents of the status buffer. */
 struct gpu_report {
@@ -34,14 +38,19 @@ static struct gpu_trace_ib add_ib(struct gpu_trace *trace, struct pm4_builder *b
     size_t first = builder->count;
     emit(builder, &trace->setup);
     pm4_pad(builder);
-    return (struct gpu_trace_ib){trace->commands.address + first * sizeof(uint32_t),
-                                 (uint32_t)(builder->count - first)};
+    return (struct gpu_trace_ib){
+        .address = trace->commands.address + first * sizeof(uint32_t),
+        .dwords = (uint32_t)(builder->count - first),
+    };
 }
 
 /* Without a command buffer it only measures. Returns the size in bytes. */
 static size_t build_ibs(struct gpu_trace *trace)
 {
-    struct pm4_builder builder = {trace->commands.cpu, 0, (size_t)trace->commands.size / 4};
+    struct pm4_builder builder = {
+        .dwords = trace->commands.cpu,
+        .capacity = (size_t)trace->commands.size / 4,
+    };
     trace->start = add_ib(trace, &builder, emit_start);
     trace->stop = add_ib(trace, &builder, trace_emit_stop);
     trace->wary_stop = add_ib(trace, &builder, trace_emit_wary_stop);

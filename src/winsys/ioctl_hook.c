@@ -79,6 +79,10 @@ void ioctl_hook_install(ioctl_observer *observer)
 {
     pthread_mutex_lock(&install_lock);
     the_observer = observer;
-    imports_patch(&(struct import_patch){is_driver_library, is_ioctl, choose_entry});
+    imports_patch(&(struct import_patch){
+        .wants_library = is_driver_library,
+        .wants_symbol = is_ioctl,
+        .replace = choose_entry,
+    });
     pthread_mutex_unlock(&install_lock);
 }

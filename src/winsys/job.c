@@ -41,7 +41,13 @@ size_t cs_request_read_ibs(const struct drm_amdgpu_cs_in *in, struct winsys_ib *
         ibs[count - 1] = (struct winsys_ib){
             .address = ib->va_start,
             .dwords = ib->ib_bytes / 4,
-            .ring = {in->ctx_id, ib->ip_type, ib->ip_instance, ib->ring},
+            .ring =
+                {
+                    .context = in->ctx_id,
+                    .ip = ib->ip_type,
+                    .instance = ib->ip_instance,
+                    .index = ib->ring,
+                },
             .flags = ib->flags,
         };
     }
@@ -59,7 +65,11 @@ struct own_chunk {
 
 static uint64_t link_chunk(struct own_chunk *chunk, uint32_t id, uint32_t data_bytes)
 {
-    chunk->head = (struct drm_amdgpu_cs_chunk){id, data_bytes / 4, (uintptr_t)&chunk->data};
+    chunk->head = (struct drm_amdgpu_cs_chunk){
+        .chunk_id = id,
+        .length_dw = data_bytes / 4,
+        .chunk_data = (uintptr_t)&chunk->data,
+    };
     return (uintptr_t)&chunk->head;
 }
 
@@ -165,14 +175,18 @@ static int submit(struct winsys_device *device, const struct winsys_own_job *job
     if (context < 0)
         return context;
 
-    struct drm_amdgpu_bo_list_entry entry = {job->readback ? job->readback->handle : 0};
+    struct drm_amdgpu_bo_list_entry entry = {.bo_handle =
+                                                 job->readback ? job->readback->handle : 0};
     struct drm_amdgpu_bo_list_in list = {
         .bo_number = job->readback != NULL,
         .bo_info_size = sizeof(entry),
         .bo_info_ptr = (uintptr_t)&entry,
     };
-    struct drm_amdgpu_cs_chunk chunk = {AMDGPU_CHUNK_ID_BO_HANDLES, sizeof(list) / 4,
-                                        (uintptr_t)&list};
+    struct drm_amdgpu_cs_chunk chunk = {
+        .chunk_id = AMDGPU_CHUNK_ID_BO_HANDLES,
+        .length_dw = sizeof(list) / 4,
+        .chunk_data = (uintptr_t)&list,
+    };
     __u64 chunks[] = {(uintptr_t)&chunk};
     struct drm_amdgpu_cs_in in = {
         .ctx_id = (uint32_t)context,
@@ -191,7 +205,7 @@ static int submit(struct winsys_device *device, const struct winsys_own_job *job
         return -ENOMEM;
     int result = job_call(device, DRM_AMDGPU_CS, &request.arguments, sizeof(request.arguments));
     if (result == 0)
-        *fence = (struct winsys_fence){ib.ring, request.arguments.out.handle};
+        *fence = (struct winsys_fence){.ring = ib.ring, .sequence = request.arguments.out.handle};
     cs_request_finish(&request);
     return result;
 }

@@ -21,8 +21,8 @@
 /* The GPU address space of one DRM file, which all its devices share. */
 struct space {
     int fd;
-    unsigned references; /* under `watches_lock` */
-    pthread_mutex_t lock;
+    unsigned references;  /* under `watches_lock` */
+    pthread_mutex_t lock; /* For the map. No lock is taken under it. */
     struct address_map map;
     struct space *next;
 };
@@ -49,7 +49,7 @@ struct ioctl_call {
     struct drm_amdgpu_cs_in in; /* The answer overwrites the driver's. */
 };
 
-/* Taken before a space's lock. */
+/* For both lists. No lock is taken under it. */
 static pthread_mutex_t watches_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct winsys_watch *watches;
 static struct space *spaces;
@@ -165,8 +165,15 @@ static int observe_job(ioctl_function *next, int fd, unsigned long number,
     if (count == 0 || count > MAX_IBS)
         return next(fd, number, arguments);
 
-    struct ioctl_call request = {next, fd, number, arguments, arguments->in};
-    int result = watch->listener(watch->user, &(struct winsys_job){ibs, count, &request});
+    struct ioctl_call request = {
+        .next = next,
+        .fd = fd,
+        .number = number,
+        .arguments = arguments,
+        .in = arguments->in,
+    };
+    int result = watch->listener(
+        watch->user, &(struct winsys_job){.ibs = ibs, .ib_count = count, .request = &request});
     if (result == 0)
         return 0;
     errno = -result;
@@ -241,7 +248,10 @@ int winsys_job_send(const struct winsys_job *job, const struct winsys_job_edit *
 
     if (result == 0) {
         request->arguments->out = own.arguments.out;
-        *fence = (struct winsys_fence){job->ibs[job->ib_count - 1].ring, own.arguments.out.handle};
+        *fence = (struct winsys_fence){
+            .ring = job->ibs[job->ib_count - 1].ring,
+            .sequence = own.arguments.out.handle,
+        };
     }
     cs_request_finish(&own);
     return result;

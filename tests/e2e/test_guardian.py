@@ -128,9 +128,10 @@ class Deaths(GuardianCase):
     def test_a_trace_that_never_began_is_accounted_for(self) -> None:
         result = self.run_on(
             radv(),
-            script(f"{DISPATCH} submit _exit"),
+            script(f"{DISPATCH} submit kill"),
+            -signal.SIGKILL,
             settings=ALL,
-            vgpu={"latency_us": 500_000},
+            vgpu={"latency_us": 1_500_000},
             wrapper=RUN,
         )
         self.assertEqual(list(result.output.iterdir()), [])

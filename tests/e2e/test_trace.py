@@ -277,7 +277,7 @@ class Ordering(TraceCase):
                 self.assertIn("with 1 later job", result.messages[0])
                 self.assert_gpu_given_back(result, captures=1)
 
-    def test_a_capture_may_begin_and_end_on_a_queue_that_takes_no_cue(self) -> None:
+    def test_a_capture_may_begin_and_end_on_a_queue_that_takes_no_sentinel(self) -> None:
         other = f"queue=0,family,1 {COPY} submit wait"
         for flags in TRANSFER_QUEUE, TRANSFER_QUEUE | VIDEO_DECODE_QUEUE:
             with self.subTest(flags=flags):
@@ -291,7 +291,7 @@ class Ordering(TraceCase):
                 self.assertEqual(names(result), ["submit0.rgp"])
                 self.assertEqual(traced_work(result).count(GRAPHICS_RING), 1)
                 self.assertEqual({r["ring"] for r in result.vgpu.of("write")}, {GRAPHICS_RING})
-                # The queue's two jobs and no cue, then the copy out of VRAM.
+                # The queue's two jobs and no sentinel, then the copy out of VRAM.
                 jobs = [job for job in result.vgpu.of("job") if job["ring"] != GRAPHICS_RING]
                 self.assertEqual([job["traced"] for job in jobs], [1, 1, 0])
                 self.assert_gpu_given_back(result, captures=1)

@@ -136,7 +136,7 @@ static bool begin_call(struct call *call, struct queue_events *events, const str
         release_recordings(queue_log, queue_log->next);
         queue_log->caller = pthread_self();
         queue_log->call_start = queue_log->events.count;
-        *call = (struct call){events, queue_log, monotonic_ns()};
+        *call = (struct call){.events = events, .queue_log = queue_log, .cpu_time = monotonic_ns()};
         return true;
     }
     return false;

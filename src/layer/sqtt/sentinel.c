@@ -20,7 +20,7 @@ struct sentinel {
 
 struct sentinels {
     struct sqtt_device *sqtt;
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* For `sent`. Only the driver's locks are taken under it. */
     struct sentinel *sent;
 };
 

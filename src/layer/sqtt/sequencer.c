@@ -76,15 +76,19 @@ static int find_ring(struct sequencer *sequencer, const struct winsys_job *job)
 static int send_job(struct sequencer *sequencer, const struct winsys_job *job, int ring,
                     const struct winsys_ib *ibs)
 {
-    struct winsys_job_edit edit = {ibs, job->ib_count, &sequencer->boundary,
-                                   sequencer->rings[ring].owes_wait};
+    struct winsys_job_edit edit = {
+        .ibs = ibs,
+        .ib_count = job->ib_count,
+        .waits = &sequencer->boundary,
+        .wait_count = sequencer->rings[ring].owes_wait,
+    };
     int result = winsys_job_send(job, &edit, &sequencer->latest[ring]);
     if (result == 0)
         sequencer->rings[ring].owes_wait = false;
     return result;
 }
 
-/* Nothing that we add may cost the program its job. */
+/* If the kernel refuses the wait that we add, the job is sent again without it. */
 static int send_unchanged(struct sequencer *sequencer, const struct winsys_job *job, int ring)
 {
     if (sequencer->rings[ring].owes_wait && send_job(sequencer, job, ring, job->ibs) == 0)
@@ -127,8 +131,14 @@ static bool append_to_sentinel_job(struct sequencer *sequencer, struct sentinel_
     if (!ibs || !winsys_ring_is_pm4(ring, &job_kind) || job_kind != PM4_RING_GRAPHICS)
         return false;
 
-    ibs[job->ib_count] = (struct winsys_ib){ib->address, ib->dwords, *ring};
-    struct winsys_job_edit edit = {ibs, job->ib_count + 1, waits, wait_count};
+    ibs[job->ib_count] =
+        (struct winsys_ib){.address = ib->address, .dwords = ib->dwords, .ring = *ring};
+    struct winsys_job_edit edit = {
+        .ibs = ibs,
+        .ib_count = job->ib_count + 1,
+        .waits = waits,
+        .wait_count = wait_count,
+    };
     sentinel_job->sent = winsys_job_send(job, &edit, &sequencer->latest[sentinel_job->ring]) == 0;
     return sentinel_job->sent;
 }
@@ -268,7 +278,7 @@ static bool awaits_sentinel(const struct sequencer *sequencer)
 static int send_sentinel(struct sequencer *sequencer, const struct winsys_job *job, int ring,
                          uint32_t sentinel)
 {
-    struct sentinel_job sentinel_job = {job, ring};
+    struct sentinel_job sentinel_job = {.job = job, .ring = ring};
     struct trace_span *span;
     LL_FOREACH (sequencer->spans, span) {
         if (sentinel == span->start_sentinel) {

@@ -54,8 +54,7 @@ void sequencer_destroy(struct sequencer *sequencer);
 void sequencer_open(struct sequencer *sequencer, struct trace_span *span);
 
 /* Returns when the start has been given to the kernel: by its sentinel or, after the timeout, at
- * once.
- */
+ * once. */
 void sequencer_ensure_started(struct sequencer *sequencer, struct trace_span *span,
                               uint64_t timeout_ns);
 
