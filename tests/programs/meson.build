@@ -86,4 +86,6 @@ shared_module(
 )
 executable('reload', 'reload.c', dependencies: dependency('dl'))
 
-executable('print_counters', 'print_counters.c', dependencies: profile_dep)
+if get_option('tool')
+  executable('print_counters', 'print_counters.c', dependencies: profile_dep)
+endif

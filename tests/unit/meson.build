@@ -74,7 +74,6 @@ unit_tests = {
   'catalog': [rgp_dep],
   'shader_collector': [shader_collector_dep],
   'shader_tracker': [rewrite_dep],
-  'real_time': [analysis_dep],
   'timing_rows': [timing_rows_dep],
   'timing_scratch': [timing_rows_dep, declare_dependency(sources: timing_scratch_sources)],
   'timing_spans': [timing_rows_dep, declare_dependency(sources: timing_probe_sources), xxhash_headers_dep],
@@ -100,6 +99,7 @@ if get_option('tool')
     'fit': [fit_dep],
     'hotspots': [hotspots_dep, token_writer_dep],
     'profile': [profile_dep],
+    'real_time': [analysis_dep],
     'timing_file': [profile_dep],
   }
 endif

@@ -65,7 +65,7 @@ void survivor_attach(int fd)
         return;
     char path[32];
     snprintf(path, sizeof(path), "/proc/self/fd/%d", file);
-    long opened = syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
+    long opened = syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC | O_LARGEFILE);
     if (opened < 0 || syscall(SYS_dup3, opened, fd, O_CLOEXEC) < 0)
         abort();
     syscall(SYS_close, opened);
