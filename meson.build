@@ -50,6 +50,8 @@ subdir('src/sqtt')
 subdir('src/rewrite')
 subdir('src/winsys')
 subdir('src/rgp')
+# The one part of the reader that the layer uses: it measures how far an overflowed trace got.
+subdir('src/reader/tokens')
 subdir('src/tracer')
 subdir('src/guardian')
 subdir('src/trigger')

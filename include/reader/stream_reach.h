@@ -5,8 +5,9 @@
 #include "reader/decoder.h"
 
 struct stream_reach {
-    uint64_t events;      /* whose markers it holds */
-    uint64_t busy_cycles; /* in which a command buffer was open or a wave ran */
+    uint64_t events;       /* whose markers it holds */
+    uint64_t busy_cycles;  /* in which a command buffer was open or a wave ran */
+    uint64_t quiet_cycles; /* those of them before the first wave */
     bool ends_in_work;
 };
 

@@ -16,10 +16,11 @@ struct trace_status {
 
 struct trace_setup {
     const struct chip *chip;
-    bool instruction_timing;
-    uint64_t engine_bytes;   /* Whole pages. */
-    uint64_t data_address;   /* The working engines' buffers follow each other from here. */
-    uint64_t status_address; /* struct trace_status[CHIP_MAX_ENGINES], by engine. */
+    bool instruction_timing, wants_counters;
+    uint64_t least_engine_bytes; /* To which `engine_bytes` may shrink if memory runs out; or 0. */
+    uint64_t engine_bytes;       /* Whole pages. */
+    uint64_t data_address;       /* The working engines' buffers follow each other from here. */
+    uint64_t status_address;     /* struct trace_status[CHIP_MAX_ENGINES], by engine. */
     struct spm_setup spm;
 };
 

@@ -1,5 +1,4 @@
-# Each folder may use those before it.
-subdir('tokens')
+# Each folder may use those before it, and tokens/, which the top level has built.
 subdir('isa')
 subdir('analysis')
 subdir('fit')

@@ -22,19 +22,23 @@ static struct size_text size_as_text(uint64_t bytes)
     return size;
 }
 
-void overflow_note(struct result_notes *notes, uint64_t buffer_bytes, uint64_t next_bytes)
+void overflow_note(struct result_notes *notes, const struct overflow *overflow)
 {
-    if (next_bytes) {
-        result_note(notes,
-                    "TRUNCATED, as the trace buffer of %s for each shader engine overflowed: pass "
-                    "--buffer-size %s next time",
-                    size_as_text(buffer_bytes).text, size_as_text(next_bytes).text);
+    if (overflow->next_bytes) {
+        result_note(
+            notes,
+            "TRUNCATED, as the trace buffer of %s for each shader engine overflowed%s: pass "
+            "--buffer-size %s next time%s",
+            size_as_text(overflow->buffer_bytes).text,
+            overflow->lacked_memory ? ", and the GPU had no more memory free" : "",
+            size_as_text(overflow->next_bytes).text,
+            overflow->exceeds_file ? ", with --instruction-timing off, or capture less" : "");
     } else {
         result_note(notes,
                     "TRUNCATED, as the trace buffer overflowed and a larger one would make the "
                     "file reach 2 GiB: next time pass --buffer-size %s with --instruction-timing "
                     "off, or capture less",
-                    size_as_text(buffer_bytes).text);
+                    size_as_text(overflow->buffer_bytes).text);
     }
 }
 

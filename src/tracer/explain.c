@@ -113,7 +113,8 @@ void explain_user_level(const struct winsys_user_level *level, struct result_not
 void explain_counters(const struct gpu_trace *trace, struct result_notes *notes)
 {
     const struct spm_samples *samples = &trace->counters;
-    if (trace->lacks_counter_memory)
+    if (trace->lacks_counter_memory ||
+        (trace->setup.wants_counters && !trace->setup.spm.sample_count))
         result_note(notes, "no cache counters, for lack of memory");
     else if (trace->setup.spm.sample_count && samples->count == 0)
         result_note(notes, "no cache counters, as the GPU wrote none (--counters off skips them)");

@@ -91,14 +91,28 @@ static void allocate_counter_ring(struct gpu_trace *trace, enum winsys_memory me
     spm->address = trace->counter_ring.address;
 }
 
+/* Memory that is free may still be in pieces. */
+static int allocate_data(struct gpu_trace *trace, enum winsys_memory memory, struct error *error)
+{
+    struct trace_setup *setup = &trace->setup;
+    for (;;) {
+        int result = winsys_buffer_create(trace->device, memory, trace_data_bytes(setup),
+                                          &trace->data, error);
+        if (!result || !setup->least_engine_bytes ||
+            setup->engine_bytes <= setup->least_engine_bytes)
+            return result;
+        uint64_t half = align_up(setup->engine_bytes / 2, TRACE_PAGE_BYTES);
+        setup->engine_bytes = half > setup->least_engine_bytes ? half : setup->least_engine_bytes;
+    }
+}
+
 static int allocate(struct gpu_trace *trace, struct error *error)
 {
     /* As RADV and PAL place it: no driver traces across the bus. */
     enum winsys_memory memory =
         trace->setup.chip->discrete ? WINSYS_MEMORY_TRACE_VRAM : WINSYS_MEMORY_TRACE_CACHED;
     struct error cause;
-    int result = winsys_buffer_create(trace->device, memory, trace_data_bytes(&trace->setup),
-                                      &trace->data, &cause);
+    int result = allocate_data(trace, memory, &cause);
     trace->setup.data_address = trace->data.address;
     if (!result) {
         allocate_counter_ring(trace, memory);

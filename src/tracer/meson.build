@@ -1,4 +1,4 @@
-tracer_dependencies = [result_dep, rewrite_dep, rgp_dep, winsys_dep, xxhash_headers_dep]
+tracer_dependencies = [result_dep, rewrite_dep, rgp_dep, tokens_dep, winsys_dep, xxhash_headers_dep]
 
 tracer_dep = declare_dependency(
   dependencies: tracer_dependencies,
@@ -13,6 +13,7 @@ tracer_dep = declare_dependency(
     'shader_facts.c',
     'shader_journal.c',
     'shader_resolver.c',
+    'trace_size.c',
     'transfer.c',
     dependencies: tracer_dependencies,
   ),

@@ -233,7 +233,12 @@ static uint64_t available_system_bytes(void)
     const char *key = "MemAvailable:";
     const char *line =
         read_text_file("/proc/meminfo", text, sizeof(text)) == 0 ? strstr(text, key) : NULL;
-    return line ? (uint64_t)strtoull(line + strlen(key), NULL, 10) * 1024 : 0;
+    return line ? (uint64_t)strtoull(line + strlen(key), NULL, 10) * 1024 : UINT64_MAX;
+}
+
+static uint64_t free_in_heap(const struct drm_amdgpu_heap_info *heap)
+{
+    return heap->usable_heap_size - MIN(heap->heap_usage, heap->usable_heap_size);
 }
 
 uint64_t winsys_device_free_bytes(const struct winsys_device *device, const struct chip *chip)
@@ -241,10 +246,10 @@ uint64_t winsys_device_free_bytes(const struct winsys_device *device, const stru
     struct drm_amdgpu_memory_info memory = {0};
     if (amdgpu_query_info(device->handle, AMDGPU_INFO_MEMORY, sizeof(memory), &memory))
         return 0;
-    const struct drm_amdgpu_heap_info *heap = chip->discrete ? &memory.vram : &memory.gtt;
-    uint64_t bytes = heap->usable_heap_size - MIN(heap->heap_usage, heap->usable_heap_size);
-    uint64_t system_bytes = chip->discrete ? UINT64_MAX : available_system_bytes();
-    return MIN(bytes, system_bytes);
+    /* A trace in VRAM ends up in system memory too. */
+    uint64_t system_bytes = available_system_bytes();
+    uint64_t bytes = MIN(free_in_heap(&memory.gtt), system_bytes);
+    return chip->discrete ? MIN(bytes, free_in_heap(&memory.vram)) : bytes;
 }
 
 int winsys_device_timestamp(const struct winsys_device *device, uint64_t *ticks)

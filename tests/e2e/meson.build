@@ -25,6 +25,8 @@ e2e_tests = [
   'trace',
   'trace_faults',
   'true_time',
+  'counters',
+  'overflow',
   'kernel_rules',
   'guardian',
   'requested_work',

@@ -21,6 +21,7 @@ class ChunkType(enum.IntEnum):
     CODE_OBJECTS = 9
     LOADER_EVENTS = 10
     PSO_CORRELATION = 11
+    COUNTERS = 128
 
 
 class QueueEventType(enum.IntEnum):

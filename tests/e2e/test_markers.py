@@ -162,7 +162,13 @@ def jobs(result: Result) -> list[list[Packet]]:
 
 
 def marked_jobs(result: Result) -> list[list[Packet]]:
-    return [job for job in jobs(result) if marked_stream.without_markers(job) != job]
+    """Not a trace's start and stop, though they too turn the counters on and off."""
+    return [
+        job
+        for job in jobs(result)
+        if marked_stream.without_markers(job)
+        != [packet for packet in job if not marked_stream.enables_counters(packet)]
+    ]
 
 
 class Case(TraceCase):
@@ -179,10 +185,11 @@ class Case(TraceCase):
 
     def anchored_job(self, gpu: Gpu, words: str) -> list[Packet]:
         """The twins as the driver wrote them: a job that cannot be copied runs as it is."""
-        buffers = self.script(gpu, words, settings={"submit": "all"}).vgpu.of("buffer")
+        settings = {"submit": "all", "counters": "off"}
+        buffers = self.script(gpu, words, settings=settings).vgpu.of("buffer")
         copies = [buffer["number"] for buffer in buffers if buffer["size"] == FIRST_COPY_BYTES]
         vgpu = {"log_packets": 1, "fail_alloc": copies[-2]}  # The last is for the queue events.
-        result = self.script(gpu, words, settings={"submit": "all"}, vgpu=vgpu)
+        result = self.script(gpu, words, settings=settings, vgpu=vgpu)
         self.assertIn("without markers, because there was no memory", result.messages[0])
         return max(jobs(result), key=len)
 

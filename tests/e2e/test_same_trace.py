@@ -113,6 +113,7 @@ class SameTrace(TraceCase):
         env = {"RADV_THREAD_TRACE_INSTRUCTION_TIMING": int(instructions)}
         theirs = self.run_on(gpu, command, layer=False, radv_capture=2, vgpu=vgpu, env=env)
         settings = {"frame": 2, "instruction_timing": "on" if instructions else "off"}
+        settings["counters"] = "off"  # See test_counters.py.
         ours = self.run_on(gpu, command, settings=settings, vgpu=vgpu)
 
         expected = list(accesses(theirs))
@@ -169,7 +170,8 @@ class SameTrace(TraceCase):
             with self.subTest(chip):
                 gpu = radv(26, chip)
                 theirs = self.run_on(gpu, command, layer=False, radv_capture=2, vgpu=vgpu)
-                ours = self.run_on(gpu, command, settings={"frame": 2}, vgpu=vgpu)
+                settings = {"frame": 2, "counters": "off"}
+                ours = self.run_on(gpu, command, settings=settings, vgpu=vgpu)
                 self.assertEqual(common(ours), common(theirs))
                 self.assertEqual(RgpFile(*ours.files()).traces, RgpFile(*theirs.radv_files).traces)
 

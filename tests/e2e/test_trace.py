@@ -215,7 +215,7 @@ class Ordering(TraceCase):
         result = self.run_script(
             radv(),
             "begin=simultaneous compute dispatch end submit*8 wait",
-            settings={"submit": "0,1,2,3,4,5,6,7"},
+            settings={"submit": "0,1,2,3,4,5,6,7", "buffer_size": "32M"},
             vgpu={"latency_us": 20000},
         )
         self.assertEqual(len(result.files()), 8)
@@ -284,7 +284,7 @@ class Ordering(TraceCase):
                 result = self.run_script(
                     radv(),
                     f"{other} queue=graphics {submits(1)} {other} queue=graphics {submits(1)}",
-                    settings={"submit": "0-2"},
+                    settings={"submit": "0-2", "counters": "off"},
                     vgpu={"log_work": 1},
                     env=second_family_as(flags),
                 )

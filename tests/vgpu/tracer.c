@@ -418,9 +418,15 @@ void tracer_dispatch(const struct processor *processor)
 static bool run_instructions(const struct processor *processor, struct engine *engine,
                              const struct wave *wave, uint64_t bytes)
 {
-    uint64_t end = engine->produced + engine->tokens.nibbles / 2 + bytes;
+    uint64_t start = engine->produced + engine->tokens.nibbles / 2, end = start + bytes;
+    uint64_t start_cycles = engine->tokens.cycles;
     for (uint64_t i = 0; engine->produced + engine->tokens.nibbles / 2 < end; i++) {
         if (engine->produced >= engine->size) {
+            /* The instructions whose tokens are dropped take their time all the same. */
+            uint64_t done = engine->produced + engine->tokens.nibbles / 2 - start;
+            if (done > 0)
+                engine->tokens.cycles =
+                    start_cycles + (engine->tokens.cycles - start_cycles) * bytes / done;
             engine->produced = end - engine->tokens.nibbles / 2;
             break;
         }
@@ -508,6 +514,7 @@ bool tracer_waves(struct processor *processor, unsigned stages,
     }
     for (unsigned stage = 0; stage < STAGE_COUNT; stage++)
         free(paths[stage].steps);
+    keep_step(processor);
     return ok;
 }
 

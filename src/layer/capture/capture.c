@@ -11,12 +11,23 @@
 #include "result/file_name.h"
 #include "session_capture.h"
 #include "settings/program.h"
+#include "util/clock.h"
 
 /* Tells the wrapper, which accounts for every capture in its last message. */
 static void record_in_journal(const struct capture *capture, enum journal_event event)
 {
     const struct capture_extent start = {.by_frame = capture->by_frame, .first = capture->first};
     journal_record(event, capture_title(program_name(), getpid(), start).text);
+}
+
+/* Frames are taken to be as long as the latest. Of submits nothing is known. */
+static uint64_t expected_ns(const struct capture_history *history,
+                            const struct trigger_range *range)
+{
+    const uint64_t guess_ns = 50 * NS_PER_MS, most_counted = 10000;
+    uint64_t count =
+        range->last - range->first < most_counted ? range->last - range->first + 1 : most_counted;
+    return count * (range->by_frame && history->frame_ns ? history->frame_ns : guess_ns);
 }
 
 struct session_capture *session_capture_create(struct device *device,
@@ -34,6 +45,7 @@ struct session_capture *session_capture_create(struct device *device,
     current->capture.first = range->first;
     current->capture.tentative = range->tentative;
     current->capture.buffer_size_bytes = history->buffer_size_bytes;
+    current->capture.expected_ns = expected_ns(history, range);
     if (!range->tentative)
         record_in_journal(&current->capture, JOURNAL_STARTED);
     return current;

@@ -8,6 +8,7 @@
 #include "context/cpu_records.h"
 #include "context/writer.h"
 #include "pipeline_records.h"
+#include "result/overflow.h"
 #include "result/wording.h"
 #include "util/message.h"
 #include "util/output.h"
@@ -20,6 +21,7 @@ struct capture {
     bool by_frame;              /* else by submit */
     uint64_t first;             /* its first frame or submit */
     uint64_t buffer_size_bytes; /* for each shader engine */
+    uint64_t expected_ns;       /* a guess at its length */
     /* Only for a back end with `keeps_past_frames`. Read both in capture_stop or submit, under the
      * device's lock: while `tentative`, write and open nothing; if it still is at capture_stop,
      * drop all that was measured and finish with no file. */
@@ -34,11 +36,17 @@ struct capture {
     bool files_are_closed;
     enum capture_outcome outcome;
     struct error error;
-    /* CAPTURE_CUT: the size to try next, or 0 if the file could not hold a larger one. */
-    uint64_t next_buffer_size_bytes;
+    struct overflow overflow; /* with CAPTURE_CUT */
     /* For the result message; see capture_note(). */
     struct result_notes notes;
 };
+
+/* Whether later work is like it, so that it can be captured again. Frame 0 holds the program's
+ * start-up, and one submit need not resemble the next. */
+static inline bool capture_work_recurs(const struct capture *capture)
+{
+    return capture->by_frame && capture->first != 0;
+}
 
 /* All of these belong on the worker thread. Those that can fail return 0, or -errno with `error`
  * filled and `outcome` set to CAPTURE_FAILED. */

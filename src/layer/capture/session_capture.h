@@ -11,6 +11,7 @@
 /* What a device's captures, finishing on the worker thread, share with its session. */
 struct capture_history {
     _Atomic uint64_t buffer_size_bytes; /* grows with each overflow */
+    uint64_t frame_ns, frame_end_ns;    /* of the latest frame, or 0; under the device's lock */
     atomic_bool is_ending;              /* no more work will come */
 };
 

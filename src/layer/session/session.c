@@ -186,6 +186,12 @@ static void take_request(struct session *session, bool by_frame)
         triggers_request(&session->triggers, by_frame, session->request.control.count);
 }
 
+static void measure_frame(struct capture_history *history, uint64_t end_ns)
+{
+    history->frame_ns = history->frame_end_ns ? end_ns - history->frame_end_ns : 0;
+    history->frame_end_ns = end_ns;
+}
+
 static void end_frame(struct session *session, struct queue *queue, enum boundary boundary)
 {
     struct cpu_log *log = &session->device->cpu_log;
@@ -198,6 +204,7 @@ static void end_frame(struct session *session, struct queue *queue, enum boundar
                                              .end_ns = now_ns,
                                              .detail = session->triggers.frame - 1});
     session->frame_position = cpu_log_position(log);
+    measure_frame(&session->history, now_ns ? now_ns : monotonic_ns());
     if (!session->has_frames)
         sessions_with_frames++;
     session->has_frames = true;

@@ -7,6 +7,7 @@
 
 #include "anchors.h"
 #include "tracer/copy_pool.h"
+#include "tracer/trace_size.h"
 #include "util/clock.h"
 
 /* A stretch of CLOCK_MONOTONIC for which a job was kept from the kernel. */
@@ -227,10 +228,21 @@ void rewriter_record_holds(const struct rewriter *rewriter, struct context_write
     }
 }
 
-void rewriter_report(const struct rewriter *rewriter, struct capture *capture)
+uint64_t rewriter_event_count(const struct rewriter *rewriter)
+{
+    return copier_counts(rewriter->copier).events;
+}
+
+void rewriter_report(const struct rewriter *rewriter, struct capture *capture, uint64_t in_file)
 {
     struct copier_counts counts = copier_counts(rewriter->copier);
-    capture_note(capture, "%" PRIu64 " event%s", counts.events, plural(counts.events));
+    if (in_file == TRACE_EVENTS_UNKNOWN)
+        capture_note(capture, "at most %" PRIu64 " event%s", counts.events, plural(counts.events));
+    else if (in_file < counts.events)
+        capture_note(capture, "%" PRIu64 " event%s, of %" PRIu64 " that ran", in_file,
+                     plural(in_file), counts.events);
+    else
+        capture_note(capture, "%" PRIu64 " event%s", counts.events, plural(counts.events));
     if (counts.unattributed)
         capture_note(capture,
                      "%" PRIu64

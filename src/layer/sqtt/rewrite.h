@@ -31,5 +31,9 @@ void rewriter_job_sent(struct rewriter *rewriter, const struct winsys_fence *fen
 /* Says when, and for how long, each job was held up. */
 void rewriter_record_holds(const struct rewriter *rewriter, struct context_writer *context);
 
-/* Adds the number of events, and what has no name or no marker, to the result message. */
-void rewriter_report(const struct rewriter *rewriter, struct capture *capture);
+/* Of the jobs so far. */
+uint64_t rewriter_event_count(const struct rewriter *rewriter);
+
+/* Adds the number of events, and what has no name or no marker, to the result message. The file
+ * holds `in_file` of them, which may be TRACE_EVENTS_UNKNOWN. */
+void rewriter_report(const struct rewriter *rewriter, struct capture *capture, uint64_t in_file);

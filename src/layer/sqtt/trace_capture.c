@@ -11,6 +11,7 @@
 #include "sentinel.h"
 #include "settings/settings.h"
 #include "tracer/shader_journal.h"
+#include "tracer/trace_size.h"
 #include "util/clock.h"
 
 /* A sentinel that takes longer to reach the kernel stands behind work that waits for a semaphore.
@@ -48,6 +49,27 @@ static uint64_t choose_engine_bytes(struct sqtt_device *sqtt, uint64_t wanted)
     return most;
 }
 
+/* `capture` is left with the size that it would get if there were memory enough. */
+static struct trace_setup choose_setup(struct sqtt_device *sqtt, struct capture *capture)
+{
+    const struct settings *settings = sqtt->device->settings;
+    bool takes_most = !settings->buffer_size_given && !capture_work_recurs(capture);
+    capture->buffer_size_bytes = takes_most ? trace_max_engine_bytes(&sqtt->chip)
+                                            : choose_engine_bytes(sqtt, capture->buffer_size_bytes);
+    const struct trace_wish wish = {
+        .least_bytes = choose_engine_bytes(sqtt, settings->buffer_size),
+        .wanted_bytes = capture->buffer_size_bytes,
+        .counters = settings->counters,
+        .expected_ns = capture->expected_ns,
+    };
+    struct trace_setup setup = {
+        .chip = &sqtt->chip,
+        .instruction_timing = settings->instruction_timing,
+    };
+    trace_choose_sizes(&setup, &wish, winsys_device_free_bytes(sqtt->winsys, &sqtt->chip));
+    return setup;
+}
+
 static int acquire(struct trace_capture *trace_capture, struct error *error)
 {
     struct sqtt_device *sqtt = trace_capture->sqtt;
@@ -57,12 +79,7 @@ static int acquire(struct trace_capture *trace_capture, struct error *error)
     struct timespec deadline = monotonic_deadline(SLOT_TIMEOUT_NS);
     trace_capture->has_slot = sem_clockwait(&sqtt->free_slots, CLOCK_MONOTONIC, &deadline) == 0;
 
-    capture->buffer_size_bytes = choose_engine_bytes(sqtt, capture->buffer_size_bytes);
-    struct trace_setup setup = {
-        .chip = &sqtt->chip,
-        .instruction_timing = settings->instruction_timing,
-        .engine_bytes = capture->buffer_size_bytes,
-    };
+    const struct trace_setup setup = choose_setup(sqtt, capture);
     int result =
         gpu_trace_init(&trace_capture->trace, sqtt->winsys, sqtt, &setup, settings->pstate, error);
     if (result)

@@ -10,6 +10,7 @@
 #include "settings/settings.h"
 #include "trace_capture.h"
 #include "tracer/explain.h"
+#include "tracer/trace_size.h"
 #include "util/clock.h"
 
 /* How often a wait looks whether the process is exiting, and how long it then goes on. */
@@ -129,7 +130,6 @@ static void add_notes(const struct trace_capture *trace_capture)
     struct capture *capture = trace_capture->capture;
     const struct trace_span *span = &trace_capture->span;
 
-    rewriter_report(span->rewriter, capture);
     if (span->unmarked_jobs)
         capture_note(capture, "%u of its jobs without markers, as the kernel refused their copies",
                      span->unmarked_jobs);
@@ -142,6 +142,39 @@ static void add_notes(const struct trace_capture *trace_capture)
                      pstate_name(trace_capture->trace.pstate));
 }
 
+/* Returns the number of events that the file holds. */
+static uint64_t describe_overflow(const struct trace_capture *trace_capture,
+                                  const struct rgp_capture *file, bool file_is_full)
+{
+    struct capture *capture = trace_capture->capture;
+    const struct gpu_trace *trace = &trace_capture->trace;
+    struct trace_shortfall shortfall =
+        trace_measure_shortfall(trace, file, rewriter_event_count(trace_capture->span.rewriter));
+    uint64_t size = trace->setup.engine_bytes;
+    uint64_t grown = trace_grown_bytes(file->chip, size, shortfall.needed_bytes,
+                                       (uint32_t)capture->device->settings->grow_percent);
+    bool lacked_memory = size < capture->buffer_size_bytes;
+    capture->outcome = CAPTURE_CUT;
+    capture->overflow = (struct overflow){
+        .buffer_bytes = size,
+        .next_bytes = grown > size && !file_is_full ? grown : 0,
+        .lacked_memory = lacked_memory,
+        .exceeds_file = shortfall.needed_bytes > grown,
+    };
+    return shortfall.events;
+}
+
+/* The message begins with the events, whose number is the last thing to be known. */
+static void note_events_first(const struct trace_capture *trace_capture, uint64_t events)
+{
+    struct result_notes *notes = &trace_capture->capture->notes;
+    const struct result_notes others = *notes;
+    *notes = (struct result_notes){0};
+    rewriter_report(trace_capture->span.rewriter, trace_capture->capture, events);
+    if (others.text[0])
+        result_note(notes, "%s", others.text + strlen("; "));
+}
+
 static int write_file(struct trace_capture *trace_capture, struct winsys_clocks clocks)
 {
     struct capture *capture = trace_capture->capture;
@@ -149,8 +182,11 @@ static int write_file(struct trace_capture *trace_capture, struct winsys_clocks 
     shader_collector_finish(trace_capture->shaders, capture, &file.code);
     queue_events_finish(trace_capture->events, capture, &file.timeline);
     explain_counters(&trace_capture->trace, &capture->notes);
-    if (rgp_shorten_traces(&file, trace_capture->trace.engines))
-        capture->outcome = CAPTURE_CUT;
+    bool is_shortened = rgp_shorten_traces(&file, trace_capture->trace.engines);
+    uint64_t events = rewriter_event_count(trace_capture->span.rewriter);
+    if (is_shortened || trace_capture->trace.overflowed)
+        events = describe_overflow(trace_capture, &file, is_shortened);
+    note_events_first(trace_capture, events);
     if (rgp_file_size(&file) > RGP_MAX_FILE_SIZE)
         return error_set(&capture->error, -EFBIG,
                          "the shaders alone exceed the 2 GiB of an .rgp file; capture less work");
@@ -161,17 +197,6 @@ static int write_file(struct trace_capture *trace_capture, struct winsys_clocks 
     rewriter_record_holds(trace_capture->span.rewriter, &capture->context);
     result = rgp_write(capture->output.file, &file, &capture->error);
     return result ? capture_write_failed(capture, result) : 0;
-}
-
-static void report_overflow(const struct trace_capture *trace_capture)
-{
-    struct capture *capture = trace_capture->capture;
-    const struct gpu_trace *trace = &trace_capture->trace;
-    uint64_t size = trace->setup.engine_bytes;
-    uint64_t grown = trace_grown_bytes(trace->setup.chip, size, trace->needed_bytes,
-                                       (uint32_t)capture->device->settings->grow_percent);
-    capture->outcome = CAPTURE_CUT;
-    capture->next_buffer_size_bytes = grown > size ? grown : 0;
 }
 
 void trace_file_write(struct worker_task *job)
@@ -198,8 +223,6 @@ void trace_file_write(struct worker_task *job)
 
     if (result)
         capture->outcome = CAPTURE_FAILED;
-    else if (trace->overflowed && capture->outcome != CAPTURE_CUT)
-        report_overflow(trace_capture);
 
     /* Until the files have their names, the guardian must be able to write them instead. */
     capture_close_files(capture);

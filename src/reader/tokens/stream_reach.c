@@ -9,6 +9,7 @@ struct scan {
     struct stream_reach *reach;
     struct marker_log log;
     uint64_t time, waves;
+    bool has_seen_wave;
 };
 
 static bool is_busy(const struct scan *scan)
@@ -25,6 +26,10 @@ static bool read_record(struct scan *scan, const struct sqtt_record *record)
     if (record->time > scan->time) {
         scan->reach->busy_cycles += is_busy(scan) ? record->time - scan->time : 0;
         scan->time = record->time;
+    }
+    if (record->kind == SQTT_RECORD_WAVE_START && !scan->has_seen_wave) {
+        scan->has_seen_wave = true;
+        scan->reach->quiet_cycles = scan->reach->busy_cycles;
     }
     scan->waves += record->kind == SQTT_RECORD_WAVE_START;
     scan->waves -= record->kind == SQTT_RECORD_WAVE_END && scan->waves > 0;
