@@ -173,5 +173,8 @@ int analysis_salvage_memory(const void *data, size_t size, struct analysis **ana
 /* Takes NULL too. */
 void analysis_close(struct analysis *analysis);
 
+/* Whether any engine recorded an instruction token. */
+bool analysis_has_instructions(const struct analysis *analysis);
+
 void analysis_work_add(struct analysis_work *sum, const struct analysis_work *work);
 uint64_t analysis_work_instructions(const struct analysis_work *work);

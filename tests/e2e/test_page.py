@@ -73,6 +73,24 @@ class Page(reading.Case):
         self.assertTrue(min(box["top"], box["left"]) >= -1 and box["bottom"] <= height + 1, box)
         self.assertLessEqual(box["right"], width)
 
+    def test_the_listing_follows_the_pick_and_leads_from_a_wait_to_its_load(self) -> None:
+        words = "begin compute name=<b>sum push=9 dispatch computememory name=big push dispatch end"
+        command = [harness.program("vkscript"), *words.split(), "submit", "wait"]
+        page = self.open(*self.run_on(radv(), command, settings={"submit": 0}).files("*.rgp"))
+        self.assertRegex(page('texts("#shader option:checked")')[0], "% · big · compute")
+        self.assertIn("limited by LDS", page('find("#shader-card").textContent'))
+        offset = page('find("#listing button").textContent')
+        page('find("#listing button").click()')
+        awaited = page('texts("#listing .awaited td")')
+        self.assertEqual(awaited[0], offset)
+        self.assertRegex(awaited[-1], "^(ds|s|buffer|global|scratch)_")
+
+        page('find("#table tbody tr:last-child").click()')
+        self.assertIn("· <b>sum ·", page('texts("#shader option:checked")')[0])
+        once = int(page('texts("#listing td:nth-child(2)")')[0])
+        self.assertIn(str(9 * once), page('texts("#listing td:nth-child(2)")'))
+        self.assertEqual(len(page('texts("#listing .loop-start")')), 1)
+
     def test_labels_stay_text(self) -> None:
         self.open([Work(i, i + 1, text, text, queue=text) for i, text in enumerate(HOSTILE_LABELS)],
                   width=2400)

@@ -107,6 +107,14 @@ static int print(struct view view, const struct grouping *grouping, struct profi
     return view_print(view, profile, stdout, format, error);
 }
 
+/* Whether the capture has both instruction tokens and code. */
+static bool has_hot_spots(const struct profile *profile)
+{
+    const struct analysis *trace = profile->trace;
+    return trace && trace->container && trace->container->code_objects.count > 0 &&
+           analysis_has_instructions(trace);
+}
+
 static int report(const struct arguments *arguments, const struct grouping *grouping, size_t top)
 {
     struct shader_view shaders = {0};
@@ -125,14 +133,16 @@ static int report(const struct arguments *arguments, const struct grouping *grou
     int status = input_open(arguments, 0, &profile);
     if (status == EXIT_SUCCESS)
         status = input_require_figures(view.path, &profile);
-    if (status == EXIT_SUCCESS && grouping->kinds & ROWS_OF_SHADERS)
-        status = selection_open(arguments, &profile, grouping->kinds != ROW(ROWS_STAGE), &shaders);
+    if (status == EXIT_SUCCESS &&
+        (grouping->kinds & ROWS_OF_SHADERS || (page.path && has_hot_spots(&profile))))
+        status = selection_open(arguments, &profile,
+                                page.path || grouping->kinds != ROW(ROWS_STAGE), &shaders);
     if (status == EXIT_SUCCESS) {
         struct error error;
         enum format format = argument_choice(arguments, "format");
-        int result = page.path
-                         ? page_write(&page, &profile, argument_text(arguments, "frame"), &error)
-                         : print(view, grouping, &profile, format, &error);
+        int result = page.path ? page_write(&page, &profile, shaders.hotspots ? &shaders : NULL,
+                                            argument_text(arguments, "frame"), &error)
+                               : print(view, grouping, &profile, format, &error);
         status = exit_status(result, &error);
     }
     shader_view_finish(&shaders);

@@ -17,3 +17,11 @@ uint64_t analysis_work_instructions(const struct analysis_work *work)
         sum += work->instructions[category];
     return sum;
 }
+
+bool analysis_has_instructions(const struct analysis *analysis)
+{
+    for (size_t i = 0; i < analysis->engines.count; i++)
+        if (analysis_work_instructions(&analysis->engines.items[i].figures.work) > 0)
+            return true;
+    return false;
+}

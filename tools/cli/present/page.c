@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "present/page_timeline.h"
+#include "present/shaders/tables.h"
 #include "present/view.h"
 
 #define MAX_EVENTS 1000000
@@ -14,6 +15,7 @@ static const unsigned char page_html[] = {
 
 struct page {
     const struct profile *profile;
+    const struct shader_view *shaders;
     const char *path, *frame_option;
 };
 
@@ -33,17 +35,24 @@ static int write_page(FILE *file, const void *context, struct error *error)
     fputs("<script id=\"data\" type=\"application/json\">", file);
     int result = view_print(view, page->profile, file, FORMAT_JSON, error);
     fputs("</script>\n", file);
+    if (result == 0 && page->shaders) {
+        fputs("<script id=\"listing-data\" type=\"application/json\">", file);
+        result = listing_write_json(file, page->shaders, error);
+        fputs("</script>\n", file);
+    }
     return result;
 }
 
 int page_write(const struct destination *destination, const struct profile *profile,
-               const char *frame_option, struct error *error)
+               const struct shader_view *shaders, const char *frame_option, struct error *error)
 {
     if (profile->events.count > MAX_EVENTS)
         return error_set(error, -EFBIG, "a page holds %d events, and the capture has %zu; %s",
                          MAX_EVENTS, profile->events.count,
                          profile->trace ? "use `export --perfetto`" : "pick some with --frame");
-    const struct page page = {
-        .profile = profile, .path = destination->input, .frame_option = frame_option};
+    const struct page page = {.profile = profile,
+                              .shaders = shaders,
+                              .path = destination->input,
+                              .frame_option = frame_option};
     return destination_write(destination, write_page, &page, error);
 }

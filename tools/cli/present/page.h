@@ -5,7 +5,9 @@
 #include "output/destination.h"
 #include "reader/profile.h"
 
+struct shader_view;
+
 /* Refuses a profile that no browser could hold. `frame_option` is the text of --frame, or NULL.
- * Returns 0 or -errno. */
+ * `shaders` is NULL for a page without hot spots. Returns 0 or -errno. */
 int page_write(const struct destination *destination, const struct profile *profile,
-               const char *frame_option, struct error *error);
+               const struct shader_view *shaders, const char *frame_option, struct error *error);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 import {Capture} from "./data.js";
 import {FrameGraph} from "./frame_graph.js";
+import {Listing} from "./listing.js";
 import {showOverview} from "./overview.js";
 import {State} from "./state.js";
 import {Tables} from "./tables.js";
@@ -22,6 +23,8 @@ function main() {
   });
   new TimelineInput(timeline, () => tables.scrollToPicked());
   new FrameGraph(state);
+  const listing = byId("listing-data");
+  if (listing) new Listing(state, JSON.parse(listing.textContent));
 }
 
 main();

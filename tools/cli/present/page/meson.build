@@ -7,6 +7,7 @@ page_html = custom_target(
     'data.js',
     'frame_graph.js',
     'frame_tables.js',
+    'listing.js',
     'main.js',
     'overview.js',
     'page.css',

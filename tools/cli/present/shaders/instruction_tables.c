@@ -8,6 +8,7 @@
 #include "present/shaders/wording.h"
 
 #define BAR_WIDTH 10
+#define MAX_PAGE_INSTRUCTIONS 200000u
 /* Deeper loops are not drawn. */
 #define MAX_GUTTER_WIDTH 8u
 
@@ -231,11 +232,14 @@ int print_listing(const struct view *view, struct error *error)
 
 int listing_write_json(FILE *file, const struct shader_view *shaders, struct error *error)
 {
+    struct shader_view shown = *shaders;
+    if (shown.rows.count > MAX_PAGE_INSTRUCTIONS)
+        shown.rows.count = MAX_PAGE_INSTRUCTIONS - shown.rows.items[MAX_PAGE_INSTRUCTIONS].index;
     struct document document = document_begin(file, FORMAT_JSON);
     const struct view view = {
         .kinds = ROW(ROWS_LISTING),
         .for_page = true,
-        .shaders = shaders,
+        .shaders = &shown,
         .document = &document,
         .shortened = &(bool){false},
     };

@@ -6,10 +6,12 @@
 #include "present/shaders/wording.h"
 
 #define CARD_COLUMNS 9
+/* The last columns are sentences that only the page needs. */
+#define PAGE_COLUMNS 2
 
 struct shader_rows {
     const struct shader_view *view;
-    bool is_text, has_card;
+    bool is_text, is_for_page, has_card;
     char (*texts)[WORDING_SIZE]; /* for the row being filled */
 };
 
@@ -113,7 +115,11 @@ static void fill_shader(const void *context, size_t row, struct cell *cells)
     *cells++ = cell_percentage(shader->cost, hotspots->cost);
     *cells++ = cell_text(shader->cost ? cause_word(shader->main_cause) : NULL);
     *cells++ = cell_percentage(shader->cost_by_cause[shader->main_cause], shader->cost);
-    *cells = cell_text(describe_main_cause(shader, rows->texts[1]));
+    *cells++ = cell_text(describe_main_cause(shader, rows->texts[1]));
+    if (rows->is_for_page) {
+        *cells++ = cell_text(describe_resources(shader, rows->texts[2]));
+        *cells = cell_text(describe_occupancy(shader, rows->view->limits[row], rows->texts[3]));
+    }
 }
 
 int print_stages(const struct view *view, struct error *error)
@@ -141,6 +147,8 @@ int print_stages(const struct view *view, struct error *error)
         {.key = "main_cause"},
         {.key = "main_cause_percent"},
         {.key = "summary", .heading = "where its time goes", .is_sentence = true},
+        {.key = "resources"},
+        {.key = "occupancy"},
     };
     print_wave_counts(view->document, view->shaders->hotspots);
     print_stage_sums(view);
@@ -150,16 +158,17 @@ int print_stages(const struct view *view, struct error *error)
         (format == FORMAT_TEXT && view->kinds == ROW(ROWS_LISTING)))
         return 0;
 
-    char texts[2][WORDING_SIZE];
+    char texts[4][WORDING_SIZE];
     const struct shader_rows rows = {
         .view = view->shaders,
         .is_text = format == FORMAT_TEXT,
         .has_card = format != FORMAT_TEXT || view->kinds == ROW(ROWS_STAGE),
+        .is_for_page = view->for_page,
         .texts = texts,
     };
     const struct table table = {
         .columns = columns,
-        .column_count = ARRAY_LENGTH(columns),
+        .column_count = ARRAY_LENGTH(columns) - (view->for_page ? 0 : PAGE_COLUMNS),
         .row_count = view->shaders->hotspots->shaders.count,
         .fill_row = fill_shader,
         .context = &rows,

@@ -97,11 +97,7 @@ static const char *explain_unmatched(const struct hotspots *hotspots,
 static const char *explain_no_waves(const struct hotspots *hotspots,
                                     const struct hotspot_request *request)
 {
-    uint64_t instructions = 0;
-    for (size_t i = 0; i < hotspots->analysis->engines.count; i++)
-        instructions +=
-            analysis_work_instructions(&hotspots->analysis->engines.items[i].figures.work);
-    if (request->selected_events && instructions > 0)
+    if (request->selected_events && analysis_has_instructions(hotspots->analysis))
         return "none of the selected waves ran on a traced SIMD, so they have no instruction times";
     return "the trace has no instruction tokens: it was taken with --instruction-timing off, or no "
            "wave ran on a traced SIMD";

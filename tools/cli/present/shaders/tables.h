@@ -11,5 +11,6 @@ int print_instructions(const struct view *view, struct error *error);
 /* The same, then every instruction of each shader, in order. */
 int print_listing(const struct view *view, struct error *error);
 
-/* Writes all of the listing as one JSON object, for the page. Its tables are compact. */
+/* Writes the listing as one JSON object with compact tables, for the page. Of a very long one, only
+ * the costliest shaders have their instructions. */
 int listing_write_json(FILE *file, const struct shader_view *shaders, struct error *error);
