@@ -27,16 +27,32 @@ void recording_unref(struct recording *recording)
     if (!recording || --recording->references > 0)
         return;
     recording->device->backend->recording_release(recording);
-    for (size_t i = 0; i < recording->commands.count; i++) {
-        const struct command *command = &recording->commands.items[i];
-        if (command->kind == COMMAND_KIND_BIND)
-            pipeline_unref(command->bind.pipeline);
-        else if (command->kind == COMMAND_KIND_EXECUTE)
-            recording_unref(command->secondary);
+    for (size_t i = 0; i < recording->pipelines.count; i++)
+        pipeline_unref(recording->pipelines.items[i]);
+    for (size_t i = 0; recording->has_secondaries && i < recording->commands.count; i++) {
+        if (recording->commands.items[i].kind == COMMAND_KIND_EXECUTE)
+            recording_unref(recording->commands.items[i].secondary);
     }
+    free(recording->pipelines.items);
     free(recording->commands.items);
     free(recording->text.items);
     free(recording);
+}
+
+bool recording_hold_pipeline(struct recording *recording, struct pipeline *pipeline)
+{
+    if (!pipeline)
+        return true;
+    const struct pipeline **recent =
+        &recording->recent_pipelines[pipeline->hash % RECORDING_RECENT_PIPELINES];
+    if (*recent == pipeline)
+        return true;
+    if (!ARRAY_APPEND(&recording->pipelines, pipeline)) {
+        recording->failed = true;
+        return false;
+    }
+    *recent = pipeline_ref(pipeline);
+    return true;
 }
 
 void recording_set_label(struct recording *recording, struct command *command, const char *text)

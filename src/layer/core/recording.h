@@ -52,6 +52,8 @@ struct command {
     };
 };
 
+#define RECORDING_RECENT_PIPELINES 32
+
 struct recording {
     atomic_uint references;
     struct device *device;
@@ -73,6 +75,12 @@ struct recording {
     struct pass_state pass;
     ARRAY_OF(struct command) commands;
     ARRAY_OF(char) text;
+    /* It holds one reference for many binds, since an atomic operation for each would be felt. */
+    ARRAY_OF(struct pipeline *) pipelines;
+    const struct pipeline *recent_pipelines[RECORDING_RECENT_PIPELINES]; /* by hash */
+    bool has_secondaries;
+    /* recording_begin may set `1 << kind` for the commands that need no probe calls. */
+    uint32_t unprobed_kinds;
     void *backend_data;
 };
 
@@ -99,6 +107,8 @@ struct recording *recording_ref(struct recording *recording);
 /* Takes NULL too. Any thread, with any lock but those that recording_release takes. */
 void recording_unref(struct recording *recording);
 
+#define RECORDING_PREFETCH_COMMANDS 8
+
 /* Appends a command, which stays at that address until the next one. NULL once it has failed. */
 static inline struct command *recording_append(struct recording *recording, enum command_id id)
 {
@@ -107,6 +117,8 @@ static inline struct command *recording_append(struct recording *recording, enum
         recording->failed = true;
         return NULL;
     }
+    /* The worker thread's core was the last to read this memory. */
+    __builtin_prefetch(command + RECORDING_PREFETCH_COMMANDS, 1);
     *command = (struct command){
         .id = (uint16_t)id,
         .kind = (uint8_t)command_infos[id].kind,
@@ -115,5 +127,7 @@ static inline struct command *recording_append(struct recording *recording, enum
     return command;
 }
 
+/* Keeps a pipeline, or NULL, for as long as the recording lives. False when out of memory. */
+bool recording_hold_pipeline(struct recording *recording, struct pipeline *pipeline);
 /* Keeps a copy of `text` as the command's label. */
 void recording_set_label(struct recording *recording, struct command *command, const char *text);

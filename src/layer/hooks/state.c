@@ -75,10 +75,8 @@ static void log_bind(struct command_buffer *buffer, enum command_id id, enum bin
                      struct pipeline *pipeline)
 {
     struct step step = step_begin(buffer->handle, id);
-    if (!step.command) {
-        pipeline_unref(pipeline);
+    if (!step.command || !recording_hold_pipeline(buffer->logging, pipeline))
         return;
-    }
     step.command->bind.pipeline = pipeline;
     step.command->bind.point = point;
     step_before(&step);
@@ -88,7 +86,7 @@ static void log_bind(struct command_buffer *buffer, enum command_id id, enum bin
 static void log_bound_pipeline(struct command_buffer *buffer, enum bind_point point)
 {
     log_bind(buffer, COMMAND_BindPipeline, point,
-             pipelines_get(buffer->device, buffer->pipelines[point]));
+             pipelines_find(buffer->device, buffer->pipelines[point]));
 }
 
 static void log_label(struct command_buffer *buffer, enum command_id id, const char *text)
@@ -243,6 +241,14 @@ static VKAPI_ATTR void VKAPI_CALL hook_CmdBindPipeline(VkCommandBuffer handle,
     }
 }
 
+static void log_shader_objects(struct command_buffer *buffer, enum bind_point point,
+                               const uint64_t *shaders, uint32_t count)
+{
+    struct pipeline *pipeline = pipelines_combine_shaders(buffer->device, shaders, count);
+    log_bind(buffer, COMMAND_BindShadersEXT, point, pipeline);
+    pipeline_unref(pipeline);
+}
+
 static void log_bind_shaders(struct command_buffer *buffer, uint32_t count,
                              const VkShaderStageFlagBits *stages, const uint64_t *shaders)
 {
@@ -251,18 +257,14 @@ static void log_bind_shaders(struct command_buffer *buffer, uint32_t count,
         enum shader_stage stage = shader_stage_of(stages[i]);
         uint64_t shader = shaders ? shaders[i] : 0;
         if (stage == SHADER_STAGE_COMPUTE) {
-            log_bind(buffer, COMMAND_BindShadersEXT, BIND_POINT_COMPUTE,
-                     pipelines_combine_shaders(buffer->device, &shader, 1));
+            log_shader_objects(buffer, BIND_POINT_COMPUTE, &shader, 1);
         } else if (stage < SHADER_STAGE_COUNT) {
             buffer->shader_objects[stage] = shader;
             graphics_changed = true;
         }
     }
-    if (graphics_changed) {
-        log_bind(
-            buffer, COMMAND_BindShadersEXT, BIND_POINT_GRAPHICS,
-            pipelines_combine_shaders(buffer->device, buffer->shader_objects, SHADER_STAGE_COUNT));
-    }
+    if (graphics_changed)
+        log_shader_objects(buffer, BIND_POINT_GRAPHICS, buffer->shader_objects, SHADER_STAGE_COUNT);
 }
 
 static VKAPI_ATTR void VKAPI_CALL hook_CmdBindShadersEXT(PARAMETERS_BindShadersEXT)
@@ -306,8 +308,10 @@ static void execute(struct step *step, const struct command_buffer *secondary)
     inherit(step, secondary);
     if (buffer->marks & MARK_BEGIN_CAPTURE)
         probe_in_place(step);
-    if (step->command && recording)
+    if (step->command && recording) {
         step->command->secondary = recording_ref(recording);
+        buffer->logging->has_secondaries = true;
+    }
     label_change_append(&buffer->labels, &secondary->labels);
 }
 

@@ -29,7 +29,8 @@ static inline void step_log(struct step *step)
     step->command = recording ? recording_append(recording, step->id) : NULL;
 }
 
-static inline struct step step_begin(VkCommandBuffer handle, enum command_id id)
+static inline __attribute__((always_inline)) struct step step_begin(VkCommandBuffer handle,
+                                                                    enum command_id id)
 {
     struct step step = {.buffer = command_buffer_of(handle), .id = id};
     step.device = step.buffer ? step.buffer->device : device_of(handle);
@@ -45,7 +46,7 @@ static inline void step_probe(const struct step *step,
 {
     struct recording *recording = step->buffer->logging;
     recording->pass = step->buffer->pass;
-    if (!recording->failed)
+    if (!recording->failed && !(recording->unprobed_kinds & 1u << step->command->kind))
         probe(recording, step->command);
 }
 

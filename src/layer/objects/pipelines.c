@@ -85,13 +85,13 @@ void pipelines_destroy(struct device *device)
     device->pipelines = NULL;
 }
 
-struct pipeline *pipelines_get(struct device *device, VkPipeline handle)
+struct pipeline *pipelines_find(struct device *device, VkPipeline handle)
 {
     struct pipeline *pipeline = handle_map_get(&device->pipelines->pipelines, HANDLE_KEY(handle));
     if (!pipeline)
         return NULL;
     executables_fetch(device, pipeline, handle);
-    return pipeline_ref(pipeline);
+    return pipeline;
 }
 
 void pipelines_set_name(struct device *device, VkObjectType type, uint64_t handle, const char *name)

@@ -14,9 +14,9 @@ void pipelines_destroy(struct device *device);
 /* SHADER_STAGE_COUNT for a stage that has no column. */
 enum shader_stage shader_stage_of(VkShaderStageFlagBits stage);
 
-/* For a bind that is logged. Both give a reference, or NULL if nothing is known. Null shader
- * handles are skipped. */
-struct pipeline *pipelines_get(struct device *device, VkPipeline handle);
+/* For a bind that is logged. Both give NULL if nothing is known. The first lends the pipeline, and
+ * the second gives a reference; it skips null handles. */
+struct pipeline *pipelines_find(struct device *device, VkPipeline handle);
 struct pipeline *pipelines_combine_shaders(struct device *device, const uint64_t *shaders,
                                            unsigned count);
 

@@ -7,7 +7,7 @@
 #include "settings/settings.h"
 
 /* A timestamp in this many commands costs an NVIDIA GPU about 2% on the smallest real kernels. */
-#define DEFAULT_SAMPLING_INTERVAL 24
+#define DEFAULT_SAMPLING_INTERVAL 32
 
 static struct span_state *span_of(const struct recording *recording)
 {
@@ -190,9 +190,15 @@ static void before_pass(struct recording *recording)
         interrupt(recording, false);
 }
 
-/* Not inlined, so that labels and binds, which are most of a log, return at once. */
-static __attribute__((noinline)) void before_command(struct recording *recording,
-                                                     struct command *command)
+bool spans_begin(struct recording *recording)
+{
+    recording->unprobed_kinds = 1u << COMMAND_KIND_LABEL_BEGIN | 1u << COMMAND_KIND_LABEL_END |
+                                1u << COMMAND_KIND_LABEL_INSERT |
+                                (ends_spans_at_shaders(recording) ? 0 : 1u << COMMAND_KIND_BIND);
+    return queries_begin(recording);
+}
+
+void spans_before(struct recording *recording, struct command *command)
 {
     struct span_state *span = span_of(recording);
     if (command->kind == COMMAND_KIND_EXECUTE) {
@@ -209,7 +215,8 @@ static __attribute__((noinline)) void before_command(struct recording *recording
 
     switch (command->kind) {
     case COMMAND_KIND_BIND:
-        close_span(recording);
+        if (ends_spans_at_shaders(recording))
+            close_span(recording);
         break;
     case COMMAND_KIND_BARRIER:
     case COMMAND_KIND_OTHER:
@@ -231,19 +238,6 @@ static __attribute__((noinline)) void before_command(struct recording *recording
     default:
         if (command_is_work(command))
             before_work(recording, command);
-    }
-}
-
-void spans_before(struct recording *recording, struct command *command)
-{
-    switch (command->kind) {
-    case COMMAND_KIND_LABEL_BEGIN:
-    case COMMAND_KIND_LABEL_END:
-    case COMMAND_KIND_LABEL_INSERT:
-        break;
-    default:
-        if (command->kind != COMMAND_KIND_BIND || ends_spans_at_shaders(recording))
-            before_command(recording, command);
     }
 }
 

@@ -26,6 +26,7 @@ static inline uint32_t probe_start_distance(uint32_t probe)
 }
 
 /* The back end's probe functions. */
+bool spans_begin(struct recording *recording);
 void spans_before(struct recording *recording, struct command *command);
 void spans_after(struct recording *recording, struct command *command);
 void spans_end(struct recording *recording);
