@@ -11,7 +11,7 @@ needs. left-out=MODEL.gguf checks the fitted cost of each pipeline by running wi
 dispatches.
 
 The truth is the GPU time by --granularity batch, which has two timestamps in a command buffer. The
-ways take turns within each round, and every figure is the median of the rounds.
+ways take turns within each round, which gives the lowest wall time and the median GPU time.
 """
 
 import argparse
@@ -154,12 +154,13 @@ class Bench:
                 figures.setdefault("llama.cpp's logger", []).append((wall_us, gpu_us, gpu_us))
 
         truth = median(gpu_us for _, gpu_us, _ in figures["batch"])
-        print(f"{work.name}: {median(plain):.0f} us without the layer, {truth:.0f} us on the GPU")
+        print(f"{work.name}: {min(plain):.0f} us without the layer, {truth:.0f} us on the GPU")
         print(f"  {'':20} wall time   reported   measured")
         for name, rounds in figures.items():
-            wall_us, gpu_us, measured_us = (median(column) for column in zip(*rounds))
+            walls_us, *times_us = zip(*rounds)
+            gpu_us, measured_us = (median(column) for column in times_us)
             print(
-                f"  {name:20} {wall_us / median(plain):8.3f}x"
+                f"  {name:20} {min(walls_us) / min(plain):8.3f}x"
                 f" {gpu_us / truth - 1:+10.1%} {measured_us / truth - 1:+10.1%}"
             )
         print(f"  the fit's residual: {reports['sampled']['fit_residual_percent']}%")

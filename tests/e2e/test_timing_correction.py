@@ -61,6 +61,7 @@ class Calibrated(Case):
                 self.assertEqual(report["correction"], "calibrated")
                 self.assertRegex(report["disturbance"], r"^added 53% \(up to 2.00 us a dispatch")
                 self.assertEqual(report["measured_time_us"], 226 * report["frame_count"])
+                self.assertRegex(report["notes"][0], "^81% of the time .* no barrier before them")
                 large = report["pipelines"][0]
                 self.assertAlmostEqual(large["measured_time_us"] / large["time_us"], 1.2, 2)
                 batches = report["frame_count"]

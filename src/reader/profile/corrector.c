@@ -9,9 +9,10 @@
 #include "uncertainty.h"
 
 #define NS_PER_US 1000.0
-/* A fit that misses the rows by more than this gets a note. */
+/* Shares of the time beyond which the user gets a note. */
 #define TOLERATED_RESIDUAL 0.1
 #define TOLERATED_JOINT_SHARE 0.05
+#define TOLERATED_UNORDERED_SHARE 0.1
 
 static int compare_doubles(const void *left, const void *right)
 {
@@ -189,8 +190,11 @@ int corrector_take_row(void *context, const struct timing_row *raw)
         previous_end + TIME_TOLERANCE_NS - corrector->end_stamp <= UINT64_C(2) * TIME_TOLERANCE_NS;
     if (samples_split(&corrector->samples, &row) != 0)
         return profile_out_of_memory(corrector->error);
-    if (log->trials.count > 0 && is_one_dispatch(&row) && row.place.event_index > 0)
+    if (log->trials.count > 0 && is_one_dispatch(&row) && row.place.event_index > 0) {
         correct_dispatch(&corrector->costs, &row);
+        if (raw->idle_ns == 0 && profile_wants_frame(corrector->frames, row.frame))
+            corrector->unordered_ns += (double)row.time_ns;
+    }
 
     uint64_t cursor = row.start_stamp;
     if (follows_on)
@@ -249,6 +253,27 @@ static int conclude_fit(struct corrector *corrector)
     return result;
 }
 
+static int conclude_calibration(struct corrector *corrector)
+{
+    struct correction *correction = &corrector->profile->correction;
+    const struct timestamp_costs *costs = &corrector->costs;
+    correction->kind = CORRECTION_CALIBRATED;
+    snprintf(correction->statement, sizeof(correction->statement),
+             "added %.0f%% (up to %.2f us a dispatch, as calibrated), which is taken off%s",
+             added_percent(corrector), costs->in_row_ns / NS_PER_US,
+             corrector->other_rows > 0 ? "; other commands are as measured" : "");
+
+    double share = corrector->unordered_ns / fmax(corrector->corrected_ns, 1);
+    bool prevents_overlap = costs->in_row_ns > costs->least_ns;
+    if (!prevents_overlap || share <= TOLERATED_UNORDERED_SHARE)
+        return 0;
+    return notes_add(&corrector->profile->notes, corrector->error,
+                     "%.0f%% of the time is in dispatches with no barrier before them; the "
+                     "timestamps made them run in turn, and no correction can tell how far they "
+                     "would overlap, but --timing sampled can",
+                     100 * share);
+}
+
 static const char *reason_for_no_correction(const struct corrector *corrector)
 {
     const struct context_timing *log = &corrector->profile->context.timing;
@@ -275,15 +300,9 @@ int corrector_conclude(struct corrector *corrector)
     if (log->rows.count > 0)
         return conclude_fit(corrector);
 
-    if (log->trials.count > 0 && corrector->dispatch_rows > 0) {
-        correction->kind = CORRECTION_CALIBRATED;
-        snprintf(correction->statement, sizeof(correction->statement),
-                 "added %.0f%% (up to %.2f us a dispatch, as calibrated), which is taken off%s",
-                 added_percent(corrector), corrector->costs.in_row_ns / NS_PER_US,
-                 corrector->other_rows > 0 ? "; other commands are as measured" : "");
-    } else {
-        snprintf(correction->statement, sizeof(correction->statement), "are left in: %s",
-                 reason_for_no_correction(corrector));
-    }
+    if (log->trials.count > 0 && corrector->dispatch_rows > 0)
+        return conclude_calibration(corrector);
+    snprintf(correction->statement, sizeof(correction->statement), "are left in: %s",
+             reason_for_no_correction(corrector));
     return 0;
 }

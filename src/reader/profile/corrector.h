@@ -32,7 +32,8 @@ struct corrector {
 
     /* Of the chosen frames. */
     double measured_ns, corrected_ns;
-    double joint_ns; /* not separated by command */
+    double joint_ns;     /* not separated by command */
+    double unordered_ns; /* of dispatches that follow other work with no barrier */
     uint64_t dispatch_rows, other_rows;
 };
 
