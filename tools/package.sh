@@ -73,6 +73,7 @@ Architecture: amd64
 Maintainer: ${DEB_MAINTAINER:-The sqtt-capture authors}
 Installed-Size: $(du -sk "$prefix" | cut -f1)
 Depends: libc6 (>= 2.36), libdrm2, libdrm-amdgpu1, libelf1, libgcc-s1, libvulkan1, zlib1g
+Suggests: libllvm19
 Section: devel
 Priority: optional
 Description: GPU profiler for unmodified Vulkan programs

@@ -75,7 +75,7 @@ struct hotspot_shader {
     bool is_bound; /* by a selected event; only set if unsampled shaders are wanted */
 
     uint64_t waves; /* that started in it or jumped to its start */
-    /* Of the waves that started in it and ended: their lives, and the sum over that time of all
+    /* Of the waves that ran it and ended: their lives, and the sum over that time of all
      * waves on their SIMD. The ratio is the occupancy that the shader ran at. */
     uint64_t wave_cycles, resident_wave_cycles;
 

@@ -81,6 +81,7 @@ class Hotspots(reading.Case):
         ours = self.listing(self.capture(gpu, PARTS))
         shaders = {row["pipeline"]: row for row in ours["shaders"] if row["stage"] != "fragment"}
         self.assertEqual(set(shaders), {"vertex prolog", "dynamic"})
+        self.assertEqual(shaders["dynamic"]["waves_per_simd"], 1)
         self.assertEqual({row["traced_waves"] for row in shaders.values()}, {ours["matched_waves"] / 2})
 
         (path,) = self.run_on(gpu, command(PARTS), layer=False, radv_capture=2).radv_files

@@ -273,8 +273,8 @@ static bool walk_candidate(struct matcher *matcher, const struct traced_wave *wa
     matched->walk = begin_candidate(matcher, candidate, wave);
     if (!walk_advance(matcher->walker, &matched->walk, wave))
         return false;
-    matched->walk.first_shader->waves++;
-    matched->stage = matched->walk.first_shader->stage;
+    matched->walk.shaders[0]->waves++;
+    matched->stage = matched->walk.shaders[0]->stage;
     return true;
 }
 
@@ -318,8 +318,10 @@ static void count_wave(struct hotspots *hotspots, const struct matched_wave *mat
         hotspots->waves.cut_off++;
     } else if (matched->verdict == VERDICT_FITS) {
         hotspots->waves.matched++;
-        matched->walk.first_shader->wave_cycles += wave->cycles;
-        matched->walk.first_shader->resident_wave_cycles += wave->resident_wave_cycles;
+        for (uint32_t i = 0; i < matched->walk.shader_count; i++) {
+            matched->walk.shaders[i]->wave_cycles += wave->cycles;
+            matched->walk.shaders[i]->resident_wave_cycles += wave->resident_wave_cycles;
+        }
     } else if (matched->verdict == VERDICT_AMBIGUOUS) {
         hotspots->waves.ambiguous++;
     } else {

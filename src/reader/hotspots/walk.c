@@ -94,7 +94,8 @@ bool walker_prepare(struct walker *walker, struct hotspot_shader *shader)
 struct walk walk_begin(struct walker *walker, struct hotspot_shader *shader, uint64_t start_time)
 {
     struct walk walk = {.at = &walker->outside,
-                        .first_shader = shader,
+                        .shaders = {shader},
+                        .shader_count = shader != NULL,
                         .previous_end = UINT64_MAX,
                         .latest_end = start_time};
     if (shader)
@@ -142,6 +143,15 @@ static void take_gap(struct walk *walk, uint64_t end, int sign)
     walk->at = walk->at->next;
 }
 
+static void note_shader(struct walk *walk, struct hotspot_shader *shader)
+{
+    for (uint32_t i = 0; i < walk->shader_count; i++)
+        if (walk->shaders[i] == shader)
+            return;
+    if (walk->shader_count < WALK_MAX_SHADERS)
+        walk->shaders[walk->shader_count++] = shader;
+}
+
 static bool go_to(struct walker *walker, struct walk *walk, uint64_t address, int sign)
 {
     if (address == 0) { /* A call needs no token for its target. */
@@ -150,7 +160,7 @@ static bool go_to(struct walker *walker, struct walk *walk, uint64_t address, in
         return true;
     }
     struct hotspot_shader *shader = shader_map_find(walker->map, address);
-    if (!shader && !walk->first_shader && walk->copied_shader) {
+    if (!shader && walk->shader_count == 0 && walk->copied_shader) {
         shader = walk->copied_shader;
         address = shader->address;
     }
@@ -159,10 +169,9 @@ static bool go_to(struct walker *walker, struct walk *walk, uint64_t address, in
     if (!shader || !walker_prepare(walker, shader))
         return !shader;
     walk->at = past_hints(walker, shader_instruction_at(shader, address - shader->address));
-    if (!walk->first_shader)
-        walk->first_shader = shader;
-    else if (address == shader->address)
+    if (walk->shader_count > 0 && address == shader->address)
         add(&shader->waves, 1, sign);
+    note_shader(walk, shader);
     return true;
 }
 
@@ -252,7 +261,7 @@ SPECIALISED bool take_steps(struct walker *walker, struct walk *walk,
         local = *walk;
     }
     *walk = local;
-    return walk->first_shader;
+    return walk->shader_count > 0;
 }
 
 /* The sources disagree on whether a few instructions have a token, so a wave that does not fit is

@@ -20,10 +20,14 @@ struct walker {
     struct hotspot_instruction nowhere; /* past the end of its code, or ended */
 };
 
+#define WALK_MAX_SHADERS 4u
+
 /* How far one wave has come. */
 struct walk {
     struct hotspot_instruction *at;
-    struct hotspot_shader *first_shader; /* NULL until it has been in known code */
+    /* The first few that it has been in: a prolog, the main part and an epilog. */
+    struct hotspot_shader *shaders[WALK_MAX_SHADERS];
+    uint32_t shader_count;
     /* If not NULL, a jump from unknown code to an unknown address leads to a copy of this one. */
     struct hotspot_shader *copied_shader;
     uint64_t previous_end; /* of the last instruction; UINT64_MAX before the first */

@@ -38,7 +38,7 @@ const char *describe_stage(const struct hotspot_shader *shader, char text[WORDIN
         [SHADER_STAGE_MESH] = "mesh",
         [SHADER_STAGE_TASK] = "task",
     };
-    if (shader->function_name[0])
+    if (shader->function_name[0] && !strstr(shader->function_name, "_amdgpu_"))
         return shader->function_name;
     text[0] = '\0';
     for (enum shader_stage stage = 0; stage < SHADER_STAGE_COUNT; stage++)
