@@ -72,6 +72,8 @@ class Manual(harness.Case):
             "run -o a": ["a folder"],
             "run A = b --mode = sqtt -- vkcubep": ["vkcubepp"],
             "run vkcube --mode a": ["a capture.rgp", "a folder"],
+            "report --by p": ["pass", "pipeline"],
+            "report --by = pass,si": ["pass,size"],
             "doctor --s": ["--self-test"],
             "info --format json a": ["a capture.rgp", "a folder"],
         }

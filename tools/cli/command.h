@@ -26,6 +26,8 @@ struct subcommand {
     /* Ends with an empty entry; may be NULL. Lists of words are checked before `run` is called, and
      * an option called "output" is also -o. */
     const struct option_text *options;
+    /* For an option that takes "KEYS": the words that commas may join, as "pass|label". */
+    const char *(*list_keys)(void);
     /* Its options are the settings, and they end at the first operand. */
     bool launches_program;
     /* Returns the exit status. main() flushes stdout and reports a failure to write it. */

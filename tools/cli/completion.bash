@@ -46,6 +46,10 @@ _sqtt_capture() {
     [[ $current == = ]] && current=
 
     case $awaited in
+    *,...)
+        word=${current##*,} awaited=${awaited%,...}
+        _sqtt_capture_offer -P "${current%"$word"}" -W "${awaited//|/ }" -- "$word"
+        ;;
     *'|'*) _sqtt_capture_offer -W "${awaited//|/ }" -- "$current" ;;
     DIR) _sqtt_capture_offer_files -d -- "$current" ;;
     PATH | FILE) _sqtt_capture_offer_files -f -- "$current" ;;

@@ -107,8 +107,13 @@ static void print_completion_tables(void)
     for (const struct subcommand *const *command = commands; *command; command++) {
         printf("    %s) printf '%%s\\n' --help", (*command)->name);
         const struct option_text *option;
-        for (size_t i = 0; (option = command_option(*command, i)); i++)
-            printf(" '--%s %s'", option->name, option->argument ? option->argument : "");
+        for (size_t i = 0; (option = command_option(*command, i)); i++) {
+            const char *argument = option->argument ? option->argument : "";
+            if (strcmp(argument, "KEYS") == 0)
+                printf(" '--%s %s,...'", option->name, (*command)->list_keys());
+            else
+                printf(" '--%s %s'", option->name, argument);
+        }
         puts(" ;;");
     }
     puts("    esac\n}\n");

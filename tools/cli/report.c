@@ -34,15 +34,21 @@ static unsigned find_kind(const char *text, size_t length)
     return 0;
 }
 
-static int refuse_key(const struct subcommand *command, const char *text, size_t length)
+static const char *list_keys(void)
 {
-    char words[256] = "all", *end = words + strlen(words);
+    static char words[256];
+    char *end = stpcpy(words, "all");
     for (unsigned kind = 0; kind < ROWS_KIND_COUNT; kind++) {
         if (kind != DIMENSION_COMBINED)
             end = stpcpy(stpcpy(end, "|"), view_kinds[kind].word);
     }
+    return words;
+}
+
+static int refuse_key(const struct subcommand *command, const char *text, size_t length)
+{
     return usage_error(command, "--by cannot be \"%.*s\": it takes one of %s", (int)length, text,
-                       words);
+                       list_keys());
 }
 
 static int read_pattern(const struct subcommand *command, const char *pattern,
@@ -195,5 +201,6 @@ const struct subcommand report_command = {
             FORCE_OPTION,
             {0},
         },
+    .list_keys = list_keys,
     .run = run,
 };
