@@ -142,7 +142,7 @@ static int start(struct guardian *guardian, const struct guardian_orders *orders
 {
     struct descriptor watch = {0}, mailbox = {0};
     int result = map_record(&guardian->record, &watch);
-    if (!result) {
+    if (guardian->record) {
         fill_record(guardian->record, orders);
         result = open_mailbox(&mailbox, winsys_device_fd(guardian->device));
     }
@@ -180,7 +180,7 @@ struct guardian *guardian_start(const struct guardian_orders *orders, struct err
     }
     /* Also without a new guardian: an earlier one must not take the VMID from under this trace. */
     take_gpu_from_earlier(orders->trace->device);
-    if (result) {
+    if (!guardian || result) {
         if (guardian && guardian->record)
             munmap(guardian->record, sizeof(*guardian->record));
         free(guardian);

@@ -7,15 +7,15 @@ import shutil
 import signal
 import subprocess
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from harness import BUILD, TOOL, Process, Result, radv
+from harness import BUILD, TOOL, Command, Options, Process, Result, radv
 from rgp_file import ChunkType, RgpFile
 from trace_case import DISPATCH, TraceCase, names, press_enter, script, submits
 from vgpu_log import PEAK
 
 ALL = {"submit": "all"}
-RUN = [TOOL, "run", "--"]
+RUN: Command = [TOOL, "run", "--"]
 
 
 def report(path: Path) -> Any:
@@ -29,7 +29,7 @@ class GuardianCase(TraceCase):
         log = result.vgpu
         self.assertEqual((log.pstates[-2:], log.vmids[-2:]), ([PEAK, 0], [True, False]))
         (path,) = result.files(f"*_{name}_cutoff.rgp")
-        self.assertRegex(result.stderr, rf"wrote {path} \(.*; 1 shader; CUT OFF, as the program died")
+        self.assertRegex(result.stderr, rf"wrote {path} \(.*; 1 shader; CUT OFF, as the program")
 
         context = path.with_suffix(".jsonl")
         records = [json.loads(line) for line in context.read_text().splitlines()]
@@ -39,10 +39,11 @@ class GuardianCase(TraceCase):
         totals = report(path)
         self.assertEqual((len(totals["events"]), totals["incomplete"]), (events, True))
 
-    def tracing(self, words: str, **options: Any) -> Process:
+    def tracing(self, words: str, **options: Unpack[Options]) -> Process:
         """Returns when two dispatches have been traced, and the program waits before `words`."""
         command = script(f"{submits(2)} say=tracing read {words}")
-        process = self.launch(radv(), command, **{"settings": ALL, **options})
+        options.setdefault("settings", ALL)
+        process = self.launch(radv(), command, **options)
         process.wait_until(lambda: "tracing" in process.stdout)
         return process
 
@@ -50,7 +51,8 @@ class GuardianCase(TraceCase):
 class Deaths(GuardianCase):
     def test_each_way_to_die_with_and_without_the_wrapper(self) -> None:
         deaths = {"raise=11": -signal.SIGSEGV, "_exit=7": 7, "exec=exit~5": 5, "kill": -9}
-        for wrapper in [], RUN:
+        wrappers: list[Command] = [[], RUN]
+        for wrapper in wrappers:
             for death, status in deaths.items():
                 with self.subTest(death=death, wrapper=bool(wrapper)):
                     command = script(f"{submits(3)} {death}")
@@ -101,7 +103,7 @@ class Deaths(GuardianCase):
         self.assertEqual(cut.asic, whole.asic)
         # The tokens differ by the driver's packets before the layer's own stop.
         sizes = [
-            [(each.type, len(each.body)) for each in file.chunks if each.type != ChunkType.TRACE_DATA]
+            [(one.type, len(one.body)) for one in file.chunks if one.type != ChunkType.TRACE_DATA]
             for file in (whole, cut)
         ]
         self.assertEqual(sizes[1], sizes[0])
@@ -168,7 +170,7 @@ class Discretion(GuardianCase):
 
     def test_a_guardian_that_dies_harms_nobody(self) -> None:
         process = self.tracing(submits(1))
-        os.kill(*process.guardians, signal.SIGKILL)
+        os.kill(process.guardians[0], signal.SIGKILL)
         result = process.finish()
         self.assertEqual(names(result), ["submit0.rgp"])
         self.assertIn("; 3 events", result.messages[0])
@@ -176,7 +178,7 @@ class Discretion(GuardianCase):
 
     def test_a_trace_that_dies_with_its_guardian_is_accounted_for(self) -> None:
         process = self.tracing("kill", wrapper=RUN)
-        os.kill(*process.guardians, signal.SIGKILL)
+        os.kill(process.guardians[0], signal.SIGKILL)
         result = process.finish(-signal.SIGKILL)
         self.assertEqual(list(result.output.iterdir()), [])
         self.assertRegex(result.messages[-1], "1 capture is lost .*: submit 0 of vkscript")

@@ -100,7 +100,7 @@ class RuntimeSuspend(TraceCase):
 
 
 class UserLevel(TraceCase):
-    def capture_at(self, level: str, mode: str = "sqtt", read_only: bool = False) -> tuple[str, str]:
+    def capture(self, level: str, mode: str = "sqtt", read_only: bool = False) -> tuple[str, str]:
         """The level after a capture, and the capture's message."""
         file = self.temporary_folder() / "level"
         file.write_text(level + "\n")
@@ -116,13 +116,13 @@ class UserLevel(TraceCase):
     def test_it_is_restored_where_we_may(self) -> None:
         for before in "auto", "high", "manual":
             with self.subTest(before):
-                after, message = self.capture_at(before)
+                after, message = self.capture(before)
                 self.assertEqual(after, before)
                 self.assertEqual("performance level" in message, before == "manual")
 
     def test_otherwise_the_result_gives_the_command(self) -> None:
         for mode in "sqtt", "timing":
             with self.subTest(mode):
-                after, message = self.capture_at("manual", mode, read_only=True)
+                after, message = self.capture("manual", mode, read_only=True)
                 self.assertEqual(after, "auto")
                 self.assertRegex(message, r"now auto: `echo manual \| sudo tee /sys/\S+_level`")

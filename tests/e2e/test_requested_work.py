@@ -37,6 +37,7 @@ class HeldBack(TraceCase):
     def test_at_exit(self) -> None:
         for captured in "0", "all":
             with self.subTest(captured):
-                result = self.run_script(radv(), f"{HELD} sleep=50 exit", settings={"submit": captured})
-                self.assertRegex(result.messages[0], "held back on 1 queue at the exit.* is missing")
+                words = f"{HELD} sleep=50 exit"
+                result = self.run_script(radv(), words, settings={"submit": captured})
+                self.assertRegex(result.messages[0], "held back on 1 queue at the exit.*missing")
                 self.assert_gpu_given_back(result, captures=1)

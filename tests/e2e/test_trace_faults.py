@@ -177,7 +177,7 @@ class Submissions(FaultCase):
         self.assertIn("memory and VMID stay held", result.messages[0])
         self.assertIn("its trace could not be stopped", result.messages[1])  # By the guardian.
         log = result.vgpu
-        trace_buffer = max(log.of("buffer"), key=lambda buffer: buffer["size"])
+        trace_buffer = max(log.of("buffer"), key=lambda buffer: int(buffer["size"]))
         self.assertIn(trace_buffer, log.live_buffers)
         log.records = log.records[: log.records.index(log.of("takeover")[0])]
         self.assertEqual((log.pstates[-1], log.vmids), (0, [True]))
@@ -310,7 +310,8 @@ class Interruption(TraceCase):
                 with self.subTest(name, delay_ms=delay_ms):
                     result = self.run_script(
                         radv(),
-                        f"{SHARED_DISPATCH} submit present*3 interrupt={delay_ms} repeat {words} done",
+                        f"{SHARED_DISPATCH} submit present*3 "
+                        f"interrupt={delay_ms} repeat {words} done",
                         settings={"submit": "all"},
                         env=env,
                     )
