@@ -50,6 +50,10 @@ static int check_program(struct error *error)
     if (is_subreaper || getpid() == 1)
         return error_set(error, -ECHILD,
                          "the program adopts orphaned processes, so it would notice one");
+    /* Valgrind ends a program that calls clone() as we do. It always preloads a library. */
+    const char *preloads = getenv("LD_PRELOAD");
+    if (preloads && strstr(preloads, "vgpreload_core"))
+        return error_set(error, -ENOTSUP, "the program runs under Valgrind");
     /* A container's filter lets programs be started. One that the program has added may kill it. */
     if (seccomp_filters(gettid()) > seccomp_filters(getppid()))
         return error_set(error, -EPERM,
@@ -86,7 +90,8 @@ static int prepare(struct launch *launch, int record_fd, int socket_fd)
 }
 
 /* A child that has run exec always sends SIGCHLD. So a go-between, which sends none, starts the
- * guardian and ends. It borrows the memory of the calling thread, which sleeps meanwhile. */
+ * guardian and ends. It borrows the memory of the calling thread, which sleeps meanwhile. It shares
+ * the descriptors too: closing a copy of the GPU's would wait for the program's jobs. */
 static int run_go_between(void *argument)
 {
     struct launch *launch = argument;

@@ -9,6 +9,7 @@ import subprocess
 from pathlib import Path
 from typing import Any, Unpack
 
+import drivers
 from harness import BUILD, TOOL, Command, Options, Process, Result, radv
 from rgp_file import ChunkType, RgpFile
 from trace_case import DISPATCH, TraceCase, names, press_enter, script, submits
@@ -195,6 +196,14 @@ class Discretion(GuardianCase):
                 self.assertIn(f"no guardian, as the program {reason}", result.messages[0])
                 self.assertEqual(names(result), ["submit0.rgp"])
                 self.assertEqual(result.stdout, "signals 0, children 0\n")
+
+    def test_a_program_under_valgrind_runs_on_without_one(self) -> None:
+        if not shutil.which("valgrind") or drivers.sanitizer_runtimes():
+            self.skipTest("it needs Valgrind, and a build without a sanitizer")
+        command = ["valgrind", "--quiet", "--tool=none", *script(submits(1))]
+        result = self.run_on(radv(), command, settings=ALL)
+        self.assertIn("no guardian, as the program runs under Valgrind", result.messages[0])
+        self.assertEqual(len(result.files("*.rgp")), 1)
 
     def test_a_layer_that_was_copied_without_it_says_so(self) -> None:
         copy = self.temporary_folder()

@@ -126,3 +126,11 @@ class UserLevel(TraceCase):
                 after, message = self.capture("manual", mode, read_only=True)
                 self.assertEqual(after, "auto")
                 self.assertRegex(message, r"now auto: `echo manual \| sudo tee /sys/\S+_level`")
+
+    def test_a_capture_that_fails_gives_it_too(self) -> None:
+        file = self.temporary_folder() / "level"
+        file.write_text("high\n")
+        vgpu = {"level_file": file, "level_is_read_only": 1, "write_error": 1}
+        result = self.run_script(radv(), submits(1), settings={"submit": 0}, vgpu=vgpu)
+        self.assertIn("`echo high | sudo tee", result.messages[0])
+        self.assertIn("no capture", result.messages[1])

@@ -199,9 +199,20 @@ static int write_file(struct trace_capture *trace_capture, struct winsys_clocks 
     return result ? capture_write_failed(capture, result) : 0;
 }
 
-void trace_file_write(struct worker_task *job)
+/* The notes of a capture that has failed, or will be taken again, are never shown. */
+static void tell_of_user_level(const struct trace_capture *trace_capture)
 {
-    struct trace_capture *trace_capture = CONTAINER_OF(job, struct trace_capture, task);
+    struct capture *capture = trace_capture->capture;
+    struct result_notes own = {0};
+    explain_user_level(&trace_capture->trace.user_level,
+                       capture->outcome == CAPTURE_WHOLE ? &capture->notes : &own);
+    if (own.text[0])
+        message("a capture has held the clocks%s", own.text);
+}
+
+void trace_file_write(struct worker_task *task)
+{
+    struct trace_capture *trace_capture = CONTAINER_OF(task, struct trace_capture, task);
     struct sqtt_device *sqtt = trace_capture->sqtt;
     struct capture *capture = trace_capture->capture;
     struct gpu_trace *trace = &trace_capture->trace;
@@ -211,11 +222,14 @@ void trace_file_write(struct worker_task *job)
     int result = await_end(trace_capture, &in_use, &capture->error);
 
     struct winsys_clocks clocks = winsys_device_clocks(sqtt->winsys, &sqtt->chip, trace->pstate);
-    if (!result) {
-        add_notes(trace_capture);
+    if (in_use) {
+        gpu_trace_release_clocks(trace);
+    } else {
         guardian_leave_gpu(trace_capture->span.guardian);
         gpu_trace_release_gpu(trace);
-        explain_user_level(&trace->user_level, &capture->notes);
+    }
+    if (!result) {
+        add_notes(trace_capture);
         result = gpu_trace_read(trace, &capture->error);
     }
     if (!result)
@@ -223,18 +237,17 @@ void trace_file_write(struct worker_task *job)
 
     if (result)
         capture->outcome = CAPTURE_FAILED;
+    tell_of_user_level(trace_capture);
 
     /* Until the files have their names, the guardian must be able to write them instead. */
     capture_close_files(capture);
 
     /* A trace that may still write must keep its buffers and its VMID. It keeps its guardian too,
      * which tries again to stop and save it when the program has ended. */
-    if (in_use) {
-        gpu_trace_release_clocks(trace);
+    if (in_use)
         shader_collector_destroy(trace_capture->shaders);
-    } else {
+    else
         trace_capture_destroy(trace_capture);
-    }
     if (!sqtt->exiting)
         sentinels_reap(sqtt->sentinels, 0);
     capture_finish(capture);
