@@ -18,6 +18,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Assembler names keep the headers' large-file redirections out of the way. */
@@ -103,6 +104,21 @@ FORWARD_OLD_STAT(fstat, "__fxstat", int)
 FORWARD_OLD_STAT(fstat64, "__fxstat64", int)
 FORWARD_OLD_STAT(stat, "__xstat", const char *)
 FORWARD_OLD_STAT(stat64, "__xstat64", const char *)
+#endif
+
+#ifdef __i386__
+/* The shim passes fcntl64() on to fcntl(), which takes a lock's structure for its 32-bit form. */
+int replace_fcntl64(int fd, int command, ...) REPLACES("fcntl64");
+int replace_fcntl64(int fd, int command, ...)
+{
+    FIND_NEXT(replace_fcntl64, "fcntl64");
+    va_list arguments;
+    va_start(arguments, command);
+    void *argument = va_arg(arguments, void *);
+    va_end(arguments);
+    return command == F_OFD_SETLK ? (int)syscall(SYS_fcntl64, fd, command, argument)
+                                  : next(fd, command, argument);
+}
 #endif
 
 /* Each process has a GPU of its own, but the shim's device node is /dev/null for all. */
