@@ -142,13 +142,16 @@ class Frames(reading.Case):
         report = self.json("report", path)
         self.assertEqual(pick([report], "span_us busy_percent bound"), [(304_000, 0.07, "cpu")])
         self.assertEqual(report["events"][0]["start_us"], 303_000)
-        self.assertIn("frame 10, 304 ms: 304 ms on thread 100, ", self.tool("report", path).stdout)
+        self.assertIn("frame 10, 304 ms: 304 ms on the CPU, ", self.tool("report", path).stdout)
 
     def test_a_hitch_is_named_by_its_cause(self) -> None:
         compiles = [("pipeline", 1, 200, 2, LOADER), ("pipeline", 202, 91, 1, LOADER)]
         allocates = [("allocate", 1, 250, 2 << 20, MAIN)]
         presents = [("present", 3, 299, 0, MAIN)]
+        elsewhere = "304 ms on the CPU, mostly outside the Vulkan calls that are recorded"
         causes = {
+            f"{elsewhere}; 91.0 ms creating 1 pipeline on thread loader": compiles[1:],
+            elsewhere: [("pipeline", 1, 305, 1, LOADER)],  # The frame did not wait for it.
             "291 ms creating 3 pipelines on thread loader": compiles,
             "250 ms allocating 2.0 MiB in 1 call on thread 100": allocates,
             "299 ms waiting while the GPU was idle, as for the display": presents,

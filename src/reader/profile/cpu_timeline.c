@@ -215,7 +215,7 @@ static bool explain_frames(struct profile *profile, const uint32_t *tids)
     struct gpu_activity activity;
     bool done = gpu_activity_init(&activity, profile) &&
                 frames_find_bounds(profile, &activity, tids) &&
-                frames_find_hitches(profile, &activity, tids) && note_layer_time(profile);
+                frames_find_hitches(profile, &activity) && note_layer_time(profile);
     free(activity.items);
     return done;
 }

@@ -3,11 +3,11 @@
 #pragma once
 
 #include "gpu_activity.h"
+#include "reader/profile.h"
+#include "settings/parse.h"
 
 /* If the layer itself took more than this share of the time, a note says so. */
 #define NOTABLE_LAYER_SHARE 0.05
-#include "reader/profile.h"
-#include "settings/parse.h"
 
 /* Does all of it, for the frames in `wanted`, or for all if that is NULL. If frames begin before
  * the first event, the GPU's times move so that 0 is the first frame's start. */
@@ -20,8 +20,7 @@ bool profile_add_layer_holds(struct profile *profile, const struct clock_map *ma
 /* `tids` has each frame's thread. */
 bool frames_find_bounds(struct profile *profile, const struct gpu_activity *activity,
                         const uint32_t *tids);
-bool frames_find_hitches(struct profile *profile, const struct gpu_activity *activity,
-                         const uint32_t *tids);
+bool frames_find_hitches(struct profile *profile, const struct gpu_activity *activity);
 
 /* The index of the first frame that ends after `time`. */
 size_t frames_after(const struct cpu_timeline *cpu, int64_t time);

@@ -40,7 +40,9 @@ static bool find_median_ns(const struct context_cpu *records, int64_t *median)
     return done;
 }
 
-/* Finds each frame's longest total among the calls that work rather than wait. */
+/* Finds each frame's longest total among the calls that work rather than wait. A frame that ended
+ * while a call went on has not waited for it, so a call counts only in the frame in which it ends.
+ */
 static void total_calls(const struct cpu_timeline *cpu, struct frame_calls *frames)
 {
     static const enum cpu_call_kind kinds[] = {CPU_CALL_CREATE_PIPELINE, CPU_CALL_ALLOCATE,
@@ -50,24 +52,23 @@ static void total_calls(const struct cpu_timeline *cpu, struct frame_calls *fram
             const struct cpu_call *call = &cpu->calls.items[i];
             if (call->kind != kinds[kind])
                 continue;
-            for (size_t at = frames_after(cpu, call->start);
-                 at < cpu->frames.count && cpu->frames.items[at].start < call->end; at++) {
-                const struct cpu_frame *frame = &cpu->frames.items[at];
-                struct call_total *total = &frames[at].current;
-                if (total->thread != call->thread || total->kind != call->kind)
-                    *total = (struct call_total){.thread = call->thread, .kind = call->kind};
-                total->time += MIN(call->end, frame->end) - MAX(call->start, frame->start);
-                total->calls++;
-                total->details += call->detail;
-                if (total->time >= frames[at].longest.time)
-                    frames[at].longest = *total;
-            }
+            size_t at = frames_after(cpu, call->end - 1);
+            if (at == cpu->frames.count || cpu->frames.items[at].start >= call->end)
+                continue;
+            struct call_total *total = &frames[at].current;
+            if (total->thread != call->thread || total->kind != call->kind)
+                *total = (struct call_total){.thread = call->thread, .kind = call->kind};
+            total->time += call->end - MAX(call->start, cpu->frames.items[at].start);
+            total->calls++;
+            total->details += call->detail;
+            if (total->time >= frames[at].longest.time)
+                frames[at].longest = *total;
         }
     }
 }
 
 PRINTF_LIKE(4, 5)
-static bool set_cause(struct hitch *hitch, const struct profile *profile, int64_t ticks,
+static bool add_cause(struct hitch *hitch, const struct profile *profile, int64_t ticks,
                       const char *format, ...)
 {
     char *rest;
@@ -78,8 +79,11 @@ static bool set_cause(struct hitch *hitch, const struct profile *profile, int64_
     if (length < 0)
         return false;
     struct duration_text time = duration_text(profile_time(profile, (double)ticks));
-    if (asprintf(&hitch->cause, "%s %s", time.text, rest) < 0)
+    char *earlier = hitch->cause;
+    if (asprintf(&hitch->cause, "%s%s%s %s", earlier ? earlier : "", earlier ? "; " : "", time.text,
+                 rest) < 0)
         hitch->cause = NULL;
+    free(earlier);
     free(rest);
     return hitch->cause != NULL;
 }
@@ -90,14 +94,14 @@ static bool name_calls(struct hitch *hitch, const struct profile *profile,
     const char *thread = profile->cpu.threads.items[total->thread].name;
     uint64_t pipelines = MAX(total->details, total->calls);
     if (total->kind == CPU_CALL_CREATE_PIPELINE)
-        return set_cause(hitch, profile, total->time,
+        return add_cause(hitch, profile, total->time,
                          "creating %" PRIu64 " pipeline%s on thread %s", pipelines,
                          plural(pipelines), thread);
     if (total->kind == CPU_CALL_ALLOCATE)
-        return set_cause(
+        return add_cause(
             hitch, profile, total->time, "allocating %.1f MiB in %" PRIu64 " call%s on thread %s",
             (double)total->details / (1024 * 1024), total->calls, plural(total->calls), thread);
-    return set_cause(hitch, profile, total->time, "in %" PRIu64 " %s%s on thread %s", total->calls,
+    return add_cause(hitch, profile, total->time, "in %" PRIu64 " %s%s on thread %s", total->calls,
                      total->kind == CPU_CALL_SUBMIT ? "submit" : "sparse bind",
                      plural(total->calls), thread);
 }
@@ -131,19 +135,28 @@ static bool name_gpu_work(struct hitch *hitch, const struct profile *profile,
     }
     free(pieces.items);
     if (!done || !longest)
-        return done && set_cause(hitch, profile, frame->gpu_wait, "waiting for the GPU");
+        return done && add_cause(hitch, profile, frame->gpu_wait, "waiting for the GPU");
 
     const char *pass = names_text(&profile->names[DIMENSION_PASS], longest->pass);
     struct duration_text part = duration_text(profile_time(profile, (double)most));
-    return set_cause(hitch, profile, frame->gpu_busy,
+    return add_cause(hitch, profile, frame->gpu_busy,
                      "of GPU work, %s of it for frame %" PRIu64 "%s%s", part.text, longest->frame,
                      pass ? " in " : "", pass ? pass : "");
 }
 
+/* Of several threads, any may be to blame: in Zink and DXVK the one that ends the frame only passes
+ * on the work of the others. */
+static bool name_cpu_time(struct hitch *hitch, const struct profile *profile, int64_t ticks)
+{
+    bool is_alone = profile->cpu.threads.count == 1;
+    return add_cause(
+        hitch, profile, ticks, "on %s%s, mostly outside the Vulkan calls that are recorded",
+        is_alone ? "thread " : "the CPU", is_alone ? profile->cpu.threads.items[0].name : "");
+}
+
 /* A saturated GPU comes first: a thread that compiles in the background then holds nothing up. */
 static bool name_cause(struct hitch *hitch, const struct profile *profile,
-                       const struct gpu_activity *activity, const struct call_total *longest,
-                       uint32_t tid)
+                       const struct gpu_activity *activity, const struct call_total *longest)
 {
     const struct cpu_frame *frame = &profile->cpu.frames.items[hitch->frame];
     int64_t time = frame->end - frame->start - frame->in_layer;
@@ -151,28 +164,27 @@ static bool name_cause(struct hitch *hitch, const struct profile *profile,
     if (frame->bound == FRAME_BOUND_GPU && frame->gpu_busy >= time / 2)
         return profile->cpu.is_calibrated
                    ? name_gpu_work(hitch, profile, activity, frame)
-                   : set_cause(hitch, profile, frame->gpu_busy, "of GPU work");
+                   : add_cause(hitch, profile, frame->gpu_busy, "of GPU work");
     if (longest->calls > 0 &&
         longest->time >= (frame->bound == FRAME_BOUND_CPU ? on_cpu : time) / 2)
         return name_calls(hitch, profile, longest);
 
     switch (frame->bound) {
     case FRAME_BOUND_CPU:
-        return set_cause(hitch, profile, on_cpu,
-                         "on thread %s, mostly outside the Vulkan calls that are recorded",
-                         frames_find_thread(&profile->cpu, tid)->name);
+        return name_cpu_time(hitch, profile, on_cpu) &&
+               (longest->calls == 0 || longest->time < on_cpu / 10 ||
+                name_calls(hitch, profile, longest));
     case FRAME_BOUND_GPU:
-        return set_cause(hitch, profile, frame->gpu_wait, "waiting for the GPU");
+        return add_cause(hitch, profile, frame->gpu_wait, "waiting for the GPU");
     case FRAME_BOUND_PRESENT:
-        return set_cause(hitch, profile, frame->present_wait,
+        return add_cause(hitch, profile, frame->present_wait,
                          "waiting while the GPU was idle, as for the display");
     default:
         return true;
     }
 }
 
-bool frames_find_hitches(struct profile *profile, const struct gpu_activity *activity,
-                         const uint32_t *tids)
+bool frames_find_hitches(struct profile *profile, const struct gpu_activity *activity)
 {
     struct cpu_timeline *cpu = &profile->cpu;
     const struct context_cpu *records = &profile->context.cpu;
@@ -195,7 +207,7 @@ bool frames_find_hitches(struct profile *profile, const struct gpu_activity *act
             continue;
         done = ARRAY_APPEND(&cpu->hitches, (struct hitch){.frame = i}) &&
                name_cause(&cpu->hitches.items[cpu->hitches.count - 1], profile, activity,
-                          &calls[i].longest, tids[i]);
+                          &calls[i].longest);
     }
     free(recorded.items);
     free(calls);
