@@ -67,6 +67,7 @@ struct settings {
     uint64_t count;
     uint64_t delay_ns;      /* 0: no such trigger */
     uint64_t slow_frame_ns; /* 0: no such trigger */
+    uint64_t max_hitches;
     char *trigger_file;
     struct hotkey hotkey;
     enum frame_source frame_source; /* FRAME_SOURCE_LABEL exactly when `frame_label` is set */
@@ -81,6 +82,7 @@ struct settings {
     bool pstate_given;
 
     enum granularity granularity;
+    bool granularity_given;
     uint64_t interval;
     enum timing_style timing;
 };

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* When one device's captures begin and end. Plain logic: the caller reports what the program does,
- * and after each report makes its capture follow `is_open` and `range`. Not thread-safe. */
+ * and after each report makes its capture follow `is_open` and `range`, and likewise the excerpt.
+ * Not thread-safe. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,6 +12,11 @@
 /* Programs record ahead of what they submit: by up to this many frames, or submits. */
 #define TRIGGER_LEAD_FRAMES 4
 #define TRIGGER_LEAD_SUBMITS 16
+
+/* The frames that are written around a slow one. With frames in flight, the CPU waits for work that
+ * it submitted up to a few frames earlier. */
+#define HITCH_FRAMES_BEFORE 8
+#define HITCH_FRAMES_AFTER 4
 
 /* Things that may end a frame. */
 enum boundary {
@@ -30,18 +36,25 @@ enum submitted_work {
 };
 
 enum trigger_cause {
-    TRIGGER_LIST,    /* --frame or --submit */
-    TRIGGER_REQUEST, /* triggers_request() */
-    TRIGGER_LABEL,   /* begin_capture */
-    TRIGGER_SLOW_FRAME,
+    TRIGGER_LIST,       /* --frame or --submit */
+    TRIGGER_REQUEST,    /* triggers_request() */
+    TRIGGER_LABEL,      /* begin_capture */
+    TRIGGER_SLOW_FRAME, /* the frames that follow one, where past frames cannot be kept */
+    TRIGGER_RECORDER,   /* frames are measured and kept for a while, but make no file */
+    TRIGGER_HITCH,      /* an excerpt of those, around slow frames */
 };
 
 struct trigger_range {
     enum trigger_cause cause;
     bool by_frame;        /* else by submit */
     uint64_t first, last; /* `last` is final once the range has closed */
-    /* The frame is measured in case it turns out slow. Still set once closed: it was not. */
-    bool tentative;
+};
+
+/* The slow frames for which one capture is taken. */
+struct hitches {
+    uint64_t count, first_frame;
+    uint64_t worst_frame, worst_ns;
+    bool reached_limit; /* --max-hitches */
 };
 
 struct triggers {
@@ -55,6 +68,9 @@ struct triggers {
 
     bool is_open;
     struct trigger_range range;
+    /* Only while the open range is the recorder's. */
+    bool has_excerpt;
+    struct trigger_range excerpt;
 
     size_t next_frame_range, next_submit_range;
     /* Listed frames and submits that went by while another capture ran. */
@@ -70,11 +86,13 @@ struct triggers {
     bool inside_labels, saw_labels;
 
     struct {
-        uint64_t watch_from_ns; /* UINT64_MAX: not watching, or it has fired */
+        uint64_t watch_from_ns; /* UINT64_MAX: not watching, or no longer */
         uint64_t frame_start_ns;
-        bool frame_is_disturbed;     /* it holds a capture, or the stopping of one */
-        uint64_t longest_ns;         /* of the watched frames */
-        uint64_t frame, duration_ns; /* the one that fired */
+        bool frame_is_disturbed; /* it holds a capture, or the stopping of one */
+        uint64_t longest_ns;     /* of the watched frames */
+        bool last_frame_was_slow;
+        uint64_t count;
+        struct hitches hitches; /* of the latest excerpt, or of TRIGGER_SLOW_FRAME */
     } slow;
 };
 
@@ -87,18 +105,24 @@ bool triggers_are_armed(const struct triggers *triggers);
 /* Whether the open range will still be open when work that is being recorded now is submitted. */
 bool triggers_end_is_far(const struct triggers *triggers);
 
+/* Before either of the next two. True if it has closed the recorder's range, for another trigger.
+ */
+bool triggers_make_way(struct triggers *triggers);
 /* These two may open a range. `work` matters only while `live.is_pending`. */
 void triggers_before_submit(struct triggers *triggers, enum submitted_work work);
 void triggers_before_present(struct triggers *triggers);
 
 /* The others may close one. */
 void triggers_after_submit(struct triggers *triggers);
-/* True if a frame ended. `now_ns` matters only with --slow-frame. */
+/* True if a frame ended. */
 bool triggers_boundary(struct triggers *triggers, enum boundary boundary, uint64_t now_ns);
 void triggers_begin_label(struct triggers *triggers);
 void triggers_end_label(struct triggers *triggers);
-/* The program is ending, or a tentative range must give way. */
+/* The program is ending. */
 void triggers_close(struct triggers *triggers);
+
+/* The layer has held up the frame under way for this long, which must not make it slow. */
+void triggers_excuse(struct triggers *triggers, uint64_t duration_ns);
 
 /* Asks for `count` frames or submits, as soon as their work is probed. Only while not
  * `live.is_pending`, and by frame only right at a boundary. */

@@ -123,6 +123,8 @@ static int read_setting(struct settings *settings, const struct setting *setting
         settings->pstate_given = text != NULL;
     if (setting->offset == offsetof(struct settings, buffer_size))
         settings->buffer_size_given = text != NULL;
+    if (setting->offset == offsetof(struct settings, granularity))
+        settings->granularity_given = text != NULL;
     if (!text)
         text = setting->option.fallback;
     if (!text || (!is_blank(text) && parse_value(setting, text, field_of(settings, setting))))
@@ -144,6 +146,17 @@ static int settle_frame_source(struct settings *settings, struct error *error)
                            "with --frame-label (SQTT_CAPTURE_FRAME_LABEL)");
 }
 
+/* Only timing can keep frames that have gone by, and only whole passes are cheap enough to time all
+ * the while. */
+static void settle_recorder(struct settings *settings)
+{
+    if (settings->slow_frame_ns && settings->mode == MODE_AUTO)
+        settings->mode = MODE_TIMING;
+    if (settings->slow_frame_ns && !settings->granularity_given &&
+        settings->timing == TIMING_SUBMITTED)
+        settings->granularity = GRANULARITY_PASS;
+}
+
 int settings_read(struct settings *settings, const char *const *options, struct error *error)
 {
     *settings = (struct settings){0};
@@ -154,6 +167,7 @@ int settings_read(struct settings *settings, const char *const *options, struct 
                          result ? &later : error) < 0)
             result = -EINVAL;
     }
+    settle_recorder(settings);
     return result ? result : settle_frame_source(settings, error);
 }
 

@@ -52,9 +52,13 @@ const struct setting settings_table[] = {
      SETTING_DELAY, FIELD(delay_ns)},
     {NULL,
      {"slow-frame", "TIME",
-      "Take a capture when a frame lasts longer than this, such as 33ms. Timing mode keeps the slow "
-      "frame itself; a thread trace gets a later one."},
+      "Keep the latest frames, and write those around each frame that lasts longer than this, such "
+      "as 33ms. Unless they are given, --mode is then timing and --granularity is pass. With --mode "
+      "sqtt it takes one trace, of a later frame."},
      SETTING_DURATION, FIELD(slow_frame_ns)},
+    {NULL,
+     {"max-hitches", "N", "After this many slow frames, --slow-frame stops watching.", "20"},
+     SETTING_NUMBER, FIELD(max_hitches), 1, MAX_COUNT},
     {NULL,
      {"trigger-file", "PATH", "Take one capture each time this file appears, and remove the file."},
      SETTING_PATH, FIELD(trigger_file)},

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "trigger/triggers.h"
 
+#include <sys/param.h>
+
 void triggers_init(struct triggers *triggers, const struct settings *settings,
                    bool keeps_past_frames, uint64_t start_ns)
 {
@@ -59,9 +61,14 @@ static void open_live(struct triggers *triggers)
     triggers->live.is_pending = false;
 }
 
+static bool is_recording(const struct triggers *triggers)
+{
+    return triggers->is_open && triggers->range.cause == TRIGGER_RECORDER;
+}
+
 static bool is_capturing(const struct triggers *triggers)
 {
-    return triggers->is_open && !triggers->range.tentative;
+    return triggers->is_open && !is_recording(triggers);
 }
 
 static bool watches_for_slow_frame(const struct triggers *triggers)
@@ -80,23 +87,32 @@ static bool has_submits_to_come(const struct triggers *triggers)
     return triggers->next_submit_range < triggers->settings->submits.count;
 }
 
-static bool may_open_at_submit(const struct triggers *triggers)
+static bool is_due(const struct range_list *list, size_t next, uint64_t position)
 {
-    return triggers->inside_labels || has_submits_to_come(triggers) ||
-           (triggers->live.is_pending && !triggers->live.by_frame);
+    return next < list->count && list->items[next].first <= position;
+}
+
+/* Whether the next submit or present may open a range other than the recorder's. */
+static bool another_trigger_is_due(const struct triggers *triggers)
+{
+    const struct settings *settings = triggers->settings;
+    if (triggers->inside_labels || (triggers->live.is_pending && !triggers->live.by_frame) ||
+        is_due(&settings->submits, triggers->next_submit_range, triggers->submit))
+        return true;
+    return !triggers->frame_has_work &&
+           ((triggers->live.is_pending && triggers->live.is_ready) ||
+            is_due(&settings->frames, triggers->next_frame_range, triggers->frame));
 }
 
 static void open_at_frame_start(struct triggers *triggers)
 {
     if (open_listed(triggers, true))
         return;
-    if (triggers->live.is_pending && triggers->live.by_frame && triggers->live.is_ready) {
+    if (triggers->live.is_pending && triggers->live.by_frame && triggers->live.is_ready)
         open_live(triggers);
-    } else if (triggers->keeps_past_frames && frame_may_be_slow(triggers) &&
-               !may_open_at_submit(triggers)) {
-        open_range(triggers, TRIGGER_SLOW_FRAME, true, triggers->frame);
-        triggers->range.tentative = true;
-    }
+    else if (triggers->keeps_past_frames && frame_may_be_slow(triggers) &&
+             !another_trigger_is_due(triggers))
+        open_range(triggers, TRIGGER_RECORDER, true, UINT64_MAX);
 }
 
 static void open_at_submit(struct triggers *triggers, enum submitted_work work)
@@ -133,6 +149,14 @@ bool triggers_are_armed(const struct triggers *triggers)
     return triggers->is_open || triggers->live.is_pending || frame_is_near ||
            has_submits_to_come(triggers) || triggers->saw_labels ||
            (triggers->keeps_past_frames && watches_for_slow_frame(triggers));
+}
+
+bool triggers_make_way(struct triggers *triggers)
+{
+    if (!is_recording(triggers) || !another_trigger_is_due(triggers))
+        return false;
+    triggers_close(triggers);
+    return true;
 }
 
 void triggers_before_present(struct triggers *triggers)
@@ -201,28 +225,65 @@ static bool boundary_counts(struct triggers *triggers, enum boundary boundary)
     return triggers->frame_has_work;
 }
 
-static void check_frame_time(struct triggers *triggers, uint64_t now_ns)
+/* A slow frame among those that follow another joins its excerpt, and makes that longer. */
+static void take_excerpt(struct triggers *triggers)
+{
+    uint64_t frame = triggers->frame;
+    if (!triggers->has_excerpt) {
+        triggers->has_excerpt = true;
+        triggers->excerpt = (struct trigger_range){
+            .cause = TRIGGER_HITCH,
+            .by_frame = true,
+            .first = frame - MIN(frame - triggers->range.first, HITCH_FRAMES_BEFORE),
+        };
+    }
+    triggers->excerpt.last = last_of(frame, MAX(triggers->settings->count, HITCH_FRAMES_AFTER + 1));
+    if (++triggers->slow.count == triggers->settings->max_hitches) {
+        triggers->slow.hitches.reached_limit = true;
+        triggers->slow.watch_from_ns = UINT64_MAX;
+        triggers->range.last = triggers->excerpt.last;
+    }
+}
+
+static void note_hitch(struct triggers *triggers, uint64_t duration_ns)
+{
+    struct hitches *hitches = &triggers->slow.hitches;
+    if (!triggers->has_excerpt)
+        *hitches = (struct hitches){.first_frame = triggers->frame};
+    hitches->count++;
+    if (duration_ns > hitches->worst_ns) {
+        hitches->worst_frame = triggers->frame;
+        hitches->worst_ns = duration_ns;
+    }
+}
+
+/* If so, it has also set off what is to be captured for it. */
+static bool frame_was_slow(struct triggers *triggers, uint64_t now_ns)
 {
     uint64_t duration_ns = now_ns - triggers->slow.frame_start_ns;
-    bool is_watched = frame_may_be_slow(triggers) && !triggers->slow.frame_is_disturbed;
+    bool is_watched =
+        frame_may_be_slow(triggers) && !triggers->slow.frame_is_disturbed &&
+        (triggers->keeps_past_frames ? is_recording(triggers) : !triggers->live.is_pending);
     triggers->slow.frame_start_ns = now_ns;
     triggers->slow.frame_is_disturbed = is_capturing(triggers);
     if (is_watched && duration_ns > triggers->slow.longest_ns)
         triggers->slow.longest_ns = duration_ns;
     if (!is_watched || duration_ns <= triggers->settings->slow_frame_ns)
-        return;
+        return false;
 
-    if (triggers->is_open && triggers->range.tentative) {
-        triggers->range.tentative = false;
-        triggers->range.last = last_of(triggers->frame, triggers->settings->count);
-    } else if (!triggers->live.is_pending) {
-        request(triggers, TRIGGER_SLOW_FRAME, true, triggers->settings->count);
+    note_hitch(triggers, duration_ns);
+    if (triggers->keeps_past_frames) {
+        take_excerpt(triggers);
     } else {
-        return;
+        request(triggers, TRIGGER_SLOW_FRAME, true, triggers->settings->count);
+        triggers->slow.watch_from_ns = UINT64_MAX;
     }
-    triggers->slow.watch_from_ns = UINT64_MAX;
-    triggers->slow.frame = triggers->frame;
-    triggers->slow.duration_ns = duration_ns;
+    return true;
+}
+
+void triggers_excuse(struct triggers *triggers, uint64_t duration_ns)
+{
+    triggers->slow.frame_start_ns += duration_ns;
 }
 
 bool triggers_boundary(struct triggers *triggers, enum boundary boundary, uint64_t now_ns)
@@ -235,8 +296,10 @@ bool triggers_boundary(struct triggers *triggers, enum boundary boundary, uint64
             !triggers->live.saw_unprobed_work || ++triggers->live.waited >= TRIGGER_LEAD_FRAMES;
         triggers->live.saw_unprobed_work = false;
     }
-    if (watches_for_slow_frame(triggers))
-        check_frame_time(triggers, now_ns);
+    triggers->slow.last_frame_was_slow =
+        watches_for_slow_frame(triggers) && frame_was_slow(triggers, now_ns);
+    if (triggers->has_excerpt && triggers->excerpt.last == triggers->frame)
+        triggers->has_excerpt = false;
     if (triggers->is_open && triggers->range.by_frame && triggers->range.last == triggers->frame)
         triggers->is_open = false;
     triggers->frame++;
@@ -253,13 +316,14 @@ void triggers_close(struct triggers *triggers)
         triggers->range.last = triggers->frame - !triggers->frame_has_work;
     else
         triggers->range.last = triggers->submit - 1;
+    if (triggers->has_excerpt)
+        triggers->excerpt.last = triggers->range.last;
+    triggers->has_excerpt = false;
 }
 
 void triggers_begin_label(struct triggers *triggers)
 {
     triggers->inside_labels = triggers->saw_labels = true;
-    if (triggers->range.tentative)
-        triggers_close(triggers);
 }
 
 void triggers_end_label(struct triggers *triggers)

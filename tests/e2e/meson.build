@@ -9,6 +9,7 @@ e2e_tests = [
   'frames',
   'harness',
   'hotspots',
+  'hitches',
   'hotspots_hardware',
   'instruction_lengths',
   'markers',

@@ -199,15 +199,6 @@ class Executions(TimingCase):
         self.assertEqual(columns(rows, "submit"), [str(i // 3) for i in range(240)])
         self.assert_distinct_times(rows)
 
-    def test_a_slow_frame_is_itself_kept(self) -> None:
-        rows = self.capture(
-            """begin compute dispatch end submit wait repeat=30 boundary submit wait done
-            submit wait sleep=1200 boundary submit wait boundary submit""",
-            validation=False,
-            slow_frame="1000ms",
-        )
-        self.assertEqual(columns(rows, "frame submit gap"), ["30|31|", "30|32|"])
-
 
 class Endings(TimingCase):
     SETTINGS = {"mode": "timing", "submit": "all"}

@@ -126,13 +126,11 @@ class Triggers(harness.Case):
         self.assertEqual(captured(result), {})
         self.assertRegex(results(result)[0], r"no trigger fired.*; --delay is longer than the run")
 
-    @in_both_modes
-    def test_a_slow_frame(self, gpu: Gpu) -> None:
+    def test_a_slow_frame_gives_a_later_trace_if_one_is_asked_for(self) -> None:
         words = [*submits(range(3), "present"), "sleep=2100", *submits(range(3, 9), "present")]
-        result = self.script(gpu, words, {"slow_frame": "2s"})
-        self.assertEqual(captured(result), {"frame5": [5]} if gpu.release else {"frame3": [3]})
-        self.assertIn("frame 3 took", results(result)[0])
-        self.assertEqual("a later one" in results(result)[0], bool(gpu.release))
+        result = self.script(radv(25, "navi21"), words, {"slow_frame": "2s", "mode": "sqtt"})
+        self.assertEqual(captured(result), {"frame5": [5]})
+        self.assertRegex(results(result)[0], "frame 3 took .* a later one")
 
     @in_both_modes
     def test_which_recordings_are_probed_long_before_a_capture(self, gpu: Gpu) -> None:

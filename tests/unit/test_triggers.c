@@ -20,33 +20,44 @@ struct run {
     char captures[512];
 };
 
-static void note_if_closed(struct run *run, bool was_open)
+static void note_range(struct run *run, const struct trigger_range *range)
 {
-    const struct trigger_range *range = &run->triggers.range;
     size_t used = strlen(run->captures);
-    if (was_open && !run->triggers.is_open && !range->tentative) {
-        snprintf(run->captures + used, sizeof(run->captures) - used, "%s%c%" PRIu64 "-%" PRIu64,
-                 used ? " " : "", range->by_frame ? 'f' : 's', range->first, range->last);
-    }
+    char unit = range->cause == TRIGGER_HITCH ? 'h' : range->by_frame ? 'f' : 's';
+    snprintf(run->captures + used, sizeof(run->captures) - used, "%s%c%" PRIu64 "-%" PRIu64,
+             used ? " " : "", unit, range->first, range->last);
+}
+
+static void note_closed(struct run *run, const struct triggers *before)
+{
+    const struct triggers *triggers = &run->triggers;
+    if (before->has_excerpt && !triggers->has_excerpt)
+        note_range(run, &triggers->excerpt);
+    if (before->is_open && !triggers->is_open && triggers->range.cause != TRIGGER_RECORDER)
+        note_range(run, &triggers->range);
 }
 
 /* s, u, n: a probed, unprobed or empty submit. p, P: a present, after 1 or 100 ns. B, E: AMD's
  * labels. x, v, l: the other boundaries. (, ): capture labels. F, S: a request by frame or submit.
+ * L: the layer takes 100 ns.
  */
 static void step(struct run *run, char event)
 {
     struct triggers *triggers = &run->triggers;
     static const char submits[] = "nsu";
     const char *submit = strchr(submits, event);
+    struct triggers before = *triggers;
+    if ((submit || event == 'p' || event == 'P') && triggers_make_way(triggers))
+        note_closed(run, &before);
     if (submit)
         triggers_before_submit(triggers, (enum submitted_work)(submit - submits));
     if (event == 'p' || event == 'P')
         triggers_before_present(triggers);
-    run->now_ns += event == 'P' ? 100 : 1;
+    run->now_ns += event == 'P' || event == 'L' ? 100 : 1;
 
     static const char boundaries[] = "pBExvl";
     const char *boundary = strchr(boundaries, event == 'P' ? 'p' : event);
-    bool was_open = triggers->is_open;
+    before = *triggers;
     if (boundary)
         triggers_boundary(triggers, (enum boundary)(boundary - boundaries), run->now_ns);
     else if (submit)
@@ -59,13 +70,15 @@ static void step(struct run *run, char event)
         triggers_request(triggers, event == 'F', run->settings.count);
     else if (event == '.')
         triggers_close(triggers);
-    note_if_closed(run, was_open);
+    else if (event == 'L')
+        triggers_excuse(triggers, 100);
+    note_closed(run, &before);
 }
 
 struct example {
     const char *events, *captures;
     const char *frames, *submits;
-    uint64_t count, slow_frame_ns, delay_ns, missed;
+    uint64_t count, slow_frame_ns, delay_ns, max_hitches, missed;
     enum frame_source source;
     enum probe_policy probe;
     bool keeps_past_frames;
@@ -76,6 +89,7 @@ static void begin(struct run *run, const struct example *example)
     *run = (struct run){.settings = {.count = example->count ? example->count : 1,
                                      .slow_frame_ns = example->slow_frame_ns,
                                      .delay_ns = example->delay_ns,
+                                     .max_hitches = example->max_hitches,
                                      .frame_source = example->source,
                                      .probe = example->probe}};
     assert_true(!example->frames || parse_ranges(example->frames, &run->settings.frames));
@@ -123,14 +137,25 @@ static void examples_give_their_captures(void **state)
         {"Suuuuuuuuuuuuuuuuuu", "s16-16"},
         /* Slow frames: the first after frame 0, or after the delay. */
         {"sPspsPspspsPspsp", "f4-4", .slow_frame_ns = 50},
-        {"sPspsPspsPsp", "f2-2", .slow_frame_ns = 50, .keeps_past_frames = true},
-        {"spsPspspsp", "f1-2", .slow_frame_ns = 50, .count = 2, .keeps_past_frames = true},
-        {"spsPspsPsp", "f3-3", .slow_frame_ns = 50, .delay_ns = 90, .keeps_past_frames = true},
         {"spsPspsp", "f1-1", .frames = "1", .slow_frame_ns = 50},
         /* Starting and stopping a capture take time of their own. */
         {"spspsPspspsp", "f1-1", .frames = "1", .slow_frame_ns = 50},
         {"spsPspspsp", "s1-1", .submits = "1", .slow_frame_ns = 50},
-        {"sps(s)p", "s2-2", .slow_frame_ns = 50, .keeps_past_frames = true},
+#define RECORDER .slow_frame_ns = 50, .keeps_past_frames = true
+        /* The recorder gives the frames around each, as far as there are any. */
+        {"PppppppppppPpppppp", "h3-15", RECORDER},
+        {"ppPpp", "h1-4", RECORDER},
+        {"pPpppPpppppp", "h1-9", RECORDER},
+        {"pPppppPpppppp", "h1-5 h1-10", RECORDER},
+        {"pPpppppppp", "h1-7", RECORDER, .count = 7},
+        {"pPPPPPPPPPPP", "h1-6", RECORDER, .max_hitches = 2},
+        {"pPpPp", "h2-4", RECORDER, .delay_ns = 90},
+        {"psLppp", "", RECORDER},
+        /* It makes way for every other trigger, and then goes on. */
+        {"sps(s)p", "s2-2", RECORDER},
+        {"pPpPPpP", "h1-2 f3-3 h4-6", RECORDER, .frames = "3"},
+        {"spsPssppP", "h1-2 s3-3 h3-4", RECORDER, .submits = "3"},
+        {"spspFspsppP", "f3-3 h4-5", RECORDER},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(examples); i++) {
         struct run run;
@@ -169,6 +194,7 @@ static void random_programs_keep_the_rules(void **state)
                                       .submits = seed % 3 ? NULL : "0,7-9,20",
                                       .count = 1 + seed % 4,
                                       .slow_frame_ns = seed % 5 ? 0 : 50,
+                                      .max_hitches = 1 + seed % 3,
                                       .keeps_past_frames = seed % 7 < 3});
         struct triggers *triggers = &run.triggers;
         for (int i = 0; i < 80; i++) {
@@ -183,6 +209,11 @@ static void random_programs_keep_the_rules(void **state)
                 assert_true(!range->by_frame || !before.frame_has_work);
             }
             assert_true(range->first <= range->last);
+            if (triggers->has_excerpt) {
+                assert_true(triggers->is_open && range->cause == TRIGGER_RECORDER);
+                assert_in_range(triggers->excerpt.first, range->first, triggers->frame);
+                assert_in_range(triggers->excerpt.last, triggers->frame, range->last);
+            }
         }
         for (int i = 0; i < 40; i++) {
             step(&run, ')');

@@ -16,7 +16,8 @@
 /* Tells the wrapper, which accounts for every capture in its last message. */
 static void record_in_journal(const struct capture *capture, enum journal_event event)
 {
-    const struct capture_extent start = {.by_frame = capture->by_frame, .first = capture->first};
+    const struct capture_extent start = {.by_frame = capture->by_frame,
+                                         .first = capture->named_after};
     journal_record(event, capture_title(program_name(), getpid(), start).text);
 }
 
@@ -32,7 +33,8 @@ static uint64_t expected_ns(const struct capture_history *history,
 
 struct session_capture *session_capture_create(struct device *device,
                                                struct capture_history *history,
-                                               const struct trigger_range *range)
+                                               const struct trigger_range *range,
+                                               uint64_t named_after)
 {
     struct session_capture *current = calloc(1, sizeof(*current));
     if (!current)
@@ -43,10 +45,11 @@ struct session_capture *session_capture_create(struct device *device,
     current->capture.pipelines.context = &current->capture.context;
     current->capture.by_frame = range->by_frame;
     current->capture.first = range->first;
-    current->capture.tentative = range->tentative;
+    current->capture.named_after = named_after;
+    current->capture.is_recorder = range->cause == TRIGGER_RECORDER;
     current->capture.buffer_size_bytes = history->buffer_size_bytes;
     current->capture.expected_ns = expected_ns(history, range);
-    if (!range->tentative)
+    if (!current->capture.is_recorder)
         record_in_journal(&current->capture, JOURNAL_STARTED);
     return current;
 }
@@ -97,7 +100,8 @@ int capture_write_failed(struct capture *capture, int code)
 int capture_publish(struct capture *capture)
 {
     /* Not the range: the session may still be writing to that. */
-    const struct capture_extent start = {.by_frame = capture->by_frame, .first = capture->first};
+    const struct capture_extent start = {.by_frame = capture->by_frame,
+                                         .first = capture->named_after};
     struct file_stem stem = capture_file_stem(program_name(), getpid(), start, capture->outcome);
     int result =
         output_publish(&capture->output, &capture->context_output, stem.text, &capture->error);

@@ -22,10 +22,8 @@ struct capture {
     uint64_t first;             /* its first frame or submit */
     uint64_t buffer_size_bytes; /* for each shader engine */
     uint64_t expected_ns;       /* a guess at its length */
-    /* Only for a back end with `keeps_past_frames`. Read both in capture_stop or submit, under the
-     * device's lock: while `tentative`, write and open nothing; if it still is at capture_stop,
-     * drop all that was measured and finish with no file. */
-    bool tentative;
+    uint64_t named_after;       /* `first`, or the slow frame that it was taken for */
+    bool is_recorder; /* it has no files of its own; see excerpt_start in core/backend.h */
 
     /* The back end's, from capture_open_output() to capture_finish(). */
     struct output output, context_output;

@@ -3,10 +3,28 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "core/vulkan.h"
+#include "core/device.h"
 #include "retry.h"
 #include "session_capture.h"
 #include "util/clock.h"
+
+static void note_hitches(struct capture *capture, const struct hitches *hitches)
+{
+    const struct settings *settings = capture->device->settings;
+    if (hitches->count > 1)
+        capture_note(capture, "%" PRIu64 " slow frames", hitches->count);
+    capture_note(capture,
+                 "frame %" PRIu64 " took %" PRIu64 " ms, and `sqtt-capture report` says why",
+                 hitches->worst_frame, hitches->worst_ns / NS_PER_MS);
+    if (settings->timing == TIMING_ISOLATED ||
+        (settings->timing == TIMING_SUBMITTED && settings->granularity < GRANULARITY_PASS))
+        capture_note(
+            capture,
+            "timing single commands slows every frame (leave out --granularity and --timing)");
+    if (hitches->reached_limit)
+        capture_note(capture, "no more are recorded, as --max-hitches is %" PRIu64,
+                     settings->max_hitches);
+}
 
 static void note_circumstances(struct session_capture *current)
 {
@@ -19,13 +37,13 @@ static void note_circumstances(struct session_capture *current)
     struct capture *capture = &current->capture;
     if (capture->by_frame && frame_ends[current->frame_source])
         capture_note(capture, "frames counted by %s", frame_ends[current->frame_source]);
-    if (current->range.cause == TRIGGER_SLOW_FRAME) {
-        capture_note(capture, "frame %" PRIu64 " took %" PRIu64 " ms%s", current->slow_frame,
-                     current->slow_frame_ns / NS_PER_MS,
-                     current->slow_frame == capture->first
-                         ? ""
-                         : ", and this is a later one (--mode timing keeps the slow frame itself)");
-    }
+    if (current->range.cause == TRIGGER_SLOW_FRAME)
+        capture_note(capture,
+                     "frame %" PRIu64 " took %" PRIu64
+                     " ms, and this is a later one (--mode timing keeps the slow frame itself)",
+                     current->hitches.worst_frame, current->hitches.worst_ns / NS_PER_MS);
+    if (current->range.cause == TRIGGER_HITCH)
+        note_hitches(capture, &current->hitches);
     if (current->missed_submits)
         capture_note(capture,
                      "INCOMPLETE: %" PRIu64
@@ -71,7 +89,9 @@ static void report(struct session_capture *current)
 void capture_finish(struct capture *capture)
 {
     struct session_capture *current = CONTAINER_OF(capture, struct session_capture, capture);
-    if (!capture->tentative || capture->outcome == CAPTURE_FAILED)
+    if (!capture->is_recorder || capture->outcome == CAPTURE_FAILED)
         report(current);
+    else if (capture->notes.text[0])
+        message("--slow-frame has stopped recording%s", capture->notes.text);
     free(current);
 }

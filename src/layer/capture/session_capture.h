@@ -22,7 +22,7 @@ struct session_capture {
     struct trigger_range range;
     struct request request;
     enum frame_source frame_source;
-    uint64_t slow_frame, slow_frame_ns; /* for TRIGGER_SLOW_FRAME */
+    struct hitches hitches;  /* for TRIGGER_SLOW_FRAME and TRIGGER_HITCH */
     uint64_t missed_submits; /* that went by while another thread was stuck in the driver */
     bool ended_early;        /* the program ended inside the range */
 };
@@ -30,7 +30,8 @@ struct session_capture {
 /* NULL when out of memory. capture_finish() frees it. */
 struct session_capture *session_capture_create(struct device *device,
                                                struct capture_history *history,
-                                               const struct trigger_range *range);
+                                               const struct trigger_range *range,
+                                               uint64_t named_after);
 
 static inline struct capture_extent session_capture_extent(const struct session_capture *current)
 {

@@ -15,8 +15,6 @@ struct capture;
 struct backend {
     enum capture_mode mode;
     const char *file_extension; /* ".rgp" */
-    /* Whether it can measure every frame and decide afterwards which to keep. */
-    bool keeps_past_frames;
     /* Whether it finds ray-tracing shaders through the handles in a pipeline's `ray_groups`. */
     bool needs_ray_group_handles;
 
@@ -70,6 +68,12 @@ struct backend {
     /* The same from an exit handler: it may not call Vulkan. The core then waits for the worker
      * thread, so jobs bound their waits. */
     void (*capture_stop_at_exit)(struct capture *capture);
+    /* Optional: a back end that has these two can run a capture as a recorder, which keeps the
+     * latest frames. They hold the device's lock, and may not call Vulkan. The first has `excerpt`
+     * written, from its first frame on, which is at most HITCH_FRAMES_BEFORE before the one that
+     * has just ended; it fails like capture_start. The second ends it like capture_stop. */
+    int (*excerpt_start)(struct capture *recorder, struct capture *excerpt);
+    void (*excerpt_stop)(struct capture *recorder, struct capture *excerpt);
     /* Optional. The process exits: called before the above, whether or not a capture is open. */
     void (*process_exiting)(struct device *device);
 };

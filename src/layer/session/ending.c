@@ -18,7 +18,7 @@ static struct bounded_lock lock = BOUNDED_LOCK_INITIALIZER;
 static struct ending *open_sessions;
 static struct run_summary summary; /* of the closed ones */
 static _Atomic pid_t owner;
-static atomic_bool has_captured;
+static atomic_bool has_started, has_captured;
 
 static void remove_session(struct ending *ending, const struct triggers *triggers)
 {
@@ -76,8 +76,13 @@ bool ending_run(struct ending *ending)
 
 void ending_note_capture(void)
 {
+    has_captured = true;
+}
+
+void ending_note_start(void)
+{
     /* Handlers run in reverse order. This one comes before any that the driver has added since the
      * device was created, and that may take down what the worker thread needs. */
-    if (!atomic_exchange(&has_captured, true))
+    if (!atomic_exchange(&has_started, true))
         atexit(at_exit);
 }

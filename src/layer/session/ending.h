@@ -20,5 +20,7 @@ struct ending {
 void ending_register(struct ending *ending);
 /* Closes it now. False if it may still be in use, and so must not be freed. */
 bool ending_run(struct ending *ending);
+/* A capture or the recorder is about to use the worker thread. */
+void ending_note_start(void);
 /* A capture has been triggered. */
 void ending_note_capture(void);

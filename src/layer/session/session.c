@@ -11,6 +11,7 @@
 #include "core/arming.h"
 #include "core/backend.h"
 #include "ending.h"
+#include "frame_log.h"
 #include "survey.h"
 #include "trigger/frame_wait.h"
 #include "trigger/marks.h"
@@ -41,8 +42,8 @@ struct session {
     struct session_capture *current; /* of the open range, unless that was refused */
     bool is_running;                 /* the back end has started `current` */
     bool expects_frames, has_frames, is_closed;
-    uint64_t frame_start_ns; /* of the frame under way; 0 if the CPU log was off then */
-    uint64_t frame_position; /* in the CPU log, likewise */
+    struct session_capture *excerpt; /* the same for the triggers' excerpt */
+    struct frame_log frame_log;
     execution_array executions;
 
     struct capture_history history;
@@ -65,21 +66,30 @@ static void update_arming(struct session *session)
         session->arming.is_lasting = is_lasting;
 }
 
-static void refuse(struct session *session)
+static void refuse(struct session_capture **refused)
 {
-    session->current->capture.outcome = CAPTURE_FAILED;
-    capture_finish(&session->current->capture);
-    session->current = NULL;
+    (*refused)->capture.outcome = CAPTURE_FAILED;
+    capture_finish(&(*refused)->capture);
+    *refused = NULL;
+}
+
+/* The layer has just started or stopped a capture on one of the program's threads. */
+static void note_own_time(struct session *session, uint64_t start_ns)
+{
+    cpu_log_call(&session->device->cpu_log, CPU_CALL_LAYER, start_ns, 0);
+    if (start_ns)
+        triggers_excuse(&session->triggers, monotonic_ns() - start_ns);
 }
 
 static void create_capture(struct session *session)
 {
     struct device *device = session->device;
     const struct trigger_range *range = &session->triggers.range;
-    if (!range->tentative)
+    ending_note_start();
+    if (range->cause != TRIGGER_RECORDER)
         ending_note_capture();
     session->missed_submits = 0;
-    session->current = session_capture_create(device, &session->history, range);
+    session->current = session_capture_create(device, &session->history, range, range->first);
     if (!session->current) {
         message_once("no capture: out of memory");
         if (range->cause == TRIGGER_REQUEST)
@@ -90,17 +100,19 @@ static void create_capture(struct session *session)
         session->current->request = session->request;
     bool begins_frame = range->by_frame || range->first == 0;
     cpu_records_begin(&session->current->capture.cpu, &device->cpu_log,
-                      begins_frame ? session->frame_position : cpu_log_position(&device->cpu_log),
+                      begins_frame
+                          ? frame_log_position(&session->frame_log, session->triggers.frame)
+                          : cpu_log_position(&device->cpu_log),
                       begins_frame);
 
     struct error *error = &session->current->capture.error;
     int result = worker_start(&device->worker);
     if (result < 0)
         error_set(error, result, "cannot start a thread: %s", strerror(-result));
-    else if (!range->tentative)
+    else
         result = output_check_folder(device->settings->output, error);
     if (result < 0)
-        refuse(session);
+        refuse(&session->current);
 }
 
 static void start_capture(struct session *session, struct queue *queue)
@@ -108,7 +120,7 @@ static void start_capture(struct session *session, struct queue *queue)
     int result = session->device->backend->capture_start(&session->current->capture, queue);
     session->is_running = result == 0;
     if (result < 0 && result != -EAGAIN)
-        refuse(session);
+        refuse(&session->current);
 }
 
 /* After the triggers may have opened a range. */
@@ -122,7 +134,7 @@ static void follow_opening(struct session *session, struct queue *queue, bool wa
             create_capture(session);
         if (session->current)
             start_capture(session, queue);
-        cpu_log_call(&session->device->cpu_log, CPU_CALL_LAYER, start_ns, 0);
+        note_own_time(session, start_ns);
     }
     if (triggers->missed) {
         message("of the listed frames and submits, %" PRIu64 " went by during another capture; "
@@ -132,41 +144,72 @@ static void follow_opening(struct session *session, struct queue *queue, bool wa
     }
 }
 
+/* What a capture learns just before it passes to the worker thread. */
+static void note_end(const struct session *session, struct session_capture *ended,
+                     const struct trigger_range *range)
+{
+    ended->range = *range;
+    ended->missed_submits = session->missed_submits;
+    ended->frame_source = session->triggers.source;
+    ended->hitches = session->triggers.slow.hitches;
+    cpu_records_end(&ended->capture.cpu);
+}
+
+static void start_excerpt(struct session *session)
+{
+    struct device *device = session->device;
+    const struct triggers *triggers = &session->triggers;
+    uint64_t start_ns = cpu_log_now(&device->cpu_log);
+    ending_note_capture();
+    session->excerpt = session_capture_create(device, &session->history, &triggers->excerpt,
+                                              triggers->slow.hitches.first_frame);
+    if (!session->excerpt) {
+        message_once("no capture: out of memory");
+        return;
+    }
+    struct capture *excerpt = &session->excerpt->capture;
+    cpu_records_begin(&excerpt->cpu, &device->cpu_log,
+                      frame_log_position(&session->frame_log, excerpt->first), true);
+    if (device->backend->excerpt_start(&session->current->capture, excerpt) < 0)
+        refuse(&session->excerpt);
+    note_own_time(session, start_ns);
+}
+
+static void stop_excerpt(struct session *session)
+{
+    note_end(session, session->excerpt, &session->triggers.excerpt);
+    session->device->backend->excerpt_stop(&session->current->capture, &session->excerpt->capture);
+    session->excerpt = NULL;
+}
+
 static void stop_capture(struct session *session, struct queue *queue, bool at_exit)
 {
     const struct triggers *triggers = &session->triggers;
     const struct backend *backend = session->device->backend;
     struct session_capture *current = session->current;
-    current->range = triggers->range;
-    current->missed_submits = session->missed_submits;
-    current->frame_source = triggers->source;
-    current->slow_frame = triggers->slow.frame;
-    current->slow_frame_ns = triggers->slow.duration_ns;
-    cpu_records_end(&current->capture.cpu);
+    note_end(session, current, &triggers->range);
     uint64_t start_ns = cpu_log_now(&session->device->cpu_log);
     if (!session->is_running) {
         error_set(&current->capture.error, 0,
                   "the chosen work was not on a graphics or compute queue; choose other work");
-        refuse(session);
+        refuse(&session->current);
     } else if (at_exit) {
         backend->capture_stop_at_exit(&current->capture);
     } else {
         backend->capture_stop(&current->capture, queue);
     }
-    cpu_log_call(&session->device->cpu_log, CPU_CALL_LAYER, start_ns, 0);
+    note_own_time(session, start_ns);
     session->current = NULL;
     session->is_running = false;
 }
 
-/* After the triggers may have closed the range, or found that a tentative one is wanted. */
+/* After the triggers may have closed the range or the excerpt. */
 static void follow_closing(struct session *session, struct queue *queue, bool at_exit)
 {
     const struct triggers *triggers = &session->triggers;
     struct session_capture *current = session->current;
-    if (current && current->capture.tentative && !triggers->range.tentative) {
-        current->capture.tentative = false;
-        ending_note_capture();
-    }
+    if (session->excerpt && !triggers->has_excerpt)
+        stop_excerpt(session);
     if (current && !triggers->is_open)
         stop_capture(session, queue, at_exit);
     update_arming(session);
@@ -194,17 +237,17 @@ static void measure_frame(struct capture_history *history, uint64_t end_ns)
 
 static void end_frame(struct session *session, struct queue *queue, enum boundary boundary)
 {
+    struct triggers *triggers = &session->triggers;
     struct cpu_log *log = &session->device->cpu_log;
-    uint64_t now_ns = session->device->settings->slow_frame_ns ? monotonic_ns() : cpu_log_now(log);
-    if (!triggers_boundary(&session->triggers, boundary, now_ns))
+    bool had_excerpt = triggers->has_excerpt;
+    uint64_t now_ns = monotonic_ns();
+    if (!triggers_boundary(triggers, boundary, now_ns))
         return;
-    if (session->frame_start_ns && now_ns)
-        cpu_log_add(log, &(struct cpu_entry){.type = CPU_ENTRY_FRAME,
-                                             .start_ns = session->frame_start_ns,
-                                             .end_ns = now_ns,
-                                             .detail = session->triggers.frame - 1});
-    session->frame_position = cpu_log_position(log);
-    measure_frame(&session->history, now_ns ? now_ns : monotonic_ns());
+    measure_frame(&session->history, now_ns);
+    frame_log_end(&session->frame_log, log, triggers->frame - 1, triggers->slow.last_frame_was_slow,
+                  now_ns);
+    if (triggers->has_excerpt && !had_excerpt && session->is_running)
+        start_excerpt(session);
     if (!session->has_frames)
         sessions_with_frames++;
     session->has_frames = true;
@@ -213,7 +256,7 @@ static void end_frame(struct session *session, struct queue *queue, enum boundar
     follow_closing(session, queue, false);
     take_request(session, true);
     update_arming(session);
-    session->frame_start_ns = log->is_on && now_ns ? now_ns : cpu_log_now(log);
+    frame_log_begin(&session->frame_log, log, now_ns);
 }
 
 static bool chain_ends_frame(const void *chain)
@@ -301,6 +344,8 @@ bool session_submit(struct session *session, struct submission *submission, VkRe
     if (session->arming.recorded_marks || triggers_are_armed(triggers))
         survey = survey_submission(submission, &session->executions);
     apply_leading_marks(session, queue, survey.marks);
+    if (triggers_make_way(triggers))
+        follow_closing(session, queue, false);
     bool was_open = triggers->is_open;
     triggers_before_submit(triggers, survey.work);
     follow_opening(session, queue, was_open);
@@ -333,6 +378,8 @@ void session_before_present(struct session *session, struct queue *queue,
     if (!enter(session))
         return;
     const struct backend *backend = session->device->backend;
+    if (triggers_make_way(&session->triggers))
+        follow_closing(session, queue, false);
     bool was_open = session->triggers.is_open;
     triggers_before_present(&session->triggers);
     follow_opening(session, queue, was_open);
@@ -455,10 +502,10 @@ bool session_create(struct device *device, const VkDeviceCreateInfo *info)
         .history.buffer_size_bytes = settings->buffer_size,
         .ending.close = close_session,
     };
-    triggers_init(&session->triggers, settings, device->backend->keeps_past_frames,
+    triggers_init(&session->triggers, settings, device->backend->excerpt_start != NULL,
                   process_start_ns());
     update_arming(session);
-    session->frame_start_ns = cpu_log_now(&device->cpu_log);
+    frame_log_begin(&session->frame_log, &device->cpu_log, monotonic_ns());
     sessions_expecting_frames += session->expects_frames;
     device->session = session;
     device->arming = &session->arming;

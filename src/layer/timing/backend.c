@@ -72,7 +72,6 @@ static void recording_end(struct recording *recording)
 const struct backend timing_backend = {
     .mode = MODE_TIMING,
     .file_extension = ".csv",
-    .keeps_past_frames = true,
     .device_prepare = device_prepare,
     .device_init = device_init,
     .device_finish = device_finish,
@@ -85,4 +84,6 @@ const struct backend timing_backend = {
     .submit = timing_capture_submit,
     .capture_stop = timing_capture_stop,
     .capture_stop_at_exit = timing_capture_stop_at_exit,
+    .excerpt_start = timing_excerpt_start,
+    .excerpt_stop = timing_excerpt_stop,
 };

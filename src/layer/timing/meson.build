@@ -18,6 +18,7 @@ layer_sources += timing_row_sources + timing_probe_sources + timing_scratch_sour
   'host_reads.c',
   'insertions.c',
   'readback.c',
+  'recent_frames.c',
   'sample_log.c',
   'stable_clocks.c',
   'timing_capture.c',

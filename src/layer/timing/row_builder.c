@@ -23,6 +23,7 @@ const struct gap_text gap_texts[GAP_KINDS] = {
     [GAP_SPECIAL_SUBMIT] = {"special submit", "in a submission that the layer cannot add to"},
     [GAP_NO_MEMORY] = {"no memory", "out of memory for queries or results"},
     [GAP_BACKLOG] = {"backlog", "submitted while too many results awaited the GPU or the disk"},
+    [GAP_NOT_KEPT] = {"not kept", "these frames held more work than --slow-frame keeps"},
     [GAP_UNFINISHED] = {"unfinished", "no result yet when the program ended"},
     [GAP_UNAVAILABLE] = {"unavailable", "the driver gave no timestamp"},
     [GAP_WRAPPED] = {"wrapped", "the submission lasted longer than this queue's counter can count"},

@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* Each submission becomes a task that waits for the GPU and appends its rows to the file. */
+/* Each submission becomes a task that waits for the GPU and appends its rows to the file. A
+ * recorder has a file only during an excerpt, and also keeps what the latest frames gave. */
 #include "timing_capture.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
-#include <utlist.h>
 
 #include "readback.h"
+#include "recent_frames.h"
 #include "stable_clocks.h"
 #include "timing_device.h"
 #include "timing_output.h"
@@ -31,7 +33,7 @@ struct timing_capture {
     atomic_size_t posted_count; /* tasks that the worker has yet to run */
 
     /* Under the device's lock until the stop, and then the worker thread's. */
-    struct readback *held; /* while the capture is tentative */
+    uint64_t frame; /* of the last submission */
     bool is_skipping;
     uint64_t skipped_count;       /* submissions that have no rows of their own */
     struct queue *dispatch_queue; /* the last whose dispatches were timed */
@@ -39,6 +41,7 @@ struct timing_capture {
 
     /* The worker thread's. */
     struct timing_output *output;
+    struct recent_frames recent; /* a recorder's */
     bool has_timed_out;
 
     /* Under the device's lock: that of each queue's `command_labels` when a readback noted them. */
@@ -49,6 +52,12 @@ struct calibration_task {
     struct worker_task task;
     struct timing_capture *timing;
     struct calibration_run *run;
+};
+
+struct excerpt {
+    struct worker_task start_task, stop_task;
+    struct timing_capture *timing;
+    struct capture *capture;
 };
 
 static bool ensure_output(struct timing_capture *timing)
@@ -87,18 +96,28 @@ static void end_task(struct timing_capture *timing)
         pause_polling(timing, &(struct polling){0});
 }
 
+static const struct timed_submission *await_readback(struct timing_capture *timing,
+                                                     struct readback *readback)
+{
+    struct polling polling = {0};
+    bool has_finished;
+    while (!(has_finished = readback_poll(readback)) && pause_polling(timing, &polling))
+        continue;
+    return readback_conclude(readback, has_finished);
+}
+
 static void run_readback(struct worker_task *task)
 {
     struct readback *readback = CONTAINER_OF(task, struct readback, task);
     struct timing_capture *timing = readback->owner;
-    if (ensure_output(timing)) {
-        struct polling polling = {0};
-        bool has_finished;
-        while (!(has_finished = readback_poll(readback)) && pause_polling(timing, &polling))
-            continue;
-        timing_output_add(timing->output, readback_conclude(readback, has_finished));
+    if (timing->capture->is_recorder) {
+        await_readback(timing, readback);
+        recent_frames_add(&timing->recent, readback, timing->output);
+    } else {
+        if (ensure_output(timing))
+            timing_output_add(timing->output, await_readback(timing, readback));
+        readback_destroy(readback);
     }
-    readback_destroy(readback);
     end_task(timing);
 }
 
@@ -115,33 +134,50 @@ static void run_calibration(struct worker_task *task)
     end_task(timing);
 }
 
-static void note_circumstances(const struct timing_capture *timing)
+/* Ends the file of `written`, which is the capture itself or an excerpt. */
+static void close_output(struct timing_capture *timing, struct capture *written,
+                         uint64_t skipped_count)
 {
-    struct capture *capture = timing->capture;
-    const struct settings *settings = capture->device->settings;
-    if (timing->skipped_count > 0)
-        capture_note(capture, "%" PRIu64 " submission%s not measured", timing->skipped_count,
-                     plural(timing->skipped_count));
+    if (!timing->output)
+        return;
+    timing_output_close(timing->output);
+    timing->output = NULL;
+    if (skipped_count > 0)
+        capture_note(written, "%" PRIu64 " submission%s not measured", skipped_count,
+                     plural(skipped_count));
     if (timing->clocks.winsys)
-        capture_note(capture, "at %s clocks", pstate_name(timing->clocks.pstate));
-    else if (settings->pstate_given)
-        capture_note(capture, "clocks NOT held: %s", timing->clocks_error.text);
+        capture_note(written, "at %s clocks", pstate_name(timing->clocks.pstate));
+    else if (written->device->settings->pstate_given)
+        capture_note(written, "clocks NOT held: %s", timing->clocks_error.text);
+}
+
+static void run_excerpt_start(struct worker_task *task)
+{
+    struct excerpt *excerpt = CONTAINER_OF(task, struct excerpt, start_task);
+    struct timing_capture *timing = excerpt->timing;
+    timing->output = timing_output_open(excerpt->capture, timing->start_ns);
+    if (timing->output)
+        recent_frames_write(&timing->recent, excerpt->capture->first, timing->output);
+    end_task(timing);
+}
+
+static void run_excerpt_stop(struct worker_task *task)
+{
+    struct excerpt *excerpt = CONTAINER_OF(task, struct excerpt, stop_task);
+    close_output(excerpt->timing, excerpt->capture, 0);
+    capture_finish(excerpt->capture);
+    end_task(excerpt->timing);
+    free(excerpt);
 }
 
 static void run_finish(struct worker_task *task)
 {
     struct timing_capture *timing = CONTAINER_OF(task, struct timing_capture, finish_task);
     struct capture *capture = timing->capture;
-    struct readback *readback, *next;
-    DL_FOREACH_SAFE (timing->held, readback, next)
-        readback_destroy(readback);
-
-    if (!capture->tentative)
+    recent_frames_finish(&timing->recent);
+    if (!capture->is_recorder)
         ensure_output(timing);
-    if (timing->output) {
-        timing_output_close(timing->output);
-        note_circumstances(timing);
-    }
+    close_output(timing, capture, timing->skipped_count);
     stable_clocks_release(&timing->clocks, &capture->notes);
     free(timing);
     capture_finish(capture);
@@ -175,22 +211,11 @@ static void post(struct timing_capture *timing, struct worker_task *task)
     worker_post(&timing->capture->device->worker, task);
 }
 
-static void post_held_readbacks(struct timing_capture *timing)
-{
-    while (timing->held && !timing->capture->tentative) {
-        struct readback *readback = timing->held;
-        DL_DELETE(timing->held, readback);
-        readback->owner = timing;
-        readback->task.run = run_readback;
-        post(timing, &readback->task);
-    }
-}
-
 /* The caller holds `dispatch_queue`. */
 static void calibrate(struct timing_capture *timing)
 {
     struct calibration *calibration = &timing_device_of(timing->capture->device)->calibration;
-    struct calibration_task *task = timing->capture->tentative ? NULL : malloc(sizeof(*task));
+    struct calibration_task *task = timing->capture->is_recorder ? NULL : malloc(sizeof(*task));
     if (!task)
         return;
     *task = (struct calibration_task){
@@ -233,6 +258,12 @@ VkResult timing_capture_submit(struct capture *capture, struct submission *submi
     timing->is_skipping = skips;
     timing->skipped_count += skips || !readback;
 
+    /* An excerpt may begin at any frame, so each must tell which labels are open. */
+    if (capture->is_recorder && timing->frame != submission->frame)
+        memset(timing->label_versions, 0,
+               capture->device->queue_count * sizeof(*timing->label_versions));
+    timing->frame = submission->frame;
+
     bool has_dispatches = readback && readback->has_dispatches;
     if (readback) {
         /* The logs alone would miss what happened before the capture, and in its gaps. */
@@ -240,9 +271,10 @@ VkResult timing_capture_submit(struct capture *capture, struct submission *submi
         if (*noted != submission->queue->command_labels.version)
             readback_note_open_labels(readback);
         *noted = submission->queue->command_labels.version;
-        DL_APPEND(timing->held, readback);
+        readback->owner = timing;
+        readback->task.run = run_readback;
+        post(timing, &readback->task);
     }
-    post_held_readbacks(timing);
     if (has_dispatches && calibration_applies(capture->device))
         note_dispatches(timing, submission->queue);
     return result;
@@ -251,7 +283,6 @@ VkResult timing_capture_submit(struct capture *capture, struct submission *submi
 void timing_capture_stop_at_exit(struct capture *capture)
 {
     struct timing_capture *timing = capture->backend_data;
-    post_held_readbacks(timing);
     post(timing, &timing->finish_task);
 }
 
@@ -259,11 +290,32 @@ void timing_capture_stop(struct capture *capture, struct queue *queue)
 {
     struct timing_capture *timing = capture->backend_data;
     struct queue *wanted = timing->dispatch_queue;
-    post_held_readbacks(timing);
     if (wanted && (wanted == queue || queue_try_borrow(wanted))) {
         calibrate(timing);
         if (wanted != queue)
             queue_give_back(wanted);
     }
     post(timing, &timing->finish_task);
+}
+
+int timing_excerpt_start(struct capture *recorder, struct capture *capture)
+{
+    struct excerpt *excerpt = malloc(sizeof(*excerpt));
+    if (!excerpt)
+        return error_set(&capture->error, -ENOMEM, "out of memory");
+    *excerpt = (struct excerpt){
+        .start_task.run = run_excerpt_start,
+        .stop_task.run = run_excerpt_stop,
+        .timing = recorder->backend_data,
+        .capture = capture,
+    };
+    capture->backend_data = excerpt;
+    post(excerpt->timing, &excerpt->start_task);
+    return 0;
+}
+
+void timing_excerpt_stop(struct capture *recorder, struct capture *capture)
+{
+    struct excerpt *excerpt = capture->backend_data;
+    post(recorder->backend_data, &excerpt->stop_task);
 }

@@ -145,7 +145,7 @@ void timing_output_add(struct timing_output *output, const struct timed_submissi
         fail_for_memory(output->capture);
     sample_log_end_row(&output->samples);
     if (output->has_timed_row && submission->seen_ns >= output->next_clock_sample_ns) {
-        output->next_clock_sample_ns = submission->seen_ns + CLOCK_SAMPLE_INTERVAL_NS;
+        output->next_clock_sample_ns = monotonic_ns() + CLOCK_SAMPLE_INTERVAL_NS;
         record_clocks(output);
     }
     cpu_records_write(&output->capture->cpu, &output->capture->context);
