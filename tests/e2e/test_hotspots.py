@@ -155,6 +155,15 @@ class Hotspots(reading.Case):
         self.assertRegex(result.stdout, r"\(end\) bfb00000")
         self.assertEqual(result.stderr, "")
 
+    def test_a_crash_in_llvm_costs_only_that_instruction_s_text(self) -> None:
+        library = harness.BUILD / "tests/tokens/libcrashing_llvm.so"
+        rows = self.listing(self.capture(radv(), LOOPS), "--llvm", library)["instructions"]
+        self.assertIn("wait", {row["kind"] for row in rows})
+        self.assertEqual(
+            [row["text"] for row in rows],
+            [None if row["kind"] == "wait" else f"gfx1030 {row['size']}" for row in rows],
+        )
+
     def test_waves_that_ran_other_code_are_counted_and_left_out(self) -> None:
         path = self.capture(radv(), LOOPS, vgpu={"work_bytes": 200})
         report = self.json("report", path, "--by", "instruction")

@@ -10,3 +10,4 @@ token_writer_dep = declare_dependency(
 )
 
 executable('list_instructions', 'list_instructions.c', dependencies: isa_dep)
+shared_module('crashing_llvm', 'crashing_llvm.c')

@@ -201,12 +201,12 @@ static void set_program(struct sqtt_decoder *decoder, uint32_t pipe, uint32_t ad
 static enum sqtt_record_kind write_register(struct sqtt_decoder *decoder, uint64_t token,
                                             uint32_t pipe, struct sqtt_record *record)
 {
-    uint32_t address = bits(token, 31, 16);
+    uint32_t address = bits(token, REGISTER_ADDRESS);
     decoder->counts.register_writes++;
     if (address != REGISTER_USERDATA_2 && address != REGISTER_USERDATA_3)
         return NO_RECORD;
     record->pipe = pipe;
-    record->userdata.value = bits(token, 63, 32);
+    record->userdata.value = bits(token, REGISTER_VALUE);
     record->userdata.may_begin_marker = address == REGISTER_USERDATA_2;
     return SQTT_RECORD_USERDATA;
 }
@@ -252,7 +252,7 @@ static void reset_gfx9_time(struct sqtt_decoder *decoder)
     for (size_t at = sqtt_decoder_offset(decoder); at + sizeof(uint64_t) <= decoder->size;) {
         uint64_t token = load_short(decoder->data + at, 0);
         const struct token_entry *entry = &decoder->table.entries[token_index(token)];
-        if (entry->kind == TOKEN_GFX9_MISC && bits(token, 15, 13) == GFX9_MISC_TIME_RESET)
+        if (entry->kind == TOKEN_GFX9_MISC && bits(token, GFX9_MISC_KIND) == GFX9_MISC_TIME_RESET)
             return;
         at += entry->bits / 8u;
         if (entry->kind != TOKEN_GFX9_TIMESTAMP)
@@ -282,48 +282,54 @@ static enum sqtt_record_kind read_token(struct sqtt_decoder *decoder, enum token
     case TOKEN_WAVE_END:
         return end_wave(decoder, token, record);
     case TOKEN_HEADER: /* WGP, SIMD and shader array, ordered as in a wave's token */
-        decoder->traced_unit =
-            bits(token, 17, 15) << 3 | bits(token, 14, 13) << 1 | bits(token, 19, 19);
+        decoder->traced_unit = bits(token, HEADER_WGP) << 3 | bits(token, HEADER_SIMD) << 1 |
+                               bits(token, HEADER_SHADER_ARRAY);
         return NO_RECORD;
     case TOKEN_TIMESTAMP:
         return read_timestamp(decoder, token, record);
     case TOKEN_STATUS: /* its delta is too long for the table, which adds only the low bits */
-        decoder->time += bits(token, 15, 12) << (12 - 7);
+        decoder->time += bits(token, STATUS_DELTA_HIGH) << STATUS_DELTA_LOW_BITS;
         return bit_test_holds(decoder->layout->status_reports_loss, token) ? SQTT_RECORD_LOSS
                                                                            : NO_RECORD;
     case TOKEN_REGISTER: {
-        uint32_t pipe = pipe_of(bits(token, 10, 9), bits(token, 8, 7));
-        if (bits(token, 15, 15))
-            set_program(decoder, pipe, bits(token, 31, 16), bits(token, 63, 32));
+        uint32_t pipe = pipe_of(bits(token, REGISTER_MICRO_ENGINE), bits(token, REGISTER_PIPE));
+        if (bits(token, REGISTER_IS_COMPUTE))
+            set_program(decoder, pipe, bits(token, REGISTER_ADDRESS), bits(token, REGISTER_VALUE));
         return write_register(decoder, token, pipe, record);
     }
     case TOKEN_INITIATOR:
-        return initiate(decoder, bits(token, 19, 18) == INITIATOR_KIND_DISPATCH,
-                        pipe_of(bits(token, 17, 16), bits(token, 15, 14)), bits(token, 51, 20),
-                        record);
+        return initiate(decoder, bits(token, INITIATOR_KIND) == INITIATOR_KIND_DISPATCH,
+                        pipe_of(bits(token, INITIATOR_MICRO_ENGINE), bits(token, INITIATOR_PIPE)),
+                        bits(token, INITIATOR_VALUE), record);
     case TOKEN_EVENT: {
-        bool at_bottom = bits(token, 11, 11),
-             on_compute = bits(token, 13, 12) == EVENT_KIND_COMPUTE;
-        return pass_event(decoder, bits(token, 23, 18) == EVENT_THREAD_TRACE_MARKER && !at_bottom,
-                          pipe_of(on_compute && bits(token, 17, 16), bits(token, 15, 14)),
-                          bits(token, 17, 12), record);
+        bool at_bottom = bits(token, EVENT_IS_AT_BOTTOM),
+             on_compute = bits(token, EVENT_KIND) == EVENT_KIND_COMPUTE;
+        return pass_event(
+            decoder, bits(token, EVENT_ID) == EVENT_THREAD_TRACE_MARKER && !at_bottom,
+            pipe_of(on_compute && bits(token, EVENT_MICRO_ENGINE), bits(token, EVENT_PIPE)),
+            bits(token, EVENT_STAGE), record);
     }
     case TOKEN_GFX9_MISC:
-        if (bits(token, 15, 13) == GFX9_MISC_TIME_RESET)
+        if (bits(token, GFX9_MISC_KIND) == GFX9_MISC_TIME_RESET)
             reset_gfx9_time(decoder);
-        return bits(token, 15, 13) == GFX9_MISC_PACKET_LOST ? SQTT_RECORD_LOSS : NO_RECORD;
+        return bits(token, GFX9_MISC_KIND) == GFX9_MISC_PACKET_LOST ? SQTT_RECORD_LOSS : NO_RECORD;
     case TOKEN_GFX9_REGISTER:
-        return write_register(decoder, token, pipe_of(bits(token, 8, 7), bits(token, 6, 5)),
-                              record);
+        return write_register(
+            decoder, token,
+            pipe_of(bits(token, GFX9_REGISTER_MICRO_ENGINE), bits(token, GFX9_REGISTER_PIPE)),
+            record);
     case TOKEN_GFX9_COMPUTE_REGISTER: {
-        uint32_t pipe = pipe_of(bits(token, 8, 7), bits(token, 6, 5)), address = bits(token, 15, 9);
+        uint32_t pipe = pipe_of(bits(token, GFX9_REGISTER_MICRO_ENGINE),
+                                bits(token, GFX9_REGISTER_PIPE)),
+                 address = bits(token, GFX9_COMPUTE_ADDRESS);
         decoder->counts.register_writes++;
-        set_program(decoder, pipe, address, bits(token, 47, 16));
-        return initiate(decoder, address == COMPUTE_INITIATOR, pipe, bits(token, 47, 16), record);
+        set_program(decoder, pipe, address, bits(token, GFX9_COMPUTE_VALUE));
+        return initiate(decoder, address == COMPUTE_INITIATOR, pipe,
+                        bits(token, GFX9_COMPUTE_VALUE), record);
     }
     case TOKEN_GFX9_GRAPHICS_EVENT:
-        return pass_event(decoder, bits(token, 15, 10) == EVENT_THREAD_TRACE_MARKER,
-                          SQTT_PIPE_GRAPHICS, bits(token, 8, 5), record);
+        return pass_event(decoder, bits(token, GFX9_EVENT_ID) == EVENT_THREAD_TRACE_MARKER,
+                          SQTT_PIPE_GRAPHICS, bits(token, GFX9_EVENT_STAGE), record);
     case TOKEN_GFX9_COMPUTE_EVENT: /* no source says where it names its pipe */
         decoder->counts.events++;
         return NO_RECORD;
@@ -378,8 +384,8 @@ SPECIALISED struct sqtt_record *read_tokens(struct sqtt_decoder *decoder,
             count_instruction(decoder, layout, token);
         } else if (layout->is_gfx9 && entry->kind == TOKEN_GFX9_ISSUE) {
             /* Two bits for each of a SIMD's ten waves, of which 3 is an immediate. */
-            count_immediates(decoder, bits(token, 6, 5) * 16,
-                             bits(token & token >> 1, 27, 8) & 0x55555, 2);
+            count_immediates(decoder, bits(token, GFX9_ISSUE_SIMD) * GFX9_SLOTS_PER_SIMD,
+                             bits(token & token >> 1, GFX9_ISSUE_STATES) & 0x55555, 2);
         } else if (entry->kind == TOKEN_WAVE_END && !is_traced(decoder, &layout->wave_end, token)) {
             locate_wave(decoder, &layout->wave_end, token, record);
             record->kind = SQTT_RECORD_WAVE_END;
@@ -391,7 +397,7 @@ SPECIALISED struct sqtt_record *read_tokens(struct sqtt_decoder *decoder,
             record->pipe = pipe_of_wave(layout, token);
             record++->time = time;
         } else if (!layout->is_gfx9 && entry->kind == TOKEN_IMMEDIATE_MASK) {
-            count_immediates(decoder, 0, bits(token, 23, 8), 1);
+            count_immediates(decoder, 0, bits(token, SLOT_MASK), 1);
         } else {
             decoder->position = position;
             decoder->time = time;

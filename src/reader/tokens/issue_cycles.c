@@ -77,13 +77,15 @@ void issue_cycles_fill(uint16_t cycles[256], enum gfx_level level, uint64_t head
                 cycles[opcode] = (uint16_t)(range->cycles + opcode - range->first);
 
     /* The header says how slow the chip's double precision is. */
-    uint32_t rate_field = bits(header, level < GFX11 ? 31 : 30, 28);
+    uint32_t rate_field =
+        level < GFX11 ? bits(header, HEADER_GFX10_DOUBLE_RATE) : bits(header, HEADER_DOUBLE_RATE);
     uint32_t rate = rate_field ? 1u << (rate_field - 1) : 1;
     if (level < GFX11) {
         for (size_t opcode = GFX10_FIRST_SLOW_VALU; opcode <= GFX10_LAST_SLOW_VALU; opcode++)
             multiply(&cycles[opcode], rate);
     } else if (level == GFX12) {
         multiply(&cycles[GFX12_DOUBLE_PRECISION], rate);
-        multiply(&cycles[GFX12_DOUBLE_PRECISION_DERATED], rate << bits(header, 35, 33));
+        multiply(&cycles[GFX12_DOUBLE_PRECISION_DERATED],
+                 rate << bits(header, HEADER_DOUBLE_DERATE));
     }
 }

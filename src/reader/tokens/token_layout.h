@@ -4,6 +4,7 @@
 #pragma once
 
 #include "reader/decoder.h"
+#include "token_fields.h"
 
 /* What the decoder does with a token. */
 enum token_kind {
@@ -37,7 +38,7 @@ enum token_kind {
     TOKEN_GFX9_COMPUTE_EVENT,
 };
 
-/* The kinds of TOKEN_GFX9_MISC, in its bits 15:13. */
+/* The values of GFX9_MISC_KIND. */
 #define GFX9_MISC_KIND_MASK 0xE000u
 enum {
     GFX9_MISC_TIME_RESET = 1,

@@ -28,10 +28,10 @@ static struct token_entry make_entry(const struct token_type *type, uint32_t ind
         entry.delta += 4;
         break;
     case TOKEN_VALU:
-        entry.counter = (uint16_t)(bits(index, 11, 7) * ROW_SIZE + SQTT_CATEGORY_VALU);
+        entry.counter = (uint16_t)(bits(index, VALU_SLOT) * ROW_SIZE + SQTT_CATEGORY_VALU);
         break;
     case TOKEN_IMMEDIATE:
-        entry.counter = (uint16_t)(bits(index, 11, 7) * ROW_SIZE + SQTT_CATEGORY_IMMED);
+        entry.counter = (uint16_t)(bits(index, IMMEDIATE_SLOT) * ROW_SIZE + SQTT_CATEGORY_IMMED);
         break;
     case TOKEN_GFX9_MISC: /* kind 0 only passes time */
         entry.attention = GFX9_MISC_KIND_MASK;

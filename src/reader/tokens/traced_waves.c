@@ -19,9 +19,7 @@
 /* In place of a class bit: the instruction needs more than a plain step. */
 #define RARE_CLASS UINT16_MAX
 #define NOT_READY UINT64_MAX
-#define GFX9_SLOTS_PER_SIMD 16u
 #define SIMD_COUNT (SQTT_TRACED_SLOTS / GFX9_SLOTS_PER_SIMD)
-#define GFX9_WAVES_PER_SIMD 10u
 #define GFX9_ISSUE_CYCLES 4u
 /* Stands for the class of a GFX9 step until its instruction token has come. */
 #define CLASS_PENDING 0u
@@ -297,9 +295,8 @@ SPECIALISED void read_instruction(struct wave_sorter *sorter, const struct token
 
 static void read_gfx9_issue(struct wave_sorter *sorter, uint64_t token, uint64_t time)
 {
-    struct slot *slot = &sorter->slots[(size_t)bits(token, 6, 5) * GFX9_SLOTS_PER_SIMD];
-    for (uint32_t states = bits(token, 7 + 2 * GFX9_WAVES_PER_SIMD, 8); states;
-         states >>= 2, slot++) {
+    struct slot *slot = &sorter->slots[(size_t)bits(token, GFX9_ISSUE_SIMD) * GFX9_SLOTS_PER_SIMD];
+    for (uint32_t states = bits(token, GFX9_ISSUE_STATES); states; states >>= 2, slot++) {
         if (states % 4 == GFX9_STALLED)
             slot->ready = MIN(slot->ready, time);
         else if (states % 4 == GFX9_IMMEDIATE)
@@ -403,18 +400,20 @@ SPECIALISED bool read_window(struct wave_sorter *sorter, const struct token_layo
             continue;
 
         if (!layout->is_gfx9 && kind == TOKEN_VALU) {
-            add_step(sorter, &sorter->slots[bits(token, 11, 7)], time, 1 + bits(token, 6, 6),
-                     STEP_BIT(SQTT_CATEGORY_VALU));
+            add_step(sorter, &sorter->slots[bits(token, VALU_SLOT)], time,
+                     1 + bits(token, VALU_IS_DOUBLED), STEP_BIT(SQTT_CATEGORY_VALU));
         } else if (!layout->is_gfx9 && kind == TOKEN_READY) {
-            for (uint32_t mask = bits(token, 23, 8); mask; mask &= mask - 1)
+            for (uint32_t mask = bits(token, SLOT_MASK); mask; mask &= mask - 1)
                 mark_ready(&sorter->slots[__builtin_ctz(mask)], time, layout->ready_is_late);
         } else if (layout->is_gfx9 && kind == TOKEN_INSTRUCTION) {
             read_gfx9_instruction(sorter, token);
         } else if (kind == TOKEN_INSTRUCTION) {
             read_instruction(sorter, layout, token, time);
-            position += bits(token, 23, 20) == 0 ? 4 : 0; /* Padding mostly follows. */
+            position +=
+                bits(token, NIBBLE_AFTER_INSTRUCTION) == 0 ? 4 : 0; /* Padding mostly follows. */
         } else if (!layout->is_gfx9 && (kind == TOKEN_IMMEDIATE || kind == TOKEN_IMMEDIATE_MASK)) {
-            uint32_t mask = kind == TOKEN_IMMEDIATE ? 1u << bits(token, 11, 7) : bits(token, 23, 8);
+            uint32_t mask = kind == TOKEN_IMMEDIATE ? 1u << bits(token, IMMEDIATE_SLOT)
+                                                    : bits(token, SLOT_MASK);
             for (; mask; mask &= mask - 1)
                 add_immediate(sorter, &sorter->slots[__builtin_ctz(mask)], time, 1);
         } else if (layout->is_gfx9 && kind == TOKEN_GFX9_ISSUE) {
