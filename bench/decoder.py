@@ -86,7 +86,7 @@ def main(tool: str, make_stream: str, traces: Path, folder: Path) -> None:
         size = repeat(traces / LARGE, stream, wanted)
         # Stages need the same walk as instructions, but no LLVM, whose memory would hide ours.
         walk = [*hot_spot_options(traces, LARGE), "--by", "stage"][2:]
-        for table, options in ("all", []), ("stage", walk):
+        for table, options in {"all": [], "stage": walk}.items():
             seconds, resident = measure(command + options)
             speed = size / seconds / 1e6
             print(f"{size / MIB:5.0f} {seconds:7.2f} {speed:6.0f} {resident:12.1f}  {table}")

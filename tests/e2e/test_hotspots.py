@@ -82,7 +82,8 @@ class Hotspots(reading.Case):
         shaders = {row["pipeline"]: row for row in ours["shaders"] if row["stage"] != "fragment"}
         self.assertEqual(set(shaders), {"vertex prolog", "dynamic"})
         self.assertEqual(shaders["dynamic"]["waves_per_simd"], 1)
-        self.assertEqual({row["traced_waves"] for row in shaders.values()}, {ours["matched_waves"] / 2})
+        for row in shaders.values():
+            self.assertEqual(row["traced_waves"], ours["matched_waves"] / 2)
 
         (path,) = self.run_on(gpu, command(PARTS), layer=False, radv_capture=2).radv_files
         theirs = self.listing(path)
@@ -90,7 +91,8 @@ class Hotspots(reading.Case):
         self.assertRegex("\n".join(theirs["notes"]), "ran in code which the file lacks")
 
     def test_shaders_that_differ_only_in_a_constant_need_a_barrier_between_them(self) -> None:
-        words = "begin pass bind=0 name=a draw {} bind=1 name=b draw endpass end submit wait present"
+        words = "begin pass bind=0 name=a draw {} bind=1 name=b draw endpass"
+        words += " end submit wait present"
         report = self.json("report", self.capture(radv(), words.format("")), "--by", "stage")
         self.assertEqual(report["ambiguous_waves"] * 3, report["matched_waves"])
         self.assertEqual(len(set(pick(report["stages"], "traced_waves"))), 1)
@@ -105,10 +107,12 @@ class Hotspots(reading.Case):
                 result = self.run_on(gpu, ["vkcube", "--c", 4], settings={"frame": 2})
                 report = self.json("report", *result.files("*.rgp"), "--by", "stage")
                 self.assertEqual(report["unmatched_waves"], 0)
-                self.assertLessEqual({("vertex",), ("fragment",)}, set(pick(report["shaders"], "stage")))
+                stages = {row["stage"] for row in report["shaders"] if row["traced_waves"]}
+                self.assertLessEqual({"vertex", "fragment"}, stages)
 
     def test_the_terminal_s_listing_and_its_options(self) -> None:
-        words = LOOPS.replace("dispatch", "dispatch push=2 dispatch computememory name=summary push dispatch")
+        more = "dispatch push=2 dispatch computememory name=summary push dispatch"
+        words = LOOPS.replace("dispatch", more)
         path = self.capture(radv(25, "navi21"), words)
         self.assertEqual(iterations(self.listing(path, "--event", 1), "compute"), 2)
         self.assertEqual(iterations(self.listing(path, "--pipeline", "SUM"), "compute"), 39 / 2)
@@ -117,12 +121,13 @@ class Hotspots(reading.Case):
         self.assertEqual(re.findall(r"^Pipeline: +(.*)", text, re.MULTILINE), ["summary"])
         self.assertRegex(text, r"Time: +\d+% .*, most at the \w+ at \+0x")
         self.assertRegex(text, r"########## .*[sv]_")
-        code = dict(re.findall(r"^  (\+0x\w+) .*? ([a-z]\w*_.*)", text, re.MULTILINE))
-        for wait in code.values():
-            for offset in re.findall(r"\+0x\w+", wait):
-                kinds = "ds_|s_" if "vmcnt" not in wait else "|".join(["buffer", "global", "scratch", "ds_", "s_"])
-                self.assertRegex(code[offset], f"^({kinds})", wait)
         self.assertRegex(text, r"s_waitcnt .*; waits for \+0x")
+        rows = self.listing(path, "--event", 2)["instructions"]
+        kinds = {f"+{row['offset']:#x}": row["kind"] for row in rows}
+        for counter, expected in ("vmcnt", {"vmem"}), ("lgkmcnt", {"lds"}):
+            waits = [row for row in rows if re.fullmatch(rf"s_waitcnt {counter}\S+", row["text"])]
+            offsets = [offset for row in waits for offset in row["waits_for"].split()]
+            self.assertEqual({kinds[offset] for offset in offsets}, expected)
         loop = self.tool("report", path, "--event", 0).stdout
         self.assertRegex(loop, r"(?s) / [sv]_.* \| [sv]_.* \\ s_c?branch")
         self.assertRegex(loop, r"saveexec_b64")
@@ -157,7 +162,10 @@ class Hotspots(reading.Case):
 
     def test_a_crash_in_llvm_costs_only_that_instruction_s_text(self) -> None:
         library = harness.BUILD / "tests/tokens/libcrashing_llvm.so"
-        rows = self.listing(self.capture(radv(), LOOPS), "--llvm", library)["instructions"]
+        path = self.capture(radv(), LOOPS.replace("compute ", "computememory "))
+        notes = self.listing(path, "--llvm", library)["notes"]
+        self.assertIn("some instructions have no text: LLVM crashed 8 times", notes)
+        rows = self.listing(path, "--event", 0, "--llvm", library)["instructions"]
         self.assertIn("wait", {row["kind"] for row in rows})
         self.assertEqual(
             [row["text"] for row in rows],
@@ -168,7 +176,8 @@ class Hotspots(reading.Case):
         path = self.capture(radv(), LOOPS, vgpu={"work_bytes": 200})
         report = self.json("report", path, "--by", "instruction")
         self.assertEqual((report["matched_waves"], report["instructions"]), (0, []))
-        self.assertRegex("\n".join(report["notes"]), f"fit no shader.*: {report['unmatched_waves']};")
+        notes = "\n".join(report["notes"])
+        self.assertRegex(notes, f"fit no shader.*: {report['unmatched_waves']};")
 
         path = self.capture(radv(), LOOPS, settings={"instruction_timing": "off"})
         self.assertIn("--instruction-timing off", self.tool("report", path, "--by", "stage").stdout)
@@ -185,7 +194,8 @@ class Hotspots(reading.Case):
                 driver = dict(re.findall(r"^\s*([\w ]+): (\d+)$", text.read_text(), re.MULTILINE))
                 # From GFX10, RADV counts a wave64 as two.
                 scale = card["wave_size"] // 32 if gpu.chip != "vega10" else 1
-                self.assertEqual(card["max_waves_per_simd"] * scale, int(driver["Subgroups per SIMD"]))
+                waves = card["max_waves_per_simd"] * scale
+                self.assertEqual(waves, int(driver["Subgroups per SIMD"]))
                 self.assertEqual(
                     pick([card], "pipeline vgprs lds_bytes limited_by traced_waves"),
                     [("big", int(driver["VGPRs"]), int(driver["LDS size"]), "lds", 0)],

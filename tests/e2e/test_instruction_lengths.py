@@ -27,6 +27,7 @@ GLMARK2_SCENES = """build texture shading:shading=phong bump:bump-render=height 
     desktop:effect=blur ideas jellyfish terrain shadow refract conditionals function loop""".split()
 MPV = """mpv --no-config --really-quiet --vo=gpu --gpu-api=vulkan --gpu-context=x11vk --gpu-sw
     --profile=gpu-hq --scale=ewa_lanczos --frames=2 --untimed av://lavfi:testsrc2=s=320x240"""
+ENDLESS = ["vkd3d-gears"]
 
 LINE = re.compile(r"^\t(\w[^;\n]*?) *;((?: [0-9a-f]{8})+)$", re.MULTILINE)
 # The first pattern that matches the mnemonic gives the kind.
@@ -83,7 +84,11 @@ class Lengths(harness.Case):
         """Returns the number of instructions."""
         variables = {"RADV_DEBUG": "asm,vs,tcs,tes,gs,ps,task,mesh,cs,metashaders,prologs,epilogs"}
         gpu = radv(26, GENERATIONS[generation])
-        result = self.run_on(gpu, command, layer=False, env={**variables, **env})
+        process = self.launch(gpu, command, layer=False, env={**variables, **env})
+        if command[0] in ENDLESS:
+            process.wait_until(lambda: process.stderr.count("s_endpgm") >= 4)
+            process.close()
+        result = process if command[0] in ENDLESS else process.finish()
         lines = [
             (text, b"".join(bytes.fromhex(word)[::-1] for word in words.split()))
             for text, words in LINE.findall(result.stderr)
@@ -106,6 +111,7 @@ class Lengths(harness.Case):
         """The variable may hold further commands, one a line."""
         scenes = [f"--benchmark={scene}:nframes=1" for scene in GLMARK2_SCENES]
         commands = [["vkcube", "--c", "1"], MPV.split(), ["glmark2", "--size=64x64", *scenes]]
+        commands += [ENDLESS]
         commands += [line.split() for line in os.environ["SQTT_TEST_ALL_SHADERS"].splitlines()]
         for generation in GENERATIONS:
             for command in commands:

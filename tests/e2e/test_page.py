@@ -76,7 +76,8 @@ class Page(reading.Case):
     def test_the_listing_follows_the_pick_and_leads_from_a_wait_to_its_load(self) -> None:
         words = "begin compute name=<b>sum push=9 dispatch computememory name=big push dispatch end"
         command = [harness.program("vkscript"), *words.split(), "submit", "wait"]
-        page = self.open(*self.run_on(radv(), command, settings={"submit": 0}).files("*.rgp"))
+        (path,) = self.run_on(radv(), command, settings={"submit": 0}).files("*.rgp")
+        page = self.open(path)
         self.assertRegex(page('texts("#shader option:checked")')[0], "% · big · compute")
         self.assertIn("limited by LDS", page('find("#shader-card").textContent'))
         offset = page('find("#listing button").textContent')

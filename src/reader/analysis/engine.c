@@ -23,6 +23,7 @@ struct engine_scan {
     uint64_t last_end;
     struct page_dropper pages;
     uint64_t traced_starts;
+    struct analysis_wave_run last_runs[SQTT_PIPE_COUNT];
     uint64_t last_program;
     struct wave traced[SQTT_TRACED_SLOTS];
     struct wave waves[SQTT_WAVE_LOCATIONS];
@@ -110,12 +111,12 @@ static void note_wave_run(struct engine_scan *scan, uint32_t token_pipe, const s
         .first_unfinished_event = MIN(pipe->settled, wave->share),
         .owning_pipe = (uint32_t)(pipe - scan->engine->pipes),
     };
-    __typeof__(&scan->engine->output->wave_runs[0]) runs =
-        &scan->engine->output->wave_runs[token_pipe];
-    const struct analysis_wave_run *last = runs->count ? &runs->items[runs->count - 1] : NULL;
-    if (!last || last->program != run.program || last->event != run.event ||
-        last->owning_pipe != run.owning_pipe)
-        PUSH(scan, runs, run);
+    struct analysis_wave_run *last = &scan->last_runs[token_pipe];
+    if (scan->engine->output->wave_runs[token_pipe].count > 0 && last->program == run.program &&
+        last->event == run.event && last->owning_pipe == run.owning_pipe)
+        return;
+    *last = run;
+    PUSH(scan, &scan->engine->output->wave_runs[token_pipe], run);
 }
 
 static void trace_wave(struct engine_scan *scan, const struct sqtt_record *start,

@@ -29,15 +29,17 @@ static bool leaves(enum isa_kind kind)
     return kind == ISA_END || kind == ISA_JUMP || kind == ISA_BRANCH;
 }
 
-/* The code ends with the last instruction that leaves it, before the padding or any data. */
+/* The code ends with the last instruction that leaves it, before the padding or any data. Of a
+ * shader that did not run, nothing is kept. */
 static void drop_padding(struct hotspot_shader *shader)
 {
     const struct hotspot_instruction *instructions = shader->instructions;
     size_t count = shader->instruction_count;
     while (count > 0 && instructions[count - 1].figures.hits == 0)
         count--;
-    for (size_t i = count; i < shader->instruction_count && instructions[i].kind != ISA_PADDING &&
-                           instructions[i].kind != ISA_INVALID;
+    for (size_t i = count;
+         count > 0 && i < shader->instruction_count && instructions[i].kind != ISA_PADDING &&
+         instructions[i].kind != ISA_INVALID;
          i++)
         if (leaves(instructions[i].kind))
             count = i + 1;
@@ -229,6 +231,8 @@ bool annotate_shader(struct hotspot_shader *shader, enum gfx_level level)
 {
     struct annotation annotation = {.shader = shader, .level = level};
     drop_padding(shader);
+    if (shader->instruction_count == 0)
+        return true;
     shader->lines = calloc(shader->instruction_count, sizeof(*shader->lines));
     if (!shader->lines)
         return false;

@@ -5,6 +5,6 @@
 
 #include "reader/hotspots.h"
 
-/* Call it once no more waves will be walked. Drops the padding, and fills the shader's lines and
- * costs, but not the text. False when out of memory. */
+/* Call it once no more waves will be walked. Drops the padding, or all instructions if none ran,
+ * and fills the shader's lines and costs, but not the text. False when out of memory. */
 bool annotate_shader(struct hotspot_shader *shader, enum gfx_level level);

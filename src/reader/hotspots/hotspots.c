@@ -15,14 +15,6 @@ struct owned_hotspots {
     struct walker walker; /* the instructions point into it */
 };
 
-static bool has_run(const struct hotspot_shader *shader)
-{
-    for (size_t i = 0; i < shader->instruction_count; i++)
-        if (shader->instructions[i].figures.hits > 0)
-            return true;
-    return false;
-}
-
 static int compare_costs(const void *first, const void *second)
 {
     const struct hotspot_shader *a = *(struct hotspot_shader *const *)first;
@@ -59,9 +51,7 @@ static bool list_shaders(struct owned_hotspots *owned)
         return false;
     for (size_t i = 0; i < owned->map.shaders.count; i++) {
         struct hotspot_shader *shader = owned->map.shaders.items[i];
-        if (!has_run(shader))
-            shader->instruction_count = 0;
-        else if (!annotate_shader(shader, owned->walker.level))
+        if (!annotate_shader(shader, owned->walker.level))
             return false;
         if (shader->instruction_count == 0 && !shader->is_bound)
             continue;

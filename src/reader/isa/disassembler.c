@@ -224,5 +224,8 @@ int disassemble(struct llvm_processor processor, const char *library,
                              processor.first_version, processor.name);
         done += lines;
     }
-    return 0;
+    return done < count
+               ? error_set(error, -EIO, "some instructions have no text: LLVM crashed %d times",
+                           MAX_CRASHES)
+               : 0;
 }
