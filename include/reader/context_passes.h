@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A context file's records of render passes. */
+/* A context file's records of render passes, and of a trace's draws. */
 #pragma once
 
 #include <stdbool.h>
@@ -23,9 +23,17 @@ struct context_pass_run {
     uint32_t command_buffer, first_event, event_count; /* only for a trace */
 };
 
+/* Draws whose events in a trace are consecutive. */
+struct context_draws {
+    uint32_t command_buffer, first_event;
+    size_t first_count, length; /* in `draw_counts` */
+};
+
 struct context_passes {
     ARRAY_OF(struct context_pass) passes;
     ARRAY_OF(struct context_pass_run) runs;
+    ARRAY_OF(struct context_draws) draws;
+    ARRAY_OF(uint64_t) draw_counts;
 };
 
 struct context;
@@ -33,5 +41,6 @@ struct context;
 /* These return 0, -ENOMEM, or -EINVAL for a record that cannot be true. */
 int context_read_pass(struct context *context, struct json_object *record);
 int context_read_pass_run(struct context *context, struct json_object *record);
+int context_read_draws(struct context *context, struct json_object *record);
 
 void context_passes_finish(struct context_passes *passes);

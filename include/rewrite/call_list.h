@@ -43,7 +43,8 @@ struct api_call {
     /* It is the last of a series: the draws and labels that follow an anchored draw. The driver
      * adds no work of its own there, so counting packets tells the draws apart. */
     bool ends_series;
-    uint32_t repeats; /* For a draw in a series: how many identical calls follow it. */
+    uint32_t repeats;   /* For a draw in a series: how many identical calls follow it. */
+    const void *source; /* For the copier's client. */
     union {
         struct {
             void *pipeline;   /* Passed on to the copier's client. */

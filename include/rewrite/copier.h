@@ -15,6 +15,16 @@ struct copier_block {
 /* GFX9 needs this much scratch memory for a workaround that precedes each timestamp. */
 #define COPIER_SCRATCH_BYTES 256u
 
+/* The events that were marked for a call and its repeats. */
+struct marked_call {
+    const struct call_list *call_list;
+    const struct api_call *call;
+    uint32_t commands_id, first_event, event_count; /* As in the markers. */
+    /* The last this many are a launch and its repeats themselves. The driver added the others. */
+    uint32_t own_count;
+    bool is_certain; /* Otherwise the driver may have added them for a neighbouring call. */
+};
+
 struct copier_client {
     void *user;
     uint64_t device_id; /* Any number that tells the VkDevice from others. */
@@ -34,6 +44,9 @@ struct copier_client {
      * as two 64-bit values, or 0. `call_list` is NULL for work that has none; `id` is that of the
      * markers. */
     uint64_t (*timestamp_address)(void *user, const struct call_list *call_list, uint32_t id);
+
+    /* Optional. Called for each call that got its markers, in the order of execution. */
+    void (*note_call)(void *user, const struct marked_call *call);
 };
 
 struct copier_counts {

@@ -17,6 +17,7 @@ struct open_list {
     const struct api_call *call, *end; /* The calls that have no markers yet. */
     uint32_t anchors_seen;
     struct marked_commands commands;
+    uint32_t noted_events; /* Those that the client has been told of. */
 };
 
 struct copier {
@@ -114,6 +115,26 @@ static inline void close_call(struct marking *marking, const struct api_call *ca
         marking_bind(marking, call->is_compute, call->pipeline_hash);
 }
 
+/* Gives `call` the events that were marked since the call before it. */
+static inline void note_call(const struct marking *marking, struct open_list *list,
+                             const struct api_call *call, uint32_t own_count, bool is_certain)
+{
+    const struct copier_client *client = marking->writer.client;
+    if (!client->note_call)
+        return;
+    client->note_call(client->user,
+                      &(struct marked_call){
+                          .call_list = list->call_list,
+                          .call = call,
+                          .commands_id = list->commands.id,
+                          .first_event = list->noted_events,
+                          .event_count = list->commands.next_event - list->noted_events,
+                          .own_count = own_count,
+                          .is_certain = is_certain,
+                      });
+    list->noted_events = list->commands.next_event;
+}
+
 static void mark_own_work(struct marking *marking, const struct api_call *call,
                           const struct stream_step *own, const struct stream_step *anchor)
 {
@@ -194,6 +215,8 @@ static void mark_series(struct marking *marking, struct open_list *list,
             open_call(marking, list->call);
             close_call(marking, list->call);
         }
+        note_call(marking, list, list->call, list->call->packets ? list->call->repeats + 1 : 0,
+                  true);
     }
     marking_copy_up_to(marking, anchor);
 }
@@ -240,6 +263,9 @@ static void mark_calls(struct marking *marking, struct open_list *list, const st
         close_call(marking, call);
         if (hosts && !encloses)
             mark_each(marking, own, &attribution);
+        note_call(marking, list, call,
+                  call == last && own < until && call->role == CALL_ROLE_LAUNCH,
+                  !hosts || attribution.is_certain);
     }
     list->call = last + 1;
 }
@@ -267,6 +293,7 @@ static void close_list(struct copier *copier)
     for (; list->call < stop; list->call++) {
         open_call(&copier->marking, list->call);
         close_call(&copier->marking, list->call);
+        note_call(&copier->marking, list, list->call, 0, true);
     }
     marking_end_commands(&copier->marking, copier->depth ? &list[-1].commands : NULL);
 }

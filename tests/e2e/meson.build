@@ -16,6 +16,7 @@ e2e_tests = [
   'triggers',
   'info',
   'page',
+  'passes',
   'pipeline_records',
   'pipelines',
   'random_programs',

@@ -126,6 +126,7 @@ static void create_device(struct gpu *gpu)
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
         .pNext = &features11,
         .drawIndirectCount = true,
+        .imagelessFramebuffer = true,
         .timelineSemaphore = true,
         .bufferDeviceAddress = true,
     };

@@ -99,6 +99,7 @@ struct gpu {
     VkImageView target_view, copy_view, multisampled_view;
     VkRenderPass passes[2][2];     /* [multiview][clears] */
     VkFramebuffer framebuffers[2]; /* [multiview] */
+    VkFramebuffer imageless;       /* made on first use */
     VkQueryPool timestamps, occlusion;
     VkSemaphore timeline;
     VkPipelineLayout layout;

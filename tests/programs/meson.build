@@ -72,6 +72,7 @@ vkscript = executable(
   'words_queues.c',
   'words_rays.c',
   'words_stages.c',
+  'words_targets.c',
   'words_work.c',
   vkscript_shaders,
   c_args: ['-fPIC', '-fvisibility=default'],

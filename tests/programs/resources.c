@@ -250,6 +250,7 @@ void resources_finish(struct gpu *gpu)
     vkDestroySemaphore(gpu->device, gpu->timeline, NULL);
     vkDestroyQueryPool(gpu->device, gpu->occlusion, NULL);
     vkDestroyQueryPool(gpu->device, gpu->timestamps, NULL);
+    vkDestroyFramebuffer(gpu->device, gpu->imageless, NULL);
     for (int multiview = 0; multiview < 2; multiview++) {
         vkDestroyFramebuffer(gpu->device, gpu->framebuffers[multiview], NULL);
         vkDestroyRenderPass(gpu->device, gpu->passes[multiview][false], NULL);

@@ -68,6 +68,7 @@ struct device {
     struct worker worker;
     struct pipelines *pipelines;
     struct command_pools *command_pools;
+    struct targets *targets;
     struct handle_map render_passes;
     atomic_bool has_multiview_passes;
     atomic_bool has_spanning_labels;        /* some command buffer's labels were unbalanced */

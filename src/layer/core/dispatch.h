@@ -36,7 +36,10 @@
     X(CreateDescriptorPool) \
     X(CreateDescriptorSetLayout) \
     X(CreateFence) \
+    X(CreateFramebuffer) \
     X(CreateGraphicsPipelines) \
+    X(CreateImage) \
+    X(CreateImageView) \
     X(CreatePipelineLayout) \
     X(CreateQueryPool) \
     X(CreateRayTracingPipelinesKHR) \
@@ -55,6 +58,9 @@
     X(DestroyDescriptorSetLayout) \
     X(DestroyDevice) \
     X(DestroyFence) \
+    X(DestroyFramebuffer) \
+    X(DestroyImage) \
+    X(DestroyImageView) \
     X(DestroyPipeline) \
     X(DestroyPipelineLayout) \
     X(DestroyQueryPool) \
@@ -79,6 +85,7 @@
     X(GetRayTracingShaderGroupHandlesKHR) \
     X(GetShaderModuleCreateInfoIdentifierEXT) \
     X(GetShaderModuleIdentifierEXT) \
+    X(GetSwapchainImagesKHR) \
     X(MapMemory) \
     X(QueueBeginDebugUtilsLabelEXT) \
     X(QueueBindSparse) \

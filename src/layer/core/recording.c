@@ -33,6 +33,9 @@ void recording_unref(struct recording *recording)
         if (recording->commands.items[i].kind == COMMAND_KIND_EXECUTE)
             recording_unref(recording->commands.items[i].secondary);
     }
+    for (size_t i = 0; i < recording->passes.count; i++)
+        free(recording->passes.items[i]);
+    free(recording->passes.items);
     free(recording->pipelines.items);
     free(recording->commands.items);
     free(recording->text.items);
@@ -53,6 +56,15 @@ bool recording_hold_pipeline(struct recording *recording, struct pipeline *pipel
     }
     *recent = pipeline_ref(pipeline);
     return true;
+}
+
+void recording_set_pass(struct recording *recording, struct command *command,
+                        struct pass_description *description)
+{
+    if (description && ARRAY_APPEND(&recording->passes, description))
+        command->pass.description = description;
+    else
+        free(description);
 }
 
 void recording_set_label(struct recording *recording, struct command *command, const char *text)

@@ -8,6 +8,7 @@
 
 #include "command_work.h"
 #include "commands.h"
+#include "pass_description.h"
 #include "pipeline.h"
 #include "util/array.h"
 
@@ -43,6 +44,7 @@ struct command {
         } bind;
         struct {
             bool resumes, suspends;
+            const struct pass_description *description; /* may be NULL */
         } pass;                          /* PASS_BEGIN; `suspends` also at PASS_END */
         struct {                         /* EXECUTE: one entry for each secondary */
             struct recording *secondary; /* NULL if it is unprobed */
@@ -78,6 +80,7 @@ struct recording {
     /* It holds one reference for many binds, since an atomic operation for each would be felt. */
     ARRAY_OF(struct pipeline *) pipelines;
     const struct pipeline *recent_pipelines[RECORDING_RECENT_PIPELINES]; /* by hash */
+    ARRAY_OF(struct pass_description *) passes;
     bool has_secondaries;
     /* recording_begin may set `1 << kind` for the commands that need no probe calls. */
     uint32_t unprobed_kinds;
@@ -87,6 +90,14 @@ struct recording {
 static inline bool command_is_work(const struct command *command)
 {
     return command->kind <= COMMAND_KIND_DRIVER_WORK;
+}
+
+/* The size that a capture gives a draw: vertices or indices count once for each view. */
+static inline uint64_t command_draw_count(const struct command *draw)
+{
+    enum marker_event event = command_infos[draw->id].event;
+    bool counts_vertices = event == MARKER_EVENT_DRAW || event == MARKER_EVENT_DRAW_INDEXED;
+    return draw->work.count * (counts_vertices ? draw->views : 1);
 }
 
 /* Whether Vulkan allows a probe here. Ask at each one. */
@@ -129,5 +140,8 @@ static inline struct command *recording_append(struct recording *recording, enum
 
 /* Keeps a pipeline, or NULL, for as long as the recording lives. False when out of memory. */
 bool recording_hold_pipeline(struct recording *recording, struct pipeline *pipeline);
+/* Takes over `description`, which may be NULL, as that of the pass which `command` begins. */
+void recording_set_pass(struct recording *recording, struct command *command,
+                        struct pass_description *description);
 /* Keeps a copy of `text` as the command's label. */
 void recording_set_label(struct recording *recording, struct command *command, const char *text);

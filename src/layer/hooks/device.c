@@ -11,6 +11,7 @@
 #include "hooks.h"
 #include "objects/command_buffer.h"
 #include "objects/pipelines.h"
+#include "objects/targets.h"
 #include "session/session.h"
 #include "settings/settings.h"
 
@@ -97,6 +98,7 @@ static void forget_objects(struct device *device)
 {
     command_pools_destroy(device);
     handle_map_finish(&device->render_passes, free);
+    targets_destroy(device);
     pipelines_destroy(device);
 }
 
@@ -105,7 +107,8 @@ static int start_backend(struct device *device, const VkDeviceCreateInfo *info, 
     int result = -ENOMEM;
     error_set(error, result, "out of memory");
     if (queues_create(device, info) && pipelines_create(device, info) &&
-        command_pools_create(device) && handle_map_init(&device->render_passes, 16))
+        command_pools_create(device) && targets_create(device) &&
+        handle_map_init(&device->render_passes, 16))
         result = device->backend->device_init(device, error);
     if (result == 0 && !session_create(device, info)) {
         device->backend->device_finish(device);

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* Debug names of pipelines, queues and twins. */
+/* Debug names of pipelines, targets, queues and twins. */
 #include "core/registry.h"
 #include "hooks.h"
 #include "objects/command_buffer.h"
 #include "objects/pipelines.h"
+#include "objects/targets.h"
 
 /* If the object is a queue, gives it: the program's call uses it until end_naming(). */
 static struct queue *begin_naming(struct device *device, VkObjectType type, uint64_t handle,
@@ -18,6 +19,7 @@ static struct queue *begin_naming(struct device *device, VkObjectType type, uint
         queue_enter_driver(queue);
     } else {
         pipelines_set_name(device, type, handle, name);
+        targets_set_name(device, type, handle, name);
     }
     return queue;
 }

@@ -5,6 +5,7 @@
 #include "core/registry.h"
 #include "hooks.h"
 #include "objects/command_buffer.h"
+#include "objects/targets.h"
 #include "session/session.h"
 #include "settings/settings.h"
 #include "trigger/marks.h"
@@ -210,6 +211,7 @@ static VKAPI_ATTR void VKAPI_CALL hook_DestroySwapchainKHR(VkDevice handle,
 {
     struct device *device = device_of(handle);
     session_retire_swapchain(device->session, swapchain, VK_NULL_HANDLE);
+    targets_remove_swapchain(device, swapchain);
     device->vk.DestroySwapchainKHR(handle, swapchain, allocator);
 }
 

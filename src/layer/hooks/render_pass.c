@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* The lives of render passes. */
+/* The lives of render passes, and of what they draw to. */
 #include "objects/render_pass.h"
 
 #include "core/registry.h"
 #include "hooks.h"
 #include "objects/self_dependency.h"
+#include "objects/targets.h"
 
 static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateRenderPass(VkDevice handle,
                                                             const VkRenderPassCreateInfo *info,
@@ -13,12 +14,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateRenderPass(VkDevice handle,
 {
     struct device *device = device_of(handle);
     VkResult result = self_dependency_create_pass(device, info, allocator, created);
-    const VkRenderPassMultiviewCreateInfo *multiview =
-        chain_find(info->pNext, VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO);
-    if (result != VK_SUCCESS || !multiview)
-        return result;
-    return render_pass_add(device, *created, allocator, multiview->subpassCount,
-                           multiview->pViewMasks, sizeof(uint32_t));
+    return result == VK_SUCCESS ? render_pass_add(device, *created, allocator, info) : result;
 }
 
 #define CREATE_RENDER_PASS_2(name)                                                                 \
@@ -29,10 +25,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateRenderPass(VkDevice handle,
         struct device *device = device_of(handle);                                                 \
         VkResult result =                                                                          \
             self_dependency_create_pass2(device, device->vk.name, info, allocator, created);       \
-        if (result != VK_SUCCESS)                                                                  \
-            return result;                                                                         \
-        return render_pass_add(device, *created, allocator, info->subpassCount,                    \
-                               &info->pSubpasses->viewMask, sizeof(*info->pSubpasses));            \
+        return result == VK_SUCCESS ? render_pass_add2(device, *created, allocator, info)          \
+                                    : result;                                                      \
     }
 CREATE_RENDER_PASS_2(CreateRenderPass2)
 CREATE_RENDER_PASS_2(CreateRenderPass2KHR)
@@ -45,10 +39,50 @@ static VKAPI_ATTR void VKAPI_CALL hook_DestroyRenderPass(VkDevice handle, VkRend
     device->vk.DestroyRenderPass(handle, destroyed, allocator);
 }
 
+#define TARGET_HOOKS(Type, add, remove)                                                            \
+    static VKAPI_ATTR VkResult VKAPI_CALL hook_Create##Type(                                       \
+        VkDevice handle, const Vk##Type##CreateInfo *info, const VkAllocationCallbacks *allocator, \
+        Vk##Type *created)                                                                         \
+    {                                                                                              \
+        struct device *device = device_of(handle);                                                 \
+        VkResult result = device->vk.Create##Type(handle, info, allocator, created);               \
+        if (result == VK_SUCCESS)                                                                  \
+            add(device, *created, info);                                                           \
+        return result;                                                                             \
+    }                                                                                              \
+    static VKAPI_ATTR void VKAPI_CALL hook_Destroy##Type(VkDevice handle, Vk##Type destroyed,      \
+                                                         const VkAllocationCallbacks *allocator)   \
+    {                                                                                              \
+        struct device *device = device_of(handle);                                                 \
+        remove(device, destroyed);                                                                 \
+        device->vk.Destroy##Type(handle, destroyed, allocator);                                    \
+    }
+TARGET_HOOKS(Image, targets_add_image, targets_remove_image)
+TARGET_HOOKS(ImageView, targets_add_view, targets_remove_view)
+TARGET_HOOKS(Framebuffer, targets_add_framebuffer, targets_remove_framebuffer)
+
+static VKAPI_ATTR VkResult VKAPI_CALL hook_GetSwapchainImagesKHR(VkDevice handle,
+                                                                 VkSwapchainKHR swapchain,
+                                                                 uint32_t *count, VkImage *images)
+{
+    struct device *device = device_of(handle);
+    VkResult result = device->vk.GetSwapchainImagesKHR(handle, swapchain, count, images);
+    if (result >= VK_SUCCESS && images)
+        targets_add_swapchain_images(device, swapchain, *count, images);
+    return result;
+}
+
 const struct hook render_pass_hooks[] = {
     HOOK(CreateRenderPass),
     HOOK(CreateRenderPass2),
     HOOK(CreateRenderPass2KHR),
     HOOK(DestroyRenderPass),
+    TABLED_HOOK(CreateImage),
+    TABLED_HOOK(DestroyImage),
+    TABLED_HOOK(CreateImageView),
+    TABLED_HOOK(DestroyImageView),
+    TABLED_HOOK(CreateFramebuffer),
+    TABLED_HOOK(DestroyFramebuffer),
+    TABLED_HOOK(GetSwapchainImagesKHR),
     {0},
 };

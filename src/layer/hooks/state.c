@@ -3,6 +3,7 @@
  */
 #include "core/arming.h"
 #include "hooks.h"
+#include "objects/describe_pass.h"
 #include "objects/pipelines.h"
 #include "objects/render_pass.h"
 #include "settings/settings.h"
@@ -36,6 +37,9 @@ static void begin_render_pass(struct step *step, const VkRenderPassBeginInfo *in
     step->buffer->render_pass = info->renderPass;
     step->buffer->subpass = 0;
     enter_subpass(step, contents);
+    if (step->command)
+        recording_set_pass(step->buffer->logging, step->command,
+                           describe_render_pass(step->device, info));
 }
 
 static void next_subpass(struct step *step, VkSubpassContents contents)
@@ -59,6 +63,8 @@ static void begin_rendering(struct step *step, const VkRenderingInfo *info)
     if (step->command) {
         step->command->pass.resumes = resumes;
         step->command->pass.suspends = step->pass_after.will_suspend;
+        recording_set_pass(step->buffer->logging, step->command,
+                           describe_rendering(step->device, info));
     }
 }
 

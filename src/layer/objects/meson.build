@@ -1,5 +1,6 @@
 layer_sources += files(
   'command_buffer.c',
+  'describe_pass.c',
   'pipelines.c',
   'pipelines/binaries.c',
   'pipelines/create_info.c',
@@ -13,4 +14,5 @@ layer_sources += files(
   'self_dependency.c',
   'spirv.c',
   'spirv_name.c',
+  'targets.c',
 )

@@ -1,6 +1,7 @@
 layer_sources += files(
   'anchors.c',
   'backend.c',
+  'call_log.c',
   'guard.c',
   'sentinel.c',
   'probes.c',

@@ -95,6 +95,7 @@ static void describe(struct api_call *call, const struct recording *recording,
         .ends_series = command->probe == ANCHOR_ENDS_SERIES,
         .api = info->call,
         .event = info->event,
+        .source = command,
     };
 
     switch ((enum command_kind)command->kind) {

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "anchors.h"
+#include "call_log.h"
 #include "tracer/copy_pool.h"
 #include "tracer/trace_size.h"
 #include "util/clock.h"
@@ -26,6 +27,7 @@ struct rewriter {
     ARRAY_OF(struct copier_ib) copies; /* Of the job's IBs, by their index. */
     const struct winsys_ring *ring;    /* The one being copied; NULL for a gang's follower. */
 
+    struct call_log calls;
     ARRAY_OF(struct hold) holds;
     uint64_t refused; /* IBs that went to the GPU without markers. */
     enum stream_result first_refusal;
@@ -96,6 +98,12 @@ static uint64_t timestamp_address(void *user, const struct call_list *call_list,
                                  call_list ? call_list->owner : NULL, id);
 }
 
+static void note_call(void *user, const struct marked_call *call)
+{
+    struct rewriter *rewriter = user;
+    call_log_add(&rewriter->calls, call);
+}
+
 int rewriter_create(struct sqtt_device *sqtt, bool has_counters, struct shader_collector *shaders,
                     struct queue_events *events, struct rewriter **created, struct error *error)
 {
@@ -120,6 +128,7 @@ int rewriter_create(struct sqtt_device *sqtt, bool has_counters, struct shader_c
         .find_call_list = find_call_list,
         .name_shaders = name_shaders,
         .timestamp_address = timestamp_address,
+        .note_call = note_call,
     };
     rewriter->copier = copier_create(sqtt->chip.level, &client);
     if (!result && (!rewriter->copier || !rewriter_stream_init(sqtt, &rewriter->stream)))
@@ -141,6 +150,7 @@ void rewriter_destroy(struct rewriter *rewriter)
     stream_finish(&rewriter->stream);
     copy_pool_finish(&rewriter->pool);
     winsys_buffer_destroy(&rewriter->scratch);
+    call_log_finish(&rewriter->calls);
     free(rewriter->copies.items);
     free(rewriter->holds.items);
     free(rewriter);
@@ -220,6 +230,7 @@ void rewriter_job_sent(struct rewriter *rewriter, const struct winsys_fence *fen
 
 void rewriter_record_holds(const struct rewriter *rewriter, struct context_writer *context)
 {
+    call_log_write(&rewriter->calls, context);
     for (size_t i = 0; i < rewriter->holds.count; i++) {
         context_begin_record(context, "hold");
         context_uint(context, "start_ns", rewriter->holds.items[i].start_ns);

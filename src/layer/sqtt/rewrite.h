@@ -28,7 +28,7 @@ void rewriter_job(struct rewriter *rewriter, const struct winsys_job *job, struc
 /* After each rewritten job that the kernel accepted. */
 void rewriter_job_sent(struct rewriter *rewriter, const struct winsys_fence *fence);
 
-/* Says when, and for how long, each job was held up. */
+/* Says which events are which passes and draws, and for how long each job was held up. */
 void rewriter_record_holds(const struct rewriter *rewriter, struct context_writer *context);
 
 /* Of the jobs so far. */

@@ -163,8 +163,7 @@ static void describe_work(struct walk *walk, const struct command *command)
 
     if (command->kind == COMMAND_KIND_DRAW) {
         bound = &walk->bound[BIND_POINT_GRAPHICS];
-        if (info->event == MARKER_EVENT_DRAW || info->event == MARKER_EVENT_DRAW_INDEXED)
-            row->count *= command->views;
+        row->count = command_draw_count(command);
         if (walk->queue->pass == 0) /* it began in commands that were not logged */
             walk->queue->pass = ++walk->builder->pass_count;
     } else if (command->kind == COMMAND_KIND_DISPATCH) {
@@ -247,6 +246,14 @@ static void replay_work(struct walk *walk, const struct command *command, struct
     emit_row(walk, walk->span_gap);
 }
 
+static void begin_pass(struct walk *walk, const struct pass_description *description)
+{
+    struct row_builder *builder = walk->builder;
+    walk->queue->pass = ++builder->pass_count;
+    if (description && builder->note_pass)
+        builder->note_pass(builder, description, &walk->queue->labels);
+}
+
 static void forget_pipelines(struct walk *walk)
 {
     for (int point = 0; point < BIND_POINT_COUNT; point++)
@@ -301,7 +308,7 @@ static void replay_recording(struct walk *walk, const struct recording *recordin
         switch (command->kind) {
         case COMMAND_KIND_PASS_BEGIN:
             if (!command->pass.resumes || queue->pass == 0)
-                queue->pass = ++walk->builder->pass_count;
+                begin_pass(walk, command->pass.description);
             break;
         case COMMAND_KIND_PASS_END:
             if (!command->pass.suspends)

@@ -55,6 +55,9 @@ struct row_builder {
     struct row_sink *command_sink; /* optional: also gets each timed command, unmerged */
     /* Optional. Called for the first draw or dispatch after each bind. */
     void (*note_pipeline)(struct row_builder *builder, const struct pipeline *pipeline);
+    /* Optional. Called as pass number `pass_count` begins. */
+    void (*note_pass)(struct row_builder *builder, const struct pass_description *pass,
+                      const struct label_stack *labels);
     struct gpu_clock clock;
     uint32_t queue_count;
     struct replay_queue **queues; /* each made at its first submission */

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "capture/pass_records.h"
 #include "clock_sample.h"
 #include "row_file.h"
 #include "sample_log.h"
@@ -28,6 +29,7 @@ struct timing_output {
     struct row_sink sink; /* between the builder and the file */
     bool has_timed_row;
     uint64_t next_clock_sample_ns;
+    struct pass_records passes;
     struct sample_log samples;
     struct row_file file;
 };
@@ -98,6 +100,15 @@ static void note_pipeline(struct row_builder *builder, const struct pipeline *pi
     pipeline_records_add(&output->capture->pipelines, pipeline);
 }
 
+static void note_pass(struct row_builder *builder, const struct pass_description *pass,
+                      const struct label_stack *labels)
+{
+    struct timing_output *output = CONTAINER_OF(builder, struct timing_output, builder);
+    const struct pass_run run = {.pass = pass_records_add(&output->passes, pass, labels),
+                                 .renderpass = builder->pass_count};
+    pass_records_add_run(&output->passes, &run);
+}
+
 struct timing_output *timing_output_open(struct capture *capture, uint64_t start_ns)
 {
     const struct device *device = capture->device;
@@ -115,6 +126,8 @@ struct timing_output *timing_output_open(struct capture *capture, uint64_t start
     }
     output->capture = capture;
     output->builder.note_pipeline = note_pipeline;
+    output->builder.note_pass = note_pass;
+    output->passes = (struct pass_records){.context = &capture->context};
     output->sink.take = take_row;
     output->has_timed_row = false;
     output->next_clock_sample_ns = 0;
@@ -226,6 +239,7 @@ void timing_output_close(struct timing_output *output)
         row_file_mark_whole(&output->file) < 0)
         capture_write_failed(capture, output->file.status);
     note_results(output);
+    pass_records_finish(&output->passes);
     sample_log_finish(&output->samples);
     free(output);
 }

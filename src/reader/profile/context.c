@@ -37,6 +37,7 @@ static const struct {
     {"capture", read_capture},
     {"pass", context_read_pass},
     {"pass_run", context_read_pass_run},
+    {"draws", context_read_draws},
     {"pipeline", context_read_pipeline},
     {"spirv", context_read_spirv},
     {"frame", context_read_frame},

@@ -71,6 +71,8 @@ static void print_description(FILE *file, struct json_object *record)
             fputs(format_names[format], file);
         else
             fprintf(file, "VkFormat %" PRIu64, format);
+        if (json_object_get_boolean(field_of_type(target, "swapchain", json_type_boolean)))
+            fputs(" swapchain", file);
     }
     if (field_int(record, "layers") > 1)
         fprintf(file, ", %" PRId64 " layers", field_int(record, "layers"));
@@ -137,6 +139,22 @@ int context_read_pass_run(struct context *context, struct json_object *record)
     return ARRAY_APPEND(&context->passes.runs, run) ? 0 : -ENOMEM;
 }
 
+int context_read_draws(struct context *context, struct json_object *record)
+{
+    struct context_passes *passes = &context->passes;
+    struct context_draws draws = {
+        .command_buffer = (uint32_t)field_int(record, "command_buffer"),
+        .first_event = (uint32_t)field_int(record, "first_event"),
+        .first_count = passes->draw_counts.count,
+    };
+    struct json_object *counts = field_of_type(record, "counts", json_type_array), *count;
+    for (; (count = field_item(counts, draws.length)); draws.length++) {
+        if (!ARRAY_APPEND(&passes->draw_counts, json_object_get_uint64(count)))
+            return -ENOMEM;
+    }
+    return ARRAY_APPEND(&passes->draws, draws) ? 0 : -ENOMEM;
+}
+
 void context_passes_finish(struct context_passes *passes)
 {
     for (size_t i = 0; i < passes->passes.count; i++) {
@@ -146,4 +164,6 @@ void context_passes_finish(struct context_passes *passes)
     }
     free(passes->passes.items);
     free(passes->runs.items);
+    free(passes->draws.items);
+    free(passes->draw_counts.items);
 }

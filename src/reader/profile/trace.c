@@ -136,6 +136,35 @@ static bool find_renderpasses(struct profile *profile)
     return done;
 }
 
+/* Nor do they show a draw's size. */
+static bool find_draw_sizes(struct profile *profile)
+{
+    const struct context_passes *context = &profile->context.passes;
+    struct order stretches = {0};
+    bool done = true;
+    for (size_t i = 0; done && i < context->draws.count; i++) {
+        const struct context_draws *draws = &context->draws.items[i];
+        done = order_add(&stretches, draws->command_buffer, draws->first_event, i);
+    }
+    order_sort(&stretches);
+    for (size_t i = 0; done && i < profile->events.count; i++) {
+        const struct analysis_event *event = &profile->trace->events.items[i];
+        const struct order_entry *entry =
+            order_find_at_most(&stretches, event->command_buffer_id, event->number);
+        const struct context_draws *draws = entry ? &context->draws.items[entry->index] : NULL;
+        if (!draws || event->number - draws->first_event >= draws->length)
+            continue;
+        uint64_t count =
+            context->draw_counts.items[draws->first_count + event->number - draws->first_event];
+        uint32_t *size = &profile->events.items[i].name[DIMENSION_SIZE];
+        if (count > 0 && *size == NAME_NONE)
+            *size = names_add_number(&profile->names[DIMENSION_SIZE], count);
+        done = *size != NAME_FAILED;
+    }
+    free(stretches.items);
+    return done;
+}
+
 static bool has_much_unnamed_work(const struct analysis *trace)
 {
     uint64_t all = 0, unnamed = 0;
@@ -187,6 +216,6 @@ int profile_read_trace(struct profile *profile, struct error *error)
     for (size_t i = 0; done && i < trace->barriers.count; i++)
         done = read_barrier(profile, &trace->barriers.items[i]);
     done = done && trace_find_frames(profile) && find_renderpasses(profile) &&
-           trace_name_shaders(profile);
+           find_draw_sizes(profile) && trace_name_shaders(profile);
     return done ? add_notes(profile, error) : profile_out_of_memory(error);
 }
