@@ -60,10 +60,10 @@ def measure(command: list[str]) -> tuple[float, float]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def hot_spot_options(traces: Path, name: str) -> list[str]:
+def hot_spot_options(traces: Path, name: str, table: str) -> list[str]:
     with open(traces / "code_objects.tsv", newline="") as file:
         (row,) = [row for row in csv.DictReader(file, delimiter="\t") if row["file"] == name]
-    return ["--by", "instruction", "--code", f"{traces / row['elf']}@{row['load_addr']}"]
+    return ["--by", table, "--code", f"{traces / row['elf']}@{row['load_addr']}"]
 
 
 def main(tool: str, make_stream: str, traces: Path, folder: Path) -> None:
@@ -73,7 +73,8 @@ def main(tool: str, make_stream: str, traces: Path, folder: Path) -> None:
     for name in STREAMS:
         size = repeat(traces / name, stream, 2 * MIB)
         plain = count_instructions(command, folder)
-        with_llvm, walked = count_by_process(command + hot_spot_options(traces, name), folder)
+        walk = hot_spot_options(traces, name, "instruction")
+        with_llvm, walked = count_by_process(command + walk, folder)
         llvm = (with_llvm - walked) / 1e6
         print(f"{name:36} {size:9} {plain / size:17.1f} {walked / size:15.1f} {llvm:15.0f}")
     for level, instructions in GENERATED:
@@ -85,9 +86,9 @@ def main(tool: str, make_stream: str, traces: Path, folder: Path) -> None:
     for wanted in (128 * MIB, 1024 * MIB):
         size = repeat(traces / LARGE, stream, wanted)
         # Stages need the same walk as instructions, but no LLVM, whose memory would hide ours.
-        walk = [*hot_spot_options(traces, LARGE), "--by", "stage"][2:]
-        for table, options in {"all": [], "stage": walk}.items():
-            seconds, resident = measure(command + options)
+        walk = hot_spot_options(traces, LARGE, "stage")
+        for table, words in ("all", command), ("stage", command + walk):
+            seconds, resident = measure(words)
             speed = size / seconds / 1e6
             print(f"{size / MIB:5.0f} {seconds:7.2f} {speed:6.0f} {resident:12.1f}  {table}")
 

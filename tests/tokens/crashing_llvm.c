@@ -4,33 +4,32 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define EXPORTED(declaration)                                                                      \
-    __attribute__((visibility("default"))) declaration;                                            \
-    declaration
+#pragma GCC visibility push(default)
+#pragma GCC diagnostic ignored "-Wmissing-prototypes" /* Its callers use dlsym(). */
 
-EXPORTED(void LLVMInitializeAMDGPUTargetInfo(void))
+void LLVMInitializeAMDGPUTargetInfo(void)
 {
 }
 
-EXPORTED(void LLVMInitializeAMDGPUTargetMC(void))
+void LLVMInitializeAMDGPUTargetMC(void)
 {
 }
 
-EXPORTED(void LLVMInitializeAMDGPUDisassembler(void))
+void LLVMInitializeAMDGPUDisassembler(void)
 {
 }
 
-EXPORTED(const void *LLVMCreateDisasmCPUFeatures(const char *triple, const char *processor,
-                                                 const char *features, void *info, int tag_type,
-                                                 void *operand_callback, void *symbol_callback))
+const void *LLVMCreateDisasmCPUFeatures(const char *triple, const char *processor,
+                                        const char *features, void *info, int tag_type,
+                                        void *operand_callback, void *symbol_callback)
 {
     (void)triple, (void)features, (void)info, (void)tag_type, (void)operand_callback,
         (void)symbol_callback;
     return processor;
 }
 
-EXPORTED(size_t LLVMDisasmInstruction(const void *processor, const uint8_t *bytes, uint64_t size,
-                                      uint64_t address, char *text, size_t text_size))
+size_t LLVMDisasmInstruction(const void *processor, const uint8_t *bytes, uint64_t size,
+                             uint64_t address, char *text, size_t text_size)
 {
     (void)address;
     if (bytes[3] == 0xBF && bytes[2] == 0x8C)
