@@ -198,12 +198,12 @@ int corrector_take_row(void *context, const struct timing_row *raw)
 
     uint64_t cursor = row.start_stamp;
     if (follows_on)
-        cursor -= (uint64_t)(corrector->removed_ns + raw->idle_ns - row.idle_ns);
+        cursor -= corrector->removed_ns + (uint64_t)(raw->idle_ns - row.idle_ns);
     int result = corrector->samples.parts.count > 0 ? pass_on_parts(corrector, &row, &cursor)
                                                     : pass_on(corrector, &row, &cursor);
     corrector->batch = raw->place.batch;
     corrector->end_stamp = raw->end_stamp;
-    corrector->removed_ns = (int64_t)(raw->end_stamp - cursor);
+    corrector->removed_ns = raw->end_stamp - cursor;
     return result;
 }
 

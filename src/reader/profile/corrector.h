@@ -28,7 +28,7 @@ struct corrector {
 
     /* Of the row before. */
     uint64_t batch, end_stamp;
-    int64_t removed_ns; /* from its command buffer, up to its end */
+    uint64_t removed_ns; /* from its command buffer, up to its end */
 
     /* Of the chosen frames. */
     double measured_ns, corrected_ns;
