@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: MIT
-"""How much each way of timing slows real programs on this machine's GPU, and how true its times are.
+"""How much each way of timing slows real programs on this machine's GPU, and how true it is.
 
     bench/timing_programs.py BUILD_FOLDER [--rounds N] [--keep FOLDER] WORKLOAD...
 
@@ -30,7 +30,7 @@ from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
 
-WAYS = {
+WAYS: dict[str, list[str]] = {
     "batch": ["--granularity", "batch"],
     "pass": ["--granularity", "pass"],
     "sampled": ["--timing", "sampled"],
@@ -49,7 +49,7 @@ class Workload:
     command: list[str]
     frames: int  # 0 if it has none: its figures are then for the whole run.
     options: list[str] = field(default_factory=list)
-    wall_us: Callable[[Output], float] | None = None  # For a frame. Otherwise the process's is used.
+    wall_us: Callable[[Output], float] | None = None  # For a frame; else the process's.
 
 
 def llama(kind: str, model: str) -> Workload:
@@ -165,10 +165,11 @@ class Bench:
             )
         print(f"  the fit's residual: {reports['sampled']['fit_residual_percent']}%")
         if work.options != LLAMA_FRAMES:
-            compare_rows(reports["sampled"], reports["default"], "label" if work.frames else "pipeline")
+            key = "label" if work.frames else "pipeline"
+            compare_rows(reports["sampled"], reports["default"], key)
 
     def paired(self, model: str) -> None:
-        """Of every four runs of a few tokens, one lies well inside a capture and one well outside."""
+        """Of every four runs of a few tokens, one is well inside a capture and one well outside."""
         tokens, cycles, first_frame = 24, 30, 2
         starts = [first_frame + tokens * (4 * cycle + 1) for cycle in range(cycles)]
         frames = ",".join(f"{start - 4}-{start + tokens + 17}" for start in starts)

@@ -42,7 +42,7 @@ class Case(reading.Case):
         """A command buffer keeps one timestamp, which may fall to any row."""
         frame_us = LAYERS * sum(TRUE_US.values())
         self.assertAlmostEqual(report["time_per_frame_us"], frame_us + TIMESTAMP_US, delta=0.2)
-        found = dict(pick(report["pipelines"], "pipeline time_per_frame_us"))
+        found = {row["pipeline"]: row["time_per_frame_us"] for row in report["pipelines"]}
         self.assertEqual(found.keys(), TRUE_US.keys())
         for name, true_us in TRUE_US.items():
             self.assertAlmostEqual(
@@ -145,7 +145,7 @@ class Sampled(Case):
         draws = "label=scene label=near draw=3000 draw=600 endlabel label=far draw=600 endlabel"
         frame = f"begin=once pass bind repeat=20 {draws} endlabel done endpass end submit wait"
         report = self.json("report", self.capture(f"repeat=40 {frame} done", timing="sampled"))
-        found = dict(pick(report["labels"], "label time_us"))
+        found = {row["label"]: row["time_us"] for row in report["labels"]}
         for label, true_us in (("scene > near", 12.4 + 2.8), ("scene > far", 2.8)):
             self.assertAlmostEqual(found[label] / 800, true_us, delta=0.1)
 

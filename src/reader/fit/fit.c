@@ -10,7 +10,8 @@
 
 #include "lapack.h"
 
-#define ROUNDS 5
+#define MAX_ROUNDS 5
+#define SETTLED_WEIGHT_CHANGE 0.01
 #define LEAST_TIME_NS 100.0
 /* Of a pivot, in a matrix whose diagonal is 1. One equation in a million still exceeds it. */
 #define RANK_TOLERANCE 1e-9
@@ -209,25 +210,35 @@ static void estimate_covariance(struct solver *solver)
         solver->weights[i] *= fmax(solver->weights[i] * squared_error(solver, i), average);
     sum_products(solver, solver->spread);
 
+    /* The normal matrix is U'U, and its inverse goes on both sides. */
     const int size = solver->size;
     int info;
-    dpotrs_("U", &size, &size, solver->matrix, &size, solver->spread, &size, &info, 1);
+    dsygst_(&(int){1}, "U", &size, solver->spread, &size, solver->matrix, &size, &info, 1);
+    dtrtri_("U", "N", &size, solver->matrix, &size, &info, 1, 1);
+    dsygst_(&(int){2}, "U", &size, solver->spread, &size, solver->matrix, &size, &info, 1);
     for (size_t column = 0; column < (size_t)size; column++) {
-        for (size_t row = 0; row < column; row++) {
-            double above = *cell(solver->spread, size, row, column);
-            *cell(solver->spread, size, row, column) = *cell(solver->spread, size, column, row);
-            *cell(solver->spread, size, column, row) = above;
-        }
+        for (size_t row = 0; row < column; row++)
+            *cell(solver->spread, size, column, row) = *cell(solver->spread, size, row, column);
     }
-    dpotrs_("U", &size, &size, solver->matrix, &size, solver->spread, &size, &info, 1);
+}
+
+/* Whether another round would have much the same weights. */
+static bool has_settled(const struct solver *solver)
+{
+    for (size_t i = 0; i < solver->equation_count; i++) {
+        double next = weight_of(solver->equations[i].time_ns, solver->fitted_ns[i]);
+        if (fabs(next - solver->weights[i]) > SETTLED_WEIGHT_CHANGE * next)
+            return false;
+    }
+    return true;
 }
 
 static int solve(struct solver *solver)
 {
     for (size_t i = 0; i < solver->equation_count; i++)
         solver->fitted_ns[i] = solver->equations[i].time_ns;
-    int result = 0;
-    for (int round = 0; result == 0 && round < ROUNDS; round++)
+    int result = solve_round(solver);
+    for (int round = 1; result == 0 && round < MAX_ROUNDS && !has_settled(solver); round++)
         result = solve_round(solver);
     if (result == 0 && has_spare_equations(solver))
         estimate_covariance(solver);

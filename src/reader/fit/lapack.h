@@ -15,6 +15,9 @@ void dtrtrs_(const char *triangle, const char *transpose, const char *diagonal, 
 /* Solves a positive definite system, and leaves its Cholesky factor in `a`. */
 void dposv_(const char *triangle, const int *n, const int *columns, double *a, const int *a_stride,
             double *b, const int *b_stride, int *info, size_t);
-/* Solves it again from that factor. */
-void dpotrs_(const char *triangle, const int *n, const int *columns, const double *a,
-             const int *a_stride, double *b, const int *b_stride, int *info, size_t);
+/* Inverts a triangular matrix. */
+void dtrtri_(const char *triangle, const char *diagonal, const int *n, double *a,
+             const int *a_stride, int *info, size_t, size_t);
+/* With U in `b`, turns a symmetric A into inv(U') A inv(U) for kind 1, and U A U' for kind 2. */
+void dsygst_(const int *kind, const char *triangle, const int *n, double *a, const int *a_stride,
+             const double *b, const int *b_stride, int *info, size_t);

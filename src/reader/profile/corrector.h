@@ -44,8 +44,9 @@ int corrector_init(struct corrector *corrector, struct profile *profile,
                    struct error *error);
 void corrector_finish(struct corrector *corrector);
 
-/* For timing_rows_read(). It calls `visit` with the corrected row, or with each of its parts. */
-int corrector_take_row(void *corrector, const struct timing_row *row);
+/* For timing_rows_read(), with the corrector as `context`. It calls `visit` with the corrected row,
+ * or with each of its parts. */
+int corrector_take_row(void *context, const struct timing_row *raw);
 
 /* After the last row: whether the context file was written with another CSV. */
 bool corrector_has_foreign_context(const struct corrector *corrector);
