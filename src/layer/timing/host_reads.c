@@ -9,7 +9,6 @@
 struct part {
     struct queries *queries;
     uint32_t first_stamp;
-    bool is_unused; /* its queries are still as they were reset for its recording */
 };
 
 static size_t part_count(const struct recording *primary)
@@ -21,11 +20,7 @@ static struct part part_at(const struct recording *primary, size_t index)
 {
     struct queries *own = queries_of(primary);
     if (index == own->runs.count)
-        return (struct part){.queries = own,
-                             .first_stamp = own->secondary_stamps,
-                             .is_unused =
-                                 own->starts_reset &&
-                                 (primary->usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT)};
+        return (struct part){.queries = own, .first_stamp = own->secondary_stamps};
     const struct secondary_run *run = &own->runs.items[index];
     return (struct part){.queries = queries_of(run->recording), .first_stamp = run->first_stamp};
 }
@@ -85,8 +80,8 @@ void host_reads_expect(const struct recording *primary, struct stamp *stamps)
     for (size_t i = 0; i < part_count(primary); i++) {
         struct part part = part_at(primary, i);
         const struct block *block;
-        LL_FOREACH (part.is_unused ? NULL : part.queries->pools, block)
-            device->vk.ResetQueryPoolEXT(device->handle, block->pool, block->first, block->used);
+        LL_FOREACH (part.queries->pools, block)
+            block_reset(block, device);
         part.queries->unread = stamps + part.first_stamp;
     }
     pthread_mutex_unlock(lock_of(primary));

@@ -62,10 +62,6 @@ bool queries_begin(struct recording *recording)
         return false;
     queries->access = access;
     queries->is_simultaneous = recording_is_simultaneous(recording);
-    /* A buffer with no twin writes its timestamps, and its secondaries', even if it goes
-     * unmeasured. */
-    queries->starts_reset =
-        (recording->is_in_place || recording->is_secondary) && device->added.host_query_reset;
     queries->span.random = atomic_fetch_add(&timing_device_of(device)->next_seed, 1);
     queries->queue_uses = uses ? (struct queue_use *)(queries + 1) : NULL;
     recording->backend_data = queries;
@@ -119,11 +115,9 @@ bool queries_write(struct recording *recording, VkPipelineStageFlagBits stage)
     struct block *block = block_with_room(recording, &queries->pools, kind, views);
     if (!block)
         return false;
-    const struct device *device = recording->device;
-    if (queries->starts_reset && block->used == 0)
-        device->vk.ResetQueryPoolEXT(device->handle, block->pool, block->first, block->capacity);
 
-    device->vk.CmdWriteTimestamp(recording->handle, stage, block->pool, block->first + block->used);
+    recording->device->vk.CmdWriteTimestamp(recording->handle, stage, block->pool,
+                                            block->first + block->used);
     queries->last_query = block->used;
     block->used += views;
     queries->own_stamps += views;

@@ -65,7 +65,6 @@ struct queries {
     enum query_access access;
     /* These two also go by its secondaries. */
     bool is_simultaneous, has_dispatches;
-    bool starts_reset; /* the host resets its queries as it takes them */
     uint32_t own_stamps, secondary_stamps;
     struct block *pools; /* newest first */
     uint32_t last_query; /* of the last timestamp, in the newest pool */

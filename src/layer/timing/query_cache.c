@@ -56,7 +56,20 @@ static struct block *create_block(struct device *device, enum block_kind kind)
         free(block);
         return NULL;
     }
+    if (kind != BLOCK_STASH && device->added.host_query_reset)
+        device->vk.ResetQueryPoolEXT(device->handle, block->pool, 0, POOL_QUERIES);
     return block;
+}
+
+/* A recording writes all of its queries or none. Resetting twice would be valid, but the validation
+ * layer reports it while any other part of the pool is in use (1.4.363). */
+void block_reset(const struct block *block, const struct device *device)
+{
+    struct stamp first;
+    if (block->used > 0 &&
+        device->vk.GetQueryPoolResults(device->handle, block->pool, block->first, 1, sizeof(first),
+                                       &first, sizeof(first), STAMP_FLAGS) != VK_NOT_READY)
+        device->vk.ResetQueryPoolEXT(device->handle, block->pool, block->first, block->used);
 }
 
 /* Makes spare blocks of the rest of a new block's pool. */
@@ -88,6 +101,8 @@ struct block *query_cache_take(struct query_cache *cache, enum block_kind kind)
             return NULL;
         share_pool(cache, block);
     }
+    if (kind != BLOCK_STASH && cache->device->added.host_query_reset)
+        block_reset(block, cache->device);
     block->next = NULL;
     block->used = 0;
     return block;

@@ -40,7 +40,11 @@ struct query_cache {
 void query_cache_init(struct query_cache *cache, struct device *device);
 /* Every block must have been given back. */
 void query_cache_finish(struct query_cache *cache);
-/* NULL when out of memory. Its queries are in no known state. */
+/* NULL when out of memory. If the host can reset queries, they are reset: a command buffer with no
+ * twin writes its timestamps even if it goes unmeasured. Otherwise they are in no known state. */
 struct block *query_cache_take(struct query_cache *cache, enum block_kind kind);
+/* Resets the used queries on the host, if they have been written. No work on them may be pending.
+ */
+void block_reset(const struct block *block, const struct device *device);
 /* Takes a list. It makes no Vulkan call. */
 void query_cache_give_back(struct query_cache *cache, struct block *blocks);
