@@ -46,6 +46,6 @@ bool counter_sums_are_exact(const struct cache_counters *counters, const struct 
 struct profile;
 
 /* Zero for an event without GPU time. */
-struct counter_sums cache_counters_of_event(const struct profile *profile, uint32_t event);
+struct counter_sums cache_counters_of_event(const struct profile *profile, uint32_t index);
 
 void cache_counters_finish(struct cache_counters *counters);

@@ -77,11 +77,16 @@ class SameAsRadv(TraceCase):
             with self.subTest(chip):
                 gpu, vgpu = radv(26, chip), {"log_counters": 1}
                 env = {"RADV_THREAD_TRACE_CACHE_COUNTERS": 1}
-                theirs = self.run_on(gpu, script(FRAMES), layer=False, radv_capture=2, vgpu=vgpu, env=env)
+                theirs = self.run_on(
+                    gpu, script(FRAMES), layer=False, radv_capture=2, vgpu=vgpu, env=env
+                )
                 ours = self.run_script(gpu, FRAMES, settings={"frame": 2}, vgpu=vgpu)
                 self.assertNotIn("counters", ours.stderr)
                 self.assertEqual(self.control(ours), self.control(theirs))
-                selects = [{(r["register"], r["value"]) for r in each.vgpu.of("select")} for each in (ours, theirs)]
+                selects = [
+                    {(r["register"], r["value"]) for r in each.vgpu.of("select")}
+                    for each in (ours, theirs)
+                ]
                 self.assertEqual(*selects)
 
                 # RADV's samples repeat some counters and lack others. Ours have each once, and of
@@ -98,17 +103,19 @@ class SameAsRadv(TraceCase):
                     if name.endswith("cache hit") or name.startswith("Memory"):
                         # Short samples are rounded coarsely, so take the usual value.
                         usual = [sorted(v)[len(v) // 2] for v in (values, their_chunk.series[name])]
-                        self.assertAlmostEqual(*usual, delta=0.3, msg=name)
+                        self.assertAlmostEqual(usual[0], usual[1], delta=0.3, msg=name)
                 # The reader takes RADV's files too.
-                command = [harness.TOOL, "info", "--format", "json", *theirs.radv_files]
-                samples = json.loads(subprocess.check_output(command))["counter_samples"]
-                self.assertEqual(samples, len(their_chunk.timestamps))
+                command: harness.Command = [harness.TOOL, "info", "--format", "json"]
+                info = json.loads(subprocess.check_output([*command, *theirs.radv_files]))
+                self.assertEqual(info["counter_samples"], len(their_chunk.timestamps))
 
 
 class Figures(TraceCase):
     def test_each_events_are_those_of_the_hardwares_events(self) -> None:
         settings, vgpu = {"submit": 0}, {"real_time": 1, "counter_scale": 4}
-        result = self.run_script(radv(25, "navi31"), f"{WORK} submit wait", settings=settings, vgpu=vgpu)
+        result = self.run_script(
+            radv(25, "navi31"), f"{WORK} submit wait", settings=settings, vgpu=vgpu
+        )
         whole, first, second = figures(*result.files())
         slices, cycles = 24, RgpFile(*result.files()).asic["max_shader_clock"] * 100_800 / 1e9
         intervals = 4 * cycles / 4096

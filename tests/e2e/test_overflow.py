@@ -5,7 +5,7 @@ import json
 import re
 import subprocess
 
-from harness import TOOL, Gpu, Result, radv
+from harness import TOOL, Command, Gpu, Result, radv
 from trace_case import TraceCase, names, script, submits
 
 MIB = 1 << 20
@@ -19,9 +19,13 @@ def engine_sizes(result: Result) -> list[int]:
 class Advice(TraceCase):
     def follow_advice(self, gpu: Gpu, words: str, vgpu: dict[str, object]) -> tuple[Result, int]:
         """Gives the overflowed run, and the advised size as a percentage of what was needed."""
-        cut = self.run_script(gpu, words, settings={"submit": "all", "buffer_size": "64K"}, vgpu=vgpu)
+        cut = self.run_script(
+            gpu, words, settings={"submit": "all", "buffer_size": "64K"}, vgpu=vgpu
+        )
         (size,) = re.findall(r"pass --buffer-size (\w+) next time\)", cut.messages[0])
-        whole = self.run_script(gpu, words, settings={"submit": "all", "buffer_size": size}, vgpu=vgpu)
+        whole = self.run_script(
+            gpu, words, settings={"submit": "all", "buffer_size": size}, vgpu=vgpu
+        )
         self.assertEqual(names(whole), ["submit0.rgp"])
         needed = max(record["produced"] for record in whole.vgpu.of("trace"))
         return cut, 100 * engine_sizes(whole)[0] // needed
@@ -32,7 +36,7 @@ class Advice(TraceCase):
             with self.subTest(str(gpu)):
                 cut, percent = self.follow_advice(gpu, words, {"work_bytes": "4K"})
                 self.assertIn(percent, range(145, 175))
-                command = [TOOL, "info", "--format", "json", *cut.files()]
+                command: Command = [TOOL, "info", "--format", "json", *cut.files()]
                 events = json.loads(subprocess.check_output(command))["event_count"]
                 self.assertIn(f"; {events} events, of 200 that ran;", cut.messages[0])
 
@@ -51,7 +55,9 @@ class Retry(TraceCase):
     def capture_frame(self, **vgpu: object) -> Result:
         words = "repeat begin=once compute dispatch*50 end boundary submit wait sleep=2 done"
         settings = {"frame": 2, "buffer_size": "64K", "counters": "off"}
-        process = self.launch(radv(), script(words), settings=settings, vgpu={"work_bytes": "40K", **vgpu})
+        process = self.launch(
+            radv(), script(words), settings=settings, vgpu={"work_bytes": "40K", **vgpu}
+        )
         process.wait_until(lambda: any(text.startswith("wrote") for text in process.messages))
         process.close()
         return process

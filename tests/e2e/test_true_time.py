@@ -24,7 +24,9 @@ class FileClock(TraceCase):
         settings = {"submit": 0, "pstate": level}
         result = self.run_script(radv(), submits(1), settings=settings, vgpu=vgpu)
         asic = RgpFile(*result.files()).asic
-        shader, memory = (asic[f"trace_{c}"] / asic[f"max_{c}"] for c in ("shader_clock", "memory_clock"))
+        shader, memory = (
+            asic[f"trace_{c}"] / asic[f"max_{c}"] for c in ("shader_clock", "memory_clock")
+        )
         return round(shader, 2), round(memory, 2)
 
     def test_it_is_the_held_levels_though_the_sensor_lags(self) -> None:
