@@ -39,7 +39,7 @@ def game(build: Path, passes: int, draws: int, frames: int) -> Workload:
 
 def peak_mib(command: list[str]) -> float:
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+        return float(os.wait4(process.pid, 0)[2].ru_maxrss) / 1024
 
 
 def main() -> None:

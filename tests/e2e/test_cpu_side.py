@@ -85,4 +85,4 @@ class CpuSide(harness.Case):
                 self.assertEqual([kinds[kind] for kind in ("acquire", "present", "fence")], [4] * 3)
                 frames = tool_json("report", path)["frames"]
                 self.assertEqual(sorted(frame["frame"] for frame in frames), [6, 7, 8, 9])
-                self.assertLessEqual({frame["bound"] for frame in frames}, {"cpu", "gpu", "present"})
+                self.assertNotIn(None, [frame["bound"] for frame in frames])

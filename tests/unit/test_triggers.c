@@ -23,7 +23,7 @@ struct run {
 static void note_range(struct run *run, const struct trigger_range *range)
 {
     size_t used = strlen(run->captures);
-    char unit = range->cause == TRIGGER_HITCH ? 'h' : range->by_frame ? 'f' : 's';
+    int unit = range->cause == TRIGGER_HITCH ? 'h' : range->by_frame ? 'f' : 's';
     snprintf(run->captures + used, sizeof(run->captures) - used, "%s%c%" PRIu64 "-%" PRIu64,
              used ? " " : "", unit, range->first, range->last);
 }
