@@ -42,6 +42,7 @@ e2e_tests = [
   'live',
   'manual',
   'valid_programs',
+  'waiting',
   'wrapper',
   'vgpu',
   'vkscript',
