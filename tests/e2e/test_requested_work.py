@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 """The work that was asked for is in a trace, or the message says what is missing."""
 
+import json
+
 from harness import RELEASES, radv
 from trace_case import DISPATCH, TraceCase, names, traced_work
 
@@ -30,6 +32,9 @@ class HeldBack(TraceCase):
         result = self.run_script(radv(), words, settings={"submit": "0,1"}, vgpu={"log_work": 1})
         self.assertEqual(names(result), ["submit0.rgp", "submit1.rgp"])
         self.assertEqual(sorted(traced_work(result)), [0, 1])
+        ends = [path.with_suffix(".jsonl").read_text().splitlines()[-1] for path in result.files()]
+        outcomes = [json.loads(end)["outcome"] for end in ends]
+        self.assertEqual(outcomes, ["work held back", "complete"])
         first, second = result.messages
         self.assertRegex(first, "0 events.*INCOMPLETE: the last work of 1 queue still waited")
         self.assertRegex(second, "2 events.*with work that the previous capture had waited for")

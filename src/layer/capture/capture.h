@@ -32,6 +32,7 @@ struct capture {
     /* The session sets its stretch. A back end that streams may write it as it goes. */
     struct cpu_records cpu;
     bool files_are_closed;
+    bool lacks_work; /* a semaphore has kept work that was asked for out of it */
     enum capture_outcome outcome;
     struct error error;
     struct overflow overflow; /* with CAPTURE_CUT */

@@ -65,6 +65,7 @@ void context_record_end(struct session_capture *current)
     const char *outcome = current->capture.outcome == CAPTURE_FAILED ? "failed"
                           : current->capture.outcome == CAPTURE_CUT  ? "overflowed"
                           : current->missed_submits                  ? "missed submits"
+                          : current->capture.lacks_work              ? "work held back"
                           : current->ended_early                     ? "program ended"
                                                                      : "complete";
     cpu_records_write(&current->capture.cpu, context);

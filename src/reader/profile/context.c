@@ -133,6 +133,8 @@ const char *context_cut_off(const struct context *context)
         return "the program ended before the last frame or submit that was asked for";
     if (strcmp(outcome, "missed submits") == 0)
         return "some submits went by while another was waiting in the driver";
+    if (strcmp(outcome, "work held back") == 0)
+        return "some of its work still waited for a semaphore when it ended";
     if (strcmp(outcome, "overflowed") == 0)
         return "the trace buffer filled";
     return strcmp(outcome, "failed") == 0 ? "the layer failed while it wrote the file"
