@@ -66,7 +66,8 @@ class Command(Live):
         result = trigger(process.popen.pid, "--count", 3)
         self.assertEqual(len(set(column(Path(result.stdout.strip()), "submit"))), 3)
         process.popen.terminate()
-        self.assertEqual(process.finish(status=-15).messages[-1].strip(), result.stdout.strip())
+        self.assertEqual(process.finish(status=-15).messages[-1], "1 file was written")
+        self.assertEqual(process.stderr.count(result.stdout.strip()), 1)
 
     def test_it_reports_the_layers_failure(self) -> None:
         output = self.temporary_folder() / "output"
