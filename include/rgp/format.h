@@ -119,6 +119,11 @@ struct rgp_asic_info {
 #define RGP_API_VULKAN 1
 #define RGP_CUT_OFF_MARKER "sqtt-capture: cut off"
 
+enum rgp_instruction_trace_mode {
+    RGP_INSTRUCTION_TRACE_DISABLED = 0,
+    RGP_INSTRUCTION_TRACE_FULL_FRAME = 1,
+};
+
 struct rgp_api_info {
     struct rgp_chunk_header header;
     uint32_t api;
@@ -128,9 +133,9 @@ struct rgp_api_info {
     /* Labels that began and ended the capture. RGP's format uses them in another mode only, so we
      * keep RGP_CUT_OFF_MARKER in the second. */
     char start_marker[256], end_marker[256];
-    uint32_t instruction_trace_mode;
+    uint32_t instruction_trace_mode; /* enum rgp_instruction_trace_mode */
     uint32_t reserved2;
-    uint64_t instruction_trace_data;
+    uint64_t instruction_trace_data; /* for a full frame: a bit for each engine that has them */
 };
 
 struct rgp_trace_description {

@@ -37,6 +37,7 @@ struct rgp_capture {
     struct rgp_code code;
     struct rgp_timeline timeline;
     struct spm_samples counters; /* May be empty. */
+    bool instruction_timing;     /* The traces hold instruction tokens. */
     bool cut_off;                /* The program died during the trace. */
 };
 

@@ -71,6 +71,11 @@ static void write_prologue(struct sink *sink, const struct rgp_capture *capture)
         .asic = machine_describe_gpu(capture),
         .api = {.api = RGP_API_VULKAN},
     };
+    /* As Mesa does from 26.2. Earlier releases say "disabled" of every trace. */
+    if (capture->instruction_timing) {
+        prologue.api.instruction_trace_mode = RGP_INSTRUCTION_TRACE_FULL_FRAME;
+        prologue.api.instruction_trace_data = UINT32_MAX;
+    }
     if (capture->cut_off)
         memcpy(prologue.api.end_marker, RGP_CUT_OFF_MARKER, sizeof(RGP_CUT_OFF_MARKER));
     prologue.cpu.header = chunk_header(RGP_CHUNK_CPU_INFO, 0, sizeof(prologue.cpu));

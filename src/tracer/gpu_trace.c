@@ -352,5 +352,6 @@ struct rgp_capture gpu_trace_contents(const struct gpu_trace *trace, struct wins
         .traces = trace->engines,
         .trace_count = trace->engine_count,
         .counters = trace->counters,
+        .instruction_timing = trace->setup.instruction_timing,
     };
 }

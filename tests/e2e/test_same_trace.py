@@ -4,6 +4,7 @@
 No AMD GPU has run the layer, so this agreement is the evidence that it would work on one.
 """
 
+import struct
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,6 +17,7 @@ from vgpu_log import Packet, opcode
 # stoney, raven, vangogh, phoenix and strix1 are APUs with one.
 CHIPS = "polaris12 stoney vega20 raven navi10 navi21 vangogh navi31 phoenix strix1 gfx1201".split()
 FINISH_DONE, FINISH_PENDING = 0xFFF << 12, 0xFFF
+FULL_FRAME_ON_ALL_ENGINES = struct.pack("<IIQ", 1, 0, 0xFFFFFFFF)  # The end of the API chunk.
 FRAMES = "repeat=4 begin=once compute dispatch=i barrier dispatch=9 end submit present wait done"
 
 
@@ -127,24 +129,29 @@ class SameTrace(TraceCase):
         if difference is not no_instructions_before_gfx10:
             self.assertEqual(our_file.traces, their_file.traces)
         if gpu.release == 26:  # The release that we follow.
-            self.compare_headers(our_file, their_file)
+            self.compare_headers(gpu, our_file, their_file, instructions)
             if difference is not no_finish_done:
                 self.assertEqual(list(outline(ours)), list(outline(theirs)))
 
-    def compare_headers(self, ours: RgpFile, theirs: RgpFile) -> None:
+    def compare_headers(self, gpu: Gpu, ours: RgpFile, theirs: RgpFile, instructions: bool) -> None:
+        files = ours, theirs
         self.assertEqual((ours.version, ours.flags), (theirs.version, theirs.flags))
         # RADV takes the clocks from a sensor that lags; test_true_time.py checks ours.
         clocks = {"trace_shader_clock": 0, "trace_memory_clock": 0}
         self.assertEqual(ours.asic | clocks, theirs.asic | clocks)
-        for kind in ChunkType.API, ChunkType.TRACE_DESCRIPTION:
-            self.assertEqual(
-                [chunk.body for chunk in ours.of_type(kind)],
-                [chunk.body for chunk in theirs.of_type(kind)],
-            )
+        self.assertEqual(
+            *([chunk.body for chunk in file.of_type(ChunkType.TRACE_DESCRIPTION)] for file in files)
+        )
+        (our_api,), (their_api,) = (file.of_type(ChunkType.API) for file in files)
+        self.assertEqual(our_api.body[:-16], their_api.body[:-16])
+        # We follow Mesa 26.2. Before it, RADV says that no trace has instructions.
+        mode = FULL_FRAME_ON_ALL_ENGINES if instructions else bytes(16)
+        self.assertEqual(our_api.body[-16:], mode)
+        self.assertEqual(their_api.body[-16:], mode if gpu.unstable else bytes(16))
         # Each samples the clocks as often as it likes.
         layouts = [
             list(dict.fromkeys((chunk.type, chunk.version) for chunk in file.chunks))
-            for file in (ours, theirs)
+            for file in files
         ]
         self.assertEqual(layouts[0], layouts[1])
 
