@@ -22,6 +22,7 @@ class Scenario:
     record: str
     submit: str  # One submission.
     markers: str  # See programs_words().
+    markers_from_26_2: str = ""  # If they differ.
 
 
 SCENARIOS = {
@@ -43,10 +44,11 @@ SCENARIOS = {
         insert=half draw indexed draw draw endlabel }""",
     ),
     "empty calls": Scenario(
-        """cb=21 begin pass bind draw=0 indexed=3,0 multi=0 indirect=0 indirect=0,indexed,count
-        endpass compute dispatch=0 end""",
+        """cb=21 begin pass bind draw=0 indexed=3,0 multi=0 indirect=0 indirect=0,indexed
+        indirect=0,count indirect=0,indexed,count endpass compute dispatch=0 end""",
         "submit=21",
-        "{ indirect indexed-count dispatch=0,1,1 }",
+        "{ indirect indexed-indirect count indexed-count dispatch=0,1,1 }",
+        "{ dispatch=0,1,1 }",
     ),
     "dispatches and barriers": Scenario(
         """cb=1 begin barrier*4 compute dispatch=4,2 barrier2 dispatchbase=3 barrier
@@ -94,10 +96,10 @@ SCENARIOS = {
     ),
     "suspend and resume": Scenario(
         """cb=13 begin rendering=clear,suspend bind draw endrendering end
-        cb=14 begin rendering=resume,suspend bind indexed endrendering end
+        cb=14 begin rendering=clear,resume,suspend bind indexed endrendering end
         cb=15 secondary=rendering,resume,suspend bind indirect end
-        cb=16 begin rendering=resume,suspend,secondaries execute=15 endrendering end
-        cb=17 begin rendering=resume label=last bind draw endlabel endrendering end""",
+        cb=16 begin rendering=clear,resume,suspend,secondaries execute=15 endrendering end
+        cb=17 begin rendering=clear,resume label=last bind draw endlabel endrendering end""",
         "submit=13,14,16,17",
         "{ barrier draw } { indexed } { indirect } { label=last draw endlabel }",
     ),
@@ -230,7 +232,8 @@ class UnchangedWork(Case):
                     self.assert_same(space.relocate(bare, original, space), original)
                     self.assertEqual(anchors_in(copy), anchors_in(original))
                 leader = max(marked[group], key=len)
-                self.assertEqual(programs_words(leader).split(), scenario.markers.split())
+                expected = gpu.unstable and scenario.markers_from_26_2 or scenario.markers
+                self.assertEqual(programs_words(leader).split(), expected.split())
 
     def test_each_release(self) -> None:
         for gpu in ONE_OF_EACH_RELEASE:
@@ -320,8 +323,13 @@ class Attribution(Case):
             end submit wait"""
         for gpu in radv(25, "vega10"), radv(26, "navi21"):
             radvs = flushes(self.script(gpu, script, layer=False, radv_capture=9))
-            self.assertEqual(len(set(radvs)), 3)
-            self.assertEqual(flushes(self.script(gpu, script, settings={"submit": "all"})), radvs)
+            ours = flushes(self.script(gpu, script, settings={"submit": "all"}))
+            self.assertEqual(len(set(ours)), 3)
+            if gpu.unstable:
+                # RADV 26.2 ends a barrier that a dispatch follows before it flushes, and so
+                # reports nothing for it. The flushes still run.
+                ours[:-1] = [0] * (len(ours) - 1)
+            self.assertEqual(ours, radvs)
 
     def test_unprobed_work_is_counted_and_borrows_no_name(self) -> None:
         script = """cb=0 secondary=simultaneous compute dispatch end

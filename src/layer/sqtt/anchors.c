@@ -176,7 +176,7 @@ void anchors_probe_before(struct recording *recording, struct command *command)
 void anchors_probe_after(struct recording *recording, struct command *command)
 {
     struct probes *probes = recording->backend_data;
-    if (probes->series != SERIES_NONE || !probes_follow(command) || !plant(recording))
+    if (probes->series != SERIES_NONE || !probes_follow(recording, command) || !plant(recording))
         return;
     command->probe = ANCHOR_PLAIN;
     if (command->kind == COMMAND_KIND_DRAW)

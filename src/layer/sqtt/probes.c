@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "probes.h"
 
+#include "core/device.h"
 #include "util/huge_array.h"
 
 static bool is_launch(const struct command *command)
@@ -8,9 +9,12 @@ static bool is_launch(const struct command *command)
     return command->kind <= COMMAND_KIND_TRACE_RAYS;
 }
 
-/* How many packets RADV emits for each view. It drops empty direct and mesh draws, and a multi-draw
- * whose first draw is empty, but keeps any other empty call. */
-static uint32_t launch_packets(const struct command *command)
+/* Mesa's development builds have the last release's number and the patch level 99. */
+#define MESA_26_2_DEVELOPMENT VK_MAKE_VERSION(26, 1, 99)
+
+/* How many packets RADV emits for each view. It drops empty direct and mesh draws, a multi-draw
+ * whose first draw is empty and, from 26.2, empty indirect draws. It keeps any other empty call. */
+static uint32_t launch_packets(const struct recording *recording, const struct command *command)
 {
     if (probes_is_multi_draw(command))
         return command->work.size[2] ? command->work.draws : 0;
@@ -21,6 +25,12 @@ static uint32_t launch_packets(const struct command *command)
     case MARKER_EVENT_DRAW_MESH_TASKS_INDIRECT:
     case MARKER_EVENT_DRAW_MESH_TASKS_INDIRECT_COUNT:
         return command->work.draws;
+    case MARKER_EVENT_DRAW_INDIRECT:
+    case MARKER_EVENT_DRAW_INDEXED_INDIRECT:
+    case MARKER_EVENT_DRAW_INDIRECT_COUNT:
+    case MARKER_EVENT_DRAW_INDEXED_INDIRECT_COUNT:
+        return command->work.draws ||
+               recording->device->properties.driverVersion < MESA_26_2_DEVELOPMENT;
     default:
         return 1;
     }
@@ -48,10 +58,10 @@ static bool runs_generated_commands(const struct command *command)
 
 /* RADV emits its pending flushes before an anchor. None is pending after a draw, a dispatch or a
  * copy, but some are after an empty call, a clear, a resolve, a barrier or a pass boundary. */
-bool probes_follow(const struct command *command)
+bool probes_follow(const struct recording *recording, const struct command *command)
 {
     if (is_launch(command))
-        return launch_packets(command);
+        return launch_packets(recording, command);
     enum marker_event event = command_infos[command->id].event;
     return is_image_copy(event) || event == MARKER_EVENT_COPY_BUFFER ||
            event == MARKER_EVENT_UPDATE_BUFFER || event == MARKER_EVENT_FILL_BUFFER ||
@@ -64,14 +74,14 @@ static uint32_t call_list_number(const struct recording *recording)
     return probes && probes->call_list.anchor_count ? probes->call_list.number : 0;
 }
 
-static void describe_launch(struct api_call *call, const struct command *command,
-                            struct pipeline *const *bound)
+static void describe_launch(struct api_call *call, const struct recording *recording,
+                            const struct command *command, struct pipeline *const *bound)
 {
     bool draws = command->kind == COMMAND_KIND_DRAW;
     bool rays = command->kind == COMMAND_KIND_TRACE_RAYS;
     call->role = CALL_ROLE_LAUNCH;
     call->is_compute = !draws;
-    call->packets = launch_packets(command) * (draws ? command->views : 1);
+    call->packets = launch_packets(recording, command) * (draws ? command->views : 1);
     call->launch.pipeline = bound[draws  ? BIND_POINT_GRAPHICS
                                   : rays ? BIND_POINT_RAY_TRACING
                                          : BIND_POINT_COMPUTE];
@@ -102,7 +112,7 @@ static void describe(struct api_call *call, const struct recording *recording,
     case COMMAND_KIND_DRAW:
     case COMMAND_KIND_DISPATCH:
     case COMMAND_KIND_TRACE_RAYS:
-        describe_launch(call, command, bound);
+        describe_launch(call, recording, command, bound);
         break;
     case COMMAND_KIND_DRIVER_WORK:
         call->role = runs_generated_commands(command) ? CALL_ROLE_GENERATED : CALL_ROLE_OTHER;

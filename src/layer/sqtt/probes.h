@@ -36,7 +36,7 @@ static inline bool probes_is_multi_draw(const struct command *command)
 }
 
 /* Whether an anchor after `command` tells something and leaves the driver's flushes alone. */
-bool probes_follow(const struct command *command);
+bool probes_follow(const struct recording *recording, const struct command *command);
 
 /* Whether RADV is sure to emit each of its packets, and no work of its own, after another draw. */
 static inline bool probes_can_count(const struct command *command)
