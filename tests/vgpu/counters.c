@@ -87,6 +87,7 @@ enum {
     COUNTS_CYCLES = 1 << 12,
     UPPER_HALF = 1 << 13,
     LOWER_HALF = 1 << 14,
+    FROM_L2 = 1 << 15,
     EVENT_MASK = 0x3ff,
 };
 
@@ -184,7 +185,7 @@ static unsigned resolve(unsigned segment, uint32_t mux, FILE *text)
         if (event && !(event & UPPER_HALF) && options.log_counters)
             fprintf(text, "%s['%s',%u,%u,%u,%u]", ftell(text) ? "," : "", block->name,
                     event & EVENT_MASK, segment, array, instance);
-        return event;
+        return event && !strcmp(block->name, "GL2C") ? event | FROM_L2 : event;
     }
     return 0;
 }
@@ -226,8 +227,23 @@ static bool lay_out(FILE *text)
     return true;
 }
 
+/* With `traffic_bytes`, each slice of the L2 cache makes requests of 64 bytes, and nothing else. */
+static uint16_t count_traffic(unsigned event)
+{
+    /* GL2C_PERF_SEL_EA_RDREQ_64B, EA_WRREQ and EA_WRREQ_64B. */
+    static const unsigned events[][3] = {
+        {0x5a, 0x4b, 0x4c}, {0x64, 0x53, 0x55}, {0x93, 0x6c, 0x72}};
+    const unsigned *own = events[chip.generation == GFX10 ? 0 : chip.generation < GFX12 ? 1 : 2];
+    uint64_t slices = (uint64_t)__builtin_popcountll(chip.l2_slices);
+    uint64_t requests = ring.counted_ns * ring.mhz / 1000 * options.traffic_bytes / 64 / slices;
+    bool counts = event == own[0] || event == own[1] || event == own[2];
+    return counts ? (uint16_t)smaller(requests, UINT16_MAX) : 0;
+}
+
 static uint16_t count_of(unsigned event)
 {
+    if (event & FROM_L2 && options.traffic_bytes)
+        return count_traffic(event & EVENT_MASK);
     uint64_t cycles = (event & COUNTS_CYCLES ? ring.busy_ns : ring.counted_ns) * ring.mhz / 1000;
     uint64_t count = event & COUNTS_CYCLES ? cycles
                      : event ? cycles * (600 - (event & EVENT_MASK)) * options.counter_scale / 4096

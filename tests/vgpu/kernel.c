@@ -285,7 +285,7 @@ static int serve(ioctl_function *shim, int fd, unsigned long request, void *argu
 /* An open file, the pstate and the VMID do not keep a GPU awake (amdgpu_pmops_runtime_suspend). */
 static void wake_up(void)
 {
-    bool is_idle = calls_under_way++ == 0 && job_oldest_serial() > job_last_serial();
+    bool is_idle = calls_under_way++ == 0 && last_use_ns && job_oldest_serial() > job_last_serial();
     if (options.suspend_ms && is_idle && now_ns() - last_use_ns > options.suspend_ms * 1000000) {
         log_record("suspend", "'tracing':%d", tracer_is_on());
         kernel_unlock();

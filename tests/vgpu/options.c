@@ -2,6 +2,7 @@
 #include "options.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -47,7 +48,7 @@ static enum pstate_fault read_pstate_fault(const char *name)
     return (enum pstate_fault)(word ? (uint64_t)word : read_number(name, PSTATE_WORKS));
 }
 
-void options_read(void)
+static void read_all(void)
 {
     options = (struct options){
         .log = getenv("VGPU_LOG"),
@@ -62,6 +63,9 @@ void options_read(void)
         .timestamp_ns = read_number("VGPU_TIMESTAMP_NS", 0),
         .work_bytes = read_number("VGPU_WORK_BYTES", FOLLOW_SHADERS),
         .pad_bytes = read_number("VGPU_PAD_BYTES", 0),
+        .pixel_waves = read_number("VGPU_PIXEL_WAVES", 0),
+        .exact_steps = read_number("VGPU_EXACT_STEPS", UINT64_MAX),
+        .traffic_bytes = read_number("VGPU_TRAFFIC_BYTES", 0),
         .log_counters = read_number("VGPU_LOG_COUNTERS", 0),
         .counter_scale = read_number("VGPU_COUNTER_SCALE", 1),
         .mute_counters = read_number("VGPU_MUTE_COUNTERS", 0),
@@ -84,14 +88,25 @@ void options_read(void)
         .suspend_ms = read_number("VGPU_SUSPEND_MS", 0),
         .level_file = getenv("VGPU_LEVEL_FILE"),
         .level_is_read_only = read_number("VGPU_LEVEL_IS_READ_ONLY", 0),
+        .level_is_ignored = read_number("VGPU_LEVEL_IS_IGNORED", 0),
+        .power_control = getenv("VGPU_POWER_CONTROL"),
+        .clock_percent = read_number("VGPU_CLOCK_PERCENT", 100),
+        .untraced_ring = read_number("VGPU_UNTRACED_RING", 0),
         .moving_queues = read_number("VGPU_MOVING_QUEUES", 0),
         .slow_finish = read_number("VGPU_SLOW_FINISH", 0),
         .slow_dma = read_number("VGPU_SLOW_DMA", 0),
         .max_copy_bytes = read_number("VGPU_MAX_COPY_BYTES", UINT64_MAX),
         .harvest_rb = read_number("VGPU_HARVEST_RB", 0),
+        .hides_overflow = read_number("VGPU_HIDES_OVERFLOW", 0),
         .write_error = read_number("VGPU_WRITE_ERROR", 0),
         .lost_bytes = read_number("VGPU_LOST_BYTES", 0),
         .revision = read_number("VGPU_REVISION", 0),
         .isolation = getenv("VGPU_ISOLATION"),
     };
+}
+
+void options_read(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_all);
 }

@@ -51,8 +51,12 @@ struct options {
     /* Traces keep step with the GPU's clock, idle time included, and hold readings of it. Their
      * times then differ from run to run. */
     bool real_time;
-    bool waves_only; /* Leave out register and event tokens. */
+    bool waves_only;      /* Leave out register and event tokens. */
+    uint64_t pixel_waves; /* What each draw launches, in place of two on each engine. */
+    uint64_t exact_steps; /* After so many instructions a wave's conditions are invented. */
 
+    /* What a busy GPU reads from memory in each cycle, and also writes. Default: invented. */
+    uint64_t traffic_bytes;
     uint64_t counter_scale; /* Multiplies the invented counts. Default 1. */
     bool mute_counters;     /* No sample reaches the ring. */
 
@@ -71,13 +75,18 @@ struct options {
     uint64_t drm_minor;    /* The kernel's version. Before 45 it has no pstate calls. */
     enum killed killed;
     uint64_t suspend_ms; /* After this long without an ioctl or a job, the trace's state is lost. */
-    const char *level_file;  /* Stands for power_dpm_force_performance_level. */
-    bool level_is_read_only; /* As it is for anyone but root. */
-    bool moving_queues;      /* Each job of a compute ring runs on the next hardware queue. */
+    const char *level_file;    /* Stands for power_dpm_force_performance_level. */
+    bool level_is_read_only;   /* As it is for anyone but root. */
+    bool level_is_ignored;     /* Writing it succeeds and changes nothing. */
+    const char *power_control; /* The file that stands for the device's power/control. */
+    uint64_t clock_percent;    /* Traces run at this share of the level's clock. Default 100. */
+    uint64_t untraced_ring;    /* The waves of this compute ring, from 1, leave no tokens. */
+    bool moving_queues;        /* Each job of a compute ring runs on the next hardware queue. */
     bool slow_finish; /* From GFX11, a trace's last tokens arrive only while STATUS is polled. */
     bool slow_dma;    /* A compute job does not wait for a CP DMA copy that lacks CP_SYNC. */
     uint64_t max_copy_bytes; /* A job that copies more times out. */
     bool harvest_rb;       /* Disables a render back end, which breaks FINISH_DONE on some chips. */
+    bool hides_overflow;   /* From GFX10, a full buffer's write pointer is a line short. */
     bool write_error;      /* The trace's status reports a memory error. */
     uint64_t lost_bytes;   /* GFX8 and GFX9 count this many more than they have produced. */
     uint64_t revision;     /* The chip's, for whoever asks after the driver has made a context. */
@@ -86,5 +95,5 @@ struct options {
 
 extern struct options options;
 
-/* Aborts on a value that it does not know. */
+/* Only the first call does anything. Aborts on a value that it does not know. */
 void options_read(void);

@@ -145,14 +145,20 @@ int replace_open64(const char *path, int flags, ...)
     mode_t mode = va_arg(arguments, mode_t);
     va_end(arguments);
 
+    /* A process may look at these files without ever opening the GPU. */
+    if (strstr(path, "226:128/device/power"))
+        options_read();
     if (options.isolation && !strcmp(path, "/sys/dev/char/226:128/device/enforce_isolation"))
         path = options.isolation;
-    if (options.level_file && strstr(path, "226:128/device/power_dpm_force_performance_level")) {
+    if (options.level_file && strstr(path, "/power_dpm_force_performance_level")) {
         errno = EACCES;
         if (options.level_is_read_only && (flags & O_ACCMODE) != O_RDONLY)
             return -1;
-        path = options.level_file;
+        bool is_ignored = options.level_is_ignored && (flags & O_ACCMODE) != O_RDONLY;
+        path = is_ignored ? "/dev/null" : options.level_file;
     }
+    if (options.power_control && strstr(path, "226:128/device/power/control"))
+        path = options.power_control;
     return next(path, flags, mode);
 }
 

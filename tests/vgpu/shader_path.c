@@ -2,6 +2,7 @@
 #include "shader_path.h"
 
 #include "chip.h"
+#include "options.h"
 
 #include <string.h>
 
@@ -226,7 +227,8 @@ struct path shader_path_follow(const struct view *view, const struct shader_laun
         struct path_step *step = &path.steps[path.count++];
         *step = (struct path_step){.unit = instruction.unit};
         path.wait_count += instruction.unit == UNIT_WAIT;
-        if (!run_instruction(&wave, &instruction, step, path.count < PATH_EXACT_STEPS))
+        if (!run_instruction(&wave, &instruction, step,
+                             path.count < smaller(options.exact_steps, PATH_EXACT_STEPS)))
             break;
     }
     return path;

@@ -157,7 +157,7 @@ static bool check_preconditions(void)
     kernel_lock();
     bool has_pstate = context_pstate() != AMDGPU_CTX_STABLE_PSTATE_NONE;
     bool has_vmid = context_has_vmid();
-    shader_mhz = chip_shader_mhz(context_pstate());
+    shader_mhz = (uint32_t)(chip_shader_mhz(context_pstate()) * options.clock_percent / 100);
     kernel_unlock();
 
     if (!has_pstate)
@@ -242,6 +242,8 @@ static bool finish(const struct processor *processor, struct engine *engine)
 
     /* Navi3x and Phoenix count from the buffer's address. */
     uint64_t start = chip.generation == GFX11 ? engine->address : 0;
+    if (options.hides_overflow && engine->produced > stored_bytes(engine))
+        start -= LINE_BYTES;
     engine->registers[WPTR] =
         bits((uint32_t)((start + stored_bytes(engine)) / LINE_BYTES), 0, is_gcn() ? 30 : 29);
     return ok;
@@ -484,6 +486,8 @@ static bool run_stage(const struct processor *processor, struct engine *engine, 
 bool tracer_waves(struct processor *processor, unsigned stages,
                   const struct shader_launch *launches, uint64_t cycles, uint64_t waves)
 {
+    if (processor->is_compute && processor->job->ring == options.untraced_ring)
+        return true;
     unsigned count = (unsigned)__builtin_popcount(stages), sharers = 0;
     bool follows = false;
     FOR_EACH_ENGINE (engine) {
@@ -509,7 +513,7 @@ bool tracer_waves(struct processor *processor, unsigned stages,
         for (unsigned stage = STAGE_COUNT; ok && stage--;) {
             if (bits(stages, stage, 1))
                 ok = run_stage(processor, engine, stage, &paths[stage], cycles / count,
-                               bytes / count, share);
+                               bytes / count, stage == PS || stage == CS ? share : 0);
         }
     }
     for (unsigned stage = 0; stage < STAGE_COUNT; stage++)

@@ -151,7 +151,7 @@ static bool run(struct processor *processor, const char *packet_name, unsigned s
 bool work_draw(struct processor *processor, const char *packet_name, uint64_t items)
 {
     return tracer_event(processor, EVENT_TRACE_DRAW) &&
-           run(processor, packet_name, find_draw_stages(processor), items, 0);
+           run(processor, packet_name, find_draw_stages(processor), items, options.pixel_waves);
 }
 
 bool work_dispatch(struct processor *processor, const char *packet_name, uint64_t items,
