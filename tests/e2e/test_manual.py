@@ -74,7 +74,7 @@ class Manual(harness.Case):
             "run vkcube --mode a": ["a capture.rgp", "a folder"],
             "report --by p": ["pass", "pipeline"],
             "report --by = pass,si": ["pass,size"],
-            "doctor --s": ["--self-test"],
+            "doctor --se": ["--self-test"],
             "info --format json a": ["a capture.rgp", "a folder"],
         }
         for line, expected in cases.items():

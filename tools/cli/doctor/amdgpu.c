@@ -5,7 +5,9 @@
 #include <xf86drm.h>
 
 #include "doctor/checks.h"
+#include "doctor/steps.h"
 #include "tracer/explain.h"
+#include "tracer/gpu_trace.h"
 #include "tracer/radv_capture.h"
 #include "util/io.h"
 #include "util/path.h"
@@ -94,9 +96,9 @@ static void check_gpu(struct findings *findings, const drmDevice *gpu)
     winsys_device_destroy(device);
 }
 
-void check_amdgpu(struct findings *findings, unsigned gpu)
+void check_amdgpu(struct findings *findings, const void *unused)
 {
-    (void)gpu;
+    (void)unused;
     drmDevice *gpus[MAX_GPUS];
     int count = drmGetDevices2(0, gpus, MAX_GPUS);
     bool found = false;
@@ -117,4 +119,40 @@ void check_amdgpu(struct findings *findings, unsigned gpu)
                 "are no thread traces; timing mode works on any GPU");
     else if (radv_capture_check(&error) < 0)
         finding(findings, VERDICT_FAILURE, "driver", "%s", error.text);
+}
+
+static int run_stop(struct winsys_device *device, const struct chip *chip, struct error *error)
+{
+    const struct trace_setup setup = {.chip = chip, .engine_bytes = 1 << 20};
+    struct gpu_trace trace;
+    int result = gpu_trace_init(&trace, device, &trace, &setup, PSTATE_PEAK, error);
+    if (result < 0)
+        return result;
+    result = gpu_trace_stop_alone(&trace);
+    if (result < 0)
+        error_set(error, result, "it did not end (%s); look for GPU errors in `dmesg`",
+                  strerror(-result));
+    else if (!gpu_trace_has_stopped(&trace))
+        result = error_set(error, -ENODATA, "it did not read every shader engine's status");
+    gpu_trace_finish(&trace);
+    return result;
+}
+
+void stop_without_trace(struct findings *findings, const struct gpu_facts *gpu)
+{
+    struct winsys_refusal refusal;
+    struct winsys_device *device;
+    if (winsys_device_open(gpu->render_node, &device, &refusal) < 0) {
+        finding(findings, VERDICT_FAILURE, "stop", "%s", explained(&refusal).text);
+        return;
+    }
+    struct chip chip;
+    struct error error;
+    if (winsys_device_identify(device, &chip, &refusal) < 0)
+        finding(findings, VERDICT_FAILURE, "stop", "%s", explained(&refusal).text);
+    else if (run_stop(device, &chip, &error) < 0)
+        finding(findings, VERDICT_FAILURE, "stop", "%s", error.text);
+    else
+        finding(findings, VERDICT_OK, "stop", "it ended, and read every shader engine's status");
+    winsys_device_destroy(device);
 }

@@ -6,14 +6,16 @@
 
 #include "command.h"
 #include "doctor/checks.h"
+#include "doctor/self_test.h"
+#include "doctor/steps.h"
 #include "launch/environment.h"
 
 static void print_system(void)
 {
     struct utsname system;
     uname(&system);
-    printf("sqtt-capture " SQTT_CAPTURE_VERSION " on %s %s %s, glibc %s\n\n", system.sysname,
-           system.release, system.machine, gnu_get_libc_version());
+    findings_print("sqtt-capture " SQTT_CAPTURE_VERSION " on %s %s %s, glibc %s\n\n",
+                   system.sysname, system.release, system.machine, gnu_get_libc_version());
 }
 
 /* The user's way of tracing stays; their triggers, filters and files would upset the checks. */
@@ -43,30 +45,15 @@ static bool check_layer_loaded(struct findings *findings, const struct manifests
     return journal->loaded.count > 0;
 }
 
-/* A software renderer is tested only where there is nothing else. */
-static void run_self_tests(struct findings *findings, struct journal_file *journal,
-                           const char *folder)
-{
-    unsigned tested = 0;
-    for (int software = 0; software <= 1 && !tested; software++) {
-        for (unsigned gpu = 0; gpu < findings->gpu_count; gpu++) {
-            if (findings->gpus[gpu].is_software == software && findings->gpus[gpu].can_be_timed) {
-                check_self_test(findings, gpu, journal, folder);
-                tested++;
-            }
-        }
-    }
-    if (!tested)
-        finding(findings, VERDICT_FAILURE, "self-test", "no GPU can run it");
-}
-
-static void examine(struct findings *findings, bool self_test, const char *folder)
+/* `self_test` is NULL unless one is wanted. */
+static void examine(struct findings *findings, const struct self_test_request *self_test,
+                    struct archive *archive)
 {
     struct manifests manifests;
     manifests_find(&manifests);
     check_manifests(findings, &manifests);
     check_settings(findings);
-    findings_gather_apart(findings, "kernel", check_amdgpu, 0);
+    findings_gather_apart(findings, "kernel", check_amdgpu, NULL);
 
     struct error error;
     struct journal_file journal;
@@ -76,18 +63,50 @@ static void examine(struct findings *findings, bool self_test, const char *folde
     }
     drop_other_settings();
     environment_enable_layer(&manifests);
-    findings_gather_apart(findings, "driver", check_vulkan, 0);
+    findings_gather_apart(findings, "driver", check_vulkan, NULL);
     if (check_layer_loaded(findings, &manifests, &journal) && self_test)
-        run_self_tests(findings, &journal, folder);
+        self_test_run(findings, self_test, &journal, archive);
     journal_file_remove(&journal);
+}
+
+static void print_summary(const struct findings *findings,
+                          const struct self_test_request *self_test)
+{
+    unsigned failures = findings->counts[VERDICT_FAILURE];
+    unsigned warnings = findings->counts[VERDICT_WARNING];
+    findings_print(
+        "\n%u failure%s, %u warning%s.%s\n", failures, plural(failures), warnings, plural(warnings),
+        failures           ? ""
+        : !self_test       ? " `sqtt-capture doctor --self-test` takes captures and checks them."
+        : self_test->steps ? ""
+                           : " The self-test passed.");
+}
+
+static void finish_archive(struct archive *archive)
+{
+    struct error error;
+    archive_set_report(archive, findings_transcript());
+    if (archive_close(archive, &error) < 0)
+        message("%s", error.text);
+    else
+        printf("This report and the captures are in %s; attach that to a bug report.\n",
+               archive->path);
 }
 
 static int doctor(const struct arguments *arguments)
 {
-    bool self_test = argument_text(arguments, "self-test") != NULL;
-    const char *folder = argument_text(arguments, "output");
-    if (folder && !self_test)
-        return usage_error(arguments->command, "--output is for --self-test");
+    struct error error;
+    const struct self_test_request request = {
+        .folder = argument_text(arguments, "output"),
+        .steps = argument_text(arguments, "step"),
+    };
+    const struct self_test_request *self_test =
+        argument_text(arguments, "self-test") ? &request : NULL;
+    if (!self_test && (request.folder || request.steps))
+        return usage_error(arguments->command, "--%s is for --self-test",
+                           request.folder ? "output" : "step");
+    if (steps_check_list(request.steps, &error) < 0)
+        return usage_error(arguments->command, "%s", error.text);
     struct findings *findings = findings_create();
     if (!findings) {
         message("out of memory");
@@ -95,15 +114,17 @@ static int doctor(const struct arguments *arguments)
     }
 
     print_system();
-    examine(findings, self_test, folder);
-    unsigned failures = findings->counts[VERDICT_FAILURE];
-    unsigned warnings = findings->counts[VERDICT_WARNING];
-    printf("\n%u failure%s, %u warning%s.", failures, plural(failures), warnings, plural(warnings));
-    puts(failures    ? ""
-         : self_test ? " The self-test passed."
-                     : " `sqtt-capture doctor --self-test` takes a capture and checks it.");
+    struct archive archive = {0};
+    if (self_test && archive_create(&archive, request.folder ? request.folder : ".", &error) < 0)
+        finding(findings, VERDICT_WARNING, "archive", "%s", error.text);
+    examine(findings, self_test, &archive);
+    print_summary(findings, self_test);
+    if (archive.is_open)
+        finish_archive(&archive);
+
+    const bool failed = findings->counts[VERDICT_FAILURE] > 0;
     findings_destroy(findings);
-    return failures ? EXIT_FAILURE : EXIT_SUCCESS;
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 const struct subcommand doctor_command = {
@@ -115,10 +136,17 @@ const struct subcommand doctor_command = {
                    "for a bug report. Exits with status 1 if a check failed.",
     .options =
         (const struct option_text[]){
-            {"self-test", NULL,
-             "Also capture two known dispatches on each GPU, and check the waves, markers and "
-             "shader in the file. Where thread traces cannot run, timing mode is checked."},
-            {"output", "DIR", "Keep the self-test's captures in this folder."},
+            {.name = "self-test",
+             .help = "Also capture known work on each GPU, in steps of rising risk, and check each "
+                     "file. Where thread traces cannot run, timing mode is checked. It "
+                     "leaves " ARCHIVE_STEM ".tar.gz to attach to a bug report."},
+            {.name = "step",
+             .argument = "LIST",
+             .help = "Run only these steps of the self-test, as in draw,kill."},
+            {.name = "output",
+             .argument = "DIR",
+             .help =
+                 "Put the self-test's archive in this folder, and keep its captures there too."},
             {0},
         },
     .run = doctor,

@@ -1,204 +1,244 @@
 /* SPDX-License-Identifier: MIT */
-/* Captures the known workload, and compares the file with what it must hold. */
+#include "doctor/self_test.h"
+
 #include <errno.h>
-#include <inttypes.h>
+#include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "context/format.h"
-#include "doctor/checks.h"
-#include "doctor/workload.h"
+#include "doctor/capture_checks.h"
+#include "doctor/clock_level.h"
+#include "doctor/radv_run.h"
 #include "launch/variables.h"
 #include "reader/open.h"
-#include "rgp/reader.h"
+#include "util/clock.h"
+#include "util/path.h"
 
-struct known_shader {
-    uint64_t address;
-    uint32_t wave_size; /* 0 if the file lacks the shader */
+/* The test of one GPU. */
+struct test {
+    struct findings *findings;
+    struct journal_file *journal;
+    struct archive *archive;
+    const char *folder; /* of the captures */
+    unsigned gpu;
+    const struct gpu_facts *facts;
+
+    const struct step *step;
+    struct radv_run radv;
+    struct profile previous; /* the capture of the step before */
+    bool is_timing;          /* the layer takes no thread traces here */
+    bool has_warned_of_tokens;
 };
 
-static void expect(struct findings *findings, bool holds, const char *topic, const char *found,
-                   const char *expected)
+static void apply_settings(const struct step *step)
 {
-    if (holds)
-        finding(findings, VERDICT_OK, topic, "%s", found);
+    /* By default, a capture of submits would take all the memory that is free. */
+    setenv("SQTT_CAPTURE_BUFFER_SIZE", "32M", false);
+    for (const char *const *setting = step->settings; *setting; setting++) {
+        char name[64];
+        const int length = (int)strcspn(*setting, "=");
+        snprintf(name, sizeof(name), "SQTT_CAPTURE_%.*s", length, *setting);
+        variable_set(name, "%s", *setting + length + 1);
+    }
+}
+
+static void run_in_child(struct findings *findings, const void *argument)
+{
+    const struct test *test = argument;
+    if (test->step->runner == RUN_STOP_ALONE) {
+        stop_without_trace(findings, test->facts);
+        return;
+    }
+    if (test->step->runner == RUN_UNDER_RADV)
+        radv_run_set_variables(&test->radv);
     else
-        finding(findings, VERDICT_FAILURE, topic, "%s; expected %s", found, expected);
+        apply_settings(test->step);
+    workload_run(findings, test->gpu, &test->step->workload);
 }
 
-static uint64_t load_address(const struct rgp_file *file, const struct rgp_code_object *object)
+/* Returns whether the step's process ran as it should. `path` is left empty without a capture. */
+static bool capture(struct test *test, char path[PATH_MAX])
 {
-    for (size_t i = 0; i < file->loads.count; i++) {
-        if (memcmp(&file->loads.items[i].code_object, &object->hash, sizeof(object->hash)) == 0)
-            return file->loads.items[i].address;
-    }
-    return 0;
-}
-
-static struct known_shader check_shader(struct findings *findings, const struct rgp_file *file)
-{
-    const uint32_t signature = WORKLOAD_SIGNATURE;
-    for (size_t i = 0; i < file->code_objects.count; i++) {
-        struct error error;
-        struct rgp_code_object object;
-        const struct rgp_shader *shader = &object.shaders[0];
-        if (rgp_code_object_parse(&object, &file->code_objects.items[i], &error) < 0) {
-            finding(findings, VERDICT_FAILURE, "shader", "%s", error.text);
-        } else if (object.shader_count == 1 && shader->stage == HARDWARE_STAGE_CS &&
-                   memmem(shader->code, shader->size, &signature, sizeof(signature))) {
-            struct known_shader known = {load_address(file, &object) + shader->offset,
-                                         shader->resources.wave_size};
-            finding(findings, VERDICT_OK, "shader",
-                    "%zu bytes of wave%u code at 0x%" PRIx64 " hold the known constant",
-                    shader->size, known.wave_size, known.address);
-            return known;
+    const char *topic = test->step->name;
+    path[0] = '\0';
+    if (test->step->runner == RUN_UNDER_RADV) {
+        const struct clock_level level = clock_level_read(test->facts);
+        int result = radv_run_prepare(&test->radv);
+        if (result < 0) {
+            finding(test->findings, VERDICT_FAILURE, topic, "RADV needs to write to /tmp: %s",
+                    strerror(-result));
+            return true;
         }
+        bool ran = findings_gather_apart(test->findings, topic, run_in_child, test);
+        clock_level_restore(&level);
+        if (!radv_run_collect(&test->radv, test->folder, path))
+            path[0] = '\0';
+        return ran;
     }
-    finding(findings, VERDICT_FAILURE, "shader",
-            "none of the file's %zu code objects holds the known constant",
-            file->code_objects.count);
-    return (struct known_shader){0};
+
+    const text_list *captures = &test->journal->captures;
+    const size_t earlier = captures->count;
+    bool ran = findings_gather_apart(test->findings, topic, run_in_child, test);
+    journal_file_read(test->journal);
+    if (captures->count > earlier)
+        path_format(path, "%s", captures->items[captures->count - 1]);
+    return ran;
 }
 
-static void check_markers(struct findings *findings, const struct analysis *trace, size_t index)
+/* Says once for each GPU what the kind of its captures leaves unchecked. */
+static void note_limits(struct test *test, const struct profile *profile)
 {
-    const struct workload_dispatch *known = &workload_dispatches[index];
-    const struct analysis_event *event = &trace->events.items[index];
-    const char *label = event->label == ANALYSIS_NONE ? "" : trace->labels.items[event->label].text;
-    char found[256], expected[256];
-    snprintf(found, sizeof(found), "%s of %ux%ux%u groups under \"%s\", %s", event->name,
-             event->groups[0], event->groups[1], event->groups[2], label,
-             event->pipeline == ANALYSIS_NONE ? "with no pipeline" : "with its pipeline");
-    snprintf(expected, sizeof(expected),
-             "vkCmdDispatch of %ux1x1 groups under \"%s\", with its pipeline", known->groups,
-             known->label);
-    expect(findings, strcmp(found, expected) == 0, "markers", found, expected);
-}
+    if (!profile->trace && !test->is_timing && test->facts->is_radv)
+        finding(test->findings, VERDICT_WARNING, "self-test",
+                "it ran in timing mode, so thread traces are unchecked; SQTT_CAPTURE_MODE=sqtt "
+                "insists on one");
+    test->is_timing = !profile->trace;
 
-static void check_waves(struct findings *findings, const struct analysis *trace, size_t index,
-                        uint32_t wave_size)
-{
-    const struct workload_dispatch *known = &workload_dispatches[index];
-    uint64_t waves = trace->events.items[index].work.waves;
-    uint32_t wanted = known->groups * WORKLOAD_GROUP_SIZE / wave_size;
-    char found[128], expected[16];
-    snprintf(found, sizeof(found), "%" PRIu64 " under \"%s\"", waves, known->label);
-    snprintf(expected, sizeof(expected), "%u", wanted);
-    expect(findings, waves == wanted, "waves", found, expected);
-}
-
-static void check_start_addresses(struct findings *findings, const struct analysis *trace,
-                                  uint64_t address)
-{
-    /* Registers hold 48 bits of an address; a loader event may extend its sign. */
-    const uint64_t mask = (UINT64_C(1) << 48) - 1;
-    size_t engines = 0;
-    for (size_t i = 0; i < trace->engines.count; i++) {
-        const struct engine_figures *figures = &trace->engines.items[i].figures;
-        for (size_t j = 0; j < figures->start_pcs.count; j++)
-            engines += ((figures->start_pcs.items[j] ^ address) & mask) == 0;
-    }
-    char found[128];
-    snprintf(found, sizeof(found), "start at the shader's address on %zu of %zu shader engines",
-             engines, trace->engines.count);
-    expect(findings, engines == trace->engines.count, "waves", found, "that on all of them");
-}
-
-static void check_trace(struct findings *findings, const struct analysis *trace)
-{
-    struct known_shader shader = check_shader(findings, trace->container);
-    if (!trace->decoded) {
-        finding(findings, VERDICT_WARNING, "tokens",
-                "those of %s cannot be decoded, so waves and markers are unchecked; keep the file "
-                "with --output and open it in Radeon GPU Profiler",
-                trace->chip.generation);
-        return;
-    }
-    for (size_t i = 0; i < trace->defects.count; i++)
-        finding(findings, VERDICT_FAILURE, "tokens", "%s", trace->defects.items[i]);
-
-    char found[64];
-    snprintf(found, sizeof(found), "%zu events and %zu barrier%s", trace->events.count,
-             trace->barriers.count, plural(trace->barriers.count));
-    bool has_events = trace->events.count == WORKLOAD_DISPATCHES;
-    expect(findings, has_events && trace->barriers.count == WORKLOAD_DISPATCHES - 1, "markers",
-           found, "two dispatches with a barrier between them");
-    for (size_t i = 0; has_events && i < WORKLOAD_DISPATCHES; i++)
-        check_markers(findings, trace, i);
-    for (size_t i = 0; has_events && shader.wave_size && i < WORKLOAD_DISPATCHES; i++)
-        check_waves(findings, trace, i, shader.wave_size);
-    if (shader.wave_size)
-        check_start_addresses(findings, trace, shader.address);
-}
-
-static void check_timing(struct findings *findings, const struct profile *profile)
-{
-    if (profile->events.count != WORKLOAD_DISPATCHES) {
-        finding(findings, VERDICT_FAILURE, "timing", "%zu rows; expected %d", profile->events.count,
-                WORKLOAD_DISPATCHES);
-        return;
-    }
-    for (size_t i = 0; i < WORKLOAD_DISPATCHES; i++) {
-        const struct profile_event *event = &profile->events.items[i];
-        char found[256], expected[256];
-        snprintf(found, sizeof(found), "a %s row under \"%s\", %s",
-                 names_text(&profile->names[DIMENSION_TYPE], event->name[DIMENSION_TYPE]),
-                 names_text(&profile->names[DIMENSION_LABEL], event->name[DIMENSION_LABEL]),
-                 event->timed && event->time > 0 ? "with its time" : "with no time");
-        snprintf(expected, sizeof(expected), "a compute row under \"%s\", with its time",
-                 workload_dispatches[i].label);
-        expect(findings, strcmp(found, expected) == 0, "timing", found, expected);
+    if (profile->trace && !profile->trace->decoded && !test->has_warned_of_tokens) {
+        finding(test->findings, VERDICT_WARNING, "tokens",
+                "those of %s cannot be decoded, so waves and markers are unchecked; open the "
+                "archive's captures in Radeon GPU Profiler",
+                profile->trace->chip.generation);
+        test->has_warned_of_tokens = true;
     }
 }
 
-static void check_capture(struct findings *findings, unsigned gpu, const char *path)
+/* `profile` gets the capture, and must be finished. */
+static void check_capture(struct test *test, const char *path, struct evidence evidence,
+                          struct profile *profile)
 {
     struct error error;
-    struct profile profile;
-    if (profile_open(&profile, path, NULL, &error) < 0) {
-        finding(findings, VERDICT_FAILURE, "self-test", "the capture is unreadable: %s",
+    if (profile_open(profile, path, NULL, &error) < 0) {
+        finding(test->findings, VERDICT_FAILURE, test->step->name, "the capture is unreadable: %s",
                 error.text);
-    } else if (profile.trace) {
-        check_trace(findings, profile.trace);
-    } else {
-        if (findings->gpus[gpu].is_radv)
-            finding(findings, VERDICT_WARNING, "self-test",
-                    "it ran in timing mode, so thread traces are unchecked; SQTT_CAPTURE_MODE=sqtt "
-                    "insists on one");
-        check_timing(findings, &profile);
+        profile_finish(profile);
+        *profile = (struct profile){0};
+        return;
     }
-    profile_finish(&profile);
+    note_limits(test, profile);
+    if (!profile->trace && !test->step->works_in_timing_mode)
+        return;
+    evidence.profile = profile;
+    check_work(test->findings, &evidence);
+    if (profile->trace && test->step->check)
+        test->step->check(test->findings, &evidence);
 }
 
-void check_self_test(struct findings *findings, unsigned gpu, struct journal_file *journal,
-                     const char *folder)
+static void archive_capture(const struct test *test, const char *path)
+{
+    char context[PATH_MAX];
+    const char *const files[] = {path, context_path_of(path, context) ? context : path};
+    for (size_t i = 0; i < ARRAY_LENGTH(files); i++) {
+        char name[64];
+        snprintf(name, sizeof(name), "gpu%u/%02td-%s%s", test->gpu, test->step - steps + 1,
+                 test->step->name, strrchr(files[i], '.'));
+        archive_add_file(test->archive, name, files[i]);
+    }
+}
+
+/* False if the GPU may be in trouble, so that no riskier step should follow. */
+static bool run_step(struct test *test)
+{
+    struct findings *findings = test->findings;
+    const struct step *step = test->step;
+    finding(findings, VERDICT_STEP, step->name, "%s", step->description);
+    archive_set_report(test->archive, findings_transcript());
+
+    const unsigned failures = findings->counts[VERDICT_FAILURE];
+    const size_t earlier_attempts = test->journal->started_count;
+    const struct clock_level level = clock_level_read(test->facts);
+    char path[PATH_MAX];
+    bool is_safe = capture(test, path);
+
+    struct profile profile = {0};
+    if (path[0]) {
+        const struct evidence evidence = {
+            .workload = &step->workload,
+            .previous = test->previous.trace ? &test->previous : NULL,
+            .attempts = test->journal->started_count - earlier_attempts,
+            .end_ns = monotonic_ns(),
+        };
+        check_capture(test, path, evidence, &profile);
+    } else if (step->runner != RUN_STOP_ALONE && findings->counts[VERDICT_FAILURE] == failures) {
+        finding(findings, VERDICT_FAILURE, step->name, "no file was written; see the lines above");
+        is_safe = step->runner == RUN_UNDER_RADV;
+    }
+    profile_finish(&test->previous);
+    test->previous = profile;
+
+    check_clock_level(findings, test->facts, &level);
+    if (path[0] && (!step->is_large || findings->counts[VERDICT_FAILURE] > failures))
+        archive_capture(test, path);
+    return is_safe;
+}
+
+static void test_gpu(struct test *test, const char *listed_steps)
+{
+    struct findings *findings = test->findings;
+    test->facts = &findings->gpus[test->gpu];
+    test->is_timing = !test->facts->is_radv;
+    findings_print("\nTesting GPU %u, %s\n", test->gpu, test->facts->name);
+
+    for (test->step = steps; test->step < steps + step_count; test->step++) {
+        const struct step *step = test->step;
+        if (!step_is_listed(step, listed_steps))
+            continue;
+        const char *obstacle = test->is_timing && !step->works_in_timing_mode
+                                   ? "it needs a thread trace"
+                               : step->obstacle ? step->obstacle(test->facts)
+                                                : NULL;
+        if (!obstacle && !run_step(test)) {
+            finding(findings, VERDICT_NOTE, "self-test",
+                    "any riskier steps are left out; --step runs the ones that you name");
+            break;
+        }
+        if (obstacle && (listed_steps || !test->is_timing))
+            finding(findings, VERDICT_STEP, step->name, "%s: skipped, as %s", step->description,
+                    obstacle);
+    }
+    profile_finish(&test->previous);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status;
+    (void)type;
+    (void)place;
+    return remove(path);
+}
+
+void self_test_run(struct findings *findings, const struct self_test_request *request,
+                   struct journal_file *journal, struct archive *archive)
 {
     char scratch[PATH_MAX];
-    if (!folder && !mkdtemp(temporary_name(scratch, "self-test"))) {
+    if (!request->folder && !mkdtemp(temporary_name(scratch, "self-test"))) {
         finding(findings, VERDICT_FAILURE, "self-test", "cannot create %s: %s; give --output",
                 scratch, strerror(errno));
         return;
     }
-    variable_set("SQTT_CAPTURE_OUTPUT", "%s", folder ? folder : scratch);
-    variable_set("SQTT_CAPTURE_SUBMIT", "0");
+    const char *folder = request->folder ? request->folder : scratch;
+    variable_set("SQTT_CAPTURE_OUTPUT", "%s", folder);
 
-    finding(findings, VERDICT_NOTE, "self-test", "capturing on %s", findings->gpus[gpu].name);
-    unsigned failures = findings->counts[VERDICT_FAILURE];
-    size_t earlier = journal->captures.count;
-    bool ran = findings_gather_apart(findings, "self-test", workload_run, gpu);
-    journal_file_read(journal);
-
-    const char *path = journal->captures.count > earlier ? journal->captures.items[earlier] : NULL;
-    if (path)
-        check_capture(findings, gpu, path);
-    else if (ran)
-        finding(findings, VERDICT_FAILURE, "self-test", "no file was written; see the lines above");
-
-    if (path && findings->counts[VERDICT_FAILURE] > failures)
-        finding(findings, VERDICT_NOTE, "self-test", "please attach %s to a bug report", path);
-    else if (path && !folder)
-        context_remove_capture(path);
-    if (!folder)
-        rmdir(scratch);
+    /* A software renderer is tested only where there is nothing else. */
+    unsigned tested = 0;
+    for (int software = 0; software <= 1 && !tested; software++) {
+        for (unsigned gpu = 0; gpu < findings->gpu_count; gpu++) {
+            if (findings->gpus[gpu].is_software != software || !findings->gpus[gpu].can_be_timed)
+                continue;
+            struct test test = {
+                .findings = findings,
+                .journal = journal,
+                .archive = archive,
+                .folder = folder,
+                .gpu = gpu,
+            };
+            test_gpu(&test, request->steps);
+            tested++;
+        }
+    }
+    if (!tested)
+        finding(findings, VERDICT_FAILURE, "self-test", "no GPU can run it");
+    if (!request->folder)
+        nftw(scratch, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
 }

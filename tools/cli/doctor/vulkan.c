@@ -2,6 +2,7 @@
 #include "doctor/vulkan.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "doctor/checks.h"
@@ -15,11 +16,11 @@
 
 static VkResult create_instance(struct vulkan *vk, PFN_vkGetInstanceProcAddr find)
 {
-    VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO,
+    VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                      .pApplicationName = "sqtt-capture doctor",
                                      .apiVersion = VK_API_VERSION_1_2};
     VkInstanceCreateInfo info = {
-        VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+        .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
         .pApplicationInfo = &application,
         .enabledExtensionCount = 1,
         .ppEnabledExtensionNames = (const char *[]){VK_EXT_DEBUG_UTILS_EXTENSION_NAME},
@@ -68,26 +69,60 @@ void vulkan_close(struct vulkan *vk)
     vk->DestroyInstance(vk->instance, NULL);
 }
 
-uint32_t vulkan_compute_family(const struct vulkan *vk, unsigned gpu, bool *has_timestamps)
+static void find_families(const struct vulkan *vk, unsigned gpu, struct gpu_facts *facts)
 {
     VkQueueFamilyProperties families[16];
     uint32_t count = ARRAY_LENGTH(families);
     vk->GetPhysicalDeviceQueueFamilyProperties(vk->gpus[gpu], &count, families);
-    for (uint32_t i = 0; i < count; i++) {
-        if (families[i].queueFlags & VK_QUEUE_COMPUTE_BIT) {
-            *has_timestamps = families[i].timestampValidBits > 0;
-            return i;
+    /* Backwards, so that the first of each kind stays. */
+    for (uint32_t i = count; i-- > 0;) {
+        const VkQueueFlags flags = families[i].queueFlags;
+        const struct queue_family one_queue = {.index = i, .queue_count = 1};
+        if (flags & VK_QUEUE_COMPUTE_BIT) {
+            facts->main = one_queue;
+            facts->can_be_timed = families[i].timestampValidBits > 0;
+            facts->can_draw = flags & VK_QUEUE_GRAPHICS_BIT;
         }
+        if (flags & VK_QUEUE_COMPUTE_BIT && !(flags & VK_QUEUE_GRAPHICS_BIT)) {
+            const uint32_t queues = families[i].queueCount;
+            facts->compute.index = i;
+            facts->compute.queue_count = queues < MAX_FAMILY_QUEUES ? queues : MAX_FAMILY_QUEUES;
+        }
+        if ((flags & ~(VkQueueFlags)VK_QUEUE_SPARSE_BINDING_BIT) == VK_QUEUE_TRANSFER_BIT)
+            facts->transfer = one_queue;
     }
-    *has_timestamps = false;
-    return UINT32_MAX;
+}
+
+/* Every release of RADV that can be traced has both extensions. */
+static void describe_radv(const struct vulkan *vk, unsigned gpu, struct gpu_facts *facts)
+{
+    VkPhysicalDeviceDrmPropertiesEXT drm = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRM_PROPERTIES_EXT,
+    };
+    VkPhysicalDeviceSubgroupSizeControlProperties waves = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES,
+        .pNext = &drm,
+    };
+    VkPhysicalDeviceProperties2 all = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+        .pNext = &waves,
+    };
+    vk->GetPhysicalDeviceProperties2(vk->gpus[gpu], &all);
+    facts->mesa_release = VK_API_VERSION_MAJOR(all.properties.driverVersion);
+    facts->least_wave_size = waves.minSubgroupSize;
+    snprintf(facts->render_node, sizeof(facts->render_node), "/dev/dri/renderD%d",
+             (int)drm.renderMinor);
+    snprintf(facts->sysfs_folder, sizeof(facts->sysfs_folder), "/sys/dev/char/%d:%d/device",
+             (int)drm.renderMajor, (int)drm.renderMinor);
 }
 
 static void check_driver(struct findings *findings, const struct vulkan *vk, unsigned gpu)
 {
-    VkPhysicalDeviceDriverProperties driver = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES,
-                                               .driverName = "unknown driver"};
-    VkPhysicalDeviceProperties2 all = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &driver};
+    VkPhysicalDeviceDriverProperties driver = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES,
+        .driverName = "unknown driver"};
+    VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                       .pNext = &driver};
     const VkPhysicalDeviceProperties *properties = &all.properties;
     vk->GetPhysicalDeviceProperties(vk->gpus[gpu], &all.properties);
     if (properties->apiVersion >= VK_API_VERSION_1_2)
@@ -97,7 +132,9 @@ static void check_driver(struct findings *findings, const struct vulkan *vk, uns
     memcpy(facts->name, properties->deviceName, sizeof(facts->name) - 1);
     facts->is_software = properties->deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     facts->is_radv = driver.driverID == VK_DRIVER_ID_MESA_RADV;
-    vulkan_compute_family(vk, gpu, &facts->can_be_timed);
+    find_families(vk, gpu, facts);
+    if (facts->is_radv)
+        describe_radv(vk, gpu, facts);
 
     finding(findings, facts->can_be_timed ? VERDICT_OK : VERDICT_WARNING, "driver",
             "%s: %s %s, Vulkan %u.%u.%u%s", facts->name, driver.driverName, driver.driverInfo,
@@ -107,8 +144,9 @@ static void check_driver(struct findings *findings, const struct vulkan *vk, uns
             facts->can_be_timed ? "" : "; it has no timestamps, so time on another GPU");
 }
 
-void check_vulkan(struct findings *findings, unsigned gpu)
+void check_vulkan(struct findings *findings, const void *unused)
 {
+    (void)unused;
     struct vulkan vk;
     if (!vulkan_open(&vk, findings))
         return;
@@ -117,7 +155,7 @@ void check_vulkan(struct findings *findings, unsigned gpu)
             VK_API_VERSION_PATCH(vk.loader_version));
 
     bool has_radv = false;
-    for (gpu = 0; gpu < vk.gpu_count; gpu++) {
+    for (unsigned gpu = 0; gpu < vk.gpu_count; gpu++) {
         check_driver(findings, &vk, gpu);
         has_radv |= findings->gpus[gpu].is_radv;
     }

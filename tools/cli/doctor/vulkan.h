@@ -13,34 +13,50 @@
     X(AllocateMemory)                                                                              \
     X(BeginCommandBuffer)                                                                          \
     X(BindBufferMemory)                                                                            \
+    X(BindImageMemory)                                                                             \
     X(CmdBeginDebugUtilsLabelEXT)                                                                  \
+    X(CmdBeginRenderPass)                                                                          \
     X(CmdBindDescriptorSets)                                                                       \
     X(CmdBindPipeline)                                                                             \
     X(CmdDispatch)                                                                                 \
+    X(CmdDraw)                                                                                     \
     X(CmdEndDebugUtilsLabelEXT)                                                                    \
+    X(CmdEndRenderPass)                                                                            \
+    X(CmdFillBuffer)                                                                               \
     X(CmdPipelineBarrier)                                                                          \
+    X(CmdPushConstants)                                                                            \
     X(CreateBuffer)                                                                                \
     X(CreateCommandPool)                                                                           \
     X(CreateComputePipelines)                                                                      \
     X(CreateDescriptorPool)                                                                        \
     X(CreateDescriptorSetLayout)                                                                   \
     X(CreateDevice)                                                                                \
+    X(CreateFramebuffer)                                                                           \
+    X(CreateGraphicsPipelines)                                                                     \
+    X(CreateImage)                                                                                 \
+    X(CreateImageView)                                                                             \
     X(CreatePipelineLayout)                                                                        \
+    X(CreateRenderPass)                                                                            \
     X(CreateShaderModule)                                                                          \
     X(DestroyBuffer)                                                                               \
     X(DestroyCommandPool)                                                                          \
     X(DestroyDescriptorPool)                                                                       \
     X(DestroyDescriptorSetLayout)                                                                  \
     X(DestroyDevice)                                                                               \
+    X(DestroyFramebuffer)                                                                          \
+    X(DestroyImage)                                                                                \
+    X(DestroyImageView)                                                                            \
     X(DestroyInstance)                                                                             \
     X(DestroyPipeline)                                                                             \
     X(DestroyPipelineLayout)                                                                       \
+    X(DestroyRenderPass)                                                                           \
     X(DestroyShaderModule)                                                                         \
     X(EndCommandBuffer)                                                                            \
     X(EnumeratePhysicalDevices)                                                                    \
     X(FreeMemory)                                                                                  \
     X(GetBufferMemoryRequirements)                                                                 \
     X(GetDeviceQueue)                                                                              \
+    X(GetImageMemoryRequirements)                                                                  \
     X(GetPhysicalDeviceProperties)                                                                 \
     X(GetPhysicalDeviceProperties2)                                                                \
     X(GetPhysicalDeviceQueueFamilyProperties)                                                      \
@@ -61,6 +77,3 @@ struct vulkan {
 /* False after a failure among the findings. */
 bool vulkan_open(struct vulkan *vk, struct findings *findings);
 void vulkan_close(struct vulkan *vk);
-
-/* The first family that runs dispatches, or UINT32_MAX. */
-uint32_t vulkan_compute_family(const struct vulkan *vk, unsigned gpu, bool *has_timestamps);

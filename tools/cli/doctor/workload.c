@@ -1,188 +1,211 @@
 /* SPDX-License-Identifier: MIT */
+/* Records a workload and submits it. */
 #include "doctor/workload.h"
 
-#include "doctor/vulkan.h"
-#include "doctor/workload.comp.h"
+#include <stdlib.h>
+#include <unistd.h>
 
-#define MOST_GROUPS 192
+#include "control/journal.h"
+#include "doctor/workload_objects.h"
+#include "settings/settings.h"
+#include "util/clock.h"
 
-const struct workload_dispatch workload_dispatches[WORKLOAD_DISPATCHES] = {
-    {"self-test small", 48},
-    {"self-test large", MOST_GROUPS},
+#define FRAMES_TIMEOUT_NS (60 * NS_PER_SECOND)
+
+struct run {
+    struct workload_objects objects;
+    const struct workload *workload;
+    VkCommandBuffer commands, transfer_commands;
+    uint64_t first_submit_ns;
 };
 
-struct workload {
-    struct vulkan vk;
-    const char *last_call;
-    VkResult result;
-
-    uint32_t family;
-    VkDevice device;
-    VkBuffer buffer;
-    VkDeviceMemory memory;
-    VkDescriptorSetLayout set_layout;
-    VkDescriptorPool descriptor_pool;
-    VkDescriptorSet set;
-    VkShaderModule module;
-    VkPipelineLayout layout;
-    VkPipeline pipeline;
-    VkCommandPool command_pool;
-    VkCommandBuffer commands;
-};
-
-/* True if the call succeeded. */
-#define CALL(work, name, ...)                                                                      \
-    ((work)->last_call = "vk" #name, ((work)->result = (work)->vk.name(__VA_ARGS__)) == VK_SUCCESS)
-
-static bool create_device(struct workload *work, unsigned gpu)
+static bool begin(struct workload_objects *objects, VkCommandPool pool, VkCommandBuffer *commands)
 {
-    work->family = vulkan_compute_family(&work->vk, gpu, &(bool){false});
-    VkDeviceQueueCreateInfo queue = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-                                     .queueFamilyIndex = work->family, .queueCount = 1,
-                                     .pQueuePriorities = &(float){1}};
-    VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .queueCreateInfoCount = 1,
-                               .pQueueCreateInfos = &queue};
-    return CALL(work, CreateDevice, work->vk.gpus[gpu], &info, NULL, &work->device);
+    VkCommandBufferAllocateInfo buffer = {
+        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+        .commandPool = pool,
+        .commandBufferCount = 1,
+    };
+    VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
+    return CALL(objects, AllocateCommandBuffers, objects->device, &buffer, commands) &&
+           CALL(objects, BeginCommandBuffer, *commands, &info);
 }
 
-static bool create_buffer(struct workload *work)
+static void begin_label(const struct run *run, const char *text)
 {
-    VkBufferCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-                               .size = sizeof(uint32_t) * MOST_GROUPS * WORKLOAD_GROUP_SIZE,
-                               .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};
-    if (!CALL(work, CreateBuffer, work->device, &info, NULL, &work->buffer))
-        return false;
-    VkMemoryRequirements needs;
-    work->vk.GetBufferMemoryRequirements(work->device, work->buffer, &needs);
-    VkMemoryAllocateInfo memory = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, needs.size,
-                                   (uint32_t)__builtin_ctz(needs.memoryTypeBits)};
-    return CALL(work, AllocateMemory, work->device, &memory, NULL, &work->memory) &&
-           CALL(work, BindBufferMemory, work->device, work->buffer, work->memory, 0);
+    VkDebugUtilsLabelEXT label = {
+        .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT,
+        .pLabelName = text,
+    };
+    run->objects.vk.CmdBeginDebugUtilsLabelEXT(run->commands, &label);
 }
 
-static bool create_descriptors(struct workload *work)
+/* The waves of one command end before those of the next begin, so each belongs to one event. */
+static void record_barrier(const struct run *run)
 {
-    const VkDescriptorType type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
-    VkDescriptorSetLayoutCreateInfo layout = {
-        VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, .bindingCount = 1,
-        .pBindings = &(VkDescriptorSetLayoutBinding){0, type, 1, VK_SHADER_STAGE_COMPUTE_BIT}};
-    VkDescriptorPoolCreateInfo pool = {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, .maxSets = 1,
-                                       .poolSizeCount = 1,
-                                       .pPoolSizes = &(VkDescriptorPoolSize){type, 1}};
-    if (!CALL(work, CreateDescriptorSetLayout, work->device, &layout, NULL, &work->set_layout) ||
-        !CALL(work, CreateDescriptorPool, work->device, &pool, NULL, &work->descriptor_pool))
-        return false;
+    VkMemoryBarrier barrier = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+        .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
+        .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
+    };
+    run->objects.vk.CmdPipelineBarrier(run->commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                                       VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 1, &barrier, 0, NULL,
+                                       0, NULL);
+}
 
-    VkDescriptorSetAllocateInfo set = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, NULL,
-                                       work->descriptor_pool, 1, &work->set_layout};
-    if (!CALL(work, AllocateDescriptorSets, work->device, &set, &work->set))
+static void record_draw(const struct run *run, const struct work_item *item, VkPipeline pipeline)
+{
+    const struct vulkan *vk = &run->objects.vk;
+    VkRenderPassBeginInfo pass = {
+        .sType = VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO,
+        .renderPass = run->objects.pass,
+        .framebuffer = run->objects.framebuffer,
+        .renderArea.extent = {.width = WORKLOAD_TARGET_SIZE, .height = WORKLOAD_TARGET_SIZE},
+    };
+    vk->CmdBeginRenderPass(run->commands, &pass, VK_SUBPASS_CONTENTS_INLINE);
+    vk->CmdBindPipeline(run->commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
+    begin_label(run, item->label);
+    vk->CmdDraw(run->commands, 3, 1, 0, 0);
+    vk->CmdEndDebugUtilsLabelEXT(run->commands);
+    vk->CmdEndRenderPass(run->commands);
+    record_barrier(run);
+}
+
+static void record_dispatches(const struct run *run, const struct work_item *item,
+                              VkPipeline pipeline)
+{
+    const struct workload_objects *objects = &run->objects;
+    const struct vulkan *vk = &objects->vk;
+    const uint32_t turns = WORKLOAD_LOOP_TURNS;
+    vk->CmdBindPipeline(run->commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    vk->CmdBindDescriptorSets(run->commands, VK_PIPELINE_BIND_POINT_COMPUTE, objects->layout, 0, 1,
+                              &objects->set, 0, NULL);
+    vk->CmdPushConstants(run->commands, objects->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                         sizeof(turns), &turns);
+    begin_label(run, item->label);
+    for (uint32_t i = 0; i < item->repeats; i++) {
+        vk->CmdDispatch(run->commands, item->groups, 1, 1);
+        record_barrier(run);
+    }
+    vk->CmdEndDebugUtilsLabelEXT(run->commands);
+}
+
+static bool record(struct run *run)
+{
+    struct workload_objects *objects = &run->objects;
+    if (!begin(objects, objects->pool, &run->commands))
         return false;
-    VkWriteDescriptorSet write = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, .dstSet = work->set,
-                                  .descriptorCount = 1, .descriptorType = type,
-                                  .pBufferInfo =
-                                      &(VkDescriptorBufferInfo){work->buffer, 0, VK_WHOLE_SIZE}};
-    work->vk.UpdateDescriptorSets(work->device, 1, &write, 0, NULL);
+    if (run->workload->plan == SUBMIT_AS_FRAMES) {
+        begin_label(run, WORKLOAD_FRAME_LABEL);
+        objects->vk.CmdEndDebugUtilsLabelEXT(run->commands);
+    }
+    for (size_t i = 0; run->workload->items[i]; i++) {
+        const struct work_item *item = run->workload->items[i];
+        if (item->kind == WORK_DRAW)
+            record_draw(run, item, objects->pipelines[i]);
+        else
+            record_dispatches(run, item, objects->pipelines[i]);
+    }
+    return CALL(objects, EndCommandBuffer, run->commands);
+}
+
+static bool record_transfer(struct run *run)
+{
+    struct workload_objects *objects = &run->objects;
+    if (!begin(objects, objects->transfer_pool, &run->transfer_commands))
+        return false;
+    objects->vk.CmdFillBuffer(run->transfer_commands, objects->buffer, 0, 256, 0);
+    return CALL(objects, EndCommandBuffer, run->transfer_commands);
+}
+
+static bool submit_and_wait(struct run *run, struct queue_family family, uint32_t turn,
+                            VkCommandBuffer commands)
+{
+    struct workload_objects *objects = &run->objects;
+    VkQueue queue;
+    objects->vk.GetDeviceQueue(objects->device, family.index, turn % family.queue_count, &queue);
+    VkSubmitInfo info = {
+        .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+        .commandBufferCount = 1,
+        .pCommandBuffers = &commands,
+    };
+    const uint64_t start_ns = monotonic_ns();
+    bool submitted = CALL(objects, QueueSubmit, queue, 1, &info, VK_NULL_HANDLE);
+    if (!run->first_submit_ns)
+        run->first_submit_ns = monotonic_ns() - start_ns;
+    return submitted && CALL(objects, QueueWaitIdle, queue);
+}
+
+static bool submit_work(struct run *run)
+{
+    const enum submit_plan plan = run->workload->plan;
+    for (uint32_t i = 0; i < run->workload->submits; i++) {
+        if (i > 0 && plan == SUBMIT_WITH_IDLE_TIME)
+            sleep(WORKLOAD_IDLE_SECONDS);
+        if (!submit_and_wait(run, run->objects.family, plan == SUBMIT_ON_COMPUTE_QUEUES ? i : 0,
+                             run->commands))
+            return false;
+    }
     return true;
 }
 
-static bool create_pipeline(struct workload *work)
+/* Whether the journal's new records tell of a capture that will not be tried again. */
+static bool capture_has_finished(FILE *journal)
 {
-    VkShaderModuleCreateInfo module = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                                       .codeSize = sizeof(workload_comp), .pCode = workload_comp};
-    VkPipelineLayoutCreateInfo layout = {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-                                         .setLayoutCount = 1, .pSetLayouts = &work->set_layout};
-    if (!CALL(work, CreateShaderModule, work->device, &module, NULL, &work->module) ||
-        !CALL(work, CreatePipelineLayout, work->device, &layout, NULL, &work->layout))
-        return false;
-
-    const uint32_t constants[] = {WORKLOAD_GROUP_SIZE, WORKLOAD_SIGNATURE};
-    const VkSpecializationMapEntry entries[] = {{0, 0, 4}, {1, 4, 4}};
-    VkSpecializationInfo values = {ARRAY_LENGTH(entries), entries, sizeof(constants), constants};
-    VkComputePipelineCreateInfo info = {
-        VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-        .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                  .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = work->module, .pName = "main",
-                  .pSpecializationInfo = &values},
-        .layout = work->layout,
-    };
-    return CALL(work, CreateComputePipelines, work->device, VK_NULL_HANDLE, 1, &info, NULL,
-                &work->pipeline);
+    char *entry = NULL;
+    size_t capacity = 0;
+    bool finished = false;
+    clearerr(journal);
+    while (journal_read(journal, &entry, &capacity))
+        finished |= entry[0] == JOURNAL_FILE || entry[0] == JOURNAL_FAILED;
+    free(entry);
+    return finished;
 }
 
-static void record_dispatches(const struct workload *work)
+static bool submit_frames(struct run *run)
 {
-    const struct vulkan *vk = &work->vk;
-    vk->CmdBindPipeline(work->commands, VK_PIPELINE_BIND_POINT_COMPUTE, work->pipeline);
-    vk->CmdBindDescriptorSets(work->commands, VK_PIPELINE_BIND_POINT_COMPUTE, work->layout, 0, 1,
-                              &work->set, 0, NULL);
-    for (size_t i = 0; i < WORKLOAD_DISPATCHES; i++) {
-        VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL,
-                                   VK_ACCESS_SHADER_WRITE_BIT, VK_ACCESS_SHADER_WRITE_BIT};
-        if (i > 0)
-            vk->CmdPipelineBarrier(work->commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
-                                   VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 1, &barrier, 0, NULL, 0,
-                                   NULL);
-        VkDebugUtilsLabelEXT label = {VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, NULL,
-                                      workload_dispatches[i].label};
-        vk->CmdBeginDebugUtilsLabelEXT(work->commands, &label);
-        vk->CmdDispatch(work->commands, workload_dispatches[i].groups, 1, 1);
-        vk->CmdEndDebugUtilsLabelEXT(work->commands);
+    const char *path = getenv(JOURNAL_VARIABLE);
+    FILE *journal = path ? fopen(path, "re") : NULL;
+    if (!journal)
+        return true; /* The step then fails for lack of a file. */
+    fseek(journal, 0, SEEK_END);
+    const uint64_t deadline_ns = monotonic_ns() + FRAMES_TIMEOUT_NS;
+    bool submitted = true;
+    while (submitted && !capture_has_finished(journal) && monotonic_ns() < deadline_ns)
+        submitted = submit_work(run);
+    fclose(journal);
+    return submitted;
+}
+
+static bool submit(struct run *run)
+{
+    const struct queue_family transfer = run->objects.transfer_family;
+    switch (run->workload->plan) {
+    case SUBMIT_AS_FRAMES:
+        return submit_frames(run);
+    case SUBMIT_BETWEEN_TRANSFERS:
+        return record_transfer(run) && submit_and_wait(run, transfer, 0, run->transfer_commands) &&
+               submit_work(run) && submit_and_wait(run, transfer, 0, run->transfer_commands);
+    default:
+        return submit_work(run);
     }
 }
 
-static bool record(struct workload *work)
+void workload_run(struct findings *findings, unsigned gpu, const struct workload *workload)
 {
-    VkCommandPoolCreateInfo pool = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
-                                    .queueFamilyIndex = work->family};
-    if (!CALL(work, CreateCommandPool, work->device, &pool, NULL, &work->command_pool))
-        return false;
-    VkCommandBufferAllocateInfo buffer = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, NULL,
-                                          work->command_pool, VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
-    VkCommandBufferBeginInfo begin = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, NULL,
-                                      VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
-    if (!CALL(work, AllocateCommandBuffers, work->device, &buffer, &work->commands) ||
-        !CALL(work, BeginCommandBuffer, work->commands, &begin))
-        return false;
-    record_dispatches(work);
-    return CALL(work, EndCommandBuffer, work->commands);
-}
-
-static bool submit(struct workload *work)
-{
-    VkQueue queue;
-    work->vk.GetDeviceQueue(work->device, work->family, 0, &queue);
-    VkSubmitInfo info = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1,
-                         .pCommandBuffers = &work->commands};
-    return CALL(work, QueueSubmit, queue, 1, &info, VK_NULL_HANDLE) &&
-           CALL(work, QueueWaitIdle, queue);
-}
-
-static void destroy_device(const struct workload *work)
-{
-    const struct vulkan *vk = &work->vk;
-    vk->DestroyCommandPool(work->device, work->command_pool, NULL);
-    vk->DestroyPipeline(work->device, work->pipeline, NULL);
-    vk->DestroyPipelineLayout(work->device, work->layout, NULL);
-    vk->DestroyShaderModule(work->device, work->module, NULL);
-    vk->DestroyDescriptorPool(work->device, work->descriptor_pool, NULL);
-    vk->DestroyDescriptorSetLayout(work->device, work->set_layout, NULL);
-    vk->DestroyBuffer(work->device, work->buffer, NULL);
-    vk->FreeMemory(work->device, work->memory, NULL);
-    vk->DestroyDevice(work->device, NULL);
-}
-
-void workload_run(struct findings *findings, unsigned gpu)
-{
-    struct workload work = {0};
-    if (!vulkan_open(&work.vk, findings))
+    struct run run = {.workload = workload};
+    struct workload_objects *objects = &run.objects;
+    if (!vulkan_open(&objects->vk, findings))
         return;
-    bool has_device = create_device(&work, gpu);
-    if (!has_device || !create_buffer(&work) || !create_descriptors(&work) ||
-        !create_pipeline(&work) || !record(&work) || !submit(&work))
+    bool has_run = workload_objects_create(objects, gpu, &findings->gpus[gpu], workload) &&
+                   record(&run) && submit(&run);
+    findings->first_submit_ns = run.first_submit_ns;
+    if (!has_run)
         finding(findings, VERDICT_FAILURE, "self-test",
-                "%s fails with VkResult %d; look for GPU errors in `dmesg`", work.last_call,
-                work.result);
-    if (has_device)
-        destroy_device(&work);
-    vulkan_close(&work.vk);
+                "%s fails with VkResult %d; look for GPU errors in `dmesg`", objects->last_call,
+                objects->result);
+    else if (workload->fatal_signal)
+        findings_die_as_planned(findings, workload->fatal_signal);
+    workload_objects_destroy(objects);
+    vulkan_close(&objects->vk);
 }

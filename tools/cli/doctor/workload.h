@@ -1,23 +1,56 @@
 /* SPDX-License-Identifier: MIT */
-/* The self-test's known work: one submission, with labelled dispatches and barriers between them.
- */
+/* The self-test's known work: labelled commands with barriers between them, and the ways in which
+ * they are submitted. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "doctor/findings.h"
 
-#define WORKLOAD_DISPATCHES 2
 #define WORKLOAD_GROUP_SIZE 64
-/* The shader's machine code holds this as a literal. */
-#define WORKLOAD_SIGNATURE UINT32_C(0x5e1f7e57)
+#define WORKLOAD_TARGET_SIZE 128 /* the draw's width and height */
+#define WORKLOAD_LOOP_TURNS 37
+#define WORKLOAD_COPIED_GROUP_BYTES (WORKLOAD_GROUP_SIZE * 16)
+#define WORKLOAD_IDLE_SECONDS 10
+#define WORKLOAD_FRAME_LABEL "self-test frame"
+#define WORKLOAD_MAX_ITEMS 3
 
-struct workload_dispatch {
-    const char *label;
-    uint32_t groups;
+enum work_kind {
+    WORK_DISPATCH,
+    WORK_DRAW,
+    WORK_LOOP,
+    WORK_COPY,
 };
 
-extern const struct workload_dispatch workload_dispatches[WORKLOAD_DISPATCHES];
+/* A constant that the machine code of this kind's compute or pixel shader holds as a literal. */
+static inline uint32_t work_signature(enum work_kind kind)
+{
+    return UINT32_C(0x5e1f7e57) + 2 * kind;
+}
 
-/* For findings_gather_apart(). */
-void workload_run(struct findings *findings, unsigned gpu);
+struct work_item {
+    enum work_kind kind;
+    const char *label;
+    uint32_t groups;    /* of a dispatch */
+    uint32_t wave_size; /* 0 leaves it to the driver */
+    uint32_t repeats;   /* how often it is recorded */
+};
+
+enum submit_plan {
+    SUBMIT_PLAIN,
+    SUBMIT_ON_COMPUTE_QUEUES, /* on each queue of the compute family in turn */
+    SUBMIT_BETWEEN_TRANSFERS, /* with a fill on the transfer queue before and after */
+    SUBMIT_WITH_IDLE_TIME,    /* WORKLOAD_IDLE_SECONDS apart */
+    SUBMIT_AS_FRAMES,         /* again and again, until the layer has finished a capture */
+};
+
+struct workload {
+    const struct work_item *items[WORKLOAD_MAX_ITEMS + 1]; /* ends with NULL */
+    enum submit_plan plan;
+    uint32_t submits; /* of all the items; with SUBMIT_AS_FRAMES, those of one frame */
+    int fatal_signal; /* raised when the work has finished, if not 0 */
+};
+
+/* Call it in a child process. It sets `findings->first_submit_ns`. */
+void workload_run(struct findings *findings, unsigned gpu, const struct workload *workload);

@@ -117,6 +117,7 @@ static void take_record(struct journal_file *journal, enum journal_event event, 
         break;
     case JOURNAL_STARTED:
         add_text(&journal->open, text);
+        journal->started_count++;
         break;
     case JOURNAL_SETTLED:
         drop_text(&journal->open, text);

@@ -20,6 +20,7 @@ struct journal_file {
     text_list closed;       /* whole files whose program died before it could announce them */
     text_list unfinished;   /* files that got their names, and are in neither list */
     text_list failed, open; /* titles of captures without a file; the second have not ended */
+    size_t started_count;   /* captures that were begun, with each retry */
     bool shares_stderr;     /* the writer of the next record does */
 };
 
