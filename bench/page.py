@@ -4,8 +4,8 @@
 
     bench/page.py [EVENTS...]    default: 50000 500000
 
-The capture has 1,000 draws a frame, in 10 labelled passes and with 200 pipelines. Opening lasts from
-the request until the timeline has been drawn; the figure is the least of three.
+The capture has 1,000 draws a frame, in 10 labelled passes and with 200 pipelines. Opening lasts
+from the request until the timeline has been drawn; the figure is the least of three.
 """
 
 import random

@@ -110,8 +110,9 @@ class Browser:
 
     def box(self, selector: str, text: str = "") -> Any:
         """The place in the window of the first such element whose text begins so."""
-        return self(f"""[...document.querySelectorAll({json.dumps(selector)})].find(
-            (e) => e.textContent.startsWith({json.dumps(text)})).getBoundingClientRect().toJSON()""")
+        return self(f"""[...document.querySelectorAll({json.dumps(selector)})]
+            .find((e) => e.textContent.startsWith({json.dumps(text)}))
+            .getBoundingClientRect().toJSON()""")
 
     def click_on(self, selector: str, text: str = "") -> None:
         self(f"scrollBy(0, {max(self.box(selector, text)['bottom'], 0)} - innerHeight + 1)")

@@ -435,7 +435,8 @@ static void add_column(struct columns *columns, const struct column_definition *
     columns->definitions[columns->count++] = definition;
 
     for (size_t i = 0; definition->cell == instructions_cell && i < SQTT_CATEGORY_COUNT; i++) {
-        columns->headings[columns->count] = (struct column){.key = sqtt_category_name(i)};
+        columns->headings[columns->count] =
+            (struct column){.key = sqtt_category_name((enum sqtt_category)i)};
         columns->definitions[columns->count++] = definition;
     }
 }
