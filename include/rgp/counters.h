@@ -57,6 +57,7 @@ static inline unsigned rgp_counter_component_count(enum rgp_counter counter)
 struct rgp_counter_series {
     size_t sample_count; /* 0 if the file has no counters */
     uint32_t interval;
+    bool is_foreign;           /* another program wrote it: it lacks our descriptions */
     const uint8_t *timestamps; /* uint64_t */
     struct {
         const uint8_t *values; /* double; NULL if the file lacks the counter */

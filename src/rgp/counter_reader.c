@@ -66,6 +66,10 @@ static bool read_counter(struct rgp_counter_series *series, const struct rgp_cou
         head.size - members != rgp_counter_component_count(counter) * sizeof(uint32_t))
         return true;
 
+    if (counter == RGP_COUNTER_FETCHED)
+        series->is_foreign =
+            !is_named(record + head.name_offset + head.name_length, head.description_length,
+                      rgp_counter_infos[counter].description);
     size_t series_bytes = table->sample_count * sizeof(double);
     series->counters[counter].values = values + index * series_bytes;
     for (unsigned part = 0; part < rgp_counter_component_count(counter); part++) {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "rgp/counters.h"
 
-/* The names are spelled exactly as in Mesa's ac_spm.c, "unity" too: readers go by them. */
+/* The names are spelled exactly as in Mesa's ac_spm.c, "unity" too: readers go by them.
+ * The description of the fetch size tells our files from RADV's, so it must stay as it is. */
 /* clang-format off */
 const struct rgp_counter_info rgp_counter_infos[RGP_COUNTER_COUNT] = {
     [RGP_COUNTER_INSTRUCTION_CACHE_HIT] = {

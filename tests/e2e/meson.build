@@ -28,6 +28,7 @@ e2e_tests = [
   'trace_faults',
   'true_time',
   'counters',
+  'counter_views',
   'overflow',
   'kernel_rules',
   'guardian',

@@ -109,7 +109,7 @@ class Export(reading.Case):
         slices = pick((e for e in entries if e["ph"] == "X"), "cat name")
         self.assertLess({("label", "L"), ("event", "vkCmdDraw"), ("barrier",) * 2}, set(slices))
         self.assertEqual(
-            {e["name"] for e in entries if e["ph"] == "C" and e["args"]["waves"] > 0},
+            {e["name"] for e in entries if e["ph"] == "C" and e["args"].get("waves")},
             {f"engine {trace.engine}" for trace in RgpFile(path).traces},
         )
 

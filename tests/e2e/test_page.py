@@ -8,6 +8,7 @@ from typing import Any
 
 import harness
 import reading
+import test_counter_views
 import test_frames
 from browser import CHROMIUM, SHIFT, Browser
 from harness import radv
@@ -238,6 +239,37 @@ class Page(reading.Case):
 
         self.open(path, "--frame", "11")
         self.assertIn("--frame 11", page('texts("#subtitle")')[0])
+
+    def test_cache_counters_are_charts_and_columns(self) -> None:
+        words = f"repeat=4 {test_counter_views.WORK} boundary submit wait done"
+        command = [harness.program("vkscript"), *words.split()]
+        settings, vgpu = {"frame": "1-2"}, {"real_time": 1}
+        result = self.run_on(radv(25, "navi31"), command, settings=settings, vgpu=vgpu)
+        page = self.open(*result.files("*.rgp"))
+        self.assertLess({"L0 hits", "L2 hits", "Fetched", "LDS conflicts"}, set(self.drawn()))
+        self.assertNotIn("Scalar hits", self.drawn())
+        page.click_on("#tabs button", "Events")
+        self.assertNotIn("L2 %", page('texts("#table th")'))
+        page.click_on("#counter-columns")
+        headings = page('texts("#table th")')
+        self.assertNotIn("waves", headings)
+        hits = self.column(headings.index("L2 %") + 1)[0]
+        self.assertAlmostEqual(float(hits), test_counter_views.L2_HITS, delta=0.15)
+        self.assertRegex(self.column(headings.index("fetched") + 1)[0], r"^[\d.]+ MB$")
+
+        page.click_on("tbody td")
+        page.click_on("#all-charts")
+        page('find("#scroller").scrollTo(0, 0)')
+        self.assertIn("Scalar hits", self.drawn())
+        page.mouse("mouseMoved", *self.point_at("L2 hits", 0.5))
+        (shown,) = page('texts("#tooltip div")')
+        self.assertAlmostEqual(float(shown[len("L2 hits: ") : -1]), float(hits), delta=0.25)
+
+        page.click_on("#tabs button", "Frames")
+        page.click_on("tbody td")
+        page.click_on("#tabs button", "Pipelines")
+        self.assertNotIn("L2 %", page('texts("#table th")'))
+        self.assertTrue(page('find("#counter-columns").hidden'))
 
     def test_a_trace_shows_occupancy_and_every_table(self) -> None:
         script = "begin=once label=L pass bind draw endpass endlabel barrier compute dispatch end"

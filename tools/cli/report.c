@@ -6,6 +6,7 @@
 #include "present/page.h"
 #include "present/view.h"
 #include "reader/groupings.h"
+#include "rgp/reader.h"
 #include "selection.h"
 
 #define OVERVIEW_KINDS                                                                             \
@@ -121,6 +122,20 @@ static bool has_hot_spots(const struct profile *profile)
            analysis_has_instructions(trace);
 }
 
+static int require_counters(const char *path, const struct profile *profile)
+{
+    const struct analysis *trace = profile->trace;
+    if (profile->counters.sample_count > 0)
+        return EXIT_SUCCESS;
+    message("%s has no cache counters%s", path,
+            !trace || !trace->container ? ": only a thread trace's .rgp file has them"
+            : trace->container->counters.sample_count > 0
+                ? " that can be used, as nothing relates their times to the trace's"
+                : ": they need GFX10 or later and `run --counters on`, and the capture's message "
+                  "says if they failed");
+    return EXIT_FAILURE;
+}
+
 static int report(const struct arguments *arguments, const struct grouping *grouping, size_t top)
 {
     struct shader_view shaders = {0};
@@ -129,6 +144,7 @@ static int report(const struct arguments *arguments, const struct grouping *grou
         .path = arguments->operands[0],
         .top = top,
         .filter = argument_text(arguments, "filter"),
+        .with_counters = argument_text(arguments, "counters") != NULL,
     };
     const struct destination page = {
         .path = argument_text(arguments, "html"),
@@ -139,6 +155,8 @@ static int report(const struct arguments *arguments, const struct grouping *grou
     int status = input_open(arguments, 0, &profile);
     if (status == EXIT_SUCCESS)
         status = input_require_figures(view.path, &profile);
+    if (status == EXIT_SUCCESS && view.with_counters)
+        status = require_counters(view.path, &profile);
     if (status == EXIT_SUCCESS &&
         (grouping->kinds & ROWS_OF_SHADERS || (page.path && has_hot_spots(&profile))))
         status = selection_open(arguments, &profile,
@@ -194,6 +212,9 @@ const struct subcommand report_command = {
              "label=PATTERN groups labels by what a regular expression matches.",
              "all"},
             {"filter", "TEXT", "Print only the rows with this text in a name, in any letter case."},
+            {"counters", NULL,
+             "Show a trace's cache hit rates, memory traffic and LDS conflicts in place of its "
+             "waves. CSV, JSON and the page always have both."},
             FRAME_OPTION,
             SELECTION_OPTIONS,
             {"html", "PAGE",

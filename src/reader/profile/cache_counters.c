@@ -80,6 +80,13 @@ bool profile_add_cache_counters(struct profile *profile, const struct clock_map 
     counters->interval = series->interval;
     for (enum rgp_counter counter = 0; counter < RGP_COUNTER_COUNT; counter++)
         counters->has[counter] = series->counters[counter].values != NULL;
+    if (series->is_foreign) {
+        counters->has[RGP_COUNTER_FETCHED] = counters->has[RGP_COUNTER_WRITTEN] = false;
+        if (notes_add(&profile->notes, &(struct error){0},
+                      "the bytes fetched and written are left out, as RADV 26's own capture takes "
+                      "them from the wrong counters; sqtt-capture's layer has them") != 0)
+            return false;
+    }
 
     for (size_t i = 0; i < series->sample_count; i++) {
         uint64_t timestamp;

@@ -25,6 +25,7 @@ profile_dep = declare_dependency(
     'context_pipelines.c',
     'context_timing.c',
     'corrector.c',
+    'counter_groups.c',
     'cpu_timeline.c',
     'decimal.c',
     'gpu_activity.c',

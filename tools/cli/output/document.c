@@ -12,6 +12,7 @@
 
 #include "output/text.h"
 #include "util/duration.h"
+#include "util/macros.h"
 
 #define MAX_COLUMN_WIDTH 60
 #define NUMBER_SIZE (DBL_MAX_10_EXP + 32)
@@ -55,6 +56,14 @@ struct cell cell_microseconds(double microseconds)
     return cell;
 }
 
+struct cell cell_bytes(double bytes)
+{
+    struct cell cell = cell_real(bytes, 0);
+    if (cell.type == CELL_REAL)
+        cell.type = CELL_BYTES;
+    return cell;
+}
+
 struct cell cell_flag(bool flag)
 {
     return (struct cell){.type = CELL_FLAG, .flag = flag};
@@ -63,6 +72,17 @@ struct cell cell_flag(bool flag)
 static bool is_text(const struct cell *cell)
 {
     return cell->type == CELL_TEXT || cell->type == CELL_SHORT_TEXT;
+}
+
+/* Three digits, in the powers of 1000 in which bandwidth is given. */
+static void spell_bytes(double bytes, char number[NUMBER_SIZE])
+{
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB"};
+    size_t unit = 0;
+    for (; bytes >= 999.5 && unit + 1 < ARRAY_LENGTH(units); unit++)
+        bytes /= 1000;
+    int decimals = unit == 0 || bytes >= 99.95 ? 0 : bytes >= 9.995 ? 1 : 2;
+    snprintf(number, NUMBER_SIZE, "%.*f %s", decimals, bytes, units[unit]);
 }
 
 /* The cell's characters, before any quoting. */
@@ -78,8 +98,11 @@ static const char *spell(const struct cell *cell, enum format format, char numbe
         return number;
     case CELL_REAL:
     case CELL_MICROSECONDS:
+    case CELL_BYTES:
         if (cell->type == CELL_MICROSECONDS && format == FORMAT_TEXT)
             snprintf(number, NUMBER_SIZE, "%s", duration_text(cell->real).text);
+        else if (cell->type == CELL_BYTES && format == FORMAT_TEXT)
+            spell_bytes(cell->real, number);
         else
             snprintf(number, NUMBER_SIZE, "%.*f", cell->decimals, cell->real);
         return number;

@@ -22,6 +22,7 @@ enum cell_type {
     CELL_COUNT,
     CELL_REAL,
     CELL_MICROSECONDS, /* in `real`; text shows it in a fitting unit */
+    CELL_BYTES,        /* likewise */
     CELL_FLAG,
 };
 
@@ -46,9 +47,10 @@ struct cell cell_count(uint64_t count);
 /* NaN and infinity give no value. */
 struct cell cell_real(double real, int decimals);
 struct cell cell_microseconds(double microseconds);
+struct cell cell_bytes(double bytes);
 struct cell cell_flag(bool flag);
 
-#define TABLE_MAX_COLUMNS 80
+#define TABLE_MAX_COLUMNS 96
 
 struct column {
     const char *key;     /* in CSV and JSON */

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "present/cells.h"
+#include "present/counters.h"
 
 /* Deeper labels are indented no further. */
 #define MAX_INDENT_LEVELS 12
@@ -21,6 +22,7 @@ struct row {
     struct summary_group group;       /* a barrier or gap has only a time */
     const struct analysis_work *work; /* NULL unless it is work in a trace */
     const struct cpu_frame *frame;    /* NULL unless it is a frame with known boundaries */
+    struct counter_group counters;    /* zero unless the view shows them */
     bool has_start;
     int64_t start;
     unsigned named; /* ROW() of the dimensions in which it has a name */
@@ -247,6 +249,28 @@ static struct cell category_cell(const struct row *row, size_t category)
                : cell_none();
 }
 
+static struct cell rough_cell(const struct row *row)
+{
+    return row->counters.sums.sampled_time > 0
+               ? cell_flag(counter_group_is_rough(row->profile, &row->counters))
+               : cell_none();
+}
+
+static struct cell rough_mark_cell(const struct row *row)
+{
+    return cell_text(counter_group_is_rough(row->profile, &row->counters) ? ROUGH_MARK : NULL);
+}
+
+/* Where people see a row's time per frame, they see its amounts per frame too. */
+static struct cell counter_cell(const struct row *row, enum rgp_counter counter)
+{
+    const struct view *view = row->columns->view;
+    size_t frames = row->profile->names[DIMENSION_FRAME].list.count;
+    bool is_per_frame = (view->for_page || is_text(view)) && frames > 1 &&
+                        row->kind < DIMENSION_COUNT && row->kind != DIMENSION_FRAME;
+    return cell_counter(row->profile, &row->counters.sums, counter, is_per_frame ? frames : 1);
+}
+
 static struct cell after_cell(const struct row *row)
 {
     return cell_count(
@@ -301,16 +325,19 @@ enum column_flag {
     MIXED = 1 << 5,     /* the table has several kinds of row */
     CORRECTED = 1 << 6, /* the cost of timestamps was taken out */
     FITTED = 1 << 7,
-    CONDITIONS = (1 << 8) - 1,
+    COUNTERS = 1 << 8, /* the view shows the cache counters */
+    WAVES = 1 << 9,    /* it is a trace, and the counters did not take the waves' place */
+    CONDITIONS = (1 << 10) - 1,
 
-    IS_TIME = 1 << 8,    /* its key gets a unit */
-    IS_NAME = 1 << 9,    /* it shows the name in `dimension`, and has no function */
-    TOTAL = 1 << 10,     /* text has a column per frame in its place, where there are several */
-    PER_FRAME = 1 << 11, /* that column */
-    IF_MERGED = 1 << 12, /* people see it only if rows merge commands */
-    IF_VARIED = 1 << 13, /* people see it only if `dimension` has several names */
+    IS_TIME = 1 << 10,   /* its key gets a unit */
+    IS_NAME = 1 << 11,   /* it shows the name in `dimension`, and has no function */
+    TOTAL = 1 << 12,     /* text has a column per frame in its place, where there are several */
+    PER_FRAME = 1 << 13, /* that column */
+    IF_MERGED = 1 << 14, /* people see it only if rows merge commands */
+    IF_VARIED = 1 << 15, /* people see it only if `dimension` has several names */
     /* In CSV and JSON it comes after the columns of the first release, which keep their places. */
-    ADDED = 1 << 14,
+    ADDED = 1 << 16,
+    IS_COUNTER = 1 << 17, /* it shows `counter`, which also gives its key and heading */
 };
 
 struct column_definition {
@@ -318,6 +345,7 @@ struct column_definition {
     unsigned kinds, flags;
     struct cell (*cell)(const struct row *row);
     enum dimension dimension;
+    enum rgp_counter counter;
 };
 
 #define COLUMN(key_, heading_, kinds_, flags_, cell_)                                              \
@@ -329,6 +357,11 @@ struct column_definition {
     {                                                                                              \
         .key = (key_), .heading = (key_), .kinds = ROW(dimension_) | (kinds_),                     \
         .flags = IS_NAME | (flags_), .dimension = (dimension_)                                     \
+    }
+#define COUNTER_COLUMN(counter_, flags_)                                                           \
+    {                                                                                              \
+        .kinds = WORK, .flags = IS_COUNTER | COUNTERS | ADDED | (flags_),                          \
+        .counter = RGP_COUNTER_##counter_                                                          \
     }
 
 /* In the order of the columns. The time and the names come first, to fit a narrow terminal. */
@@ -369,11 +402,11 @@ static const struct column_definition definitions[] = {
     COLUMN("commands", "commands", WORK, TIMING | IF_MERGED, commands_cell),
     COLUMN("longest", "longest", GROUPS, IS_TIME, longest_cell),
     COLUMN("workgroups", NULL, ROW(ROWS_EVENT), TRACE | DATA, workgroups_cell),
-    COLUMN("waves", "waves", WORK, TRACE, waves_cell),
+    COLUMN("waves", "waves", WORK, WAVES, waves_cell),
     COLUMN("wave_cycles", NULL, WORK, TRACE | DATA, wave_cycles_cell),
-    COLUMN("waves_in_flight", "in flight", WORK, TRACE, in_flight_cell),
-    COLUMN("occupancy_percent", "occupancy %", WORK, TRACE, occupancy_cell),
-    COLUMN("mix", "instruction mix", WORK, TRACE | PEOPLE, mix_cell),
+    COLUMN("waves_in_flight", "in flight", WORK, WAVES, in_flight_cell),
+    COLUMN("occupancy_percent", "occupancy %", WORK, WAVES, occupancy_cell),
+    COLUMN("mix", "instruction mix", WORK, WAVES | PEOPLE, mix_cell),
     COLUMN("after_event", "after event", ROW(ROWS_GAP), 0, after_cell),
     COLUMN("before_event", "before event", ROW(ROWS_GAP), 0, before_cell),
     COLUMN("barriers", "barriers", ROW(ROWS_GAP), TRACE, barriers_cell),
@@ -383,6 +416,23 @@ static const struct column_definition definitions[] = {
     COLUMN("inferred", NULL, WORK | ROW(ROWS_GAP), DATA, inferred_cell),
     COLUMN("incomplete", NULL, WORK, DATA, incomplete_cell),
     COLUMN("traced_waves", NULL, WORK, TRACE | DATA, traced_waves_cell),
+    COLUMN("counter_marks", "rough", WORK, COUNTERS | PEOPLE, rough_mark_cell),
+    COLUMN("counters_rough", NULL, WORK, COUNTERS | DATA | ADDED, rough_cell),
+    COUNTER_COLUMN(INSTRUCTION_CACHE_HIT, 0),
+    COUNTER_COLUMN(SCALAR_CACHE_HIT, 0),
+    COUNTER_COLUMN(L0_CACHE_HIT, 0),
+    COUNTER_COLUMN(L1_CACHE_HIT, 0),
+    COUNTER_COLUMN(L2_CACHE_HIT, 0),
+    COUNTER_COLUMN(FETCHED, 0),
+    COUNTER_COLUMN(WRITTEN, 0),
+    COUNTER_COLUMN(LDS_BANK_CONFLICT, 0),
+    COUNTER_COLUMN(MEMORY_UNIT_BUSY, 0),
+    COUNTER_COLUMN(MEMORY_UNIT_STALLED, 0),
+    COUNTER_COLUMN(WRITE_UNIT_STALLED, DATA),
+    COUNTER_COLUMN(VIDEO_MEMORY, DATA),
+    COUNTER_COLUMN(PCIE, DATA),
+    COUNTER_COLUMN(RAY_BOX_TESTS, DATA),
+    COUNTER_COLUMN(RAY_TRIANGLE_TESTS, DATA),
     /* A column for each category of instruction follows this one. */
     COLUMN("instructions", NULL, WORK, TRACE | DATA, instructions_cell),
 };
@@ -421,6 +471,10 @@ static void add_column(struct columns *columns, const struct column_definition *
         .key = definition->key,
         .heading = is_for_people(view, definition, kinds) ? definition->heading : NULL,
     };
+    if (definition->flags & IS_COUNTER) {
+        column.key = rgp_counter_infos[definition->counter].key;
+        column.heading = counter_texts[definition->counter].heading;
+    }
     if (definition->flags & IS_TIME) {
         char *key = columns->keys[columns->count][0], *heading = columns->keys[columns->count][1];
         snprintf(key, sizeof(**columns->keys), "%s_%s", column.key, BY_UNIT(profile, ""));
@@ -451,6 +505,8 @@ static void describe_group(struct row *row)
 {
     row->group = row->summary->groups[row->kind][row->index];
     row->work = row->profile->trace ? &row->summary->work[row->kind][row->index] : NULL;
+    if (view_shows_counters(row->columns->view))
+        row->counters = row->columns->view->counters->by_name[row->kind][row->index];
     if (row->kind == DIMENSION_DRAW || row->kind == DIMENSION_COMBINED) {
         take_names(row, &row->profile->events.items[row->group.first_event], ~row->group.varying);
         return;
@@ -466,6 +522,8 @@ static void describe_event(struct row *row)
     const struct profile_event *event = &row->profile->events.items[row->index];
     row->group = summary_group_of(event);
     row->work = profile_event_work(row->profile, row->index);
+    if (view_shows_counters(row->columns->view))
+        row->counters = counter_group_of_event(row->profile, row->index);
     row->has_start = event->timed || row->profile->trace;
     row->start = event->start;
     take_names(row, event, GROUPS);
@@ -522,6 +580,8 @@ static void fill_row(const void *context, size_t index, struct cell *cells)
             continue;
         if (definition->flags & IS_NAME)
             cells[i] = name_cell(&row, definition->dimension);
+        else if (definition->flags & IS_COUNTER)
+            cells[i] = counter_cell(&row, definition->counter);
         else if (i > 0 && definition == columns->definitions[i - 1])
             cells[i] = category_cell(&row, category++);
         else
@@ -536,7 +596,8 @@ struct table columns_table(struct columns *columns, const struct view *view, uns
     bool for_people = view->for_page || is_text(view);
     unsigned met = (profile->trace ? TRACE : TIMING) | (for_people ? PEOPLE : DATA) |
                    (profile->names[DIMENSION_FRAME].list.count ? FRAMED : 0) |
-                   (kinds & (kinds - 1) ? MIXED : 0) |
+                   (kinds & (kinds - 1) ? MIXED : 0) | (view_shows_counters(view) ? COUNTERS : 0) |
+                   (profile->trace && !(view->with_counters && is_text(view)) ? WAVES : 0) |
                    (profile->correction.kind != CORRECTION_NONE ? CORRECTED : 0) |
                    (profile->correction.kind == CORRECTION_FITTED ? FITTED : 0);
     *columns = (struct columns){.view = view, .rows = rows, .kind = (unsigned)__builtin_ctz(kinds)};

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "present/cells.h"
+#include "present/counters.h"
 #include "present/frame_spans.h"
 #include "present/view.h"
 
@@ -164,6 +165,52 @@ static void print_waves(struct document *document, const struct summary *summary
                 &summary->total_work);
 }
 
+static void fill_counter_kind(const void *context, size_t row, struct cell *cells)
+{
+    const struct profile *profile = context;
+    cells[0] = cell_text(rgp_counter_infos[row].key);
+    cells[1] = cell_text(counter_texts[row].title);
+    cells[2] = cell_text(counter_rate_unit((enum rgp_counter)row));
+    cells[3] = cell_flag(counter_texts[row].is_main);
+    cells[4] = cell_flag(profile->counters.has[row]);
+}
+
+static void fill_counter_time(const void *context, size_t row, struct cell *cells)
+{
+    const struct counter_steps *steps = context;
+    cells[0] = cell_ticks(steps->profile, counter_step_start(steps, row));
+}
+
+/* The value is part / whole. Where there is no whole, as for an amount, the step's time is. */
+static void fill_counter_step(const void *context, size_t row, struct cell *cells)
+{
+    struct counter_sums sums = counter_step_sums(context, row);
+    for (size_t i = 0; i < RGP_COUNTER_COUNT; i++) {
+        cells[2 * i] = cell_real(sums.part[i], rgp_counter_infos[i].form == RGP_FORM_TIME_SHARE);
+        if (rgp_counter_infos[i].form != RGP_FORM_AMOUNT)
+            cells[2 * i + 1] = cell_real(sums.whole[i], 0);
+    }
+}
+
+static void print_counters(struct document *document, const struct profile *profile)
+{
+    struct counter_steps steps = counter_steps_of(profile);
+    if (profile->counters.sample_count == 0)
+        return;
+    char wholes[RGP_COUNTER_COUNT][48];
+    const char *keys[2 * RGP_COUNTER_COUNT + 1] = {0};
+    for (size_t i = 0; i < RGP_COUNTER_COUNT; i++) {
+        snprintf(wholes[i], sizeof(*wholes), "%s_whole", rgp_counter_infos[i].key);
+        keys[2 * i] = rgp_counter_infos[i].key;
+        keys[2 * i + 1] = wholes[i];
+    }
+    print_table(document, "counter_kinds", KEYS("key", "title", "unit", "is_main", "exists"),
+                RGP_COUNTER_COUNT, fill_counter_kind, profile);
+    print_table(document, "counter_times", KEYS("time"), steps.count + 1, fill_counter_time,
+                &steps);
+    print_table(document, "counter_steps", keys, steps.count, fill_counter_step, &steps);
+}
+
 void page_print_timeline(struct document *document, const struct summary *summary)
 {
     const struct profile *profile = summary->profile;
@@ -178,4 +225,5 @@ void page_print_timeline(struct document *document, const struct summary *summar
     print_cpu(document, profile);
     if (profile->trace)
         print_waves(document, summary);
+    print_counters(document, profile);
 }

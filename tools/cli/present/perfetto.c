@@ -4,10 +4,12 @@
 #include "present/perfetto.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "present/cells.h"
+#include "present/counters.h"
 #include "present/frame_spans.h"
 #include "present/trace_events.h"
 #include "reader/order.h"
@@ -98,6 +100,22 @@ static void write_arrow(struct perfetto_export *writer, const struct profile_eve
     submit->index = ARROW_DRAWN;
 }
 
+/* Members of a slice's `args`. `separator` goes before the first. */
+static void write_counter_figures(struct perfetto_export *writer, const char *separator,
+                                  struct counter_group group)
+{
+    if (group.sums.sampled_time == 0)
+        return;
+    fprintf(writer->out.file, "%s\"counters_rough\":%s", separator,
+            counter_group_is_rough(writer->profile, &group) ? "true" : "false");
+    for (enum rgp_counter counter = 0; counter < RGP_COUNTER_COUNT; counter++) {
+        struct cell cell = cell_counter(writer->profile, &group.sums, counter, 1);
+        if (counter_texts[counter].is_main && cell.type != CELL_NONE)
+            fprintf(writer->out.file, ",\"%s\":%.*f", rgp_counter_infos[counter].key, cell.decimals,
+                    cell.real);
+    }
+}
+
 static void write_event(struct perfetto_export *writer, uint32_t index)
 {
     const struct profile *profile = writer->profile;
@@ -126,6 +144,7 @@ static void write_event(struct perfetto_export *writer, uint32_t index)
         fprintf(writer->out.file, ",\"waves\":%" PRIu64, work->waves);
         trace_events_text(&writer->out,
                           ",\"instruction_mix\":", mix.type == CELL_NONE ? NULL : mix.short_text);
+        write_counter_figures(writer, ",", counter_group_of_event(profile, index));
     }
     fprintf(writer->out.file, "%s%s}}", event->inferred ? ",\"inferred\":true" : "",
             event->incomplete ? ",\"incomplete\":true" : "");
@@ -184,6 +203,7 @@ static void write_passes(struct perfetto_export *writer)
         trace_events_begin_slice(&writer->out, track, "pass",
                                  names_text(&profile->names[DIMENSION_PASS], run->pass), run->start,
                                  run->end);
+        write_counter_figures(writer, "", counter_group_between(profile, run->start, run->end));
         fputs_unlocked("}}", writer->out.file);
     }
 }
@@ -259,6 +279,29 @@ static void write_occupancy(struct perfetto_export *writer, const struct analysi
     }
 }
 
+/* A track cannot have a hole, so it is 0 where a cache was not used, and after the last sample. */
+static void write_counter_tracks(struct perfetto_export *writer)
+{
+    const struct profile *profile = writer->profile;
+    struct counter_steps steps = counter_steps_of(profile);
+    double before[RGP_COUNTER_COUNT];
+    for (size_t step = 0; steps.count > 0 && step <= steps.count; step++) {
+        struct counter_sums sums =
+            step < steps.count ? counter_step_sums(&steps, step) : (struct counter_sums){0};
+        for (enum rgp_counter counter = 0; counter < RGP_COUNTER_COUNT; counter++) {
+            double value = cache_counters_value(&profile->counters, &sums, counter);
+            if (rgp_counter_infos[counter].form == RGP_FORM_AMOUNT)
+                value *= COUNTER_RATE_SCALE / profile_time(profile, (double)sums.time);
+            value = isfinite(value) ? round(value * 100) / 100 : 0;
+            if (profile->counters.has[counter] && (step == 0 || value != before[counter]))
+                trace_events_counter(&writer->out, CAPTURE_PROCESS, counter_texts[counter].title,
+                                     counter_rate_unit(counter), counter_step_start(&steps, step),
+                                     value);
+            before[counter] = value;
+        }
+    }
+}
+
 int perfetto_write(FILE *file, const struct profile *profile, struct error *error)
 {
     uint32_t queue_count = names_end(&profile->names[DIMENSION_QUEUE]);
@@ -278,6 +321,7 @@ int perfetto_write(FILE *file, const struct profile *profile, struct error *erro
         write_passes(&writer);
     if (profile->trace)
         write_occupancy(&writer, profile->trace);
+    write_counter_tracks(&writer);
     done &= trace_events_end(&writer.out);
 
     for (uint32_t i = 0; writer.queues && i < queue_count; i++) {

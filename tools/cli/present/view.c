@@ -7,6 +7,7 @@
 #include "present/answer.h"
 #include "present/cells.h"
 #include "present/columns.h"
+#include "present/counters.h"
 #include "present/cpu_tables.h"
 #include "present/shaders/tables.h"
 #include "present/totals.h"
@@ -40,6 +41,11 @@ const struct view_kind view_kinds[ROWS_KIND_COUNT] = {
 static bool is_text(const struct view *view)
 {
     return view->document->format == FORMAT_TEXT;
+}
+
+bool view_shows_counters(const struct view *view)
+{
+    return view->counters && (view->with_counters || !is_text(view));
 }
 
 static size_t candidate_count(const struct summary *summary, unsigned kind)
@@ -277,19 +283,36 @@ static int print_notes(const struct view *view, struct error *error)
 {
     const struct summary *summary = view->summary;
     const struct profile *profile = summary->profile;
-    const char **notes = calloc(profile->notes.count + 4, sizeof(*notes));
+    const char **notes = calloc(profile->notes.count + 7, sizeof(*notes));
     if (!notes)
         return profile_out_of_memory(error);
     size_t count = 0;
     for (; count < profile->notes.count; count++)
         notes[count] = profile->notes.items[count];
 
+    char coverage[160];
+    const struct counter_sums *sums = view->counters ? &view->counters->total.sums : NULL;
+    double covered = sums && sums->time ? (double)sums->sampled_time / (double)sums->time : 1;
+    if (covered < COUNTER_LEAST_COVERAGE) {
+        snprintf(coverage, sizeof(coverage),
+                 "the cache counters cover only %d%% of the GPU time, as when their ring "
+                 "overflows; capture less work",
+                 (int)(100 * covered));
+        notes[count++] = coverage;
+    }
+
     if (view->for_page || view->document->format == FORMAT_TEXT) {
         if (summary->total.inferred)
             notes[count++] = INFERRED_NOTE;
         if (summary->total.incomplete)
             notes[count++] = INCOMPLETE_NOTE;
-        if (analysis_work_instructions(&summary->total_work) > 0)
+        if (view_shows_counters(view)) {
+            notes[count++] = ROUGH_NOTE;
+            notes[count++] = SHARED_COUNTERS_NOTE;
+        } else if (view->counters && view->is_overview) {
+            notes[count++] = "--counters gives each row's hit rates and memory traffic";
+        }
+        if (analysis_work_instructions(&summary->total_work) > 0 && !view->with_counters)
             notes[count++] = "the instruction mix is a sample: the hardware traces the "
                              "instructions of only a few waves on each shader engine";
         if (profile->ticks_per_us == 0)
@@ -306,6 +329,8 @@ static int print_document(const struct view *view, struct error *error)
     if (result != 0)
         return result;
     totals_print(view);
+    if (view->counters)
+        counters_print_totals(view->document, view->summary->profile, &view->counters->total);
     if (view->print_more)
         view->print_more(view->document, view->summary);
     result = print_tables(view, error);
@@ -320,7 +345,14 @@ int view_print(struct view view, const struct profile *profile, FILE *file, enum
                struct error *error)
 {
     struct summary summary;
+    struct counter_groups counters = {0};
     int result = summary_init(&summary, profile, error);
+    if (result == 0 && profile->counters.sample_count > 0) {
+        view.counters = &counters;
+        if (!counter_groups_init(&counters, profile,
+                                 view.with_counters || format != FORMAT_TEXT ? view.kinds : 0))
+            result = profile_out_of_memory(error);
+    }
     if (result == 0) {
         struct document document = document_begin(file, format);
         view.summary = &summary;
@@ -328,6 +360,7 @@ int view_print(struct view view, const struct profile *profile, FILE *file, enum
         view.shortened = &(bool){false};
         result = print_document(&view, error);
     }
+    counter_groups_finish(&counters);
     summary_finish(&summary);
     return result;
 }

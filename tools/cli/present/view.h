@@ -3,6 +3,7 @@
 #pragma once
 
 #include "output/document.h"
+#include "reader/counter_groups.h"
 #include "reader/order.h"
 #include "reader/summary.h"
 
@@ -52,15 +53,20 @@ struct view {
     bool is_overview;   /* text leaves out the tables that say little */
     bool in_file_order; /* else the longest time comes first */
     bool for_page;      /* compact tables, with names by number */
+    bool with_counters; /* text shows the cache counters in place of the waves */
     const char *frame_option; /* for the page, which says that it holds only those frames */
     void (*print_more)(struct document *document, const struct summary *summary); /* or NULL */
     const struct shader_view *shaders;                                            /* or NULL */
 
     /* view_print() supplies these. */
     const struct summary *summary;
+    const struct counter_groups *counters; /* NULL if the capture has none */
     struct document *document;
     bool *shortened; /* set when --top left rows out */
 };
+
+/* Whether its groups and events have columns for the cache counters. */
+bool view_shows_counters(const struct view *view);
 
 /* From a `weigh` function: the row does not exist. */
 #define VIEW_NO_ROW INT64_MIN

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The figures that page.c wrote, and how they are spelled.
-import {formatNumber} from "./text.js";
+import {formatBytes, formatNumber} from "./text.js";
 
 // Columns that hold the number of a name.
 export const NAMED = ["label", "pipeline", "type", "queue", "frame", "pass", "size", "shaders"];
@@ -40,6 +40,13 @@ export class Capture {
       const table = this.table(`${kind}_names`);
       return [kind, {count: table.count, text: table.column("text"), parent: table.column("parent")}];
     }));
+    const kinds = this.table("counter_kinds");
+    this.counters = Array.from({length: kinds.count},
+      (_, row) => Object.fromEntries(kinds.columns.map(({key, at}) => [key, at(row)])));
+  }
+
+  isCounter(key) {
+    return key === "counter_marks" || this.counters.some((counter) => counter.key === key);
   }
 
   table(key) {
@@ -86,6 +93,7 @@ export class Capture {
     if (typeof value === "string") return value;
     if (key === "start_us") return this.formatTime(value, value < 1e3 ? 0.001 : 1);
     if (key.endsWith("_us")) return this.formatTime(value);
+    if (key.endsWith("_bytes")) return formatBytes(value);
     return formatNumber(value, /_percent$/.test(key) || !Number.isInteger(value) ? 1 : 0);
   }
 

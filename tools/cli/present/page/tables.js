@@ -2,11 +2,13 @@
 // The tabs of tables. All rows are sorted and filtered, but only the first few are in the page.
 import {NAMED} from "./data.js";
 import {TABS} from "./state.js";
-import {byId, element, formatNumber, pipelineColour, shorten, swatch} from "./text.js";
+import {byId, element, formatNumber, offerToggle, pipelineColour, shorten, swatch} from "./text.js";
 
 const FIRST_ROWS = 20;
 const MORE_ROWS = 200;
 const MAX_CELL_LENGTH = 64;
+// The cache counters take the place of these columns.
+const WAVE_KEYS = ["waves", "waves_in_flight", "occupancy_percent", "mix"];
 
 // The first `count` rows in that order, without sorting them all.
 function firstRows(rows, count, compare) {
@@ -27,6 +29,10 @@ export class Tables {
     Object.assign(this, {state, capture: state.capture, onRowPicked, tabs: new Map()});
     byId("filter").oninput = ({target}) => state.setFilter(target.value);
     byId("more").onclick = () => this.showRows(this.limit + MORE_ROWS);
+    offerToggle("counter-columns", (isOn) => {
+      this.showsCounters = isOn;
+      this.update("tab");
+    });
 
     for (const [kind, {title, key}] of Object.entries(TABS)) {
       const {count} = this.capture.table(key);
@@ -57,7 +63,11 @@ export class Tables {
       tab.setAttribute("aria-selected", other === kind);
       tab.lastChild.hidden = this.state.frame !== null;
     }
-    this.columns = table.columns.flatMap((column) => {
+    const hasCounters = this.capture.counters.length > 0 && table.has("counter_marks");
+    byId("counter-columns").hidden = !hasCounters;
+    const isLeftOut = hasCounters && this.showsCounters ? (key) => WAVE_KEYS.includes(key)
+      : (key) => this.capture.isCounter(key);
+    this.columns = table.columns.filter(({key}) => !isLeftOut(key)).flatMap((column) => {
       const {key, heading, at} = column;
       const isName = NAMED.includes(key);
       let row = heading === null ? table.count : 0;

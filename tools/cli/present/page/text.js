@@ -10,6 +10,17 @@ export function element(tag, text, className) {
   return created;
 }
 
+// Shows a button that stays pressed until the next click. `onChange` learns whether it is.
+export function offerToggle(id, onChange) {
+  const button = byId(id);
+  button.hidden = false;
+  button.onclick = () => {
+    const isPressed = button.getAttribute("aria-pressed") !== "true";
+    button.setAttribute("aria-pressed", isPressed);
+    onChange(isPressed);
+  };
+}
+
 export function swatch(background) {
   const created = element("span", "", "swatch");
   created.style.background = background;
@@ -27,6 +38,13 @@ const numberFormats = [0, 1, 2, 3].map((digits) => new Intl.NumberFormat("en", {
   maximumFractionDigits: digits,
 }));
 export const formatNumber = (value, digits = 0) => numberFormats[digits].format(value);
+
+export function formatBytes(bytes) {
+  const units = ["B", "kB", "MB", "GB", "TB"];
+  let unit = 0;
+  for (; bytes >= 999.5 && unit < units.length - 1; unit++) bytes /= 1000;
+  return `${formatNumber(bytes, unit === 0 || bytes >= 99.95 ? 0 : bytes >= 9.995 ? 1 : 2)} ${units[unit]}`;
+}
 
 const segmenter = new Intl.Segmenter();
 // Characters as people see them: an emoji may be many code points.

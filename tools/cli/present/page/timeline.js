@@ -19,20 +19,22 @@ export class Timeline {
 
   constructor(state) {
     Object.assign(this, {state, capture: state.capture, canvas: byId("timeline"), scroller: byId("scroller")});
-    this.charts = buildCharts(this.capture);
-    this.layOut(buildSections(this.capture, state));
+    this.allCharts = buildCharts(this.capture);
+    this.sections = buildSections(this.capture, state);
+    this.layOut(false);
     this.show(0, this.capture.span);
     state.listeners.push((change) => this.follow(change));
   }
 
-  layOut(sections) {
+  layOut(withExtraCharts) {
+    this.charts = this.allCharts.filter(({isExtra}) => withExtraCharts || !isExtra);
     let y = RULER_HEIGHT;
     for (const chart of this.charts) {
       chart.y = y;
       y += chart.height + 6;
     }
     this.headings = [];
-    this.tracks = sections.flatMap(({heading, tracks}) => {
+    this.tracks = this.sections.flatMap(({heading, tracks}) => {
       if (heading) {
         this.headings.push({y, text: heading});
         y += HEADING_HEIGHT;
@@ -42,6 +44,7 @@ export class Timeline {
       return tracks;
     });
     this.scroller.style.setProperty("--height", `${y + 2}px`);
+    this.onChange();
   }
 
   follow(change) {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 // Steers the timeline by pointer, wheel, keys and buttons, and keeps its tooltip true.
 import {redrawer} from "./canvas.js";
-import {byId, formatNumber} from "./text.js";
+import {byId, formatNumber, offerToggle} from "./text.js";
 import {GUTTER, TRACK_HEIGHT} from "./timeline.js";
-import {TimelinePainter, meanOver} from "./timeline_painter.js";
+import {TimelinePainter} from "./timeline_painter.js";
 import {hideTooltip, showTooltip} from "./tooltip.js";
 
 const CLICK_DISTANCE = 4;
@@ -23,6 +23,7 @@ export class TimelineInput {
     byId("zoom-out").onclick = () => this.zoom(2);
     byId("zoom-all").onclick = () => timeline.show(0, timeline.capture.span);
     byId("next-match").onclick = () => this.stepToMatch(1);
+    if (timeline.capture.counters.length) offerToggle("all-charts", (isOn) => timeline.layOut(isOn));
   }
 
   draw() {
@@ -47,9 +48,9 @@ export class TimelineInput {
     if (this.drag || !(chart || slice)) return hideTooltip();
     if (chart) {
       const time = timeline.timeAt(point[0]);
-      const value = chart.layers.reduce((sum, layer) => sum + meanOver(layer, time, pixelTime), 0);
+      const value = chart.layers.reduce((sum, mean) => sum + mean(time, pixelTime), 0);
       return showTooltip(pointer.x, pointer.y, capture.formatTime(time, pixelTime),
-        [[chart.title, formatNumber(Math.abs(value), 1) + chart.unit]]);
+        [[chart.title, Number.isNaN(value) ? "nothing counted" : formatNumber(Math.abs(value), 1) + chart.unit]]);
     }
     const {track, index} = slice;
     if (track.ends[index] < from || track.starts[index] > from + timeline.length) return hideTooltip();

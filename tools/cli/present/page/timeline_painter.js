@@ -7,8 +7,6 @@ import {GUTTER, RULER_HEIGHT, TRACK_HEIGHT} from "./timeline.js";
 const SLICE_TEXT = "#161a26";
 const LEAST_MATCH_WIDTH = 3;
 
-export const meanOver = (integral, time, length) => (integral(time + length) - integral(time)) / length;
-
 export class TimelinePainter {
   constructor(timeline) {
     const {from, length, pixelTime, scroller} = timeline;
@@ -92,8 +90,8 @@ export class TimelinePainter {
   drawChart(chart) {
     const {pen, theme, pixelTime} = this;
     let below = new Array(Math.max(this.width - GUTTER, 0)).fill(0);
-    const stacks = chart.layers.map((integral) =>
-      (below = below.map((sum, x) => sum + meanOver(integral, this.from + x * pixelTime, pixelTime))));
+    const stacks = chart.layers.map((mean) =>
+      (below = below.map((sum, x) => sum + (mean(this.from + x * pixelTime, pixelTime) || 0))));
     const top = chart.top ?? Math.max(1, Math.ceil(Math.max(...below) - 0.01));
     const bottom = chart.y + chart.height;
     const yOf = (value) => bottom - value / top * (chart.height - 6);
@@ -106,7 +104,7 @@ export class TimelinePainter {
         pen.lineTo(GUTTER + x + 1, yOf(value));
       });
       pen.lineTo(this.width, bottom);
-      pen.fillStyle = colour(0, index % 2 ? 60 : 70);
+      pen.fillStyle = colour(chart.hue ?? 0, index % 2 ? 60 : 70);
       pen.fill();
     });
 
