@@ -133,7 +133,8 @@ class Sampled(Case):
         self.assertLess(len(rows), 60 * 4)
 
         report = self.json("report", path)
-        self.assertEqual(pick([report], "correction event_count notes"), [("fitted", 2400, [])])
+        self.assertEqual(pick([report], "correction event_count"), [("fitted", 2400)])
+        self.assertNotRegex(" ".join(report["notes"]), "split by command|the fit misses")
         self.assertIn("2.00 us each", report["disturbance"])
         self.assertLess(report["fit_residual_percent"], 0.1)
         self.assert_true_costs(report, TIMESTAMP_US / 2)

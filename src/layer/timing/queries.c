@@ -97,7 +97,9 @@ static struct block *block_with_room(const struct recording *recording, struct b
 {
     if (*list && (*list)->capacity - (*list)->used >= count)
         return *list;
-    struct block *block = query_cache_take(cache_of(recording), kind);
+    bool is_reset_by_host = kind != BLOCK_STASH && recording->device->added.host_query_reset &&
+                            (recording->is_in_place || !recording_is_simultaneous(recording));
+    struct block *block = query_cache_take(cache_of(recording), kind, is_reset_by_host);
     if (block)
         LL_PREPEND(*list, block);
     return block;

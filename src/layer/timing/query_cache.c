@@ -25,7 +25,8 @@ void query_cache_finish(struct query_cache *cache)
     struct device *device = cache->device;
     for (int kind = 0; kind < BLOCK_KINDS; kind++) {
         struct block *block, *next;
-        LL_FOREACH_SAFE (cache->spare[kind], block, next) {
+        LL_CONCAT(cache->spare[kind][false], cache->spare[kind][true]);
+        LL_FOREACH_SAFE (cache->spare[kind][false], block, next) {
             if (kind == BLOCK_STASH)
                 host_buffer_destroy(device, &block->stash);
             else if (block->first == 0)
@@ -35,12 +36,14 @@ void query_cache_finish(struct query_cache *cache)
     }
 }
 
-static struct block *create_block(struct device *device, enum block_kind kind)
+static struct block *create_block(struct device *device, enum block_kind kind,
+                                  bool is_reset_by_host)
 {
     struct block *block = malloc(sizeof(*block));
     if (!block)
         return NULL;
-    *block = (struct block){.kind = kind, .capacity = capacities[kind]};
+    *block = (struct block){
+        .kind = kind, .is_reset_by_host = is_reset_by_host, .capacity = capacities[kind]};
 
     VkQueryPoolCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
@@ -56,7 +59,7 @@ static struct block *create_block(struct device *device, enum block_kind kind)
         free(block);
         return NULL;
     }
-    if (kind != BLOCK_STASH && device->added.host_query_reset)
+    if (is_reset_by_host)
         device->vk.ResetQueryPoolEXT(device->handle, block->pool, 0, POOL_QUERIES);
     return block;
 }
@@ -87,21 +90,22 @@ static void share_pool(struct query_cache *cache, const struct block *owner)
     query_cache_give_back(cache, blocks);
 }
 
-struct block *query_cache_take(struct query_cache *cache, enum block_kind kind)
+struct block *query_cache_take(struct query_cache *cache, enum block_kind kind,
+                               bool is_reset_by_host)
 {
     pthread_mutex_lock(&cache->lock);
-    struct block *block = cache->spare[kind];
+    struct block *block = cache->spare[kind][is_reset_by_host];
     if (block)
-        cache->spare[kind] = block->next;
+        cache->spare[kind][is_reset_by_host] = block->next;
     pthread_mutex_unlock(&cache->lock);
 
     if (!block) {
-        block = create_block(cache->device, kind);
+        block = create_block(cache->device, kind, is_reset_by_host);
         if (!block)
             return NULL;
         share_pool(cache, block);
     }
-    if (kind != BLOCK_STASH && cache->device->added.host_query_reset)
+    if (is_reset_by_host)
         block_reset(block, cache->device);
     block->next = NULL;
     block->used = 0;
@@ -115,6 +119,6 @@ void query_cache_give_back(struct query_cache *cache, struct block *blocks)
     pthread_mutex_lock(&cache->lock);
     struct block *block, *next;
     LL_FOREACH_SAFE (blocks, block, next)
-        LL_PREPEND(cache->spare[block->kind], block);
+        LL_PREPEND(cache->spare[block->kind][block->is_reset_by_host], block);
     pthread_mutex_unlock(&cache->lock);
 }

@@ -25,6 +25,7 @@ enum block_kind {
 struct block {
     struct block *next;
     enum block_kind kind;
+    bool is_reset_by_host;
     uint32_t capacity, used; /* in queries */
     VkQueryPool pool;        /* shared with other blocks; the one at its start destroys it */
     uint32_t first;          /* query in `pool` */
@@ -34,15 +35,18 @@ struct block {
 struct query_cache {
     struct device *device;
     pthread_mutex_t lock;
-    struct block *spare[BLOCK_KINDS];
+    struct block *spare[BLOCK_KINDS][2]; /* by `is_reset_by_host` */
 };
 
 void query_cache_init(struct query_cache *cache, struct device *device);
 /* Every block must have been given back. */
 void query_cache_finish(struct query_cache *cache);
-/* NULL when out of memory. If the host can reset queries, they are reset: a command buffer with no
- * twin writes its timestamps even if it goes unmeasured. Otherwise they are in no known state. */
-struct block *query_cache_take(struct query_cache *cache, enum block_kind kind);
+/* NULL when out of memory. With `is_reset_by_host` its queries are reset, since a command buffer
+ * with no twin writes its timestamps even if it goes unmeasured. Otherwise they are in no known
+ * state. The two sorts share no pool: the validation layer loses track of a multiview secondary's
+ * queries that commands have reset, and would report the host's next reset. */
+struct block *query_cache_take(struct query_cache *cache, enum block_kind kind,
+                               bool is_reset_by_host);
 /* Resets the used queries on the host, if they have been written. No work on them may be pending.
  */
 void block_reset(const struct block *block, const struct device *device);
