@@ -21,6 +21,8 @@ struct context_pass_run {
     uint64_t pass_id;
     uint32_t renderpass;
     uint32_t command_buffer, first_event, event_count; /* only for a trace */
+    bool has_invocations;
+    uint64_t vertex_invocations, pixel_invocations;
 };
 
 /* Draws whose events in a trace are consecutive. */

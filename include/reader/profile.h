@@ -72,6 +72,12 @@ struct profile_pass_run {
     uint32_t pass, queue, frame; /* names */
 };
 
+/* Sums over those executions of a pass whose shader invocations were counted. */
+struct pass_invocations {
+    double vertices, pixels;
+    uint32_t run_count;
+};
+
 /* A row of a frame that --frame left out. With frames in flight it explains a wait in another. */
 struct unread_work {
     uint64_t end_stamp, frame;
@@ -118,6 +124,7 @@ struct profile {
     ARRAY_OF(struct profile_pass_run) pass_runs; /* by start */
     /* For each name in DIMENSION_PASS, what identifies that pass in another capture. */
     struct names pass_keys;
+    struct pass_invocations *pass_invocations; /* by that name; NULL if none was counted */
     ARRAY_OF(struct unread_work) unread_work;
     struct cpu_timeline cpu;
     struct cache_counters counters;

@@ -31,6 +31,7 @@ const struct setting settings_table[] = {
     {NULL,
      {"shader-details", "on|off",
       "Also save the SPIR-V of the captured pipelines, with the driver's statistics and listings. "
+      "Timing mode then counts each pass's vertex and pixel invocations too. "
       "The driver may then compile every pipeline anew, as if its shader cache were empty.",
       "off"},
      SETTING_SWITCH, FIELD(shader_details)},

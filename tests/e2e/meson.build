@@ -36,6 +36,7 @@ e2e_tests = [
   'same_events',
   'same_report',
   'queue_events',
+  'shader_cards',
   'shaders',
   'doctor',
   'same_trace',

@@ -127,6 +127,7 @@ static void create_device(struct gpu *gpu)
         .pNext = &features11,
         .drawIndirectCount = true,
         .imagelessFramebuffer = true,
+        .hostQueryReset = true,
         .timelineSemaphore = true,
         .bufferDeviceAddress = true,
     };
@@ -162,7 +163,8 @@ static void create_device(struct gpu *gpu)
         .ppEnabledExtensionNames = extensions,
         .pEnabledFeatures = &(VkPhysicalDeviceFeatures){.geometryShader = true,
                                                         .tessellationShader = true,
-                                                        .multiDrawIndirect = true},
+                                                        .multiDrawIndirect = true,
+                                                        .pipelineStatisticsQuery = true},
     };
     variant_create_device(gpu, info);
     gpu->draw = GPU_CALL(gpu, vkCmdDraw);

@@ -101,6 +101,7 @@ struct gpu {
     VkFramebuffer framebuffers[2]; /* [multiview] */
     VkFramebuffer imageless;       /* made on first use */
     VkQueryPool timestamps, occlusion;
+    VkQueryPool statistics; /* made on first use */
     VkSemaphore timeline;
     VkPipelineLayout layout;
     ARRAY_OF(VkPipeline) pipelines[PIPELINE_KINDS];

@@ -248,6 +248,7 @@ void resources_finish(struct gpu *gpu)
 {
     vkDestroyPipelineLayout(gpu->device, gpu->layout, NULL);
     vkDestroySemaphore(gpu->device, gpu->timeline, NULL);
+    vkDestroyQueryPool(gpu->device, gpu->statistics, NULL);
     vkDestroyQueryPool(gpu->device, gpu->occlusion, NULL);
     vkDestroyQueryPool(gpu->device, gpu->timestamps, NULL);
     vkDestroyFramebuffer(gpu->device, gpu->imageless, NULL);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Words for what passes draw to. */
+/* Words for what passes draw to, and for counting what they draw. */
+#include <stdio.h>
+
 #include "script.h"
 
 static void name_view(struct runner *runner, const struct step *step)
@@ -71,11 +73,45 @@ static void begin_imageless(struct runner *runner, const struct step *step)
     vkCmdBeginRenderPass(runner->commands, &info, VK_SUBPASS_CONTENTS_INLINE);
 }
 
+/* The pool comes as late as it can, so that a layer has no warning. */
+static void begin_statistics(struct runner *runner, const struct step *step)
+{
+    (void)step;
+    struct gpu *gpu = runner->gpu;
+    const VkQueryPoolCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+        .queryType = VK_QUERY_TYPE_PIPELINE_STATISTICS,
+        .queryCount = 1,
+        .pipelineStatistics = VK_QUERY_PIPELINE_STATISTIC_INPUT_ASSEMBLY_VERTICES_BIT,
+    };
+    CHECK(vkCreateQueryPool(gpu->device, &info, NULL, &gpu->statistics));
+    vkResetQueryPool(gpu->device, gpu->statistics, 0, 1);
+    vkCmdBeginQuery(runner->commands, gpu->statistics, 0, 0);
+}
+
+static void end_statistics(struct runner *runner, const struct step *step)
+{
+    (void)step;
+    vkCmdEndQuery(runner->commands, runner->gpu->statistics, 0);
+}
+
+static void print_statistics(struct runner *runner, const struct step *step)
+{
+    (void)step;
+    uint32_t vertices;
+    CHECK(vkGetQueryPoolResults(runner->gpu->device, runner->gpu->statistics, 0, 1,
+                                sizeof(vertices), &vertices, 0, VK_QUERY_RESULT_WAIT_BIT));
+    printf("vertices %u\n", vertices);
+}
+
 static const struct word target_words[] = {
     {"viewname", name_view, "=TEXT: name the view that passes draw to"},
     {"imagename", name_image, "=TEXT: name its image"},
     {"copyname", name_copy, "=TEXT: name the image that copies and resolves write"},
     {"imageless", begin_imageless,
      "[=WIDTH,HEIGHT]: begin a render pass on that last image, with an imageless framebuffer"},
+    {"statistics", begin_statistics, ": begin the one query that counts vertices"},
+    {"endstatistics", end_statistics, ": end it"},
+    {"vertices", print_statistics, ": print its result"},
 };
 REGISTER_WORDS(target_words)

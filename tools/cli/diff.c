@@ -5,6 +5,7 @@
 
 #include "input.h"
 #include "present/cells.h"
+#include "present/shaders/card_changes.h"
 #include "present/view.h"
 #include "reader/compare.h"
 #include "reader/decimal.h"
@@ -266,6 +267,9 @@ static int print(struct diff *diff, struct error *error)
     struct document document = document_begin(stdout, diff->format);
     document_fields(&document, fields, ARRAY_LENGTH(fields));
     print_tables(&document, diff);
+    result = print_card_changes(&document, diff->profiles, comparison, error);
+    if (result != 0)
+        return result;
     document_notes(&document, "notes", "Notes", (const char *const *)diff->notes.items,
                    diff->notes.count);
     return document_end(&document, error);

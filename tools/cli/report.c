@@ -4,6 +4,7 @@
 #include "input.h"
 #include "output/destination.h"
 #include "present/page.h"
+#include "present/shaders/cards.h"
 #include "present/view.h"
 #include "reader/groupings.h"
 #include "rgp/reader.h"
@@ -136,11 +137,33 @@ static int require_counters(const char *path, const struct profile *profile)
     return EXIT_FAILURE;
 }
 
-static int report(const struct arguments *arguments, const struct grouping *grouping, size_t top)
+/* A timing file has no machine code, so the driver's statistics are all of its shaders' cards. */
+static int open_cards(const struct arguments *arguments, struct grouping *grouping,
+                      struct profile *profile, struct cards *cards)
 {
+    if (!(grouping->kinds & (ROW(ROWS_STAGE) | ROW(ROWS_STATISTIC))) ||
+        argument_text(arguments, "pipeline") || argument_text(arguments, "event"))
+        return EXIT_SUCCESS;
+    struct error error;
+    if (!cards_collect(cards, profile, CARD_FROM_DRIVER))
+        return exit_status(profile_out_of_memory(&error), &error);
+    if (!profile->trace)
+        grouping->kinds = ROW(ROWS_STATISTIC);
+    if (cards->facts.count > 0 || grouping->kinds != ROW(ROWS_STATISTIC))
+        return EXIT_SUCCESS;
+    message("%s has no statistics of its shaders; capture with --shader-details on, on a driver "
+            "that gives them, and keep the .jsonl file beside it",
+            arguments->operands[0]);
+    return EXIT_FAILURE;
+}
+
+static int report(const struct arguments *arguments, struct grouping *grouping, size_t top)
+{
+    struct cards cards = {0};
     struct shader_view shaders = {0};
     const struct view view = {
         .shaders = &shaders,
+        .cards = &cards,
         .path = arguments->operands[0],
         .top = top,
         .filter = argument_text(arguments, "filter"),
@@ -157,6 +180,8 @@ static int report(const struct arguments *arguments, const struct grouping *grou
         status = input_require_figures(view.path, &profile);
     if (status == EXIT_SUCCESS && view.with_counters)
         status = require_counters(view.path, &profile);
+    if (status == EXIT_SUCCESS)
+        status = open_cards(arguments, grouping, &profile, &cards);
     if (status == EXIT_SUCCESS &&
         (grouping->kinds & ROWS_OF_SHADERS || (page.path && has_hot_spots(&profile))))
         status = selection_open(arguments, &profile,
@@ -170,6 +195,7 @@ static int report(const struct arguments *arguments, const struct grouping *grou
         status = exit_status(result, &error);
     }
     shader_view_finish(&shaders);
+    cards_finish(&cards);
     profile_finish(&profile);
     return status;
 }
@@ -208,7 +234,8 @@ const struct subcommand report_command = {
             {"by", "KEYS",
              "Which table is printed: pass, label, pipeline, type, queue, frame, size or shaders, "
              "which commas combine; or draw, event, barrier, gap, hitch, call or queue_event; or, "
-             "for a thread trace's shaders, instruction, listing or stage. As the last key, "
+             "for shaders, stage, statistic and, in a thread trace, instruction or listing. As the "
+             "last key, "
              "label=PATTERN groups labels by what a regular expression matches.",
              "all"},
             {"filter", "TEXT", "Print only the rows with this text in a name, in any letter case."},

@@ -76,6 +76,10 @@ void pass_records_add_run(struct pass_records *records, const struct pass_run *r
         context_uint(context, "first_event", run->first_event);
         context_uint(context, "event_count", run->event_count);
     }
+    if (run->invocations) {
+        context_uint(context, "vertex_invocations", run->invocations->vertices);
+        context_uint(context, "pixel_invocations", run->invocations->pixels);
+    }
     context_end_record(context);
 }
 

@@ -17,6 +17,7 @@ struct pass_run {
     uint32_t pass;                                     /* 0 if it is not described */
     uint64_t renderpass;                               /* counts executions from 1 */
     uint32_t command_buffer, first_event, event_count; /* only in a trace */
+    const struct invocations *invocations;             /* NULL unless they were counted */
 };
 
 /* Gives the id of the pass that begins under these labels, and writes its record the first time.

@@ -38,6 +38,7 @@ struct device_additions {
     struct added_extensions extensions;
     bool host_query_reset, calibrated_timestamps;
     bool pipeline_executables;    /* their statistics and listings */
+    bool pipeline_statistics;     /* queries of that type */
     bool probes_in_place;         /* its probes are valid in a submission that it does not see */
     bool rendering_barriers;      /* inside dynamic rendering */
     bool self_dependencies;       /* see self_dependency.h */
@@ -71,6 +72,7 @@ struct device {
     struct targets *targets;
     struct handle_map render_passes;
     atomic_bool has_multiview_passes;
+    atomic_bool has_statistics_pools;       /* the program has made pipeline statistics queries */
     atomic_bool has_spanning_labels;        /* some command buffer's labels were unbalanced */
     _Atomic(const char *) unhooked_command; /* one that twins would miss, so there are none */
     struct session *session;
@@ -80,11 +82,12 @@ struct device {
 
 /* What device_prepare may add to the program's vkCreateDevice. */
 struct device_request {
-    const VkDeviceCreateInfo *info;
+    VkDeviceCreateInfo *info; /* a copy of the program's */
     /* List their commands in added_extensions.c. Those that the program enables are dropped. */
     const char *extensions[MAX_ADDED_EXTENSIONS];
     uint32_t extension_count;
-    struct chain_edit chain; /* of features */
+    struct chain_edit chain;                /* of features */
+    VkPhysicalDeviceFeatures core_features; /* for `info` to point to */
 };
 
 /* The device extensions below the layer, with room for `spare` more. Free `list` in any case. */

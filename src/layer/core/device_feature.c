@@ -1,6 +1,19 @@
 /* SPDX-License-Identifier: MIT */
 #include "device_feature.h"
 
+VkPhysicalDeviceFeatures *device_request_core_features(struct device_request *request)
+{
+    const VkStructureType type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
+    if (chain_find(*request->chain.head, type)) {
+        VkPhysicalDeviceFeatures2 *ours = chain_edit_find(&request->chain, type);
+        return ours ? &ours->features : NULL;
+    }
+    if (request->info->pEnabledFeatures)
+        request->core_features = *request->info->pEnabledFeatures;
+    request->info->pEnabledFeatures = &request->core_features;
+    return &request->core_features;
+}
+
 bool device_request_feature(const struct device *device, struct device_request *request,
                             const struct device_feature *feature)
 {

@@ -12,6 +12,9 @@ struct device_feature {
     size_t version_offset; /* 0 if no version has adopted it */
 };
 
+/* Vulkan 1.0's features, wherever the program put them, to be changed. NULL when out of memory. */
+VkPhysicalDeviceFeatures *device_request_core_features(struct device_request *request);
+
 /* False if the driver lacks it, or the chain cannot be changed. */
 bool device_request_feature(const struct device *device, struct device_request *request,
                             const struct device_feature *feature);

@@ -12,6 +12,7 @@
     X(DestroyInstance) \
     X(EnumerateDeviceExtensionProperties) \
     X(GetPhysicalDeviceCalibrateableTimeDomainsEXT) \
+    X(GetPhysicalDeviceFeatures) \
     X(GetPhysicalDeviceFeatures2) \
     X(GetPhysicalDeviceFeatures2KHR) \
     X(GetPhysicalDeviceMemoryProperties) \

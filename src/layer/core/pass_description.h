@@ -12,6 +12,11 @@ struct pass_target {
     uint32_t name_offset;  /* from the start of the description; 0 if it has no name */
 };
 
+/* What one execution of a pass ran, in the order of Vulkan's pipeline statistics. */
+struct invocations {
+    uint64_t vertices, pixels;
+};
+
 struct pass_description {
     uint32_t size_bytes; /* with the names, which follow the targets */
     uint32_t width, height, layers, samples;

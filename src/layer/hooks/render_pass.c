@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The lives of render passes, and of what they draw to. */
+/* The lives of render passes, of what they draw to, and of queries that count their work. */
 #include "objects/render_pass.h"
 
 #include "core/registry.h"
@@ -72,6 +72,17 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_GetSwapchainImagesKHR(VkDevice handle
     return result;
 }
 
+static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateQueryPool(VkDevice handle,
+                                                           const VkQueryPoolCreateInfo *info,
+                                                           const VkAllocationCallbacks *allocator,
+                                                           VkQueryPool *created)
+{
+    struct device *device = device_of(handle);
+    if (info->queryType == VK_QUERY_TYPE_PIPELINE_STATISTICS)
+        device->has_statistics_pools = true;
+    return device->vk.CreateQueryPool(handle, info, allocator, created);
+}
+
 const struct hook render_pass_hooks[] = {
     HOOK(CreateRenderPass),
     HOOK(CreateRenderPass2),
@@ -84,5 +95,6 @@ const struct hook render_pass_hooks[] = {
     TABLED_HOOK(CreateFramebuffer),
     TABLED_HOOK(DestroyFramebuffer),
     TABLED_HOOK(GetSwapchainImagesKHR),
+    TABLED_HOOK(CreateQueryPool),
     {0},
 };

@@ -22,6 +22,7 @@ static int device_prepare(struct device *device, struct device_request *request,
         return error_set(error, -ENOTSUP,
                          "the device is a group of GPUs; have the program use one");
     features_request(device, request);
+    invocations_request(device, request);
     clock_sample_request(device, request);
     return 0;
 }
@@ -39,8 +40,10 @@ static int device_init(struct device *device, struct error *error)
     query_cache_init(&timing->cache, device);
     pthread_mutex_init(&timing->lock, NULL);
     pthread_mutex_init(&timing->calibration.lock, NULL);
+    pthread_mutex_init(&timing->invocation_pools.lock, NULL);
     device->backend_data = timing;
-    device->added.probes_in_place = device->added.host_query_reset;
+    device->added.probes_in_place =
+        device->added.host_query_reset && !device->added.pipeline_statistics;
     device->added.subpass_barriers = device->added.self_dependencies =
         device->settings->timing == TIMING_ISOLATED;
     return 0;
@@ -55,8 +58,29 @@ static void device_finish(struct device *device)
         scratch_ring_finish(&timing->queues[i].scratch, device);
     calibration_finish(&timing->calibration, device);
     host_buffer_destroy(device, &timing->progress);
+    invocation_pools_finish(&timing->invocation_pools, device);
     query_cache_finish(&timing->cache);
     free(timing);
+}
+
+static void probe_before(struct recording *recording, struct command *command)
+{
+    if (recording->device->added.pipeline_statistics)
+        invocations_before(recording, command);
+    spans_before(recording, command);
+}
+
+static void probe_after(struct recording *recording, struct command *command)
+{
+    if (recording->device->added.pipeline_statistics)
+        invocations_after(recording, command);
+    spans_after(recording, command);
+}
+
+static void recording_release(struct recording *recording)
+{
+    invocations_release(recording);
+    queries_release(recording);
 }
 
 /* A capture is near, so the calibration's shader is compiled now and not in one of its frames. */
@@ -76,10 +100,10 @@ const struct backend timing_backend = {
     .device_init = device_init,
     .device_finish = device_finish,
     .recording_begin = spans_begin,
-    .probe_before = spans_before,
-    .probe_after = spans_after,
+    .probe_before = probe_before,
+    .probe_after = probe_after,
     .recording_end = recording_end,
-    .recording_release = queries_release,
+    .recording_release = recording_release,
     .capture_start = timing_capture_start,
     .submit = timing_capture_submit,
     .capture_stop = timing_capture_stop,

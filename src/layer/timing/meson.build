@@ -17,6 +17,7 @@ layer_sources += timing_row_sources + timing_probe_sources + timing_scratch_sour
   'device_features.c',
   'host_reads.c',
   'insertions.c',
+  'invocations.c',
   'readback.c',
   'recent_frames.c',
   'sample_log.c',

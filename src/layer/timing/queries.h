@@ -71,6 +71,7 @@ struct queries {
     ARRAY_OF(struct secondary_run) runs;
     struct block *stashes;
     ARRAY_OF(struct stashed_range) stashed;
+    struct counting *counting; /* see invocations.h; NULL if it counts none */
 
     /* While it is recorded. */
     struct span_state span;

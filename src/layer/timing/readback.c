@@ -111,8 +111,11 @@ static enum gap submit_twins(struct readback *readback, struct submission *submi
 {
     if (!submission->takes_insertions)
         return GAP_SPECIAL_SUBMIT;
-    for (size_t i = 0; i < submission->execution_count; i++)
+    for (size_t i = 0; i < submission->execution_count; i++) {
         host_reads_rescue(submission->executions[i].recording);
+        readback->executions[i].pass_counts =
+            pass_counts_expect(submission->executions[i].recording);
+    }
     if (!host_reads_serve(submission))
         return submit_with_insertions(submission, readback->executions, readback->stamp_count,
                                       &readback->collection, result);
@@ -177,6 +180,17 @@ static bool poll_host_reads(struct readback *readback)
     return has_finished;
 }
 
+/* The timestamps come first: until they are in, these queries may hold an earlier execution's. */
+static bool poll_pass_counts(const struct readback *readback)
+{
+    bool has_finished = true;
+    for (size_t i = 0; i < readback->timed.execution_count; i++) {
+        const struct timed_execution *execution = &readback->executions[i];
+        has_finished &= execution->gap || pass_counts_poll(execution->pass_counts);
+    }
+    return has_finished;
+}
+
 bool readback_poll(struct readback *readback)
 {
     struct timing_queue *queue = timing_queue_of(readback->queue);
@@ -187,6 +201,7 @@ bool readback_poll(struct readback *readback)
             ? poll_host_reads(readback)
             : !collection->results || !serial_is_pending(timing_device_of(readback->queue->device),
                                                          readback->timed.queue, collection->serial);
+    has_finished = has_finished && poll_pass_counts(readback);
     if (!has_finished)
         readback->pending_ns = now_ns;
     else if (readback->timed.earliest_ns < queue->busy_until_ns)
@@ -219,8 +234,10 @@ const struct timed_submission *readback_conclude(struct readback *readback, bool
 void readback_destroy(struct readback *readback)
 {
     abandon_host_reads(readback);
-    for (size_t i = 0; i < readback->timed.execution_count; i++)
+    for (size_t i = 0; i < readback->timed.execution_count; i++) {
+        pass_counts_destroy(readback->executions[i].pass_counts);
         recording_unref(readback->executions[i].recording);
+    }
     free(readback->host_stamps);
     if (readback->collection.results)
         atomic_fetch_sub(&readback->collection.results->readers, 1);

@@ -60,6 +60,7 @@ struct walk {
     enum gap gap;       /* likewise */
     enum gap span_gap;  /* of the last span */
     const struct secondary_run *next_run;
+    const struct pass_counts *pass_counts;
     struct bound_pipeline bound[BIND_POINT_COUNT];
 
     bool label_is_stale;
@@ -246,12 +247,13 @@ static void replay_work(struct walk *walk, const struct command *command, struct
     emit_row(walk, walk->span_gap);
 }
 
-static void begin_pass(struct walk *walk, const struct pass_description *description)
+static void begin_pass(struct walk *walk, const struct command *begin)
 {
     struct row_builder *builder = walk->builder;
     walk->queue->pass = ++builder->pass_count;
-    if (description && builder->note_pass)
-        builder->note_pass(builder, description, &walk->queue->labels);
+    if (builder->note_pass)
+        builder->note_pass(builder, begin->pass.description, &walk->queue->labels,
+                           pass_counts_find(walk->pass_counts, begin));
 }
 
 static void forget_pipelines(struct walk *walk)
@@ -308,7 +310,7 @@ static void replay_recording(struct walk *walk, const struct recording *recordin
         switch (command->kind) {
         case COMMAND_KIND_PASS_BEGIN:
             if (!command->pass.resumes || queue->pass == 0)
-                begin_pass(walk, command->pass.description);
+                begin_pass(walk, command);
             break;
         case COMMAND_KIND_PASS_END:
             if (!command->pass.suspends)
@@ -348,6 +350,7 @@ static void replay_execution(struct walk *walk, const struct timed_execution *ex
         walk->first_stamp = execution->first_stamp;
         walk->gap = execution->gap;
         walk->next_run = queries->runs.items;
+        walk->pass_counts = execution->gap ? NULL : execution->pass_counts;
         replay_recording(walk, execution->recording,
                          (struct results){queries->secondary_stamps, execution->gap});
     } else {

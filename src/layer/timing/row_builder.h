@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gpu_clock.h"
+#include "invocations.h"
 #include "queries.h"
 #include "row_merger.h"
 
@@ -34,7 +35,8 @@ extern const struct gap_text gap_texts[GAP_KINDS];
 struct timed_execution {
     struct recording *recording; /* NULL if unprobed */
     size_t first_stamp;
-    enum gap gap; /* for all of its commands */
+    struct pass_counts *pass_counts; /* may be NULL */
+    enum gap gap;                    /* for all of its commands */
 };
 
 struct timed_submission {
@@ -55,9 +57,9 @@ struct row_builder {
     struct row_sink *command_sink; /* optional: also gets each timed command, unmerged */
     /* Optional. Called for the first draw or dispatch after each bind. */
     void (*note_pipeline)(struct row_builder *builder, const struct pipeline *pipeline);
-    /* Optional. Called as pass number `pass_count` begins. */
+    /* Optional. Called as pass number `pass_count` begins. Only `labels` is never NULL. */
     void (*note_pass)(struct row_builder *builder, const struct pass_description *pass,
-                      const struct label_stack *labels);
+                      const struct label_stack *labels, const struct invocations *invocations);
     struct gpu_clock clock;
     uint32_t queue_count;
     struct replay_queue **queues; /* each made at its first submission */

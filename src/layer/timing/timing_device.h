@@ -3,6 +3,7 @@
 #pragma once
 
 #include "calibration.h"
+#include "invocations.h"
 #include "query_cache.h"
 #include "scratch.h"
 
@@ -18,6 +19,7 @@ struct timing_queue {
 struct timing_device {
     struct query_cache cache;
     struct calibration calibration;
+    struct invocation_pools invocation_pools;
     _Atomic uint64_t next_seed; /* for a recording's samples */
     /* Guards `chain_count`, and the fields of `struct queries` that say so. It is held across
      * Vulkan calls that do not wait. No lock is taken under it. */

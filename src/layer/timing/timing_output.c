@@ -101,11 +101,14 @@ static void note_pipeline(struct row_builder *builder, const struct pipeline *pi
 }
 
 static void note_pass(struct row_builder *builder, const struct pass_description *pass,
-                      const struct label_stack *labels)
+                      const struct label_stack *labels, const struct invocations *invocations)
 {
     struct timing_output *output = CONTAINER_OF(builder, struct timing_output, builder);
-    const struct pass_run run = {.pass = pass_records_add(&output->passes, pass, labels),
-                                 .renderpass = builder->pass_count};
+    const struct pass_run run = {
+        .pass = pass_records_add(&output->passes, pass, labels),
+        .renderpass = builder->pass_count,
+        .invocations = invocations,
+    };
     pass_records_add_run(&output->passes, &run);
 }
 

@@ -133,6 +133,9 @@ int context_read_pass_run(struct context *context, struct json_object *record)
         .command_buffer = (uint32_t)field_int(record, "command_buffer"),
         .first_event = (uint32_t)field_int(record, "first_event"),
         .event_count = (uint32_t)field_int(record, "event_count"),
+        .has_invocations = field_of_type(record, "pixel_invocations", json_type_int) != NULL,
+        .vertex_invocations = (uint64_t)field_int(record, "vertex_invocations"),
+        .pixel_invocations = (uint64_t)field_int(record, "pixel_invocations"),
     };
     if (run.renderpass == 0)
         return -EINVAL;

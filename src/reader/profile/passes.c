@@ -17,7 +17,8 @@ struct execution {
     size_t first, count; /* in the finder's `events` */
     uint32_t frame;
     uint32_t label; /* the innermost that holds all of it, in the finder's `texts` */
-    const struct context_pass *record; /* NULL without one */
+    const struct context_pass_run *run; /* NULL without one, as is the next */
+    const struct context_pass *record;
 };
 
 /* What is known of one label or title. */
@@ -49,14 +50,17 @@ static bool index_context(struct pass_finder *finder)
     return done;
 }
 
-static const struct context_pass *find_record(const struct pass_finder *finder, uint32_t renderpass)
+static void find_records(const struct pass_finder *finder, struct execution *execution,
+                         int64_t renderpass)
 {
     const struct context_passes *context = &finder->profile->context.passes;
     const struct order_entry *run = order_find(&finder->runs, 0, renderpass);
+    if (!run)
+        return;
+    execution->run = &context->runs.items[run->index];
     const struct order_entry *record =
-        run ? order_find(&finder->records, 0, (int64_t)context->runs.items[run->index].pass_id)
-            : NULL;
-    return record ? &context->passes.items[record->index] : NULL;
+        order_find(&finder->records, 0, (int64_t)execution->run->pass_id);
+    execution->record = record ? &context->passes.items[record->index] : NULL;
 }
 
 static struct profile_event *event_of(const struct pass_finder *finder,
@@ -98,8 +102,8 @@ static bool find_executions(struct pass_finder *finder)
             .first = first,
             .count = end - first,
             .frame = head->group,
-            .record = find_record(finder, (uint32_t)head->key),
         };
+        find_records(finder, &execution, head->key);
         execution.label = names_add_text(&finder->texts, label_of(finder, &execution));
         if (execution.label == NAME_FAILED || !ARRAY_APPEND(&finder->executions, execution))
             return false;
@@ -213,6 +217,27 @@ static bool name_executions(struct pass_finder *finder)
     return true;
 }
 
+static bool sum_invocations(const struct pass_finder *finder)
+{
+    struct profile *profile = finder->profile;
+    for (size_t i = 0; i < finder->executions.count; i++) {
+        const struct execution *execution = &finder->executions.items[i];
+        if (!execution->run || !execution->run->has_invocations)
+            continue;
+        if (!profile->pass_invocations)
+            profile->pass_invocations = calloc(names_end(&profile->names[DIMENSION_PASS]),
+                                               sizeof(*profile->pass_invocations));
+        if (!profile->pass_invocations)
+            return false;
+        struct pass_invocations *sum =
+            &profile->pass_invocations[event_of(finder, execution, 0)->name[DIMENSION_PASS]];
+        sum->vertices += (double)execution->run->vertex_invocations;
+        sum->pixels += (double)execution->run->pixel_invocations;
+        sum->run_count++;
+    }
+    return true;
+}
+
 static bool place_events_outside_passes(struct profile *profile)
 {
     uint32_t *counts = calloc(names_end(&profile->names[DIMENSION_FRAME]), sizeof(*counts));
@@ -246,7 +271,8 @@ bool profile_find_passes(struct profile *profile)
     }
     if (done)
         find_shared_labels(&finder);
-    done = done && name_executions(&finder) && place_events_outside_passes(profile);
+    done = done && name_executions(&finder) && sum_invocations(&finder) &&
+           place_events_outside_passes(profile);
     if (profile->pass_runs.count > 0)
         qsort(profile->pass_runs.items, profile->pass_runs.count, sizeof(struct profile_pass_run),
               compare_runs);

@@ -47,6 +47,7 @@ void profile_finish(struct profile *profile)
     cache_counters_finish(&profile->counters);
     cpu_timeline_finish(&profile->cpu);
     free(profile->pass_runs.items);
+    free(profile->pass_invocations);
     free(profile->unread_work.items);
     free(profile->events.items);
     free(profile->regions.items);

@@ -10,7 +10,7 @@
 #include "util/duration.h"
 
 #define TOP_ROWS 3
-#define MAX_LINES (5 + 2 * TOP_ROWS)
+#define MAX_LINES (5 + 3 * TOP_ROWS)
 
 struct answer {
     const struct summary *summary;
@@ -96,14 +96,10 @@ static void say_bound(struct answer *answer)
     }
 }
 
-/* Work without passes, such as compute, is told by its pipelines. */
-static bool say_top_rows(struct answer *answer)
+static bool say_top_rows(struct answer *answer, enum dimension dimension, const char *heading)
 {
     const struct summary *summary = answer->summary;
     const struct names *names = answer->profile->names;
-    bool by_pass = names[DIMENSION_PASS].list.count > 0 &&
-                   summary->groups[DIMENSION_PASS][NAME_NONE].time <= summary->total.time / 2;
-    enum dimension dimension = by_pass ? DIMENSION_PASS : DIMENSION_PIPELINE;
     size_t frames = names[DIMENSION_FRAME].list.count;
 
     struct order rows = {0};
@@ -115,7 +111,7 @@ static bool say_top_rows(struct answer *answer)
     order_sort(&rows);
     for (size_t i = 0; i < rows.count && i < TOP_ROWS; i++) {
         double time = (double)-rows.items[i].key;
-        begin_line(answer, i > 0 ? "" : by_pass ? "Top passes" : "Top pipelines");
+        begin_line(answer, i > 0 ? "" : heading);
         say(answer, "%.0f%%", 100 * time / (double)summary->total.time);
         say_time(answer, ", ", frames > 1 ? time / (double)frames : time);
         say(answer, "%s: %s", frames > 1 ? " a frame" : "",
@@ -123,6 +119,20 @@ static bool say_top_rows(struct answer *answer)
     }
     free(rows.items);
     return done;
+}
+
+/* Passes say little of work that is mostly outside them, such as compute. Nor are they enough where
+ * one takes most of the time, as in a game that draws straight to the window. */
+static bool say_top_work(struct answer *answer)
+{
+    const struct summary_group *passes = answer->summary->groups[DIMENSION_PASS];
+    const struct names *names = &answer->profile->names[DIMENSION_PASS];
+    int64_t half = answer->summary->total.time / 2;
+    bool by_pass = names->list.count > 0 && passes[NAME_NONE].time <= half, by_pipeline = !by_pass;
+    for (uint32_t name = 1; name < names_end(names); name++)
+        by_pipeline |= passes[name].time > half;
+    return (!by_pass || say_top_rows(answer, DIMENSION_PASS, "Top passes")) &&
+           (!by_pipeline || say_top_rows(answer, DIMENSION_PIPELINE, "Top pipelines"));
 }
 
 static bool say_hitches(struct answer *answer)
@@ -197,7 +207,7 @@ static bool write_lines(struct answer *answer)
     }
     if (answer->bound != FRAME_BOUND_UNKNOWN)
         say_bound(answer);
-    return say_top_rows(answer) && say_hitches(answer);
+    return say_top_work(answer) && say_hitches(answer);
 }
 
 static struct cell frame_time(const struct answer *answer, double (*pick)(const struct order *))

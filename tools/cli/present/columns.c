@@ -206,6 +206,19 @@ static struct cell present_wait_cell(const struct row *row)
                : cell_none();
 }
 
+/* The mean over the pass's executions that were counted. */
+static struct cell vertices_cell(const struct row *row)
+{
+    const struct pass_invocations *sum = &row->profile->pass_invocations[row->index];
+    return sum->run_count ? cell_real(sum->vertices / sum->run_count, 0) : cell_none();
+}
+
+static struct cell pixels_cell(const struct row *row)
+{
+    const struct pass_invocations *sum = &row->profile->pass_invocations[row->index];
+    return sum->run_count ? cell_real(sum->pixels / sum->run_count, 0) : cell_none();
+}
+
 static struct cell waves_cell(const struct row *row)
 {
     return cell_count(row->work->waves);
@@ -325,19 +338,20 @@ enum column_flag {
     MIXED = 1 << 5,     /* the table has several kinds of row */
     CORRECTED = 1 << 6, /* the cost of timestamps was taken out */
     FITTED = 1 << 7,
-    COUNTERS = 1 << 8, /* the view shows the cache counters */
-    WAVES = 1 << 9,    /* it is a trace, and the counters did not take the waves' place */
-    CONDITIONS = (1 << 10) - 1,
+    COUNTERS = 1 << 8,     /* the view shows the cache counters */
+    WAVES = 1 << 9,        /* it is a trace, and the counters did not take the waves' place */
+    INVOCATIONS = 1 << 10, /* some pass's were counted */
+    CONDITIONS = (1 << 11) - 1,
 
-    IS_TIME = 1 << 10,   /* its key gets a unit */
-    IS_NAME = 1 << 11,   /* it shows the name in `dimension`, and has no function */
-    TOTAL = 1 << 12,     /* text has a column per frame in its place, where there are several */
-    PER_FRAME = 1 << 13, /* that column */
-    IF_MERGED = 1 << 14, /* people see it only if rows merge commands */
-    IF_VARIED = 1 << 15, /* people see it only if `dimension` has several names */
+    IS_TIME = 1 << 11,   /* its key gets a unit */
+    IS_NAME = 1 << 12,   /* it shows the name in `dimension`, and has no function */
+    TOTAL = 1 << 13,     /* text has a column per frame in its place, where there are several */
+    PER_FRAME = 1 << 14, /* that column */
+    IF_MERGED = 1 << 15, /* people see it only if rows merge commands */
+    IF_VARIED = 1 << 16, /* people see it only if `dimension` has several names */
     /* In CSV and JSON it comes after the columns of the first release, which keep their places. */
-    ADDED = 1 << 16,
-    IS_COUNTER = 1 << 17, /* it shows `counter`, which also gives its key and heading */
+    ADDED = 1 << 17,
+    IS_COUNTER = 1 << 18, /* it shows `counter`, which also gives its key and heading */
 };
 
 struct column_definition {
@@ -401,6 +415,9 @@ static const struct column_definition definitions[] = {
     COLUMN("events_per_frame", "events", REPEATING, PEOPLE | PER_FRAME, events_per_frame_cell),
     COLUMN("commands", "commands", WORK, TIMING | IF_MERGED, commands_cell),
     COLUMN("longest", "longest", GROUPS, IS_TIME, longest_cell),
+    COLUMN("vertex_invocations", "vertices", ROW(DIMENSION_PASS), INVOCATIONS | ADDED,
+           vertices_cell),
+    COLUMN("pixel_invocations", "pixels", ROW(DIMENSION_PASS), INVOCATIONS | ADDED, pixels_cell),
     COLUMN("workgroups", NULL, ROW(ROWS_EVENT), TRACE | DATA, workgroups_cell),
     COLUMN("waves", "waves", WORK, WAVES, waves_cell),
     COLUMN("wave_cycles", NULL, WORK, TRACE | DATA, wave_cycles_cell),
@@ -596,7 +613,9 @@ struct table columns_table(struct columns *columns, const struct view *view, uns
     bool for_people = view->for_page || is_text(view);
     unsigned met = (profile->trace ? TRACE : TIMING) | (for_people ? PEOPLE : DATA) |
                    (profile->names[DIMENSION_FRAME].list.count ? FRAMED : 0) |
-                   (kinds & (kinds - 1) ? MIXED : 0) | (view_shows_counters(view) ? COUNTERS : 0) |
+                   (kinds & (kinds - 1) ? MIXED : 0) |
+                   (profile->pass_invocations ? INVOCATIONS : 0) |
+                   (view_shows_counters(view) ? COUNTERS : 0) |
                    (profile->trace && !(view->with_counters && is_text(view)) ? WAVES : 0) |
                    (profile->correction.kind != CORRECTION_NONE ? CORRECTED : 0) |
                    (profile->correction.kind == CORRECTION_FITTED ? FITTED : 0);

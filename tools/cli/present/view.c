@@ -36,6 +36,8 @@ const struct view_kind view_kinds[ROWS_KIND_COUNT] = {
     [ROWS_INSTRUCTION] = {KIND("instruction", "instructions", "Instructions"),
                           .print = print_instructions},
     [ROWS_LISTING] = {KIND("listing", "instructions", "Instructions"), .print = print_listing},
+    [ROWS_STATISTIC] = {KIND("statistic", "statistics", "The driver's statistics"),
+                        .print = print_statistics},
 };
 
 static bool is_text(const struct view *view)

@@ -19,6 +19,7 @@ enum {
     ROWS_STAGE,
     ROWS_INSTRUCTION,
     ROWS_LISTING,
+    ROWS_STATISTIC,
     ROWS_KIND_COUNT,
 };
 #define ROW(kind) (1u << (kind))
@@ -31,6 +32,7 @@ enum {
 /* The tables that need a view's `shaders`. */
 #define ROWS_OF_SHADERS (ROW(ROWS_STAGE) | ROW(ROWS_INSTRUCTION) | ROW(ROWS_LISTING))
 
+struct cards;
 struct shader_view;
 struct view;
 
@@ -46,8 +48,9 @@ extern const struct view_kind view_kinds[ROWS_KIND_COUNT];
 
 struct view {
     const char *path;
-    unsigned kinds;    /* ROW() of each kind */
-    unsigned combined; /* ROW() of each dimension that DIMENSION_COMBINED was made of */
+    unsigned kinds;            /* ROW() of each kind */
+    unsigned combined;         /* ROW() of each dimension that DIMENSION_COMBINED was made of */
+    const struct cards *cards; /* for ROWS_STATISTIC */
     size_t top;
     const char *filter; /* if not NULL, only rows with this text in a name, in any letter case */
     bool is_overview;   /* text leaves out the tables that say little */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <inttypes.h>
 
+#include "present/shaders/cards.h"
 #include "present/shaders/shader_view.h"
 #include "present/shaders/tables.h"
 #include "present/shaders/wording.h"
@@ -179,5 +180,7 @@ int print_stages(const struct view *view, struct error *error)
         shown.top = SIZE_MAX;
         shown.filter = NULL;
     }
-    return view_print_table(&shown, ROWS_STAGE, &table, NULL, error);
+    int result = view_print_table(&shown, ROWS_STAGE, &table, NULL, error);
+    bool has_statistics = view->cards && view->cards->facts.count > 0 && format != FORMAT_CSV;
+    return result == 0 && has_statistics ? print_statistics(view, error) : result;
 }

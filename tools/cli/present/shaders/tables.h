@@ -6,7 +6,9 @@
 
 /* The counts of waves, the sums by stage, and a row for each shader. */
 int print_stages(const struct view *view, struct error *error);
-/* The same, then the costliest instructions. */
+/* The driver's statistics, from the view's `cards`. */
+int print_statistics(const struct view *view, struct error *error);
+/* As print_stages(), then the costliest instructions. */
 int print_instructions(const struct view *view, struct error *error);
 /* The same, then every instruction of each shader, in order. */
 int print_listing(const struct view *view, struct error *error);

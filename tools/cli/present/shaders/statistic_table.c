@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+/* The driver's own statistics. Each driver has other ones, so they are rows and not columns: data
+ * has a row for each, and text one for each shader. The costliest pipeline comes first. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "present/cells.h"
+#include "present/shaders/cards.h"
+#include "present/shaders/tables.h"
+
+#define SENTENCE_SIZE 1024
+
+struct statistic_rows {
+    const struct view *view;
+    char *sentence; /* for the row being filled */
+};
+
+static const struct summary_group *group_of(const struct view *view, size_t row)
+{
+    return &view->summary->groups[DIMENSION_PIPELINE][view->cards->facts.items[row].pipeline];
+}
+
+static int64_t weigh(const void *context, size_t row)
+{
+    const struct view *view = ((const struct statistic_rows *)context)->view;
+    const struct card_fact *fact = &view->cards->facts.items[row];
+    bool continues_row =
+        view->document->format == FORMAT_TEXT && row > 0 && fact[-1].shader == fact->shader;
+    return continues_row || group_of(view, row)->events == 0 ? VIEW_NO_ROW
+                                                             : group_of(view, row)->time;
+}
+
+/* "Register Count 16, Binary Size 1280", without what is zero or false. */
+static const char *list_facts(const struct cards *cards, size_t first, char *text)
+{
+    const struct card_fact *facts = cards->facts.items;
+    text[0] = '\0';
+    for (size_t i = first; i < cards->facts.count && facts[i].shader == facts[first].shader; i++) {
+        const struct cell *value = &facts[i].value;
+        const char *name = names_text(&cards->texts, facts[i].name), *comma = *text ? ", " : "";
+        char *end = text + strlen(text);
+        size_t room = SENTENCE_SIZE - (size_t)(end - text);
+        if (value->type == CELL_COUNT && value->count != 0)
+            snprintf(end, room, "%s%s %" PRIu64, comma, name, value->count);
+        else if (value->type == CELL_REAL && value->real != 0)
+            snprintf(end, room, "%s%s %g", comma, name, value->real);
+        else if (value->type == CELL_FLAG && value->flag)
+            snprintf(end, room, "%s%s", comma, name);
+    }
+    return text;
+}
+
+static void fill_statistic(const void *context, size_t row, struct cell *cells)
+{
+    const struct statistic_rows *rows = context;
+    const struct view *view = rows->view;
+    const struct card_fact *fact = &view->cards->facts.items[row];
+    bool is_text = view->document->format == FORMAT_TEXT;
+    *cells++ = cell_name(view->summary->profile, DIMENSION_PIPELINE, fact->pipeline);
+    *cells++ = cell_percent((double)group_of(view, row)->time, (double)view->summary->total.time);
+    *cells++ = cell_text(names_text(&view->cards->texts, fact->stage));
+    *cells++ = fact->value;
+    *cells++ = cell_text(is_text ? NULL : fact->description);
+    *cells = cell_text(is_text ? list_facts(view->cards, row, rows->sentence)
+                               : names_text(&view->cards->texts, fact->name));
+}
+
+int print_statistics(const struct view *view, struct error *error)
+{
+    static const struct column columns[] = {
+        {.key = "pipeline", .heading = "pipeline"},
+        {.key = "pipeline_share_percent", .heading = "share %"},
+        {.key = "stage", .heading = "stage"},
+        {.key = "value"},
+        {.key = "description"},
+        {.key = "statistic", .heading = "those that are not zero", .is_sentence = true},
+    };
+    char sentence[SENTENCE_SIZE];
+    const struct statistic_rows rows = {.view = view, .sentence = sentence};
+    const struct table table = {
+        .columns = columns,
+        .column_count = ARRAY_LENGTH(columns),
+        .row_count = view->cards->facts.count,
+        .fill_row = fill_statistic,
+        .context = &rows,
+    };
+    return view_print_table(view, ROWS_STATISTIC, &table, weigh, error);
+}
