@@ -54,6 +54,13 @@ class Statistics(Case):
                 self.assertEqual(len(list(csv.DictReader(text.splitlines()))), len(shown))
                 self.assertRegex(tool("report", path, "--by", "stage"), r"\n +blur .*, VGPRs \d+,")
 
+    def test_pipelines_that_are_equal_in_all_that_is_shown_stand_once(self) -> None:
+        path = self.capture(NAVI21, "timing", "begin compute dispatch end submit wait")
+        before = report(path, "statistic")["statistics"]
+        with path.with_suffix(".jsonl").open("a") as context:
+            print(json.dumps(*records(path, "pipeline")), file=context)
+        self.assertEqual(report(path, "statistic")["statistics"], before)
+
     def test_a_timing_file_without_them_says_how_to_get_them(self) -> None:
         path = self.capture(LAVAPIPE, "timing", "begin compute dispatch end submit wait", "off")
         command = [str(TOOL), "report", str(path), "--by", "stage"]
@@ -67,7 +74,7 @@ class Statistics(Case):
                 words = "begin=once compute=1 name=same dispatch {} dispatch end submit wait"
                 a, b = (
                     self.capture(NAVI21, mode, words.format(shader), details)
-                    for shader in ("compute=2 push", "computememory")
+                    for shader in ("compute=2 push", "computememory push")
                 )
                 changes = json.loads(tool("diff", a, b, "--format", "json"))["shader_changes"]
                 (row,) = [row for row in changes if row["statistic"] == size]

@@ -2,9 +2,11 @@
 #include "present/shaders/cards.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "present/shaders/wording.h"
 #include "reader/order.h"
@@ -113,16 +115,37 @@ static bool add_executable(struct collector *collector, uint32_t pipeline,
     return done;
 }
 
+static uint64_t hash_statistics(const struct context_pipeline *record)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < record->executables.count; i++) {
+        const struct context_executable *executable = &record->executables.items[i];
+        for (size_t j = 0; j < executable->statistics.count; j++) {
+            const char *text = executable->statistics.items[j].text;
+            hash = XXH3_64bits_withSeed(text, strlen(text), hash);
+        }
+    }
+    return hash;
+}
+
+/* Pipelines that differ only in their state share a name in a timing file. Those whose statistics
+ * are equal too are shown once. */
 static bool add_statistics(struct collector *collector)
 {
     const struct context_pipelines *records = &collector->profile->context.pipelines;
+    struct names seen = {0};
     bool done = true;
     for (size_t i = 0; done && i < records->pipelines.count; i++) {
         const struct context_pipeline *record = &records->pipelines.items[i];
-        uint32_t name = name_of_record(collector, record);
-        for (size_t j = 0; done && name != NAME_FAILED && j < record->executables.count; j++)
+        uint32_t name = name_of_record(collector, record), next = names_end(&seen);
+        uint32_t key =
+            names_add_printf(&seen, "%" PRIu32 " %" PRIx64, name, hash_statistics(record));
+        bool is_shown = name != NAME_FAILED && key == next;
+        done = key != NAME_FAILED;
+        for (size_t j = 0; done && is_shown && j < record->executables.count; j++)
             done = add_executable(collector, name, &record->executables.items[j]);
     }
+    names_finish(&seen);
     return done;
 }
 
