@@ -27,6 +27,8 @@ struct cpu_frame {
     /* With `has_calls`: how long the frame's thread waited for the GPU, and for the display. */
     int64_t gpu_wait, present_wait;
     int64_t in_layer; /* how long the layer took in it to start and stop captures */
+    /* Its length without that and without the layer's holds, but at least `gpu_busy`. */
+    int64_t own_time;
 };
 
 struct cpu_thread {

@@ -144,6 +144,21 @@ class Frames(reading.Case):
         self.assertEqual(report["events"][0]["start_us"], 303_000)
         self.assertIn("frame 10, 304 ms: 304 ms on the CPU, ", self.tool("report", path).stdout)
 
+    def test_the_layers_holds_are_not_the_programs_fault(self) -> None:
+        hold = {"type": "hold", "start_ns": EPOCH_NS + ns(1025), "end_ns": EPOCH_NS + ns(1115)}
+        usual = [Frame(10), Frame(10)]
+        submit, fence = ("submit", 4, 92, 7, MAIN), ("fence", 4, 92, 0, MAIN)
+        cases = {
+            Frame(100, calls=(submit,)): [],
+            Frame(100, calls=(fence,)): [],
+            Frame(140, calls=(("submit", 4, 130, 7, MAIN),)): ["40.0 ms in 1 submit on thread 100"],
+        }
+        for frame, causes in cases.items():
+            report = self.json("report", self.capture(*usual, frame, *usual, more=[hold]))
+            self.assertEqual([hitch["cause"] for hitch in report["hitches"]], causes)
+            self.assertEqual(report["frames"][0]["bound"], "cpu")
+            self.assertAlmostEqual(report["busy_percent"], 500 / (frame.time - 50), delta=0.05)
+
     def test_a_hitch_is_named_by_its_cause(self) -> None:
         compiles = [("pipeline", 1, 200, 2, LOADER), ("pipeline", 202, 91, 1, LOADER)]
         allocates = [("allocate", 1, 250, 2 << 20, MAIN)]

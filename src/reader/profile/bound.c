@@ -78,12 +78,14 @@ static void add_waits(struct profile *profile, const struct gpu_activity *activi
             int64_t start = MAX(call->start, frame->start), end = MIN(call->end, frame->end);
             if (tids[at] != cpu->threads.items[call->thread].tid || end <= start)
                 continue;
-            int64_t for_gpu = waits_for_queue(call->kind) && !idle_is_display ? end - start
+            /* While the layer holds up another thread's submission, the wait is for the layer. */
+            int64_t length = end - start - cpu_timeline_held(cpu, start, end);
+            int64_t for_gpu = waits_for_queue(call->kind) && !idle_is_display ? length
                               : cpu->is_calibrated
                                   ? gpu_activity_between(activity, start, end)
                                   : MIN(end - start, MAX(frame->gpu_busy - frame->gpu_wait, 0));
             frame->gpu_wait += for_gpu;
-            frame->present_wait += end - start - for_gpu;
+            frame->present_wait += MAX(length - for_gpu, 0);
         }
     }
 }
@@ -98,15 +100,17 @@ static void add_layer_time(struct cpu_timeline *cpu)
             frame->in_layer += MIN(call->end, frame->end) - MAX(call->start, frame->start);
         }
     }
+    for (size_t i = 0; i < cpu->frames.count; i++) {
+        struct cpu_frame *frame = &cpu->frames.items[i];
+        int64_t held = cpu_timeline_held(cpu, frame->start, frame->end);
+        frame->own_time = MAX(frame->end - frame->start - frame->in_layer - held, frame->gpu_busy);
+    }
 }
 
 /* The frame is judged as it would be without the layer's starting, stopping and copying. */
-static enum frame_bound bound_of(const struct cpu_timeline *cpu, const struct cpu_frame *frame,
-                                 bool knows_waits)
+static enum frame_bound bound_of(const struct cpu_frame *frame, bool knows_waits)
 {
-    int64_t time = frame->end - frame->start;
-    time -= MIN(frame->in_layer + cpu_timeline_held(cpu, frame->start, frame->end),
-                time - frame->gpu_busy);
+    int64_t time = frame->own_time;
     if (time > 0 && (double)frame->gpu_busy >= SATURATED_SHARE * (double)time)
         return FRAME_BOUND_GPU;
     if (!knows_waits)
@@ -129,7 +133,6 @@ bool frames_find_bounds(struct profile *profile, const struct gpu_activity *acti
     add_waits(profile, activity, tids);
     add_layer_time(cpu);
     for (size_t i = 0; i < cpu->frames.count; i++)
-        cpu->frames.items[i].bound =
-            bound_of(cpu, &cpu->frames.items[i], cpu->has_calls && tids[i]);
+        cpu->frames.items[i].bound = bound_of(&cpu->frames.items[i], cpu->has_calls && tids[i]);
     return true;
 }

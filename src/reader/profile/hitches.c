@@ -58,7 +58,10 @@ static void total_calls(const struct cpu_timeline *cpu, struct frame_calls *fram
             struct call_total *total = &frames[at].current;
             if (total->thread != call->thread || total->kind != call->kind)
                 *total = (struct call_total){.thread = call->thread, .kind = call->kind};
-            total->time += call->end - MAX(call->start, cpu->frames.items[at].start);
+            int64_t start = MAX(call->start, cpu->frames.items[at].start);
+            total->time += call->end - start;
+            if (call->kind == CPU_CALL_SUBMIT)
+                total->time -= cpu_timeline_held(cpu, start, call->end);
             total->calls++;
             total->details += call->detail;
             if (total->time >= frames[at].longest.time)
@@ -159,7 +162,7 @@ static bool name_cause(struct hitch *hitch, const struct profile *profile,
                        const struct gpu_activity *activity, const struct call_total *longest)
 {
     const struct cpu_frame *frame = &profile->cpu.frames.items[hitch->frame];
-    int64_t time = frame->end - frame->start - frame->in_layer;
+    int64_t time = frame->own_time;
     int64_t on_cpu = time - frame->gpu_wait - frame->present_wait;
     if (frame->bound == FRAME_BOUND_GPU && frame->gpu_busy >= time / 2)
         return profile->cpu.is_calibrated
@@ -201,8 +204,7 @@ bool frames_find_hitches(struct profile *profile, const struct gpu_activity *act
     double limit_us = (double)MAX(HITCH_FACTOR * median_ns, median_ns + HITCH_MIN_EXCESS_NS) / 1000;
     for (uint32_t i = 0; done && i < cpu->frames.count; i++) {
         const struct cpu_frame *frame = &cpu->frames.items[i];
-        if (profile_time(profile, (double)(frame->end - frame->start - frame->in_layer)) <=
-                limit_us &&
+        if (profile_time(profile, (double)frame->own_time) <= limit_us &&
             !order_find(&recorded, 0, (int64_t)profile_frame_number(profile, frame->name)))
             continue;
         done = ARRAY_APPEND(&cpu->hitches, (struct hitch){.frame = i}) &&

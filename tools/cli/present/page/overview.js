@@ -22,7 +22,8 @@ function showAnswer(capture) {
   lines.push(
     ["GPU time", data[`time_${unit}`] === null ? "nothing was measured"
       : `${data.inferred ? "~" : ""}${time("time")} in ${formatNumber(data.event_count)} ` +
-        `event${data.event_count === 1 ? "" : "s"}, ${formatNumber(data.busy_percent, 1)}% of ${time("span")}`],
+        `event${data.event_count === 1 ? "" : "s"}, ${formatNumber(data.busy_percent, 1)}% of ${time("span")}` +
+        (data.layer_idle_us ? `, not counting ${time("layer_idle")} of waiting for the layer` : "")],
     data.disturbance && ["Timestamps", data.disturbance],
     data.waves > 0 && ["Waves", `${formatNumber(data.waves)}, ${formatNumber(data.waves_in_flight, 1)} in flight on average`],
     data.occupancy_percent !== null &&
