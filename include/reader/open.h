@@ -5,13 +5,14 @@
 #include "reader/profile.h"
 #include "settings/parse.h"
 
-/* `frames` picks rows of a timing file, and may be NULL. Returns 0, or -errno with the cause (not
+/* `frames` picks the frames to read, or is NULL for all. Returns 0, or -errno with the cause (not
  * the path). Always finish the profile. */
 int profile_open(struct profile *profile, const char *path, const struct range_list *frames,
                  struct error *error);
 
 /* Fills a profile whose `trace` is set and that is otherwise empty. `path` is the trace's. */
-int profile_open_trace(struct profile *profile, const char *path, struct error *error);
+int profile_open_trace(struct profile *profile, const char *path, const struct range_list *frames,
+                       struct error *error);
 
 /* As profile_open(), for timing files alone. Of any other file, and of one that cannot be read, it
  * returns PROFILE_NOT_TEXT: the trace reader says what is wrong with those. */

@@ -144,6 +144,37 @@ class Frames(reading.Case):
         self.assertEqual(report["events"][0]["start_us"], 303_000)
         self.assertIn("frame 10, 304 ms: 304 ms on the CPU, ", self.tool("report", path).stdout)
 
+    def test_frame_picks_frames_of_a_trace(self) -> None:
+        frames = [
+            f"begin=once label=all label=f{i} compute dispatch={i + 1}000 barrier endlabel endlabel"
+            f" pass bind draw*{i + 1} endpass end boundary submit wait"
+            for i in range(5)
+        ]
+        command = [harness.program("vkscript"), *" ".join(frames).split()]
+        result = self.run_on(radv(), command, settings={"frame": "1-3"}, vgpu={"real_time": 1})
+        (path,) = result.files("*.rgp")
+        whole, part = (self.json("report", path, *more) for more in ([], ["--frame", 2]))
+        keys = "event frame label pipeline size time_us waves fetched_bytes"
+        wanted = [event for event in whole["events"] if event["frame"] == 2]
+        self.assertEqual((len(wanted), pick(part["events"], keys)), (4, pick(wanted, keys)))
+        keys = "frame frame_time_us time_us bound"
+        self.assertIn(*pick(part["frames"], keys), pick(whole["frames"], keys))
+        self.assertEqual({row["label"] for row in part["labels"]}, {None, "all", "all > f2"})
+        self.assertEqual(3 * part["barrier_count"], whole["barrier_count"])
+        self.assertEqual(pick(part["queue_events"], "frame"), [(2,)])
+        self.assertAlmostEqual(part["span_us"] / part["frames"][0]["frame_time_us"], 1, delta=0.1)
+
+        export = self.tool("export", path, "--frame", 2, "--perfetto", "-").stdout
+        times = [entry["ts"] for entry in json.loads(export)["traceEvents"] if entry["ph"] == "C"]
+        self.assertLess(max(times) - min(times), part["span_us"] + 1000)
+        hits = [
+            sum(row["hits"] for row in self.json(*words, "--top=all")["instructions"])
+            for frames_option in ("1", "2-3", "1-3")
+            for words in [("report", path, "--by=instruction", "--frame", frames_option)]
+        ]
+        self.assertEqual((hits[0] > 0, hits[0] + hits[1]), (True, hits[2]))
+        self.fails("report", path, "--frame=2", "--event=0", saying="no event 0 in the frames")
+
     def test_the_layers_holds_are_not_the_programs_fault(self) -> None:
         hold = {"type": "hold", "start_ns": EPOCH_NS + ns(1025), "end_ns": EPOCH_NS + ns(1115)}
         usual = [Frame(10), Frame(10)]

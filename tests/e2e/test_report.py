@@ -227,7 +227,7 @@ class Traces(reading.Case):
         self.assertEqual(report["waves"], info["waves"])
         self.assertAlmostEqual(report["occupancy_percent"], 100 * wave_cycles / slot_cycles, 1)
         self.assertRegex(self.tool("report", path).stdout, r"~ +sky (.|\n)*~ marks inf")
-        self.fails("report", path, "--frame", 0, saying="a trace is read whole")
+        self.fails("report", path, "--frame", 99, saying="no event of the frames in --frame")
 
     def test_waves_without_markers_are_not_an_idle_gpu(self) -> None:
         start, wait, end = 0xC | 1 << 7, 0xF8, 0x15 | 1 << 8

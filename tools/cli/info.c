@@ -213,7 +213,7 @@ static int describe_trace(const char *path, struct profile *profile, enum format
 {
     int result = analysis_salvage(path, &profile->trace, error);
     if (result == 0)
-        result = profile_open_trace(profile, path, error);
+        result = profile_open_trace(profile, path, NULL, error);
     if (result == 0)
         result = print_trace(path, profile, format, error);
     if (result == 0 && profile->trace->damaged)

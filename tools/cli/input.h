@@ -8,7 +8,7 @@
 
 #define FRAME_OPTION                                                                               \
     {                                                                                              \
-        "frame", "LIST", "Read only these frames of a timing file, such as 100-199."               \
+        "frame", "LIST", "Read only these frames, such as 100-199."                                \
     }
 #define TOP_OPTION                                                                                 \
     {                                                                                              \

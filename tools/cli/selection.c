@@ -101,13 +101,15 @@ static int select_event(const struct arguments *arguments, const struct profile 
     int status = argument_number(arguments, "event", &number);
     if (status != EXIT_SUCCESS)
         return status;
-    if (number >= profile->trace->events.count) {
-        message("%s has no event %" PRIu64 "; --by event lists them", arguments->operands[0],
-                number);
-        return EXIT_FAILURE;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        if (profile->events.items[i].number == number) {
+            selected[number] = true;
+            return EXIT_SUCCESS;
+        }
     }
-    selected[number] = true;
-    return EXIT_SUCCESS;
+    message("%s has no event %" PRIu64 "%s; --by event lists them", arguments->operands[0], number,
+            argument_text(arguments, "frame") ? " in the frames of --frame" : "");
+    return EXIT_FAILURE;
 }
 
 /* `*selected` stays NULL if all events are wanted, and is otherwise the caller's to free. */
@@ -118,15 +120,20 @@ static int select_events(const struct arguments *arguments, const struct profile
                *event = argument_text(arguments, "event");
     if (pipeline && event)
         return usage_error(arguments->command, "give either --pipeline or --event");
-    if (!pipeline && !event)
+    if (!pipeline && !event && profile->events.count == profile->trace->events.count)
         return EXIT_SUCCESS;
     *selected = calloc(profile->trace->events.count + 1, sizeof(**selected));
     if (!*selected) {
         message("out of memory");
         return EXIT_FAILURE;
     }
-    return pipeline ? select_pipeline(arguments->operands[0], profile, pipeline, *selected)
-                    : select_event(arguments, profile, *selected);
+    if (pipeline)
+        return select_pipeline(arguments->operands[0], profile, pipeline, *selected);
+    if (event)
+        return select_event(arguments, profile, *selected);
+    for (size_t i = 0; i < profile->events.count; i++)
+        (*selected)[profile->events.items[i].number] = true;
+    return EXIT_SUCCESS;
 }
 
 int selection_open(const struct arguments *arguments, struct profile *profile,

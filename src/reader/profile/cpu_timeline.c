@@ -25,7 +25,7 @@ static bool map_timing_clock(const struct profile *profile, struct clock_map *ma
     return true;
 }
 
-static void delay_gpu_times(struct profile *profile, int64_t ticks)
+void profile_delay_gpu_times(struct profile *profile, int64_t ticks)
 {
     for (size_t i = 0; i < profile->events.count; i++) {
         profile->events.items[i].start += ticks;
@@ -78,7 +78,7 @@ static bool map_clock(struct profile *profile, const struct range_list *wanted,
     }
 
     int64_t lead = first ? MAX(-clock_map_time(map, first->start_ns), 0) : 0;
-    delay_gpu_times(profile, lead);
+    profile_delay_gpu_times(profile, lead);
     for (size_t i = 0; i < map->count; i++)
         map->items[i].ticks += lead;
 
@@ -228,8 +228,8 @@ bool profile_add_cpu_timeline(struct profile *profile, const struct range_list *
     uint32_t *tids = calloc(profile->context.cpu.frames.count + 1, sizeof(*tids));
     bool done =
         tids && map_clock(profile, wanted, &map) && add_frames(profile, wanted, &map, tids) &&
-        trace_add_queue_events(profile, &map) && index_frames(profile) && add_threads(profile) &&
-        add_calls(profile, wanted != NULL, &map) && profile_add_cache_counters(profile, &map) &&
+        trace_add_queue_events(profile, wanted, &map) && index_frames(profile) &&
+        add_threads(profile) && add_calls(profile, wanted != NULL, &map) && profile_add_cache_counters(profile, &map) &&
         profile_add_layer_holds(profile, &map) && explain_frames(profile, tids);
     free(tids);
     free(map.items);

@@ -13,6 +13,9 @@
  * the first event, the GPU's times move so that 0 is the first frame's start. */
 bool profile_add_cpu_timeline(struct profile *profile, const struct range_list *wanted);
 
+/* Moves all that the GPU did, and the end of the span. */
+void profile_delay_gpu_times(struct profile *profile, int64_t ticks);
+
 struct clock_map;
 bool profile_add_cache_counters(struct profile *profile, const struct clock_map *map);
 bool profile_add_layer_holds(struct profile *profile, const struct clock_map *map);

@@ -47,6 +47,7 @@ profile_dep = declare_dependency(
     'timing.c',
     'timing_row.c',
     'trace.c',
+    'trace_frames.c',
     'trace_queues.c',
     'trace_shaders.c',
     'uncertainty.c',

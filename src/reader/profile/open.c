@@ -9,6 +9,7 @@
 #include "reader/timing.h"
 #include "timing_row.h"
 #include "trace.h"
+#include "trace_frames.h"
 
 /* Adds what needs both the capture and its context file. */
 static int complete(struct profile *profile, const struct range_list *frames, struct error *error)
@@ -57,12 +58,15 @@ int profile_open_timing(struct profile *profile, const char *path, const struct 
     return result != 0 ? result : complete(profile, frames, error);
 }
 
-int profile_open_trace(struct profile *profile, const char *path, struct error *error)
+int profile_open_trace(struct profile *profile, const char *path, const struct range_list *frames,
+                       struct error *error)
 {
     int result = context_read(&profile->context, path, error);
     if (result == 0)
         result = profile_read_trace(profile, error);
-    return result != 0 ? result : complete(profile, NULL, error);
+    if (result == 0 && frames)
+        result = trace_keep_frames(profile, frames, error);
+    return result != 0 ? result : complete(profile, frames, error);
 }
 
 int profile_open(struct profile *profile, const char *path, const struct range_list *frames,
@@ -72,8 +76,5 @@ int profile_open(struct profile *profile, const char *path, const struct range_l
     if (result != PROFILE_NOT_TEXT)
         return result;
     result = analysis_open(path, &profile->trace, error);
-    if (result == 0 && frames)
-        return error_set(error, -EINVAL,
-                         "a trace is read whole; leave out --frame, or use `--by frame`");
-    return result != 0 ? result : profile_open_trace(profile, path, error);
+    return result != 0 ? result : profile_open_trace(profile, path, frames, error);
 }

@@ -98,5 +98,6 @@ bool profile_names_exist(const uint32_t name[DIMENSION_COUNT])
 
 const struct analysis_work *profile_event_work(const struct profile *profile, uint32_t event)
 {
-    return profile->trace ? &profile->trace->events.items[event].work : NULL;
+    uint32_t number = profile->events.items[event].number;
+    return profile->trace ? &profile->trace->events.items[number].work : NULL;
 }

@@ -171,7 +171,8 @@ bool trace_map_clock(const struct profile *profile, struct clock_map *map)
             matches[i] == PROFILE_NONE ? 0 : file->queue_events.items[matches[i]].gpu_times[0];
         if (gpu_time)
             done = clock_map_add(map, cpu_ns_of_gpu_time(file, gpu_time),
-                                 (int64_t)(trace->command_buffers.items[i].start - trace->start));
+                                 (int64_t)(trace->command_buffers.items[i].start - trace->start) +
+                                     profile->gpu_start);
     }
     free(matches);
     return done;
@@ -197,7 +198,8 @@ static const char *queue_type_of(const struct rgp_file *file, uint32_t queue)
     return type == RGP_QUEUE_COMPUTE ? "compute" : type == RGP_QUEUE_DMA ? "dma" : "graphics";
 }
 
-bool trace_add_queue_events(struct profile *profile, const struct clock_map *map)
+bool trace_add_queue_events(struct profile *profile, const struct range_list *wanted,
+                            const struct clock_map *map)
 {
     static const char *const types[] = {
         [RGP_QUEUE_SUBMIT] = "submit",
@@ -206,11 +208,15 @@ bool trace_add_queue_events(struct profile *profile, const struct clock_map *map
         [RGP_QUEUE_PRESENT] = "present",
     };
     const struct rgp_file *file = container_of(profile);
+    /* Only a submit has a frame number. Other events go with the submit before them. */
+    const struct rgp_queue_event *submit = first_submit(file);
     for (size_t i = 0; file->cpu.timestamp_hz && i < file->queue_events.count; i++) {
         const struct rgp_queue_event *source = &file->queue_events.items[i];
-        if (source->type >= ARRAY_LENGTH(types))
-            continue;
         bool is_submit = source->type == RGP_QUEUE_SUBMIT;
+        submit = is_submit ? source : submit;
+        if (source->type >= ARRAY_LENGTH(types) ||
+            (submit && !profile_wants_frame(wanted, submit->frame)))
+            continue;
         struct queue_event event = {
             .type = types[source->type],
             .queue_type = queue_type_of(file, source->queue),

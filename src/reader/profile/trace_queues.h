@@ -14,7 +14,9 @@ bool trace_map_clock(const struct profile *profile, struct clock_map *map);
 /* When the first queue event was called, in nanoseconds of the CPU's clock; 0 if there is none. */
 int64_t trace_first_call_ns(const struct profile *profile);
 
-bool trace_add_queue_events(struct profile *profile, const struct clock_map *map);
+/* Those of the frames in `wanted`, or all if that is NULL. */
+bool trace_add_queue_events(struct profile *profile, const struct range_list *wanted,
+                            const struct clock_map *map);
 
 /* A value of the GPU's timestamp counter, through a map to which trace_map_clock() has added. */
 int64_t trace_map_timestamp(const struct profile *profile, const struct clock_map *map,

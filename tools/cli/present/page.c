@@ -49,7 +49,9 @@ int page_write(const struct destination *destination, const struct profile *prof
     if (profile->events.count > MAX_EVENTS)
         return error_set(error, -EFBIG, "a page holds %d events, and the capture has %zu; %s",
                          MAX_EVENTS, profile->events.count,
-                         profile->trace ? "use `export --perfetto`" : "pick some with --frame");
+                         profile->names[DIMENSION_FRAME].list.count > 1 || !profile->trace
+                             ? "pick some with --frame"
+                             : "use `export --perfetto`");
     const struct page page = {.profile = profile,
                               .shaders = shaders,
                               .path = destination->input,

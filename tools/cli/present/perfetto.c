@@ -267,14 +267,19 @@ static void write_occupancy(struct perfetto_export *writer, const struct analysi
         const struct analysis_engine *engine = &trace->engines.items[i];
         struct cell name = cell_printf("engine %" PRIu32, engine->index);
         float before = -1;
-        for (uint32_t bin = 0; bin <= trace->bin_count; bin++) {
-            float waves = bin < trace->bin_count ? engine->occupancy[bin] : 0;
+        /* With --frame, the bins begin before the span and end after it. */
+        uint64_t first = (uint64_t)MAX(-writer->profile->gpu_start, 0) / MAX(trace->bin_cycles, 1);
+        bool is_last = false;
+        for (uint64_t bin = first; !is_last; bin++) {
+            int64_t time = writer->profile->gpu_start +
+                           (int64_t)MIN(bin * trace->bin_cycles, (uint64_t)PROFILE_MAX_TICKS);
+            is_last = bin >= trace->bin_count || time >= writer->profile->span;
+            float waves = is_last ? 0 : engine->occupancy[bin];
             if (waves == before)
                 continue;
             before = waves;
-            uint64_t cycles = MIN(bin * trace->bin_cycles, (uint64_t)PROFILE_MAX_TICKS);
             trace_events_counter(&writer->out, CAPTURE_PROCESS, name.short_text, "waves",
-                                 writer->profile->gpu_start + (int64_t)cycles, waves);
+                                 MAX(time, 0), waves);
         }
     }
 }

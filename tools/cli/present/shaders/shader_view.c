@@ -14,13 +14,16 @@ static bool name_pipelines(struct shader_view *view, const bool *selected_events
     uint32_t *names = calloc(trace->pipelines.count + 1, sizeof(*names)), selected = NAME_NONE;
     view->pipeline_names = calloc(view->hotspots->shaders.count + 1, sizeof(*view->pipeline_names));
     bool ok = names && view->pipeline_names;
+    bool is_one_pipeline = true; /* not so if --frame alone selects the events */
     for (size_t i = 0; ok && i < profile->events.count; i++) {
         const struct profile_event *event = &profile->events.items[i];
         uint32_t pipeline = trace->events.items[event->number].pipeline;
         if (pipeline != ANALYSIS_NONE)
             names[pipeline] = event->name[DIMENSION_PIPELINE];
-        if (selected_events && selected_events[event->number])
-            selected = event->name[DIMENSION_PIPELINE];
+        if (selected_events && selected_events[event->number]) {
+            is_one_pipeline &= selected == NAME_NONE || selected == event->name[DIMENSION_PIPELINE];
+            selected = is_one_pipeline ? event->name[DIMENSION_PIPELINE] : NAME_NONE;
+        }
     }
     for (size_t i = 0; ok && i < view->hotspots->shaders.count; i++) {
         const struct hotspot_shader *shader = view->hotspots->shaders.items[i];
