@@ -15,6 +15,7 @@ struct context {
     char *program, *device;
     uint32_t pid;  /* 0 if unknown */
     char *outcome; /* NULL if the capture never ended, as when its program was killed */
+    bool counters_saturated;
     struct context_cpu cpu;
     struct context_passes passes;
     struct context_pipelines pipelines;

@@ -91,6 +91,14 @@ class Views(reading.Case, TraceCase):
         self.assertTrue(report["counters_rough"])
         self.assertEqual(pick(report["events"][:1], "event fetched_bytes"), [(0, None)])
 
+    def test_counts_that_reach_their_limit_are_reported(self) -> None:
+        for scale, is_reported in (1, False), (300, True):
+            result = self.run_script(
+                radv(), f"{WORK} submit wait", settings={"submit": 0}, vgpu={"counter_scale": scale}
+            )
+            notes = " ".join(self.json("report", *result.files())["notes"])
+            self.assertEqual("counters reached their limit" in notes, is_reported)
+
     def test_radvs_wrong_sizes_are_left_out(self) -> None:
         # A slow frame overflows RADV's ring, and then it tries again with the next.
         result = self.run_on(

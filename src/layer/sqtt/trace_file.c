@@ -196,6 +196,10 @@ static int write_file(struct trace_capture *trace_capture, struct winsys_clocks 
     if (result)
         return result;
     rewriter_record_holds(trace_capture->span.rewriter, &capture->context);
+    if (trace_capture->trace.counters.saturated) {
+        context_begin_record(&capture->context, "counters_saturated");
+        context_end_record(&capture->context);
+    }
     result = rgp_write(capture->output.file, &file, &capture->error);
     return result ? capture_write_failed(capture, result) : 0;
 }

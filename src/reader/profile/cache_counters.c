@@ -80,6 +80,11 @@ bool profile_add_cache_counters(struct profile *profile, const struct clock_map 
     counters->interval = series->interval;
     for (enum rgp_counter counter = 0; counter < RGP_COUNTER_COUNT; counter++)
         counters->has[counter] = series->counters[counter].values != NULL;
+    if (profile->context.counters_saturated &&
+        notes_add(&profile->notes, &(struct error){0},
+                  "some cache counters reached their limit, so their figures are wrong; a shorter "
+                  "capture is sampled more often") != 0)
+        return false;
     if (series->is_foreign) {
         counters->has[RGP_COUNTER_FETCHED] = counters->has[RGP_COUNTER_WRITTEN] = false;
         if (notes_add(&profile->notes, &(struct error){0},

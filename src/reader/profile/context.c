@@ -29,6 +29,13 @@ static int read_end(struct context *context, struct json_object *record)
     return copy_text(&context->outcome, record, "outcome");
 }
 
+static int read_counters_saturated(struct context *context, struct json_object *record)
+{
+    (void)record;
+    context->counters_saturated = true;
+    return 0;
+}
+
 /* Each returns 0, -ENOMEM, or -EINVAL for a record that cannot be true. */
 static const struct {
     const char *type;
@@ -51,6 +58,7 @@ static const struct {
     {"sampled_command", context_read_sampled_command},
     {"sampled_row", context_read_sampled_row},
     {"hold", context_read_hold},
+    {"counters_saturated", read_counters_saturated},
     {"end", read_end},
 };
 
