@@ -153,24 +153,28 @@ class Frames(reading.Case):
         command = [harness.program("vkscript"), *" ".join(frames).split()]
         result = self.run_on(radv(), command, settings={"frame": "1-3"}, vgpu={"real_time": 1})
         (path,) = result.files("*.rgp")
-        whole, part = (self.json("report", path, *more) for more in ([], ["--frame", 2]))
+        whole, part = self.json("report", path), self.json("report", path, "--frame", 2)
         keys = "event frame label pipeline size time_us waves fetched_bytes"
         wanted = [event for event in whole["events"] if event["frame"] == 2]
         self.assertEqual((len(wanted), pick(part["events"], keys)), (4, pick(wanted, keys)))
         keys = "frame frame_time_us time_us bound"
-        self.assertIn(*pick(part["frames"], keys), pick(whole["frames"], keys))
+        (row,) = pick(part["frames"], keys)
+        self.assertIn(row, pick(whole["frames"], keys))
         self.assertEqual({row["label"] for row in part["labels"]}, {None, "all", "all > f2"})
         self.assertEqual(3 * part["barrier_count"], whole["barrier_count"])
         self.assertEqual(pick(part["queue_events"], "frame"), [(2,)])
-        self.assertAlmostEqual(part["span_us"] / part["frames"][0]["frame_time_us"], 1, delta=0.1)
+        # Times count from the frame's start, which is the end of the frame before.
+        before = next(row for row in whole["frames"] if row["frame"] == 1)["frame_time_us"]
+        skipped = wanted[0]["start_us"] - part["events"][0]["start_us"]
+        self.assertAlmostEqual(skipped / before, 1, delta=0.05)
 
         export = self.tool("export", path, "--frame", 2, "--perfetto", "-").stdout
         times = [entry["ts"] for entry in json.loads(export)["traceEvents"] if entry["ph"] == "C"]
         self.assertLess(max(times) - min(times), part["span_us"] + 1000)
+        words = "report", path, "--by=instruction", "--top=all"
         hits = [
-            sum(row["hits"] for row in self.json(*words, "--top=all")["instructions"])
-            for frames_option in ("1", "2-3", "1-3")
-            for words in [("report", path, "--by=instruction", "--frame", frames_option)]
+            sum(each["hits"] for each in self.json(*words, "--frame", some)["instructions"])
+            for some in ("1", "2-3", "1-3")
         ]
         self.assertEqual((hits[0] > 0, hits[0] + hits[1]), (True, hits[2]))
         self.fails("report", path, "--frame=2", "--event=0", saying="no event 0 in the frames")

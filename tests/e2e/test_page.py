@@ -9,6 +9,7 @@ from typing import Any
 import harness
 import reading
 import test_counter_views
+import test_counters
 import test_frames
 from browser import CHROMIUM, SHIFT, Browser
 from harness import radv
@@ -241,11 +242,11 @@ class Page(reading.Case):
         self.assertIn("--frame 11", page('texts("#subtitle")')[0])
 
     def test_cache_counters_are_charts_and_columns(self) -> None:
-        words = f"repeat=4 {test_counter_views.WORK} boundary submit wait done"
+        words = f"repeat=4 {test_counters.WORK} boundary submit wait done"
         command = [harness.program("vkscript"), *words.split()]
         settings, vgpu = {"frame": "1-2"}, {"real_time": 1}
         result = self.run_on(radv(25, "navi31"), command, settings=settings, vgpu=vgpu)
-        page = self.open(*result.files("*.rgp"))
+        page = self.open(result.files("*.rgp")[0])
         self.assertLess({"L0 hits", "L2 hits", "Fetched", "LDS conflicts"}, set(self.drawn()))
         self.assertNotIn("Scalar hits", self.drawn())
         page.click_on("#tabs button", "Events")

@@ -226,11 +226,12 @@ bool profile_add_cpu_timeline(struct profile *profile, const struct range_list *
         return true;
     struct clock_map map = {.ticks_per_ns = profile->ticks_per_us / 1000};
     uint32_t *tids = calloc(profile->context.cpu.frames.count + 1, sizeof(*tids));
-    bool done =
-        tids && map_clock(profile, wanted, &map) && add_frames(profile, wanted, &map, tids) &&
-        trace_add_queue_events(profile, wanted, &map) && index_frames(profile) &&
-        add_threads(profile) && add_calls(profile, wanted != NULL, &map) && profile_add_cache_counters(profile, &map) &&
-        profile_add_layer_holds(profile, &map) && explain_frames(profile, tids);
+    bool done = tids && map_clock(profile, wanted, &map) &&
+                add_frames(profile, wanted, &map, tids) &&
+                trace_add_queue_events(profile, wanted, &map) && index_frames(profile) &&
+                add_threads(profile) && add_calls(profile, wanted != NULL, &map) &&
+                profile_add_cache_counters(profile, &map) &&
+                profile_add_layer_holds(profile, &map) && explain_frames(profile, tids);
     free(tids);
     free(map.items);
     return done;

@@ -97,7 +97,8 @@ static void visit_names(struct profile *profile, enum dimension dimension, uint3
 {
     bool is_label = dimension == DIMENSION_LABEL;
     size_t events = profile->events.count, regions = profile->regions.count;
-    size_t others = is_label || dimension == DIMENSION_QUEUE ? regions + profile->barriers.count : 0;
+    size_t others =
+        is_label || dimension == DIMENSION_QUEUE ? regions + profile->barriers.count : 0;
     for (size_t i = 0; i < events + others; i++) {
         uint32_t *name;
         if (i < events) {
@@ -131,7 +132,8 @@ static bool keep_names(struct profile *profile, enum dimension dimension)
     for (uint32_t name = 1; done && name < names_end(names); name++) {
         const char *text = names_text(names, name);
         if (numbers[name])
-            numbers[name] = names_add(&kept, numbers[names_parent(names, name)], text, strlen(text));
+            numbers[name] =
+                names_add(&kept, numbers[names_parent(names, name)], text, strlen(text));
         done = numbers[name] != NAME_FAILED;
     }
     visit_names(profile, dimension, numbers, true);
