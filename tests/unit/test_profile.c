@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "reader/compare.h"
+#include "reader/counter_groups.h"
 #include "reader/summary.h"
 
 #define TICKS 256
@@ -130,6 +131,44 @@ static void overlap_counts_once(void **state)
     }
 }
 
+/* With one byte fetched in each tick, a group's bytes are its time. */
+static void overlap_counts_once_in_cache_counters(void **state)
+{
+    (void)state;
+    enum {
+        INTERVAL = 8,
+        SAMPLES = TICKS / INTERVAL
+    };
+    for (uint64_t seed = 0; seed < 300; seed++) {
+        struct profile profile = random_profile(seed);
+        profile.counters = (struct cache_counters){
+            .sample_count = SAMPLES,
+            .interval = INTERVAL,
+            .times = calloc(SAMPLES + 1, sizeof(*profile.counters.times)),
+            .totals = calloc(SAMPLES + 1, sizeof(*profile.counters.totals)),
+        };
+        for (int64_t i = 0; i <= SAMPLES; i++) {
+            profile.counters.times[i] = i * INTERVAL;
+            profile.counters.totals[i][0][RGP_COUNTER_FETCHED] = (double)(i * INTERVAL);
+        }
+        struct summary summary;
+        struct counter_groups groups;
+        assert_int_equal(summary_init(&summary, &profile, &(struct error){0}), 0);
+        assert_true(counter_groups_init(&groups, &profile, 1u << DIMENSION_LABEL));
+        assert_int_equal(groups.total.sums.part[RGP_COUNTER_FETCHED], summary.total.time);
+        for (uint32_t label = 0; label < names_end(&profile.names[DIMENSION_LABEL]); label++) {
+            const struct counter_group *group = &groups.by_name[DIMENSION_LABEL][label];
+            int64_t time = summary.groups[DIMENSION_LABEL][label].time;
+            assert_int_equal(group->sums.part[RGP_COUNTER_FETCHED], time);
+            if (time > 0 && time < INTERVAL)
+                assert_true(counter_group_is_rough(&profile, group));
+        }
+        counter_groups_finish(&groups);
+        summary_finish(&summary);
+        profile_finish(&profile);
+    }
+}
+
 static void labels_are_matched_by_their_whole_path(void **state)
 {
     (void)state;
@@ -160,6 +199,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(overlap_counts_once),
+        cmocka_unit_test(overlap_counts_once_in_cache_counters),
         cmocka_unit_test(labels_are_matched_by_their_whole_path),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
