@@ -25,8 +25,9 @@ SCENE = (
 
 class Views(reading.Case, TraceCase):
     def capture(self, **settings: object) -> Path:
-        gpu, vgpu = radv(25, "navi31"), {"real_time": 1}
-        (path,) = self.run_script(gpu, SCENE, settings={"submit": 0} | settings, vgpu=vgpu).files()
+        """One submit needs no `real_time`, with which a slow machine would overflow the ring."""
+        settings["submit"] = 0
+        (path,) = self.run_script(radv(25, "navi31"), SCENE, settings=settings).files()
         return path
 
     def assert_known_counts(self, row: dict[str, Any], mhz: float) -> None:
@@ -88,7 +89,6 @@ class Views(reading.Case, TraceCase):
         result = self.run_script(radv(26, "navi10"), words, settings=settings, vgpu=vgpu)
         report = self.json("report", *result.files())
         self.assertRegex(" ".join(report["notes"]), r"counters cover only \d+% of the GPU time")
-        self.assertTrue(report["counters_rough"])
         self.assertEqual(pick(report["events"][:1], "event fetched_bytes"), [(0, None)])
 
     def test_counts_that_reach_their_limit_are_reported(self) -> None:

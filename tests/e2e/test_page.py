@@ -9,7 +9,6 @@ from typing import Any
 import harness
 import reading
 import test_counter_views
-import test_counters
 import test_frames
 from browser import CHROMIUM, SHIFT, Browser
 from harness import radv
@@ -242,11 +241,10 @@ class Page(reading.Case):
         self.assertIn("--frame 11", page('texts("#subtitle")')[0])
 
     def test_cache_counters_are_charts_and_columns(self) -> None:
-        words = f"repeat=4 {test_counters.WORK} boundary submit wait done"
+        words = "begin compute dispatch=20000 barrier computememory push dispatch end submit wait"
         command = [harness.program("vkscript"), *words.split()]
-        settings, vgpu = {"frame": "1-2"}, {"real_time": 1}
-        result = self.run_on(radv(25, "navi31"), command, settings=settings, vgpu=vgpu)
-        page = self.open(result.files("*.rgp")[0])
+        result = self.run_on(radv(25, "navi31"), command, settings={"submit": 0})
+        page = self.open(result.files("*.rgp")[0], height=1400)
         self.assertLess({"L0 hits", "L2 hits", "Fetched", "LDS conflicts"}, set(self.drawn()))
         self.assertNotIn("Scalar hits", self.drawn())
         page.click_on("#tabs button", "Events")
@@ -266,8 +264,8 @@ class Page(reading.Case):
         (shown,) = page('texts("#tooltip div")')
         self.assertAlmostEqual(float(shown[len("L2 hits: ") : -1]), float(hits), delta=0.25)
 
-        page.click_on("#tabs button", "Frames")
-        page.click_on("tbody td")
+        page.click_on("#all-charts")
+        page.click(*self.point_at("frames", 0.5))
         page.click_on("#tabs button", "Pipelines")
         self.assertNotIn("L2 %", page('texts("#table th")'))
         self.assertTrue(page('find("#counter-columns").hidden'))

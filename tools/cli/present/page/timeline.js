@@ -26,13 +26,16 @@ export class Timeline {
     state.listeners.push((change) => this.follow(change));
   }
 
+  // The cache counters come last, so that they do not push the events out of a small window.
   layOut(withExtraCharts) {
     this.charts = this.allCharts.filter(({isExtra}) => withExtraCharts || !isExtra);
     let y = RULER_HEIGHT;
-    for (const chart of this.charts) {
+    const place = (chart) => {
       chart.y = y;
       y += chart.height + 6;
-    }
+    };
+    const [first, ...counters] = this.charts;
+    place(first);
     this.headings = [];
     this.tracks = this.sections.flatMap(({heading, tracks}) => {
       if (heading) {
@@ -43,6 +46,11 @@ export class Timeline {
       y += tracks.length * TRACK_HEIGHT;
       return tracks;
     });
+    if (counters.length) {
+      this.headings.push({y, text: "Cache counters"});
+      y += HEADING_HEIGHT;
+    }
+    counters.forEach(place);
     this.scroller.style.setProperty("--height", `${y + 2}px`);
     this.onChange();
   }
