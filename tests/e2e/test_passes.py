@@ -68,7 +68,8 @@ class Passes(harness.Case):
 
     def test_a_buffer_recorded_long_before_keeps_its_description(self) -> None:
         self.check(
-            "viewname=then begin pass bind draw endpass end viewname=now repeat=30 submit wait done",
+            "viewname=then begin pass bind draw endpass end "
+            "viewname=now repeat=30 submit wait done",
             ["then"],
             submit=25,
         )
@@ -112,3 +113,5 @@ class Passes(harness.Case):
                 first, second = draws(path)
                 self.assertRegex(first, r"^pass 1: 500x500 BGRA8\w* swapchain \+ D16$")
                 self.assertEqual(second, first)
+                if mode == "timing":
+                    self.assertRegex(tool("report", path), "Top passes: .*\nTop pipelines: ")

@@ -39,7 +39,7 @@ void targets_add_view(struct device *device, VkImageView handle, const VkImageVi
 void targets_add_framebuffer(struct device *device, VkFramebuffer handle,
                              const VkFramebufferCreateInfo *info);
 /* The program may ask for a swapchain's images any number of times. */
-void targets_add_swapchain_images(struct device *device, VkSwapchainKHR swapchain, uint32_t count,
+void targets_add_swapchain_images(struct device *device, VkSwapchainKHR handle, uint32_t count,
                                   const VkImage *images);
 
 /* These come before its destruction, since another thread may then get the same handle. */
