@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "core/registry.h"
 #include "identity.h"
 
 uint64_t binaries_hash(const struct device *device, const struct pipeline_binary_list *binaries)
@@ -57,20 +56,14 @@ uint64_t binaries_hash_of_pipeline(const struct device *device, VkPipeline pipel
 
 /* Binaries from the driver's internal cache are asked for with a pipeline's create info, which
  * tells their shaders. Those of a pipeline were noted when it was created. */
-VKAPI_ATTR VkResult VKAPI_CALL hook_CreatePipelineBinariesKHR(
-    VkDevice handle, const struct pipeline_binary_create_info *info,
-    const VkAllocationCallbacks *allocator, struct pipeline_binary_list *created)
+void binaries_add(struct device *device, const struct pipeline_binary_create_info *info,
+                  const struct pipeline_binary_list *created)
 {
-    struct device *device = device_of(handle);
-    VkResult result =
-        device->pipelines->vk.CreatePipelineBinariesKHR(handle, info, allocator, created);
-    if (result != VK_SUCCESS || !created->pPipelineBinaries || !info->pPipelineCreateInfo)
-        return result;
-
+    if (!created->pPipelineBinaries || !info->pPipelineCreateInfo)
+        return;
     const struct pipeline_info source = pipeline_info_read(info->pPipelineCreateInfo->pNext);
     struct pipeline *pipeline = pipeline_describe(device, &source, 0);
     if (pipeline && pipeline->hash)
         pipeline_remember_binary(device->pipelines, binaries_hash(device, created), pipeline);
     pipeline_unref(pipeline);
-    return result;
 }

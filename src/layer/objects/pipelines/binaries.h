@@ -9,6 +9,6 @@ uint64_t binaries_hash(const struct device *device, const struct pipeline_binary
 /* The same for a new pipeline that was created with PIPELINE_CREATE_CAPTURE_DATA. */
 uint64_t binaries_hash_of_pipeline(const struct device *device, VkPipeline pipeline);
 
-VKAPI_ATTR VkResult VKAPI_CALL hook_CreatePipelineBinariesKHR(
-    VkDevice handle, const struct pipeline_binary_create_info *info,
-    const VkAllocationCallbacks *allocator, struct pipeline_binary_list *created);
+/* Follows vkCreatePipelineBinariesKHR, if that has succeeded. */
+void binaries_add(struct device *device, const struct pipeline_binary_create_info *info,
+                  const struct pipeline_binary_list *created);

@@ -5,23 +5,12 @@
 
 #include "binaries.h"
 #include "core/backend.h"
-#include "core/registry.h"
 #include "executables.h"
 #include "identity.h"
 #include "ray_groups.h"
 
-/* The arguments of one call. Vulkan keeps them valid until a deferred operation has completed. */
-struct creation {
-    uint32_t count;
-    const void *infos;           /* as they are passed down */
-    struct edited_infos *edited; /* owned; NULL if `infos` are the program's own */
-    size_t info_size;
-    const VkPipeline *created;
-    uint64_t start_ns; /* for the CPU log */
-};
-
-static struct creation begin_call(struct device *device, uint32_t count, const void *infos,
-                                  size_t info_size, const VkPipeline *created)
+struct creation creation_begin(struct device *device, uint32_t count, const void *infos,
+                               size_t info_size, const VkPipeline *created)
 {
     struct edited_infos *edited =
         device->added.pipeline_executables
@@ -89,8 +78,8 @@ static void add_pipelines(struct device *device, const struct creation *creation
 
 /* Out of memory, the pipelines of a deferred operation stay unknown, and the edited create
  * infos are leaked, since the driver may still read them. */
-static VkResult end_call(struct device *device, const struct creation *creation,
-                         VkDeferredOperationKHR operation, VkResult result)
+VkResult creation_end(struct device *device, const struct creation *creation,
+                      VkDeferredOperationKHR operation, VkResult result)
 {
     cpu_log_call(&device->cpu_log, CPU_CALL_CREATE_PIPELINE, creation->start_ns, creation->count);
     if (result != VK_OPERATION_DEFERRED_KHR) {
@@ -107,9 +96,9 @@ static VkResult end_call(struct device *device, const struct creation *creation,
     return result;
 }
 
-/* Called before the program learns that an operation has completed. The lock holds back another
- * thread that learns it too, since that one could bind the pipelines or free the arguments. */
-static void complete_operation(struct device *device, VkDeferredOperationKHR operation)
+/* The lock holds back another thread that learns of the completion too, since that one could bind
+ * the pipelines or free the arguments. */
+void deferred_creation_complete(struct device *device, VkDeferredOperationKHR operation)
 {
     struct pipelines *all = device->pipelines;
     pthread_mutex_lock(&all->deferred_lock);
@@ -120,102 +109,12 @@ static void complete_operation(struct device *device, VkDeferredOperationKHR ope
     deferred_creation_free(creation);
 }
 
-VKAPI_ATTR VkResult VKAPI_CALL
-hook_CreateGraphicsPipelines(VkDevice handle, VkPipelineCache cache, uint32_t count,
-                             const VkGraphicsPipelineCreateInfo *infos,
-                             const VkAllocationCallbacks *allocator, VkPipeline *created)
+void deferred_creation_forget(struct device *device, VkDeferredOperationKHR operation)
 {
-    struct device *device = device_of(handle);
-    struct creation creation = begin_call(device, count, infos, sizeof(*infos), created);
-    VkResult result = device->vk.CreateGraphicsPipelines(handle, cache, count, creation.infos,
-                                                         allocator, created);
-    return end_call(device, &creation, VK_NULL_HANDLE, result);
-}
-
-VKAPI_ATTR VkResult VKAPI_CALL hook_CreateComputePipelines(VkDevice handle, VkPipelineCache cache,
-                                                           uint32_t count,
-                                                           const VkComputePipelineCreateInfo *infos,
-                                                           const VkAllocationCallbacks *allocator,
-                                                           VkPipeline *created)
-{
-    struct device *device = device_of(handle);
-    struct creation creation = begin_call(device, count, infos, sizeof(*infos), created);
-    VkResult result =
-        device->vk.CreateComputePipelines(handle, cache, count, creation.infos, allocator, created);
-    return end_call(device, &creation, VK_NULL_HANDLE, result);
-}
-
-VKAPI_ATTR VkResult VKAPI_CALL hook_CreateRayTracingPipelinesKHR(
-    VkDevice handle, VkDeferredOperationKHR operation, VkPipelineCache cache, uint32_t count,
-    const VkRayTracingPipelineCreateInfoKHR *infos, const VkAllocationCallbacks *allocator,
-    VkPipeline *created)
-{
-    struct device *device = device_of(handle);
-    struct creation creation = begin_call(device, count, infos, sizeof(*infos), created);
-    VkResult result = device->vk.CreateRayTracingPipelinesKHR(handle, operation, cache, count,
-                                                              creation.infos, allocator, created);
-    return end_call(device, &creation, operation, result);
-}
-
-VKAPI_ATTR VkResult VKAPI_CALL
-hook_CreateRayTracingPipelinesNV(VkDevice handle, VkPipelineCache cache, uint32_t count,
-                                 const VkRayTracingPipelineCreateInfoNV *infos,
-                                 const VkAllocationCallbacks *allocator, VkPipeline *created)
-{
-    struct device *device = device_of(handle);
-    struct creation creation = begin_call(device, count, infos, sizeof(*infos), created);
-    VkResult result = device->vk.CreateRayTracingPipelinesNV(handle, cache, count, creation.infos,
-                                                             allocator, created);
-    return end_call(device, &creation, VK_NULL_HANDLE, result);
-}
-
-VKAPI_ATTR void VKAPI_CALL hook_DestroyPipeline(VkDevice handle, VkPipeline pipeline,
-                                                const VkAllocationCallbacks *allocator)
-{
-    struct device *device = device_of(handle);
-    struct pipelines *all = device->pipelines;
-    if (device->backend->before_shaders_freed)
-        device->backend->before_shaders_freed(device);
-    pipeline_unref(handle_map_remove(&all->pipelines, HANDLE_KEY(pipeline)));
-    device->vk.DestroyPipeline(handle, pipeline, allocator);
-}
-
-VKAPI_ATTR VkResult VKAPI_CALL hook_DeferredOperationJoinKHR(VkDevice handle,
-                                                             VkDeferredOperationKHR operation)
-{
-    struct device *device = device_of(handle);
-    VkResult result = device->vk.DeferredOperationJoinKHR(handle, operation);
-    if (result == VK_SUCCESS)
-        complete_operation(device, operation);
-    return result;
-}
-
-VKAPI_ATTR VkResult VKAPI_CALL hook_GetDeferredOperationResultKHR(VkDevice handle,
-                                                                  VkDeferredOperationKHR operation)
-{
-    struct device *device = device_of(handle);
-    VkResult result = device->vk.GetDeferredOperationResultKHR(handle, operation);
-    if (result != VK_NOT_READY)
-        complete_operation(device, operation);
-    return result;
-}
-
-/* Zero may also mean that the operation is pending, with all of its work handed out. */
-VKAPI_ATTR uint32_t VKAPI_CALL
-hook_GetDeferredOperationMaxConcurrencyKHR(VkDevice handle, VkDeferredOperationKHR operation)
-{
-    uint32_t threads =
-        device_of(handle)->vk.GetDeferredOperationMaxConcurrencyKHR(handle, operation);
-    if (threads == 0)
-        hook_GetDeferredOperationResultKHR(handle, operation);
-    return threads;
-}
-
-VKAPI_ATTR void VKAPI_CALL hook_DestroyDeferredOperationKHR(VkDevice handle,
-                                                            VkDeferredOperationKHR operation,
-                                                            const VkAllocationCallbacks *allocator)
-{
-    struct device *device = device_of(handle);
     deferred_creation_free(handle_map_remove(&device->pipelines->deferred, HANDLE_KEY(operation)));
-    device->vk.DestroyDeferredOperationKHR(handle, operation, allocator);
+}
+
+void pipelines_remove(struct device *device, VkPipeline handle)
+{
+    pipeline_unref(handle_map_remove(&device->pipelines->pipelines, HANDLE_KEY(handle)));
 }

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "core/registry.h"
 #include "objects/spirv.h"
 #include "objects/spirv_name.h"
 #include "settings/settings.h"
@@ -104,35 +103,21 @@ struct shader_module *module_of_stage(struct device *device,
     return module;
 }
 
-VKAPI_ATTR VkResult VKAPI_CALL hook_CreateShaderModule(VkDevice handle,
-                                                       const VkShaderModuleCreateInfo *info,
-                                                       const VkAllocationCallbacks *allocator,
-                                                       VkShaderModule *created)
+void modules_add(struct device *device, VkShaderModule handle, const VkShaderModuleCreateInfo *info)
 {
-    struct device *device = device_of(handle);
-    struct pipelines *all = device->pipelines;
-    VkResult result = device->vk.CreateShaderModule(handle, info, allocator, created);
-    struct shader_module *module =
-        result == VK_SUCCESS ? create_module(device, *created, info) : NULL;
-    if (module && !handle_map_insert(&all->modules, HANDLE_KEY(*created), module))
+    struct shader_module *module = create_module(device, handle, info);
+    if (module && !handle_map_insert(&device->pipelines->modules, HANDLE_KEY(handle), module))
         shader_module_unref(module);
-    return result;
 }
 
-VKAPI_ATTR void VKAPI_CALL hook_DestroyShaderModule(VkDevice handle, VkShaderModule module,
-                                                    const VkAllocationCallbacks *allocator)
+void modules_remove(struct device *device, VkShaderModule handle)
 {
-    struct device *device = device_of(handle);
-    shader_module_unref(handle_map_remove(&device->pipelines->modules, HANDLE_KEY(module)));
-    device->vk.DestroyShaderModule(handle, module, allocator);
+    shader_module_unref(handle_map_remove(&device->pipelines->modules, HANDLE_KEY(handle)));
 }
 
-/* This may be the layer's only sight of the SPIR-V. */
-VKAPI_ATTR void VKAPI_CALL hook_GetShaderModuleCreateInfoIdentifierEXT(
-    VkDevice handle, const VkShaderModuleCreateInfo *info, VkShaderModuleIdentifierEXT *identifier)
+void modules_add_identifier(struct device *device, const VkShaderModuleCreateInfo *info,
+                            const VkShaderModuleIdentifierEXT *identifier)
 {
-    struct device *device = device_of(handle);
-    device->vk.GetShaderModuleCreateInfoIdentifierEXT(handle, info, identifier);
     struct shader_module *module = module_from_spirv(device, info->pCode, info->codeSize);
     if (module)
         adopt_identifier(device->pipelines, module, identifier);

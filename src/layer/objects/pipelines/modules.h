@@ -12,11 +12,10 @@ struct shader_module *module_without_spirv(enum shader_origin origin, uint64_t h
 struct shader_module *module_of_stage(struct device *device,
                                       const VkPipelineShaderStageCreateInfo *info);
 
-VKAPI_ATTR VkResult VKAPI_CALL hook_CreateShaderModule(VkDevice handle,
-                                                       const VkShaderModuleCreateInfo *info,
-                                                       const VkAllocationCallbacks *allocator,
-                                                       VkShaderModule *created);
-VKAPI_ATTR void VKAPI_CALL hook_DestroyShaderModule(VkDevice handle, VkShaderModule module,
-                                                    const VkAllocationCallbacks *allocator);
-VKAPI_ATTR void VKAPI_CALL hook_GetShaderModuleCreateInfoIdentifierEXT(
-    VkDevice handle, const VkShaderModuleCreateInfo *info, VkShaderModuleIdentifierEXT *identifier);
+/* These follow the program's calls. Memory that runs out leaves the module unknown. */
+void modules_add(struct device *device, VkShaderModule handle,
+                 const VkShaderModuleCreateInfo *info);
+void modules_remove(struct device *device, VkShaderModule handle);
+/* The program has asked for the identifier of that code, which the layer may never see again. */
+void modules_add_identifier(struct device *device, const VkShaderModuleCreateInfo *info,
+                            const VkShaderModuleIdentifierEXT *identifier);

@@ -3,8 +3,6 @@
 
 #include <xxhash.h>
 
-#include "core/backend.h"
-#include "core/registry.h"
 #include "identity.h"
 #include "modules.h"
 #include "objects/pipelines.h"
@@ -83,42 +81,23 @@ static struct pipeline *describe(struct device *device,
     return shader;
 }
 
-VKAPI_ATTR VkResult VKAPI_CALL hook_CreateShadersEXT(VkDevice handle, uint32_t count,
-                                                     const struct shader_object_create_info *infos,
-                                                     const VkAllocationCallbacks *allocator,
-                                                     uint64_t *created)
+void shader_objects_add(struct device *device, uint64_t handle,
+                        const struct shader_object_create_info *info)
 {
-    struct device *device = device_of(handle);
-    struct pipelines *all = device->pipelines;
-    uint64_t start_ns = cpu_log_now(&device->cpu_log);
-    VkResult result = all->vk.CreateShadersEXT(handle, count, infos, allocator, created);
-    cpu_log_call(&device->cpu_log, CPU_CALL_CREATE_PIPELINE, start_ns, count);
-    for (uint32_t i = 0; i < count; i++) {
-        struct pipeline *shader = created[i] ? describe(device, &infos[i]) : NULL;
-        if (shader)
-            pipeline_register(all, &all->shaders, created[i], shader, false);
-    }
-    return result;
+    struct pipeline *shader = describe(device, info);
+    if (shader)
+        pipeline_register(device->pipelines, &device->pipelines->shaders, handle, shader, false);
 }
 
-VKAPI_ATTR VkResult VKAPI_CALL hook_GetShaderBinaryDataEXT(VkDevice handle, uint64_t shader,
-                                                           size_t *size, void *data)
+void shader_objects_remove(struct device *device, uint64_t handle)
 {
-    struct pipelines *all = device_of(handle)->pipelines;
-    VkResult result = all->vk.GetShaderBinaryDataEXT(handle, shader, size, data);
-    struct pipeline *known = handle_map_get(&all->shaders, shader);
-    if (result == VK_SUCCESS && data && known)
-        adopt_binary(all, known, XXH3_64bits(data, *size));
-    return result;
+    pipeline_unref(handle_map_remove(&device->pipelines->shaders, handle));
 }
 
-VKAPI_ATTR void VKAPI_CALL hook_DestroyShaderEXT(VkDevice handle, uint64_t shader,
-                                                 const VkAllocationCallbacks *allocator)
+void shader_objects_add_binary(struct device *device, uint64_t handle, const void *data,
+                               size_t size)
 {
-    struct device *device = device_of(handle);
-    struct pipelines *all = device->pipelines;
-    if (device->backend->before_shaders_freed)
-        device->backend->before_shaders_freed(device);
-    pipeline_unref(handle_map_remove(&all->shaders, shader));
-    all->vk.DestroyShaderEXT(handle, shader, allocator);
+    struct pipeline *shader = handle_map_get(&device->pipelines->shaders, handle);
+    if (shader)
+        adopt_binary(device->pipelines, shader, XXH3_64bits(data, size));
 }

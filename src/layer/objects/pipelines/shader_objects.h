@@ -2,13 +2,12 @@
 /* VK_EXT_shader_object: each shader is kept as a pipeline of one stage. */
 #pragma once
 
-#include "newer_api.h"
+#include "tables.h"
 
-VKAPI_ATTR VkResult VKAPI_CALL hook_CreateShadersEXT(VkDevice handle, uint32_t count,
-                                                     const struct shader_object_create_info *infos,
-                                                     const VkAllocationCallbacks *allocator,
-                                                     uint64_t *created);
-VKAPI_ATTR VkResult VKAPI_CALL hook_GetShaderBinaryDataEXT(VkDevice handle, uint64_t shader,
-                                                           size_t *size, void *data);
-VKAPI_ATTR void VKAPI_CALL hook_DestroyShaderEXT(VkDevice handle, uint64_t shader,
-                                                 const VkAllocationCallbacks *allocator);
+/* These follow the program's calls. Memory that runs out leaves the shader unknown. */
+void shader_objects_add(struct device *device, uint64_t handle,
+                        const struct shader_object_create_info *info);
+void shader_objects_remove(struct device *device, uint64_t handle);
+/* The program has fetched the shader's binary. */
+void shader_objects_add_binary(struct device *device, uint64_t handle, const void *data,
+                               size_t size);
