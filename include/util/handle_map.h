@@ -58,5 +58,6 @@ static inline void *handle_slot_read(const struct handle_slot *slot, uint64_t ke
 static inline void *handle_map_peek(struct handle_map *map, uint64_t key)
 {
     const struct handle_table *table = atomic_load_explicit(&map->table, memory_order_acquire);
-    return handle_slot_read(&table->slots[handle_home(table, key)], key);
+    /* An empty slot has the key 0, and may still hold its last value. */
+    return key ? handle_slot_read(&table->slots[handle_home(table, key)], key) : NULL;
 }

@@ -15,7 +15,7 @@ static void free_buffer(struct runner *runner, const struct step *step)
 {
     (void)step;
     struct slot *slot = runner_slot(runner, runner->slot);
-    if (slot->commands)
+    if (runner->pools[slot->family])
         vkFreeCommandBuffers(runner->gpu->device, runner->pools[slot->family], 1, &slot->commands);
     runner->commands = slot->commands = VK_NULL_HANDLE;
 }
@@ -375,7 +375,7 @@ static const struct word buffer_words[] = {
      "[=once,simultaneous,pass,rendering,multiview,suspend,resume]: begin it as a secondary"},
     {"end", end_buffer, ": end it"},
     {"cbname", name_buffer, "=TEXT: name it"},
-    {"free", free_buffer, ": free it"},
+    {"free", free_buffer, ": free it, or a null handle if it has none"},
     {"resetpool", reset_pool, ": reset the pool of the current queue family"},
     {"execute", execute, "=N,...: execute secondaries"},
     {"pass", begin_pass, "[=clear,multiview,secondaries]: begin a render pass"},

@@ -41,6 +41,19 @@ static void it_agrees_with_an_array(void **state)
     handle_map_finish(&map, NULL);
 }
 
+static void a_null_handle_never_finds_a_removed_value(void **state)
+{
+    (void)state;
+    struct handle_map map;
+    assert_true(handle_map_init(&map, 8));
+    for (uint32_t i = 0; i < KEYS; i++) {
+        assert_true(handle_map_insert(&map, key_of(i), &values[i]));
+        handle_map_remove(&map, key_of(i));
+        assert_null(handle_map_peek(&map, 0));
+    }
+    handle_map_finish(&map, NULL);
+}
+
 struct user {
     struct handle_map *map;
     uint64_t random;
@@ -113,6 +126,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_agrees_with_an_array),
+        cmocka_unit_test(a_null_handle_never_finds_a_removed_value),
         cmocka_unit_test(readers_see_their_own_values_beside_writers),
         cmocka_unit_test(a_reader_that_misses_a_moving_entry_waits_for_it),
     };
