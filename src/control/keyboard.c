@@ -2,12 +2,19 @@
 #include "keyboard.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <semaphore.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <xcb/xcb.h>
 #include <xcb/xcbext.h>
 
 #include "util/descriptor.h"
+#include "util/thread.h"
+
+#define CONNECT_SECONDS 3
 
 #define OTHER_TRIGGERS "use `sqtt-capture trigger` or --trigger-file"
 
@@ -45,6 +52,11 @@ struct keyboard {
     struct hotkey hotkey;
     struct key_set keys, modifier_keys[ARRAY_LENGTH(modifier_keysyms)];
     bool was_down, is_off;
+
+    /* Between keyboard_open() and the thread that connects. */
+    const char *problem;
+    sem_t finished;
+    atomic_bool is_settled; /* set by the first to finish or to give up */
 };
 
 static bool load_function(void *library, const char *name, void *pointer)
@@ -100,14 +112,9 @@ static bool find_keycodes(struct keyboard *keyboard)
     return sets_meet(keyboard->keys.bits, &keyboard->keys);
 }
 
-static const char *connect_keyboard(struct keyboard *keyboard)
+static const char *connect_to_display(struct keyboard *keyboard)
 {
-    if (!load_xcb(keyboard))
-        return "libxcb.so.1 cannot be loaded";
-    struct low_descriptors low;
-    descriptors_hold_low(&low);
     keyboard->connection = keyboard->connect(NULL, NULL);
-    descriptors_release_low(&low);
     if (keyboard->connection_has_error(keyboard->connection))
         return "no X11 display can be opened (is DISPLAY set?)";
     keyboard->socket = descriptor_of(keyboard->get_file_descriptor(keyboard->connection));
@@ -117,19 +124,64 @@ static const char *connect_keyboard(struct keyboard *keyboard)
     return NULL;
 }
 
-struct keyboard *keyboard_open(struct hotkey hotkey, struct error *error)
+static void *run_connect(void *argument)
 {
-    const char *problem = "out of memory";
-    struct keyboard *keyboard = calloc(1, sizeof(*keyboard));
-    if (keyboard) {
-        keyboard->hotkey = hotkey;
-        problem = connect_keyboard(keyboard);
-        if (!problem)
-            return keyboard;
+    struct keyboard *keyboard = argument;
+    keyboard->problem = connect_to_display(keyboard);
+    if (atomic_exchange(&keyboard->is_settled, true))
         keyboard_close(keyboard);
+    else
+        sem_post(&keyboard->finished);
+    return NULL;
+}
+
+/* libxcb waits for the server without a limit, so it does that on a thread of its own. False if the
+ * time ran out: that thread then owns the keyboard. */
+static bool connect_in_time(struct keyboard *keyboard)
+{
+    pthread_t thread;
+    sem_init(&keyboard->finished, 0, 0);
+    if (thread_start(&thread, "sqtt-hotkey", run_connect, keyboard) < 0) {
+        keyboard->problem = "no thread can be started";
+        return true;
     }
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    deadline.tv_sec += CONNECT_SECONDS;
+    while (sem_clockwait(&keyboard->finished, CLOCK_MONOTONIC, &deadline) < 0 && errno == EINTR)
+        continue;
+    bool is_done = atomic_exchange(&keyboard->is_settled, true);
+    if (is_done)
+        pthread_join(thread, NULL);
+    else
+        pthread_detach(thread);
+    return is_done;
+}
+
+static struct keyboard *refuse(struct keyboard *keyboard, const char *problem, struct error *error)
+{
+    if (keyboard)
+        keyboard_close(keyboard);
     error_set(error, 0, "the hotkey is off: %s; " OTHER_TRIGGERS, problem);
     return NULL;
+}
+
+struct keyboard *keyboard_open(struct hotkey hotkey, struct error *error)
+{
+    struct keyboard *keyboard = calloc(1, sizeof(*keyboard));
+    if (!keyboard)
+        return refuse(NULL, "out of memory", error);
+    keyboard->hotkey = hotkey;
+    if (!load_xcb(keyboard))
+        return refuse(keyboard, "libxcb.so.1 cannot be loaded", error);
+
+    struct low_descriptors low;
+    descriptors_hold_low(&low);
+    bool is_in_time = connect_in_time(keyboard);
+    descriptors_release_low(&low);
+    if (!is_in_time)
+        return refuse(NULL, "the X11 display does not answer", error);
+    return keyboard->problem ? refuse(keyboard, keyboard->problem, error) : keyboard;
 }
 
 /* Any call of libxcb would then use whatever has the socket's number now. */

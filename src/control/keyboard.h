@@ -9,7 +9,7 @@
 
 struct keyboard;
 
-/* NULL and an error if there is no libxcb, no display or no such key. */
+/* NULL and an error if there is no libxcb, no display that answers, or no such key. */
 struct keyboard *keyboard_open(struct hotkey hotkey, struct error *error);
 void keyboard_close(struct keyboard *keyboard);
 /* For a forked child: lets go of the connection without disturbing the parent's use of it. */

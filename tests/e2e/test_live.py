@@ -6,6 +6,7 @@ from __future__ import annotations
 import csv
 import os
 import resource
+import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,7 @@ import harness
 from harness import LAVAPIPE, TIMEOUT_SECONDS, TOOL, radv
 
 VKSCRIPT = harness.program("vkscript")
+X11_FIRST_PORT = 6000
 STEP = "begin=once compute dispatch=1 end submit wait"
 HEADLESS: harness.Command = [VKSCRIPT, *f"{STEP} say=ready repeat {STEP} sleep=5 done".split()]
 FRAMES: harness.Command = [*HEADLESS[:-1], "present", "wait", "done"]
@@ -202,6 +204,17 @@ class Hotkey(Live):
         process.wait_until(lambda: process.files("*.csv"))
         trigger(process.popen.pid)
         self.assertEqual(len(process.files()), 2)
+
+    def test_a_display_that_never_answers_does_not_hold_up_the_program(self) -> None:
+        with socket.create_server(("127.0.0.1", 0)) as silent:
+            display = f"127.0.0.1:{silent.getsockname()[1] - X11_FIRST_PORT}"
+            result = self.run_on(
+                LAVAPIPE,
+                [VKSCRIPT, *STEP.split()],
+                settings={"hotkey": "F9"},
+                env={"DISPLAY": display, "NODEVICE_SELECT": "1"},
+            )
+        self.assertIn("the hotkey is off: the X11 display does not answer", result.stderr)
 
     def test_without_a_display_the_other_triggers_remain(self) -> None:
         process = self.launch(LAVAPIPE, HEADLESS, settings={"hotkey": "F9"}, env={"DISPLAY": ""})
