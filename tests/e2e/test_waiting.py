@@ -182,6 +182,14 @@ class Twins(TimingCase):
             self.assertLess(waiting, buffers(begin, probe="armed") + (100 << 10))
 
 
+class QueryCopies(TimingCase):
+    def test_one_has_a_row_of_its_own(self) -> None:
+        rows = self.capture(
+            "begin resetqueries compute push dispatch timestamp copyqueries dispatch end submit wait"
+        )
+        self.assertEqual(columns(rows, "type gap"), ["compute|", "copy|", "compute|"])
+
+
 class NewerCommands(TimingCase):
     """The fake driver prints the arguments of each call that reaches it."""
 

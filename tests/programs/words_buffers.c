@@ -330,6 +330,14 @@ static void write_timestamp(struct runner *runner, const struct step *step)
                         runner->gpu->timestamps, runner->timestamp_count++);
 }
 
+static void copy_timestamps(struct runner *runner, const struct step *step)
+{
+    (void)step;
+    vkCmdCopyQueryPoolResults(runner->commands, runner->gpu->timestamps, 0, runner->timestamp_count,
+                              runner->gpu->buffer, offsetof(struct gpu_data, scratch),
+                              sizeof(uint32_t), VK_QUERY_RESULT_WAIT_BIT);
+}
+
 static void print_timestamps(struct runner *runner, const struct step *step)
 {
     (void)step;
@@ -401,6 +409,7 @@ static const struct word buffer_words[] = {
     {"marker", write_marker, "[=N]: write a buffer marker", "VK_AMD_buffer_marker"},
     {"resetqueries", reset_queries, ": reset the program's own queries"},
     {"timestamp", write_timestamp, "[=top]: write the next timestamp"},
+    {"copyqueries", copy_timestamps, ": copy those written so far to the buffer"},
     {"timestamps", print_timestamps, ": print them, in nanoseconds after the first"},
     {"occlusion", begin_occlusion, ": begin an occlusion query"},
     {"endocclusion", end_occlusion, ": end it"},
