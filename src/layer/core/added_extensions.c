@@ -21,15 +21,21 @@ static const struct {
     {.extension = LOCAL_READ_EXTENSION, .command = "vkCmdSetRenderingAttachmentLocationsKHR"},
     {.extension = LOCAL_READ_EXTENSION, .command = "vkCmdSetRenderingInputAttachmentIndicesKHR"},
 };
+_Static_assert(ARRAY_LENGTH(commands) <= 32, "each row has a bit");
+
+void added_extensions_add(struct added_extensions *added, const char *extension)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(commands); i++) {
+        if (strcmp(commands[i].extension, extension) == 0)
+            added->commands |= 1u << i;
+    }
+}
 
 bool added_extensions_bring(const struct added_extensions *added, const char *command)
 {
-    for (uint32_t i = 0; i < added->count; i++) {
-        for (size_t j = 0; j < ARRAY_LENGTH(commands); j++) {
-            if (strcmp(commands[j].command, command) == 0 &&
-                strcmp(commands[j].extension, added->names[i]) == 0)
-                return true;
-        }
+    for (uint32_t rows = added->commands; rows; rows &= rows - 1) {
+        if (strcmp(commands[__builtin_ctz(rows)].command, command) == 0)
+            return true;
     }
     return false;
 }

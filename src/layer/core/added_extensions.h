@@ -6,11 +6,12 @@
 
 #define MAX_ADDED_EXTENSIONS 8
 
-/* Zero-initialise it. The names are static. */
+/* Zero-initialise it. */
 struct added_extensions {
-    const char *names[MAX_ADDED_EXTENSIONS];
-    uint32_t count;
+    uint32_t commands; /* a bit for each row of the table that they bring */
 };
+
+void added_extensions_add(struct added_extensions *added, const char *extension);
 
 /* Whether one of them brings the command, such as "vkResetQueryPoolEXT". */
 bool added_extensions_bring(const struct added_extensions *added, const char *command);

@@ -84,7 +84,13 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_ResetCommandBuffer(VkCommandBuffer ha
 }
 
 const struct hook command_buffer_hooks[] = {
-    HOOK(CreateCommandPool),      HOOK(DestroyCommandPool), HOOK(ResetCommandPool),
-    HOOK(AllocateCommandBuffers), HOOK(FreeCommandBuffers), HOOK(BeginCommandBuffer),
-    HOOK(EndCommandBuffer),       HOOK(ResetCommandBuffer), {0},
+    TABLED_HOOK(CreateCommandPool),
+    TABLED_HOOK(DestroyCommandPool),
+    TABLED_HOOK(ResetCommandPool),
+    TABLED_HOOK(AllocateCommandBuffers),
+    TABLED_HOOK(FreeCommandBuffers),
+    TABLED_HOOK(BeginCommandBuffer),
+    TABLED_HOOK(EndCommandBuffer),
+    TABLED_HOOK(ResetCommandBuffer),
+    {0},
 };

@@ -150,11 +150,11 @@ static VkResult create_with_extensions(struct device *device, PFN_vkCreateDevice
         if (!drops_boundary || strcmp(name, FRAME_BOUNDARY_EXTENSION) != 0)
             names[info.enabledExtensionCount++] = name;
     }
-    struct added_extensions *added = &device->added.extensions;
     for (uint32_t i = 0; i < request->extension_count; i++) {
-        if (!device_info_enables_extension(&info, request->extensions[i]))
-            names[info.enabledExtensionCount++] = added->names[added->count++] =
-                request->extensions[i];
+        if (!device_info_enables_extension(&info, request->extensions[i])) {
+            names[info.enabledExtensionCount++] = request->extensions[i];
+            added_extensions_add(&device->added.extensions, request->extensions[i]);
+        }
     }
     VkResult result = create(device->physical, &info, allocator, handle);
     free(names);

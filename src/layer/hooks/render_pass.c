@@ -84,10 +84,10 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateQueryPool(VkDevice handle,
 }
 
 const struct hook render_pass_hooks[] = {
-    HOOK(CreateRenderPass),
-    HOOK(CreateRenderPass2),
-    HOOK(CreateRenderPass2KHR),
-    HOOK(DestroyRenderPass),
+    TABLED_HOOK(CreateRenderPass),
+    TABLED_HOOK(CreateRenderPass2),
+    TABLED_HOOK(CreateRenderPass2KHR),
+    TABLED_HOOK(DestroyRenderPass),
     TABLED_HOOK(CreateImage),
     TABLED_HOOK(DestroyImage),
     TABLED_HOOK(CreateImageView),

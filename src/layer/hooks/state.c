@@ -167,7 +167,6 @@ static void end_label(const struct step *step)
     X(EndRenderingKHR, end_pass(step)) \
     X(EndRendering2KHR, end_pass(step)) \
     X(EndRendering2EXT, end_pass(step)) \
-    X(InsertDebugUtilsLabelEXT, label(step, pLabelInfo->pLabelName)) \
     X(DebugMarkerBeginEXT, label(step, pMarkerInfo->pMarkerName)) \
     X(DebugMarkerInsertEXT, label(step, pMarkerInfo->pMarkerName)) \
     X(DebugMarkerEndEXT, end_label(step))
@@ -189,6 +188,7 @@ static void end_label(const struct step *step)
         RUN_STEP(name, effect);                                                                    \
     }
 PASS_AND_LABEL_COMMANDS(X)
+X(InsertDebugUtilsLabelEXT, label(step, pLabelInfo->pLabelName))
 #undef X
 
 /* Some programs put a label around every dispatch, so these two have a short path. */
@@ -349,9 +349,12 @@ static VKAPI_ATTR void VKAPI_CALL hook_CmdExecuteCommands(VkCommandBuffer handle
         next(handle, count - passed_down, secondaries + passed_down);
 }
 
-#define X(name, effect) HOOK(Cmd##name),
+/* The table may have the instance's debug-utils functions, which the device must not offer. */
+#define X(name, effect) TABLED_HOOK(Cmd##name),
 const struct hook state_hooks[] = {
-    HOOK(CmdBeginDebugUtilsLabelEXT), HOOK(CmdEndDebugUtilsLabelEXT), HOOK(CmdBindPipeline),
-    HOOK(CmdBindShadersEXT),          HOOK(CmdExecuteCommands),       PASS_AND_LABEL_COMMANDS(X){0},
+    HOOK(CmdBeginDebugUtilsLabelEXT),  HOOK(CmdEndDebugUtilsLabelEXT),
+    HOOK(CmdInsertDebugUtilsLabelEXT), TABLED_HOOK(CmdBindPipeline),
+    TABLED_HOOK(CmdBindShadersEXT),    TABLED_HOOK(CmdExecuteCommands),
+    PASS_AND_LABEL_COMMANDS(X){0},
 };
 #undef X
