@@ -108,7 +108,7 @@ struct notes {
 
 struct profile {
     const char *source;     /* static: "thread trace" */
-    struct analysis *trace; /* its events match `events`; NULL for a timing file */
+    struct analysis *trace; /* an event's `number` is its index there; NULL for a timing file */
     double ticks_per_us;    /* 0 if the file does not say */
     int64_t span;           /* around all events, and all frames of `cpu` */
     int64_t gpu_start;      /* when the GPU's part begins, such as bin 0 of a trace's occupancy */
