@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* How often the gate is wrong, over seeded pairs of captures. docs/comparing.md gives the rates
+/* How often the gate is wrong, over seeded pairs of captures. docs/performance.md gives the rates
  * that `test_compare PAIRS` prints. */
 #include "unit.h"
 
