@@ -20,8 +20,8 @@ declare -A trees=(
     [unstable]="amd64 unstable with-dependencies
                 mesa-vulkan-drivers mesa-drm-shim vulkan-validationlayers vulkan-tools
                 gcc libc6-dev libcmocka-dev libcsv-dev libdrm-dev libelf-dev libjson-c-dev
-                libmsgpack-c-dev libvulkan-dev libxcb-keysyms1-dev libxcb1-dev libxxhash-dev
-                uthash-dev coreutils dash glslang-tools meson pkgconf"
+                liblapack-dev libmsgpack-c-dev libvulkan-dev libxcb-keysyms1-dev libxcb1-dev
+                libxxhash-dev uthash-dev coreutils dash glslang-tools meson pkgconf"
     [vulkan-headers]="amd64 unstable alone libvulkan-dev"
 )
 
@@ -44,6 +44,16 @@ private_apt() {
         -o Dir::State="$state" -o Dir::State::status="$state/status" -o Dir::Cache="$state" \
         -o APT::Architecture="$architecture" -o APT::Architectures="$architecture" \
         -o APT::Sandbox::User="$(id -un)" -o Acquire::Languages=none -o Acquire::Retries=3 "$@"
+}
+
+# Makes the links that update-alternatives would, for the BLAS and LAPACK of a tree that has them.
+link_alternatives() {
+    local libraries=$1/usr/lib/x86_64-linux-gnu name
+    for name in blas lapack; do
+        [[ -d $libraries/$name ]] || continue
+        ln -sr "$libraries/$name/lib$name".so{,.3} "$libraries"
+        ln -s "$name-netlib.pc" "$libraries/pkgconfig/$name.pc"
+    done
 }
 
 unpack() {
@@ -71,6 +81,7 @@ unpack() {
     for package in "$work"/archives/*.deb; do
         dpkg-deb --extract "$package" "$work/root"
     done
+    link_alternatives "$work/root"
 
     echo "${trees[$name]}" >"$work/root/recipe"
     rm -rf "${destination:?}/$name"
