@@ -11,11 +11,18 @@ SHIFTS = (0, 8)
 
 
 class AddressSpace:
-    """Every buffer that a run ever mapped."""
+    """Every buffer that a run had mapped by its last traced job. The layer's read-back comes later,
+    and may get the address of a buffer that the program has freed by then."""
 
     def __init__(self, log: Log):
         sizes = {record["number"]: record["size"] for record in log.of("buffer")}
-        self.buffers = {(record["address"], sizes[record["number"]]) for record in log.of("map")}
+        records = log.of("map", "job")
+        end = max((at for at, each in enumerate(records) if each.get("traced")), default=None)
+        self.buffers = {
+            (record["address"], sizes[record["number"]])
+            for record in records[:end]
+            if record["type"] == "map"
+        }
         self.cache: dict[int, set[Place]] = {}
 
     def locate(self, address: int | None) -> tuple[int, int] | None:
