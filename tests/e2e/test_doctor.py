@@ -40,9 +40,21 @@ def steps_run(report: str) -> list[str]:
 
 class DoctorCase(harness.Case):
     def doctor(
-        self, gpu: Gpu, *words: str, status: int, tool: Path = TOOL, **options: Unpack[Options]
+        self,
+        gpu: Gpu,
+        *words: str,
+        status: int | None,
+        tool: Path = TOOL,
+        **options: Unpack[Options],
     ) -> harness.Result:
-        return self.start(gpu, *words, tool=tool, **options).finish(status)
+        """`status` is None where the run is expected to fail and to upset the virtual GPU."""
+        for _ in range(5):  # A busy machine can cost a capture its counters.
+            process = self.start(gpu, *words, tool=tool, **options)
+            if "try again on an idle machine" not in process.finish(None, clean=False).stdout:
+                break
+        self.assertEqual(process.returncode, 1 if status is None else status, process.stdout)
+        self.assertEqual(bool(process.complaints), status is None, process.complaints)
+        return process
 
     def start(
         self, gpu: Gpu, *words: str, tool: Path = TOOL, **options: Unpack[Options]
@@ -130,7 +142,7 @@ class SetUp(DoctorCase):
 
 class SelfTest(DoctorCase):
     def steps(
-        self, gpu: Gpu, steps: str, status: int = 0, **options: Unpack[Options]
+        self, gpu: Gpu, steps: str, status: int | None = 0, **options: Unpack[Options]
     ) -> harness.Result:
         return self.doctor(gpu, "--self-test", f"--step={steps}", status=status, **options)
 
@@ -206,6 +218,12 @@ class SelfTest(DoctorCase):
         result = self.steps(radv(), "transfer", 1, env=env, vgpu={"lose_device": "traced"})
         self.assert_failure(result, "VkResult -4|no file was written")
 
+    def test_a_step_that_is_refused_a_trace_does_not_end_the_test(self) -> None:
+        env = second_family_as(TRANSFER_QUEUE)
+        result = self.steps(radv(25, "navi10"), "dispatches,transfer,stop", env=env)
+        self.assertEqual(steps_run(result.stdout), ["dispatches", "transfer", "stop"])
+        self.assertIn("it ran in timing mode", result.stdout)
+
     def test_each_check_fails_on_its_fault(self) -> None:
         stuck = {"level_file": self.level_file("manual"), "level_is_ignored": 1}
         cases: list[tuple[str, dict[str, object], str]] = [
@@ -226,8 +244,7 @@ class SelfTest(DoctorCase):
         ]
         for step, vgpu, expected in cases:
             with self.subTest(step=step, vgpu=vgpu):
-                process = self.start(radv(), "--self-test", f"--step={step}", vgpu=vgpu)
-                result = process.finish(1, clean=step != "kill")  # Nothing can stop that trace.
+                result = self.steps(radv(), step, None if step == "kill" else 1, vgpu=vgpu)
                 self.assertRegex(result.stdout, f"(?m)^FAILED +{expected}")
 
     def test_what_spoils_no_capture_is_a_warning(self) -> None:
@@ -242,6 +259,11 @@ class SelfTest(DoctorCase):
             with self.subTest(step):
                 result = self.steps(radv(25, "vangogh"), step, vgpu=vgpu)
                 self.assertRegex(result.stdout, f"(?m)^warning +{expected}")
+
+    def test_counters_that_the_ring_has_lost_are_unchecked(self) -> None:
+        late_stop = {"timestamp_ns": 400_000_000}
+        process = self.start(radv(), "--self-test", "--step=counters", vgpu=late_stop)
+        self.assertRegex(process.finish(0).stdout, "warning +counters +the samples miss the copy")
 
     def test_a_trace_must_last_through_idle_time_where_the_gpu_can_sleep(self) -> None:
         vgpu = {"power_control": self.level_file("auto"), "real_time": 0}
@@ -262,7 +284,8 @@ class SelfTest(DoctorCase):
         process = self.start(radv(), "--self-test", vgpu={"latency_us": 60_000_000})
         process.wait_until(lambda: process.vgpu.of("submit"))
         self.assertEqual(steps_run(process.stdout), ["dispatches"])
-        self.assertEqual(steps_run(members(*process.files())["report.txt"].decode()), ["dispatches"])
+        report = members(*process.files())["report.txt"].decode()
+        self.assertEqual(steps_run(report), ["dispatches"])
 
     def test_the_archive_holds_nothing_private(self) -> None:
         host = os.uname().nodename

@@ -120,7 +120,13 @@ void check_counters(struct findings *findings, const struct evidence *evidence)
     }
 
     const struct counter_sums sums = cache_counters_of_event(profile, (uint32_t)event);
-    const double copied = (double)copy->groups * WORKLOAD_COPIED_GROUP_BYTES;
+    /* The ring keeps only the latest samples, and a busy CPU can stop the trace late. */
+    if (sums.sampled_time < sums.time - sums.time / 10) {
+        finding(findings, VERDICT_WARNING, "counters",
+                "the samples miss the copy, so they are unchecked; try again on an idle machine");
+        return;
+    }
+    const double copied = (double)(copy->groups * WORKLOAD_COPIED_GROUP_BYTES);
     const enum rgp_counter counters[] = {RGP_COUNTER_FETCHED, RGP_COUNTER_WRITTEN};
     for (size_t i = 0; i < ARRAY_LENGTH(counters); i++) {
         const double bytes = cache_counters_value(&profile->counters, &sums, counters[i]);

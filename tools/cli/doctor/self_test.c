@@ -28,7 +28,7 @@ struct test {
     struct radv_run radv;
     struct profile previous; /* the capture of the step before */
     bool is_timing;          /* the layer takes no thread traces here */
-    bool has_warned_of_tokens;
+    bool has_traced;
 };
 
 static void apply_settings(const struct step *step)
@@ -86,22 +86,22 @@ static bool capture(struct test *test, char path[PATH_MAX])
     return ran;
 }
 
-/* Says once for each GPU what the kind of its captures leaves unchecked. */
+/* Says what the kind of this GPU's captures leaves unchecked. */
 static void note_limits(struct test *test, const struct profile *profile)
 {
-    if (!profile->trace && !test->is_timing && test->facts->is_radv)
+    if (!profile->trace && !test->is_timing)
         finding(test->findings, VERDICT_WARNING, "self-test",
                 "it ran in timing mode, so thread traces are unchecked; SQTT_CAPTURE_MODE=sqtt "
                 "insists on one");
-    test->is_timing = !profile->trace;
-
-    if (profile->trace && !profile->trace->decoded && !test->has_warned_of_tokens) {
+    if (profile->trace && !profile->trace->decoded && !test->has_traced)
         finding(test->findings, VERDICT_WARNING, "tokens",
                 "those of %s cannot be decoded, so waves and markers are unchecked; open the "
                 "archive's captures in Radeon GPU Profiler",
                 profile->trace->chip.generation);
-        test->has_warned_of_tokens = true;
-    }
+
+    /* One step alone may be refused a trace, as that with a transfer queue is on Navi 10. */
+    test->has_traced |= profile->trace != NULL;
+    test->is_timing = !test->has_traced;
 }
 
 /* `profile` gets the capture, and must be finished. */
