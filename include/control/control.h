@@ -14,7 +14,7 @@ enum control_source {
     CONTROL_HOTKEY,
 };
 
-/* A plain value: copy it, and answer one copy. */
+/* It may be copied freely. Answer only one of the copies. */
 struct control_request {
     enum control_source source;
     uint64_t count;  /* frames or submissions in a row: the command's --count, else the setting */
@@ -25,15 +25,16 @@ struct control_request {
 typedef void control_handler(struct control_request request);
 
 /* Counted: the listener runs from the first start to the last stop, with the first start's
- * arguments; `settings` must live that long. What cannot be served gives a message, once.
- * Hold no lock that the handler takes: starting passes on a trigger file that is already there, on
- * the calling thread, and stopping waits for the listener. */
+ * arguments; `settings` must live that long. A source that cannot be opened is reported once. Hold
+ * no lock that the handler takes: starting passes on a trigger file that is already there, on the
+ * calling thread, and stopping waits for the listener. */
 void control_start(const struct settings *settings, control_handler *handler);
 void control_stop(void);
 
-/* A request from the trigger file is only an offer, which every process that sees the file gets.
- * Call this once for each, when there is work to capture, so that an idle launcher takes nothing.
- * True if this process removed the file. No other offer comes before this call. Any thread. */
+/* Every process that sees the trigger file gets a request, but only the one that removes the file
+ * may capture. Call this once for each such request, and only when there is work to capture, so
+ * that an idle launcher does not take the file. True if this process removed it. The file gives no
+ * further request until then. Any thread. */
 bool control_claim_file(void);
 
 /* Each tells whoever waits how the request ended. They never block, may be called on any thread,

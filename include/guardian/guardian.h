@@ -56,5 +56,5 @@ void guardian_leave_gpu(struct guardian *guardian);
 /* Call it before the trace's buffers are freed. The guardian will then do nothing. */
 void guardian_stand_down(struct guardian *guardian);
 
-/* Stands it down, ends its process, and frees the shared memory. */
+/* Calls guardian_stand_down(), ends its process, and frees the shared memory. */
 void guardian_dismiss(struct guardian *guardian);

@@ -94,7 +94,7 @@ struct engine_figures {
     ARRAY_OF(uint32_t) userdata;
 };
 
-/* Says what launched a pipe's traced waves, from `first_wave` up to the next run. */
+/* Says what launched a pipe's traced waves, from `first_wave` up to that of the next entry. */
 struct analysis_wave_run {
     uint64_t first_wave; /* counts all traced waves of the engine, in the order of their starts */
     uint64_t program;    /* the address of their compute shader, or 0 */

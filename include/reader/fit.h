@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Recovers the costs of commands from the times of runs of them. Each run is one equation: its time
- * is the sum of its commands' costs and of one timestamp's. docs/timing-internals.md has the
- * method.
- */
+/* Recovers the costs of commands from the times of rows that each hold several. Each row is one
+ * equation: its time is the sum of its commands' costs and of one timestamp's.
+ * docs/timing-internals.md has the method. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,7 +10,7 @@
 
 /* The fit's time grows with the cube of this, and its memory with the square. */
 #define FIT_MAX_UNKNOWNS 2048
-/* A run that takes more than this many times its fitted time has little say in the fit. */
+/* A row that takes more than this many times its fitted time gets less weight. */
 #define FIT_OUTLIER_RATIO 3
 
 struct fit_equation {

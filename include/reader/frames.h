@@ -52,7 +52,7 @@ struct hitch {
 struct queue_event {
     const char *type;       /* static: "submit", "signal", "wait" or "present" */
     const char *queue_type; /* static: "graphics", "compute" or "dma" */
-    uint32_t queue;         /* its place in that table */
+    uint32_t queue;         /* its index in that table */
     uint32_t frame;         /* name in DIMENSION_FRAME, for a submit */
     int64_t called;         /* on the CPU */
     bool reached_gpu;       /* otherwise the next two mean nothing */

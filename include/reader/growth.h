@@ -10,7 +10,7 @@
 
 /* One row in one capture. It took no time in the frames that have no sample. */
 struct frame_samples {
-    /* Sorted by `key`, the time. `index` is the frame's place in the capture, below `frames`. */
+    /* Sorted by `key`, the time. `index` is the frame's index in the capture, below `frames`. */
     const struct order_entry *items;
     size_t count, frames;
 };

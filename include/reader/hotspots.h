@@ -36,7 +36,7 @@ struct hotspot_figures {
 
 struct hotspot_instruction {
     struct hotspot_figures figures;
-    /* For the walk: where a wave goes from here, and the classes of step that need no thought. */
+    /* For the walk: where a wave goes from here, and the classes of step that simply lead there. */
     struct hotspot_instruction *next, *target;
     uint16_t plain_steps;
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Cuts each pipe's run of user data into markers, and keeps those that the analysis reads. */
+/* Cuts each pipe's sequence of user data into markers, and keeps those that the analysis reads. */
 #pragma once
 
 #include "reader/decoder.h"

@@ -43,7 +43,7 @@ struct profile_event {
     uint32_t fit_group; /* only with CORRECTION_FITTED: whose cost it has, or PROFILE_NONE */
     uint32_t region;    /* of its innermost label, or PROFILE_NONE */
     uint32_t commands;
-    uint32_t number;     /* its place in the whole file, also when only some frames were read */
+    uint32_t number;     /* its position in the whole file, even if only some frames were read */
     uint32_t renderpass; /* counts the executions of passes, from 1; 0 outside them */
     uint32_t position;   /* in its pass, or among the frame's events outside passes */
     uint32_t submit;     /* as in a submit call's `detail`; PROFILE_NONE if unknown */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The walker. It reads the IBs that a job gives one ring, follows their chains and calls, and
- * lists the places where a copy may differ from them. It refuses what it does not understand. */
+/* The walker. It reads the IBs that a job gives one ring, follows their chains and calls, and lists
+ * the points at which a copy may differ from them. It refuses what it does not understand. */
 #pragma once
 
 #include "rewrite/shader_set.h"
@@ -27,7 +27,7 @@ enum stream_step_kind {
     /* A draw or dispatch, with all that must stay next to it: the rest of its COND_EXEC range,
      * the draws that share its waves, and GFX12's workaround event. */
     STREAM_WORK,
-    STREAM_CHAIN,     /* It leads to the next command buffer, or to more room for the same one. */
+    STREAM_CHAIN,     /* It leads to the next command buffer, or to a further IB of the same one. */
     STREAM_LINK,      /* A call, a return, or a chain between them. */
     STREAM_GENERATED, /* A call of commands that the GPU writes. */
     STREAM_END,       /* Of a submitted IB. Its packet, if any, chains to generated commands. */
@@ -36,7 +36,7 @@ enum stream_step_kind {
 /* What a draw does to its targets, if it is one of the driver's own. */
 enum stream_effect {
     STREAM_EFFECT_UNKNOWN,
-    /* It writes them with no knowledge of where a pixel lies. */
+    /* Its pixel shader has no inputs, so it can only clear. */
     STREAM_CLEARS_COLOR,
     STREAM_CLEARS_DEPTH_STENCIL,
     STREAM_BLITS, /* From another image: a copy, a blit or a resolve. */
@@ -55,7 +55,7 @@ struct stream_step {
     uint8_t kind;
     bool is_compute;  /* Work: it launches the compute stage. */
     uint8_t effect;   /* Work: an enum stream_effect. */
-    bool loses_track; /* End: commands that were not read run next. */
+    bool loses_track; /* End: unread commands run next, so the registers become unknown. */
     union {
         uint32_t anchor; /* Its value. */
         uint32_t ib;     /* End: the number given to stream_append. */

@@ -6,6 +6,6 @@
 #include "rgp/contents.h"
 #include "sqtt/chip.h"
 
-/* Everything but the code and its place. `has_task` tells a task shader from a compute shader. */
+/* Everything but the code and its address. `has_task` tells a task shader from a compute shader. */
 struct rgp_shader shader_facts(const struct chip *chip, const struct shader_set *set,
                                enum hardware_stage stage, bool has_task);

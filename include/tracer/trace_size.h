@@ -7,8 +7,8 @@
 
 /* Sizes are for each shader engine, in whole pages, and within the file's limit. */
 struct trace_wish {
-    uint64_t least_bytes;  /* It gets these even if other buffers must make way. */
-    uint64_t wanted_bytes; /* It gets these as far as memory is free. */
+    uint64_t least_bytes;  /* Allocated even if that evicts other buffers. */
+    uint64_t wanted_bytes; /* Allocated as far as memory is free. */
     bool counters;
     uint64_t expected_ns;
 };

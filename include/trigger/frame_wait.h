@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Users mean a frame when they ask for a capture, but a process may never make one, or no more.
- * This decides when a device that goes on submitting stops waiting, and takes submits instead. */
+/* A live request is for a frame, but a process may never end one, or may have stopped doing so.
+ * This decides when a device that keeps submitting gives up on a frame, and captures submits
+ * instead. */
 #pragma once
 
 #include <stdbool.h>

@@ -20,8 +20,8 @@ static inline bool swapchain_lead_present(struct swapchain_lead *lead, uint64_t 
         *lead = (struct swapchain_lead){.leader = swapchain};
         return true;
     }
-    /* The candidate may have stopped presenting too. A new one is picked at intervals that double,
-     * so that one is at last kept for a whole round of the windows. */
+    /* The candidate may have stopped presenting too, so it is replaced now and then. The interval
+     * doubles, so that a candidate is finally kept until all windows have presented. */
     if ((lead->others_count & (lead->others_count + 1)) == 0)
         lead->candidate = swapchain;
     lead->others_count++;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* A mutex that nobody waits for without end. Its holder may be stuck in the driver until another
- * thread gets on, or be the very thread whose signal handler has called exit(). */
+/* A mutex with a limit on every wait. Its holder may be blocked in the driver until another thread
+ * makes progress, or may be the waiting thread itself, if a signal handler has called exit(). */
 #pragma once
 
 #include <pthread.h>

@@ -15,7 +15,7 @@ struct winsys_job {
     const void *request;
 };
 
-/* What to send in a job's place. All else in the request stays as the driver wrote it. */
+/* What to send instead of a job's own IBs. All else in the request stays as the driver wrote it. */
 struct winsys_job_edit {
     const struct winsys_ib *ibs;
     size_t ib_count;

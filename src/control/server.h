@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The layer's end of `sqtt-capture trigger`, and the place where the listener thread sleeps. */
+/* The layer's end of `sqtt-capture trigger`, on which the listener thread sleeps. */
 #pragma once
 
 #include "control/control.h"

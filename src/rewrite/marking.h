@@ -24,7 +24,7 @@ struct task_event {
     void *pipeline;
 };
 
-/* What the client was asked to name, and its answer. */
+/* A cached result of the client's name_shaders(). */
 struct named_shaders {
     const struct shader_set *shaders;
     void *pipeline;

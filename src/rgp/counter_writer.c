@@ -57,7 +57,7 @@ static const struct source {
 /* One double for each sample: a counter's values, or one of its components'. */
 struct series {
     enum rgp_counter counter;
-    unsigned part; /* the component's place among the counter's, or OWN_VALUES */
+    unsigned part; /* the component's index among the counter's, or OWN_VALUES */
 };
 #define OWN_VALUES RGP_MAX_COMPONENTS
 

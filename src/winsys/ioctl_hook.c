@@ -13,6 +13,7 @@
 /* Another tool may have hooked a library before us, so each distinct successor gets an entry. */
 #define ENTRY_COUNT 4
 
+/* Lets one thread at a time patch the imports. No lock of ours is taken under it. */
 static pthread_mutex_t install_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(ioctl_observer *) the_observer;
 static _Atomic(ioctl_function *) successors[ENTRY_COUNT];

@@ -29,7 +29,7 @@ struct capture {
     struct output output, context_output;
     struct context_writer context; /* keeps its records until the outputs are open */
     struct pipeline_records pipelines;
-    /* The session sets its stretch. A back end that streams may write it as it goes. */
+    /* The session sets its start and end. A back end that streams may write it as it goes. */
     struct cpu_records cpu;
     bool files_are_closed;
     bool lacks_work; /* a semaphore has kept work that was asked for out of it */

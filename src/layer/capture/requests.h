@@ -39,7 +39,8 @@ bool requests_give_up(void);
 
 /* Removes a cut trace that the request owns, since a better file stands for it. */
 void request_drop_cut_trace(struct request *request);
-/* Both tell whoever waits, who hears only the first. A failed retry falls back on its cut trace. */
+/* Both answer whoever waits for the request; only the first answer counts. If a retry fails, the
+ * answer is the overflowed trace that it was to replace. */
 void request_succeed(struct request *request, const char *path);
 void request_fail(struct request *request, const char *reason);
 

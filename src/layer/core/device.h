@@ -37,12 +37,13 @@ struct frame_boundary_dispatch {
 struct device_additions {
     struct added_extensions extensions;
     bool host_query_reset, calibrated_timestamps;
-    bool pipeline_executables;    /* their statistics and listings */
-    bool pipeline_statistics;     /* queries of that type */
-    bool probes_in_place;         /* its probes are valid in a submission that it does not see */
+    bool pipeline_executables; /* their statistics and listings */
+    bool pipeline_statistics;  /* queries of that type */
+    /* Probes may go in the program's own buffer: they are valid outside a capture too. */
+    bool probes_in_place;
     bool rendering_barriers;      /* inside dynamic rendering */
     bool self_dependencies;       /* see self_dependency.h */
-    atomic_bool subpass_barriers; /* until a render pass could not be given those */
+    atomic_bool subpass_barriers; /* false once a render pass could not get a self-dependency */
 };
 
 struct device {
@@ -72,9 +73,10 @@ struct device {
     struct targets *targets;
     struct handle_map render_passes;
     atomic_bool has_multiview_passes;
-    atomic_bool has_statistics_pools;       /* the program has made pipeline statistics queries */
-    atomic_bool has_spanning_labels;        /* some command buffer's labels were unbalanced */
-    _Atomic(const char *) unhooked_command; /* one that twins would miss, so there are none */
+    atomic_bool has_statistics_pools; /* the program has made pipeline statistics queries */
+    atomic_bool has_spanning_labels;  /* some command buffer's labels were unbalanced */
+    /* A command without a hook, which rules out all twins. */
+    _Atomic(const char *) unhooked_command;
     struct session *session;
     struct arming *arming;  /* the session's */
     struct cpu_log cpu_log; /* on while the device is armed */

@@ -33,8 +33,8 @@ bool label_stack_shed(struct label_stack *stack);
 size_t label_stack_copy(struct label_stack *copy, const struct label_stack *stack);
 void label_stack_finish(struct label_stack *stack);
 
-/* What a run of label commands does to the stack that it finds. Zero-initialise it, and free() the
- * items of `begun`. Without memory a label is left out. */
+/* What a sequence of label commands does to the stack that it finds. Zero-initialise it, and free()
+ * the items of `begun`. Without memory a label is left out. */
 struct label_change {
     size_t ended;         /* labels that were open before it */
     ARRAY_OF(char) begun; /* and then the texts that it leaves open, each with its terminator */

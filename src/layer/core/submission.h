@@ -11,10 +11,11 @@ struct execution {
     struct recording *recording; /* NULL if unprobed; take a reference to keep it */
     const char *unrepeatable;    /* the command because of which it is unprobed, if any */
     uint32_t batch;
-    /* No command buffer may be put before or after it, in that order: a render pass goes on. */
+    /* It begins or ends in a suspended render pass, so no command buffer may be inserted on that
+     * side. */
     bool starts_resumed, ends_suspended;
     /* The back end's choices for submission_forward_edited(); zero at first. */
-    bool runs_original; /* and not the twin; without effect unless execution_has_twin() */
+    bool runs_original; /* submit the program's buffer, even if it has a twin */
     VkCommandBuffer insert_before, insert_after;
 };
 

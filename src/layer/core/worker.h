@@ -26,7 +26,8 @@ struct worker {
 void worker_init(struct worker *worker);
 /* Starts the thread unless it runs. Returns 0 or -errno. */
 int worker_start(struct worker *worker);
-/* Tasks run in order. They never take a device's or a queue's lock. Any thread, tasks included. */
+/* Tasks run in order. They never take a device's lock, and only try a queue's. Any thread, tasks
+ * included. */
 void worker_post(struct worker *worker, struct worker_task *task);
 /* Ends it for good. True when every task has run and the thread has ended. False if the thread has
  * used no CPU for `idle_limit_ns`, or minutes have passed: then nothing that a task uses may be

@@ -32,7 +32,7 @@ bool frame_boundary_ends_here(const struct device *device, const VkDeviceCreateI
     if (!get_features || !device_supports_extension(device, FRAME_BOUNDARY_EXTENSION))
         return true;
 
-    /* The list proves nothing: the loader adds to it what our own manifest offers. */
+    /* The list proves nothing: the loader adds to it what our own manifest advertises. */
     struct frame_boundary_features below = {.sType = STRUCTURE_TYPE_FRAME_BOUNDARY_FEATURES};
     get_features(device->physical,
                  &(VkPhysicalDeviceFeatures2){.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* VK_EXT_frame_boundary, which the manifest offers on every device, also where the layer is
+/* VK_EXT_frame_boundary, which the manifest advertises on every device, also where the layer is
  * passive. Unless something below implements it too, its name and structures stop here. */
 #pragma once
 

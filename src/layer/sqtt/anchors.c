@@ -26,6 +26,7 @@ struct anchors {
     uint64_t address;
     atomic_uint next_block;
 
+    /* Guards the entries, and the writing of their call lists. No lock is taken under it. */
     pthread_mutex_t lock;
     ARRAY_OF(struct entry) entries;
     uint32_t first_free;

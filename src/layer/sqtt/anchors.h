@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The probes of sqtt mode. An anchor is a vkCmdWriteBufferMarkerAMD to a buffer of ours: it leaves
- * one packet in the driver's stream, by which the copier finds its place in a recording's log. */
+ * one packet in the driver's stream, which tells the copier how far it has come in a recording's
+ * log. */
 #pragma once
 
 #include "core/recording.h"

@@ -35,7 +35,7 @@ static inline bool probes_is_multi_draw(const struct command *command)
     return command->id == COMMAND_DrawMultiEXT || command->id == COMMAND_DrawMultiIndexedEXT;
 }
 
-/* Whether an anchor after `command` tells something and leaves the driver's flushes alone. */
+/* Whether `command` gets an anchor after it: it emits work, and leaves no flush pending. */
 bool probes_follow(const struct recording *recording, const struct command *command);
 
 /* Whether RADV is sure to emit each of its packets, and no work of its own, after another draw. */

@@ -20,7 +20,8 @@ struct sentinel {
 
 struct sentinels {
     struct sqtt_device *sqtt;
-    pthread_mutex_t lock; /* For `sent`. Only the driver's locks are taken under it. */
+    /* Guards `sent`. The driver is called under it, and may take the watch's locks. */
+    pthread_mutex_t lock;
     struct sentinel *sent;
 };
 

@@ -21,8 +21,9 @@ struct ring_state {
 
 struct sequencer {
     struct sqtt_device *sqtt;
-    /* For all below, and for the spans. A job is rewritten under it, which takes the locks of the
-     * anchors, the queue events, the shader collector, the watch and the winsys device. */
+    /* Guards all below, and the spans. A job is rewritten and sent under it, which takes the locks
+     * of the queue events, the shader collectors, the anchors, the copy pool and src/winsys. It is
+     * taken inside the driver's ioctl, so no Vulkan call may be made under it. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
 

@@ -47,5 +47,5 @@ bool trace_capture_send_owed_sentinels(struct trace_capture *trace_capture, bool
 /* No job that uses its buffers may be running. */
 void trace_capture_destroy(struct trace_capture *trace_capture);
 
-/* The capture's worker job. */
+/* The capture's task on the worker thread. */
 void trace_file_write(struct worker_task *task);

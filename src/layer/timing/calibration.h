@@ -8,7 +8,8 @@
 
 /* A device's. */
 struct calibration {
-    /* Guards all of it. Taken under a queue's and the device's; no lock is taken under it. */
+    /* Guards all of it. It is taken while recording, and under a queue's lock and the device's. It
+     * is held across Vulkan calls that do not wait for the GPU. */
     pthread_mutex_t lock;
     bool was_tried, is_ready;
     struct calibration_work work;

@@ -51,7 +51,7 @@ struct queue_use {
 struct span_state {
     bool is_open;
     bool can_start;       /* the last timestamp can serve as the next span's start */
-    bool follows_barrier; /* nothing but barriers has come since it could */
+    bool follows_barrier; /* only barriers have come since `can_start` was true */
     bool has_secondaries;
     size_t first_command; /* of the open span */
     uint32_t last_stamp;
@@ -63,7 +63,7 @@ struct span_state {
 /* recording.backend_data */
 struct queries {
     enum query_access access;
-    /* These two also go by its secondaries. */
+    /* Each is also set if it holds for one of its secondaries. */
     bool is_simultaneous, has_dispatches;
     uint32_t own_stamps, secondary_stamps;
     struct block *pools; /* newest first */
@@ -75,7 +75,7 @@ struct queries {
 
     /* While it is recorded. */
     struct span_state span;
-    size_t settled_runs; /* those before it cannot be overwritten any more */
+    size_t settled_runs; /* the results of the secondaries before this index are safe from reuse */
     bool has_unsettled_pass_run;
     struct latest_run *latest_runs;
 

@@ -34,6 +34,7 @@ struct block {
 
 struct query_cache {
     struct device *device;
+    /* Guards `spare`. No lock is taken under it. */
     pthread_mutex_t lock;
     struct block *spare[BLOCK_KINDS][2]; /* by `is_reset_by_host` */
 };

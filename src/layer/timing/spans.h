@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Decides where timestamps go. A span is a run of commands between two of them: one command, or as
- * much of a merged row as can be timed in one piece, because each timestamp disturbs the GPU. */
+/* Decides where timestamps go. A span is the commands between two of them: one command, or as much
+ * of a merged row as can be timed in one piece, because each timestamp disturbs the GPU. */
 #pragma once
 
 #include "queries.h"

@@ -8,8 +8,8 @@
 
 #define STEP(category) STEP_BIT(SQTT_CATEGORY_##category)
 
-/* The classes of step that stand for an instruction and need no further thought. A vector or memory
- * instruction that reaches no unit, as when no lane is active, gives an immediate. */
+/* The classes of step that stand for an instruction and need no special handling. A vector or
+ * memory instruction that reaches no unit, as when no lane is active, gives an immediate. */
 static const uint16_t plain_steps[ISA_KIND_COUNT] = {
     [ISA_VALU] = STEP(VALU) | STEP(IMMED),
     [ISA_INTERPOLATION] = STEP(VALU) | STEP(LDS) | STEP(IMMED),

@@ -14,7 +14,7 @@ struct walker {
     bool expects_optional_tokens;
     bool out_of_memory;
     uint64_t steps_outside;
-    /* Where a wave is while it is at no instruction. No step is plain for these. */
+    /* Where a wave is while it is at no instruction. Every step from these takes the slow path. */
     struct hotspot_instruction outside; /* in code that the map lacks */
     struct hotspot_instruction jumping; /* between a jump and its target */
     struct hotspot_instruction nowhere; /* past the end of its code, or ended */

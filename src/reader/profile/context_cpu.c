@@ -8,7 +8,7 @@
 #include "context_fields.h"
 #include "reader/context.h"
 
-/* The places in one item of `calls`. */
+/* The indices in one item of `calls`. */
 enum {
     CALL_KIND,
     CALL_OFFSET_NS,

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* Takes the cost of the layer's timestamps out of a timing file's rows as they are read, going by
- * its context file. Each command buffer keeps its start, and its rows close up. Its first row keeps
- * its timestamp, since the GPU fills and drains once for a command buffer in any case. */
+ * its context file. Each command buffer keeps its start, and later rows move earlier by what was
+ * removed. Its first row keeps its timestamp, since the GPU fills and drains once for a command
+ * buffer in any case. */
 #pragma once
 
 #include "reader/profile.h"

@@ -69,14 +69,14 @@ static struct moments log_moments(const struct frame_samples *samples)
     return moments;
 }
 
-/* Writes the samples' times, or zeros, at the places of their frames. */
+/* Writes the samples' times, or zeros, at the indices of their frames. */
 static void set_times(double *by_frame, const struct frame_samples *samples, bool keep)
 {
     for (size_t i = 0; i < samples->count; i++)
         by_frame[samples->items[i].index] = keep ? (double)samples->items[i].key : 0;
 }
 
-/* The logarithms of the ratios of the frames that have the same place in both captures. */
+/* The logarithms of the ratios of the frames that have the same index in both captures. */
 static struct moments paired_moments(const struct frame_samples *before,
                                      const struct frame_samples *after, double *scratch)
 {

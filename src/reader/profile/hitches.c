@@ -147,8 +147,8 @@ static bool name_gpu_work(struct hitch *hitch, const struct profile *profile,
                      pass ? " in " : "", pass ? pass : "");
 }
 
-/* Of several threads, any may be to blame: in Zink and DXVK the one that ends the frame only passes
- * on the work of the others. */
+/* Of several threads, any may be the cause: in Zink and DXVK the one that ends the frame only
+ * passes on the work of the others. */
 static bool name_cpu_time(struct hitch *hitch, const struct profile *profile, int64_t ticks)
 {
     bool is_alone = profile->cpu.threads.count == 1;

@@ -197,7 +197,7 @@ static bool name_execution(struct pass_finder *finder, const struct execution *e
 }
 
 /* Passes are numbered as they are met. The frame with the most comes first, so that a pass's number
- * is its place in that frame. */
+ * is its position in that frame. */
 static bool name_executions(struct pass_finder *finder)
 {
     const struct execution *executions = finder->executions.items;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Gives each render pass a name, and an identity that lasts over frames and runs. */
+/* Gives each render pass a name, and an identity that is the same in every frame and capture. */
 #pragma once
 
 #include "reader/profile.h"

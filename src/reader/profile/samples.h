@@ -21,7 +21,7 @@ struct samples {
     struct fit fit;
     uint32_t *unknowns;       /* by command */
     struct fit_group *groups; /* as in the fit */
-    struct sampled_row *rows; /* by place */
+    struct sampled_row *rows; /* sorted by `place` */
 
     /* Of the row that was split last. */
     ARRAY_OF(struct row_part) parts;

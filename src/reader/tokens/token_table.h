@@ -5,8 +5,8 @@
 #include "token_layout.h"
 
 /* The table is indexed by a token's first bits. They give its type and length, and most tokens have
- * no further bits that matter. An entry also passes the tokens after the first, if they lie within
- * the index and only take time: on real hardware more than half of all tokens are such. */
+ * no further bits that matter. An entry also skips the tokens after the first, if they lie within
+ * the index and only advance the time: on real hardware more than half of all tokens are such. */
 #define INDEX_BITS 16u
 #define INDEX_MASK ((1u << INDEX_BITS) - 1)
 
