@@ -102,6 +102,8 @@ void triggers_init(struct triggers *triggers, const struct settings *settings,
 
 /* Whether a capture runs or is near, so that every recording should be probed. */
 bool triggers_are_armed(const struct triggers *triggers);
+/* Whether the next submit, if its work is probed and no boundary comes first, lies in a range. */
+bool triggers_take_next_submit(const struct triggers *triggers);
 /* Whether the open range will still be open when work that is being recorded now is submitted. */
 bool triggers_end_is_far(const struct triggers *triggers);
 

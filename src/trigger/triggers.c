@@ -177,6 +177,13 @@ void triggers_before_submit(struct triggers *triggers, enum submitted_work work)
         triggers->live.saw_unprobed_work = true;
 }
 
+bool triggers_take_next_submit(const struct triggers *triggers)
+{
+    struct triggers trial = *triggers;
+    triggers_before_submit(&trial, WORK_PROBED);
+    return trial.is_open;
+}
+
 void triggers_after_submit(struct triggers *triggers)
 {
     if (triggers->is_open && !triggers->range.by_frame && triggers->range.last == triggers->submit)

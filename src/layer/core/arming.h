@@ -12,7 +12,7 @@
 struct arming {
     _Alignas(64) _Atomic uint64_t tick; /* see trigger/rerecording.h */
     atomic_bool is_armed;               /* a capture runs or is near */
-    atomic_bool is_lasting;             /* a capture runs, and its end is far off */
+    atomic_bool takes_new_work;         /* a one-time buffer begun now should run in a capture */
     atomic_uint recorded_marks;         /* of every label recorded so far */
 };
 

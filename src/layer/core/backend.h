@@ -17,6 +17,9 @@ struct backend {
     const char *file_extension; /* ".rgp" */
     /* Whether it finds ray-tracing shaders through the handles in a pipeline's `ray_groups`. */
     bool needs_ray_group_handles;
+    /* Whether its probes make the GPU wait for nothing, so that little is lost if one that was
+     * recorded in a capture runs just after it. */
+    bool has_light_probes;
 
     /* Optional. Before vkCreateDevice: refuses a GPU that it cannot serve, or asks for extensions.
      * The error reads as a reason with its cure: "the GPU is not AMD's". */

@@ -259,13 +259,13 @@ static void begin_twin(struct command_buffer *buffer, const VkCommandBufferBegin
         name_twin(buffer);
 }
 
-/* Recording twice would slow a long capture of a program that is bound by its CPU, and a one-time
- * buffer that is recorded well inside the capture never runs outside it. */
+/* Recording twice would slow the very work that is captured, and a one-time buffer that runs in a
+ * capture never runs outside it. */
 static bool needs_twin(const struct command_buffer *buffer)
 {
     const struct device *device = buffer->device;
     return buffer->is_secondary || !(buffer->usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) ||
-           !device->added.probes_in_place || !device->arming->is_lasting;
+           !device->added.probes_in_place || !device->arming->takes_new_work;
 }
 
 void command_buffer_begin(struct command_buffer *buffer, const VkCommandBufferBeginInfo *info)
@@ -284,6 +284,7 @@ void command_buffer_begin(struct command_buffer *buffer, const VkCommandBufferBe
     buffer->marks = 0;
     label_change_clear(&buffer->labels);
     buffer->usage = info->flags;
+    buffer->begin_tick = buffer->device->arming->tick;
     memset(buffer->pipelines, 0, sizeof(buffer->pipelines));
 
     buffer->lacks_probes = !may_be_captured(buffer);

@@ -29,6 +29,7 @@ struct command_buffer {
     unsigned marks;           /* enum label_mark */
     struct label_change labels;
     VkCommandBufferUsageFlags usage;
+    uint64_t begin_tick; /* see struct arming */
     VkPipeline pipelines[BIND_POINT_COUNT];
     VkRenderPass render_pass;
     uint32_t subpass;

@@ -42,6 +42,9 @@ struct session {
     struct session_capture *current; /* of the open range, unless that was refused */
     bool is_running;                 /* the back end has started `current` */
     bool expects_frames, has_frames, is_closed;
+    /* The program has submitted a one-time command buffer that it began in an earlier frame or,
+     * without frames, before an earlier submit. */
+    bool records_ahead;
     struct session_capture *excerpt; /* the same for the triggers' excerpt */
     struct frame_log frame_log;
     execution_array executions;
@@ -55,15 +58,26 @@ struct session {
 /* See struct frame_outlook. */
 static atomic_uint sessions_expecting_frames, sessions_with_frames, frames_ended;
 
+/* Whether a one-time command buffer that is begun now can be expected to run in a capture. */
+static bool takes_new_work(const struct session *session)
+{
+    const struct triggers *triggers = &session->triggers;
+    if (triggers->is_open && !session->is_running)
+        return false;
+    if (session->records_ahead || !session->device->backend->has_light_probes)
+        return triggers_end_is_far(triggers);
+    return triggers_take_next_submit(triggers);
+}
+
 static void update_arming(struct session *session)
 {
     bool is_armed = !session->is_closed && triggers_are_armed(&session->triggers);
     if (session->arming.is_armed != is_armed)
         session->arming.is_armed = is_armed;
     cpu_log_switch(&session->device->cpu_log, is_armed);
-    bool is_lasting = session->is_running && triggers_end_is_far(&session->triggers);
-    if (session->arming.is_lasting != is_lasting)
-        session->arming.is_lasting = is_lasting;
+    bool takes_work = is_armed && takes_new_work(session);
+    if (session->arming.takes_new_work != takes_work)
+        session->arming.takes_new_work = takes_work;
 }
 
 static void refuse(struct session_capture **refused)
@@ -344,6 +358,8 @@ bool session_submit(struct session *session, struct submission *submission, VkRe
     if (session->arming.recorded_marks || triggers_are_armed(triggers))
         survey = survey_submission(submission, &session->executions);
     apply_leading_marks(session, queue, survey.marks);
+    if (survey.has_one_time_buffer && survey.begin_tick != session->arming.tick)
+        session->records_ahead = true;
     if (triggers_make_way(triggers))
         follow_closing(session, queue, false);
     bool was_open = triggers->is_open;

@@ -5,6 +5,15 @@
 #include "trigger/marks.h"
 #include "util/message.h"
 
+static void note_age(struct survey *survey, const struct command_buffer *buffer)
+{
+    if (!(buffer->usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT))
+        return;
+    if (!survey->has_one_time_buffer || buffer->begin_tick < survey->begin_tick)
+        survey->begin_tick = buffer->begin_tick;
+    survey->has_one_time_buffer = true;
+}
+
 struct survey survey_submission(struct submission *submission, execution_array *storage)
 {
     struct survey survey = {0};
@@ -23,6 +32,7 @@ struct survey survey_submission(struct submission *submission, execution_array *
                 execution.starts_resumed = buffer->starts_resumed;
                 execution.ends_suspended = buffer->pass.suspended;
                 survey.marks = label_marks_append(survey.marks, buffer->marks);
+                note_age(&survey, buffer);
                 if (buffer->lacks_probes)
                     survey.work = WORK_UNPROBED;
                 else if (execution.recording && survey.work == WORK_NONE)

@@ -8,6 +8,9 @@
 struct survey {
     unsigned marks; /* enum label_mark */
     enum submitted_work work;
+    /* When the oldest of its one-time command buffers was begun. */
+    bool has_one_time_buffer;
+    uint64_t begin_tick;
 };
 
 typedef ARRAY_OF(struct execution) execution_array;

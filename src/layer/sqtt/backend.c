@@ -116,6 +116,7 @@ static int device_init(struct device *device, struct error *error)
         device_finish(device);
         return error_set(error, -ENOMEM, "out of memory");
     }
+    device->added.probes_in_place = true;
     return 0;
 }
 
@@ -138,6 +139,7 @@ const struct backend sqtt_backend = {
     .mode = MODE_SQTT,
     .file_extension = ".rgp",
     .needs_ray_group_handles = true,
+    .has_light_probes = true,
     .device_prepare = device_prepare,
     .device_unprepare = device_unprepare,
     .device_init = device_init,
