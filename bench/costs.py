@@ -55,7 +55,8 @@ def idle_threads() -> None:
 
 def idle_queue_calls() -> None:
     calls = f"{warm_up()} {recording(1, 'begin=simultaneous')}"
-    counts = [count_laps(job) for job in rivals(f"{calls} repeat=3 lap submit lap present lap done")]
+    jobs = rivals(f"{calls} repeat=3 lap submit lap present lap done")
+    counts = [count_laps(job) for job in jobs]
     compare("Waiting: a submit, instructions", [found[-2].instructions for found in counts])
     compare("Waiting: a submit and a present, instructions", [c[-1].instructions for c in counts])
     jobs = rivals(f"{calls} repeat=2000 lap submit lap=lap wait done")
@@ -139,7 +140,8 @@ def timing_memory() -> None:
     words = " ".join(f"{part} {SHOW_MEMORY}" for part in frames)
     with run(Job(words, {"layer": True, "settings": {"mode": "timing", "frame": "all"}})) as result:
         early, late = memory_kib(result, "VmHWM")
-    print_row("Timing mode: peak memory from frame 10,000 to 100,000, KiB", "", "", f"{late - early:+}", "", "")
+    what = "Timing mode: peak memory from frame 10,000 to 100,000, KiB"
+    print_row(what, "", "", f"{late - early:+}", "", "")
 
 
 ROWS: list[Callable[[], None]] = [

@@ -138,7 +138,8 @@ class Bench:
                 row = self.run(script, mode="timing")[1][-1]
             except NotImplementedError:
                 continue
-            print(f"{row['queue']:12}", row["gap"] or f"{row['idle_us']} µs idle, {row['time_us']} µs")
+            times = f"{row['idle_us']} µs idle, {row['time_us']} µs"
+            print(f"{row['queue']:12}", row["gap"] or times)
 
     def memory(self) -> None:
         status = "shell=grep${IFS}VmHWM${IFS}/proc/$PPID/status"

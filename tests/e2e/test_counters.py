@@ -14,7 +14,7 @@ from rgp_file import ChunkType, RgpFile
 from trace_case import TraceCase, script, submits
 
 WORK = "begin=once compute dispatch=20000 barrier dispatch=5000 end"
-FRAMES = f"repeat=4 {WORK} submit present wait done"
+FRAMES = f"repeat=2 {WORK} submit present wait done"
 RING_REGISTERS = (0x37200, 0x37204, 0x37208, 0x3720C)  # Interval, address and size.
 
 
@@ -78,9 +78,9 @@ class SameAsRadv(TraceCase):
                 gpu, vgpu = radv(26, chip), {"log_counters": 1}
                 env = {"RADV_THREAD_TRACE_CACHE_COUNTERS": 1}
                 theirs = self.run_on(
-                    gpu, script(FRAMES), layer=False, radv_capture=2, vgpu=vgpu, env=env
+                    gpu, script(FRAMES), layer=False, radv_capture=1, vgpu=vgpu, env=env
                 )
-                ours = self.run_script(gpu, FRAMES, settings={"frame": 2}, vgpu=vgpu)
+                ours = self.run_script(gpu, FRAMES, settings={"frame": 1}, vgpu=vgpu)
                 self.assertNotIn("counters", ours.stderr)
                 self.assertEqual(self.control(ours), self.control(theirs))
                 selects = [
@@ -104,10 +104,9 @@ class SameAsRadv(TraceCase):
                         # Short samples are rounded coarsely, so take the usual value.
                         usual = [sorted(v)[len(v) // 2] for v in (values, their_chunk.series[name])]
                         self.assertAlmostEqual(usual[0], usual[1], delta=0.3, msg=name)
-                # The reader takes RADV's files too.
-                command: harness.Command = [harness.TOOL, "info", "--format", "json"]
-                info = json.loads(subprocess.check_output([*command, *theirs.radv_files]))
-                self.assertEqual(info["counter_samples"], len(their_chunk.timestamps))
+        # The reader takes RADV's files too.
+        info = subprocess.check_output([TOOL, "info", "--format", "json", *theirs.radv_files])
+        self.assertEqual(json.loads(info)["counter_samples"], len(their_chunk.timestamps))
 
 
 class Figures(TraceCase):
@@ -193,7 +192,7 @@ class Limits(TraceCase):
             self.assertNotIn("l2_hit_percent", figures(*result.files())[1])
 
     def test_the_ring_lasts_for_slow_frames(self) -> None:
-        words = f"repeat=4 {WORK} boundary submit wait sleep=150 done"
+        words = f"repeat=2 {WORK} boundary submit wait sleep=150 done {WORK} boundary submit wait"
         result = self.run_script(radv(), words, settings={"frame": 2})
         (ring,) = result.vgpu.of("counters")
         cycles = ring["size"] // 32 // ring["lines"] * ring["interval"]

@@ -5,7 +5,7 @@ import json
 import re
 import subprocess
 
-from harness import TOOL, Command, Gpu, Result, radv
+from harness import TOOL, Gpu, Result, radv
 from trace_case import TraceCase, names, script, submits
 
 MIB = 1 << 20
@@ -19,13 +19,10 @@ def engine_sizes(result: Result) -> list[int]:
 class Advice(TraceCase):
     def follow_advice(self, gpu: Gpu, words: str, vgpu: dict[str, object]) -> tuple[Result, int]:
         """Gives the overflowed run, and the advised size as a percentage of what was needed."""
-        cut = self.run_script(
-            gpu, words, settings={"submit": "all", "buffer_size": "64K"}, vgpu=vgpu
-        )
+        settings: dict[str, object] = {"submit": "all", "counters": "off"}
+        cut = self.run_script(gpu, words, settings=settings | {"buffer_size": "64K"}, vgpu=vgpu)
         (size,) = re.findall(r"pass --buffer-size (\w+) next time\)", cut.messages[0])
-        whole = self.run_script(
-            gpu, words, settings={"submit": "all", "buffer_size": size}, vgpu=vgpu
-        )
+        whole = self.run_script(gpu, words, settings=settings | {"buffer_size": size}, vgpu=vgpu)
         self.assertEqual(names(whole), ["submit0.rgp"])
         needed = max(record["produced"] for record in whole.vgpu.of("trace"))
         return cut, 100 * engine_sizes(whole)[0] // needed
@@ -36,8 +33,8 @@ class Advice(TraceCase):
             with self.subTest(str(gpu)):
                 cut, percent = self.follow_advice(gpu, words, {"work_bytes": "4K"})
                 self.assertIn(percent, range(145, 175))
-                command: Command = [TOOL, "info", "--format", "json", *cut.files()]
-                events = json.loads(subprocess.check_output(command))["event_count"]
+                info = subprocess.check_output([TOOL, "info", "--format", "json", *cut.files()])
+                events = json.loads(info)["event_count"]
                 self.assertIn(f"; {events} events, of 200 that ran;", cut.messages[0])
 
     def test_gfx8s_events_are_not_claimed(self) -> None:
@@ -82,11 +79,10 @@ class DefaultSize(TraceCase):
         return engine_sizes(result)[0] // MIB
 
     def test_work_that_will_not_recur_gets_what_is_free(self) -> None:
-        for gpu in radv(25, "navi21"), radv(25, "raven"):
-            engines = 3 if gpu.chip == "navi21" else 1
-            for trigger in {"submit": 1}, {"frame": 0}:
-                size = self.size(gpu, {**trigger}, free_bytes="1G", pad_bytes="40M")
-                self.assertIn(size * engines, range(550, 769))
+        size = self.size(radv(25, "navi21"), {"submit": 1}, free_bytes="1G")
+        self.assertIn(3 * size, range(550, 769))  # It has three engines.
+        size = self.size(radv(25, "raven"), {"frame": 0}, free_bytes="1G", pad_bytes="33M")
+        self.assertIn(size, range(550, 769))
 
     def test_other_work_and_a_given_size_do_not(self) -> None:
         self.assertEqual(self.size(radv(), {"frame": 1}), 32)

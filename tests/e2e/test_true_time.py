@@ -75,7 +75,8 @@ class Holds(TraceCase):
             "cb=0 begin compute dispatch end cb=1 begin pass bind draw*20000 endpass end"
             " submit=0 wait submit=1 wait"
         )
-        result = self.run_script(radv(), words, settings={"submit": "all"}, vgpu={"real_time": 1})
+        settings = {"submit": "all", "counters": "off"}
+        result = self.run_script(radv(), words, settings=settings, vgpu={"real_time": 1})
         (path,) = result.files()
         records = map(json.loads, path.with_suffix(".jsonl").read_text().splitlines())
         _, large = [record for record in records if record["type"] == "hold"]
