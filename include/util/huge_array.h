@@ -5,6 +5,10 @@
 
 #include "util/array.h"
 
+/* NULL when out of memory; free() it. */
+void *huge_alloc(size_t bytes);
+/* Copies an array into `memory`, which takes the place of its own. `items` as for array_grow(). */
+void array_move(void *items, size_t used_bytes, void *memory);
 bool array_grow_huge(void *items, size_t *capacity, size_t count, size_t needed, size_t item_size);
 
 /* As ARRAY_RESERVE, but it keeps only the first `count` items. */

@@ -29,6 +29,25 @@ bool array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
     return true;
 }
 
+void *huge_alloc(size_t bytes)
+{
+    bytes = (size_t)align_up(bytes, HUGE_PAGE_BYTES);
+    void *memory = aligned_alloc(HUGE_PAGE_BYTES, bytes);
+    if (memory)
+        madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
+void array_move(void *items, size_t used_bytes, void *memory)
+{
+    void *old;
+    memcpy(&old, items, sizeof(old));
+    if (used_bytes)
+        memcpy(memory, old, used_bytes);
+    free(old);
+    memcpy(items, &memory, sizeof(memory));
+}
+
 bool array_grow_huge(void *items, size_t *capacity, size_t count, size_t needed, size_t item_size)
 {
     if (needed < HUGE_FROM_BYTES / item_size || needed > SIZE_MAX / 4 / item_size)
@@ -36,15 +55,10 @@ bool array_grow_huge(void *items, size_t *capacity, size_t count, size_t needed,
 
     /* Room that stays untouched costs nothing, and saves moving the array again. */
     size_t bytes = (size_t)align_up(needed * item_size * 2, HUGE_PAGE_BYTES);
-    void *old, *memory = aligned_alloc(HUGE_PAGE_BYTES, bytes);
+    void *memory = huge_alloc(bytes);
     if (!memory)
         return false;
-    madvise(memory, bytes, MADV_HUGEPAGE);
-    memcpy(&old, items, sizeof(old));
-    if (count)
-        memcpy(memory, old, count * item_size);
-    free(old);
-    memcpy(items, &memory, sizeof(memory));
+    array_move(items, count * item_size, memory);
     *capacity = bytes / item_size;
     return true;
 }

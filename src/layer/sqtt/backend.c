@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "anchors.h"
+#include "core/arming.h"
 #include "rewrite.h"
 #include "sentinel.h"
 #include "trace_capture.h"
@@ -50,6 +51,7 @@ static int device_prepare(struct device *device, struct device_request *request,
     sqtt->device = device;
     sem_init(&sqtt->free_slots, 0, TRACE_CAPTURE_SLOTS);
     shader_collectors_init(&sqtt->collectors);
+    warm_memory_init(&sqtt->warm_memory);
     sqtt->ray_arguments = rewriter_ray_arguments(device->properties.driverVersion);
     device->backend_data = sqtt;
     request->extensions[request->extension_count++] = VK_AMD_BUFFER_MARKER_EXTENSION_NAME;
@@ -62,6 +64,7 @@ static void device_unprepare(struct device *device)
     winsys_watch_destroy(sqtt->watch);
     sem_destroy(&sqtt->free_slots);
     shader_collectors_finish(&sqtt->collectors);
+    warm_memory_finish(&sqtt->warm_memory);
     free(sqtt);
     device->backend_data = NULL;
 }
@@ -125,6 +128,15 @@ static bool recording_begin(struct recording *recording)
     return anchors_recording_begin(sqtt_device_of(recording->device)->anchors, recording);
 }
 
+static void recording_end(struct recording *recording)
+{
+    const struct device *device = recording->device;
+    anchors_recording_end(recording);
+    if (device->arming->is_armed)
+        warm_memory_expect(&sqtt_device_of(device)->warm_memory, device->arming->tick,
+                           recording->commands.count);
+}
+
 static void before_shaders_freed(struct device *device)
 {
     shader_collectors_before_free(&sqtt_device_of(device)->collectors);
@@ -147,7 +159,7 @@ const struct backend sqtt_backend = {
     .recording_begin = recording_begin,
     .probe_before = anchors_probe_before,
     .probe_after = anchors_probe_after,
-    .recording_end = anchors_recording_end,
+    .recording_end = recording_end,
     .recording_release = anchors_recording_release,
     .before_shaders_freed = before_shaders_freed,
     .capture_start = trace_capture_start,

@@ -5,6 +5,7 @@
 
 #include "capture/pass_records.h"
 #include "core/recording.h"
+#include "state.h"
 
 struct logged_call {
     const struct recording *recording;
@@ -47,6 +48,9 @@ void call_log_add(struct call_log *log, const struct marked_call *marked)
         .own_count = marked->own_count,
         .starts_primary = marked->call == list->calls && !recording->is_secondary,
     };
+    if (log->calls.count == log->calls.capacity)
+        WARM_MEMORY_ADOPT(&sqtt_device_of(recording->device)->warm_memory, WARM_CALL_LOG,
+                          &log->calls);
     log->ran_out_of_memory = !keep_recording(log, recording) || !ARRAY_APPEND(&log->calls, call);
 }
 

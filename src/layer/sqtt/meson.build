@@ -11,5 +11,6 @@ layer_sources += files(
   'shader_collector.c',
   'trace_capture.c',
   'trace_file.c',
+  'warm_memory.c',
 )
 layer_deps += [guardian_dep, tracer_dep]

@@ -2,6 +2,7 @@
 #include "probes.h"
 
 #include "core/device.h"
+#include "state.h"
 #include "util/huge_array.h"
 
 static bool is_launch(const struct command *command)
@@ -186,6 +187,8 @@ bool probes_write_call_list(struct probes *probes, const struct recording *recor
 {
     struct pipeline *bound[BIND_POINT_COUNT] = {0};
     ARRAY_OF(struct api_call) calls = {0};
+    if (recording->commands.count >= WARM_LEAST_COMMANDS)
+        WARM_MEMORY_ADOPT(&sqtt_device_of(recording->device)->warm_memory, WARM_CALL_LIST, &calls);
     if (!ARRAY_RESERVE_HUGE(&calls, recording->commands.count + 2))
         return false;
     struct api_call *call = calls.items;

@@ -7,6 +7,7 @@
 #include "capture/capture.h"
 #include "core/backend.h"
 #include "shader_collector.h"
+#include "warm_memory.h"
 #include "winsys/watch.h"
 
 /* A device's `backend_data`. */
@@ -19,6 +20,7 @@ struct sqtt_device {
     struct sequencer *sequencer;
     struct sentinels *sentinels;
     struct shader_collectors collectors;
+    struct warm_memory warm_memory;
     enum ray_arguments ray_arguments;
     sem_t free_slots;         /* for captures that hold trace buffers */
     bool size_limit_was_told; /* under the device's lock */

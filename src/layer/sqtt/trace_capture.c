@@ -29,6 +29,7 @@ void trace_capture_destroy(struct trace_capture *trace_capture)
     guardian_dismiss(trace_capture->span.guardian);
     gpu_trace_finish(&trace_capture->trace);
     winsys_watch_trim(trace_capture->sqtt->watch);
+    warm_memory_release(&trace_capture->sqtt->warm_memory);
     if (trace_capture->has_slot)
         sem_post(&trace_capture->sqtt->free_slots);
     free(trace_capture);
