@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Outside a capture the GPU runs the program's commands and no others; inside one, their twins."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from harness import BUILD, LAVAPIPE, Gpu, Result, radv
@@ -11,7 +12,7 @@ from timing_csv import columns
 from trace_case import press_enter
 from vgpu_log import Packet, opcode
 
-DISPATCH_DIRECT = 0x15
+NOP, DISPATCH_DIRECT, COPY_DATA = 0x10, 0x15, 0x40
 END_FRAME = "qinsert=AmdFrameEnd"
 LONG_WAIT = f"repeat=40 submit=none {END_FRAME} done"
 
@@ -188,6 +189,44 @@ class QueryCopies(TimingCase):
             "begin resetqueries compute push dispatch timestamp copyqueries dispatch end submit wait"
         )
         self.assertEqual(columns(rows, "type gap"), ["compute|", "copy|", "compute|"])
+
+
+class HeldBack(TimingCase):
+    """Frame 6 is captured, and a one-time buffer is submitted after it."""
+
+    HELD = "cb=1 begin=once compute dispatch=7 end"
+    FRAME = f"cb=0 begin=once compute dispatch end submit wait {END_FRAME}"
+    AHEAD = f"cb=2 begin=once end {FRAME} submit=2 wait"
+
+    def added_opcodes(self, words: str, mode: str = "sqtt") -> set[int]:
+        """Of the packets that the held buffer's job has beyond those without the layer."""
+
+        def held_job(result: Result) -> Counter[int]:
+            (job,) = (
+                job
+                for job in jobs(result)
+                if any(opcode(each) == DISPATCH_DIRECT and each[1] == 7 for each in job)
+            )
+            return Counter(opcode(each) for each in job if opcode(each) != NOP)
+
+        command, vgpu = vkscript(f"{words} submit=1 wait"), {"log_packets": 1}
+        ours = self.run_on(radv(), command, settings={"mode": mode, "frame": 6}, vgpu=vgpu)
+        self.assertEqual(len(ours.files()), 1, ours.messages)
+        plain = self.run_on(radv(), command, layer=False, vgpu=vgpu)
+        return set(held_job(ours) - held_job(plain))
+
+    def test_one_begun_in_a_traced_frame_has_no_twin_and_so_runs_its_anchors(self) -> None:
+        words = f"repeat=6 {self.FRAME} done {self.HELD} {self.FRAME}"
+        self.assertEqual(self.added_opcodes(words), {COPY_DATA})
+        self.assertEqual(self.added_opcodes(words, "timing"), set())
+
+    def test_one_begun_before_that_frame_runs_none(self) -> None:
+        words = f"repeat=5 {self.FRAME} done {self.HELD} {self.FRAME} {self.FRAME}"
+        self.assertEqual(self.added_opcodes(words), set())
+
+    def test_a_program_that_is_seen_to_record_ahead_runs_none(self) -> None:
+        words = f"repeat=6 {self.AHEAD} done {self.HELD} {self.FRAME}"
+        self.assertEqual(self.added_opcodes(words), set())
 
 
 class NewerCommands(TimingCase):
