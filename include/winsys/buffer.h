@@ -24,7 +24,7 @@ struct winsys_buffer {
 };
 
 int winsys_buffer_create(struct winsys_device *device, enum winsys_memory memory, uint64_t size,
-                         struct winsys_buffer *buffer, struct error *error);
+                         struct winsys_buffer *buffer, struct winsys_refusal *refusal);
 
 /* Makes the copy of a dead process's structure usable on its adopted device. False if the buffer
  * was mapped there and cannot be here. */

@@ -27,6 +27,9 @@ enum winsys_reason {
     WINSYS_OTHER_PROCESS_TRACES,
     WINSYS_OTHER_DEVICE_TRACES,
     WINSYS_NO_VMID,
+
+    WINSYS_NO_VRAM, /* `numbers` begins with the KiB asked for, */
+    WINSYS_NO_GTT,  /* as here. */
 };
 
 struct winsys_refusal {

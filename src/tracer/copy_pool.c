@@ -42,9 +42,9 @@ static bool is_idle(const struct copy_pool *pool, const struct copy_buffer *buff
 static struct copy_buffer *create_buffer(struct copy_pool *pool, uint64_t bytes)
 {
     struct copy_buffer *buffer = calloc(1, sizeof(*buffer));
-    struct error error;
+    struct winsys_refusal refusal;
     if (!buffer || winsys_buffer_create(pool->device, WINSYS_MEMORY_COMMANDS, bytes,
-                                        &buffer->buffer, &error)) {
+                                        &buffer->buffer, &refusal)) {
         free(buffer);
         return NULL;
     }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "tracer/explain.h"
 
-#include "tracer/gpu_trace.h"
-
 #include <errno.h>
 #include <string.h>
+
+#include "tracer/gpu_trace.h"
 
 static int explain_pstate(const struct winsys_refusal *refusal, struct error *error)
 {
@@ -91,6 +91,11 @@ int explain_refusal(const struct winsys_refusal *refusal, struct error *error)
         return error_set(error, code,
                          "the kernel reserves no VMID for the trace (%s); close any other GPU "
                          "profiler or debugger",
+                         strerror(-code));
+    case WINSYS_NO_VRAM:
+    case WINSYS_NO_GTT:
+        return error_set(error, code, "cannot allocate %u KiB of %s (%s)", numbers[0],
+                         refusal->reason == WINSYS_NO_VRAM ? "VRAM" : "system memory for the GPU",
                          strerror(-code));
     }
     return error_set(error, code, "out of memory");

@@ -58,13 +58,13 @@ static size_t build_ibs(struct gpu_trace *trace)
 }
 
 /* The status buffer, and the IBs that write to it. */
-static int allocate_ibs(struct gpu_trace *trace, struct error *error)
+static int allocate_ibs(struct gpu_trace *trace, struct winsys_refusal *refusal)
 {
     int result = winsys_buffer_create(trace->device, WINSYS_MEMORY_CACHED,
-                                      sizeof(struct gpu_report), &trace->status, error);
+                                      sizeof(struct gpu_report), &trace->status, refusal);
     if (!result)
         result = winsys_buffer_create(trace->device, WINSYS_MEMORY_COMMANDS, build_ibs(trace),
-                                      &trace->commands, error);
+                                      &trace->commands, refusal);
     if (result)
         return result;
 
@@ -81,10 +81,10 @@ static int allocate_ibs(struct gpu_trace *trace, struct error *error)
 static void allocate_counter_ring(struct gpu_trace *trace, enum winsys_memory memory)
 {
     struct spm_setup *spm = &trace->setup.spm;
-    struct error cause;
+    struct winsys_refusal refusal;
     if (spm->sample_count &&
         winsys_buffer_create(trace->device, memory, spm_ring_bytes(trace->setup.chip, spm),
-                             &trace->counter_ring, &cause)) {
+                             &trace->counter_ring, &refusal)) {
         spm->sample_count = 0;
         trace->lacks_counter_memory = true;
     }
@@ -92,12 +92,13 @@ static void allocate_counter_ring(struct gpu_trace *trace, enum winsys_memory me
 }
 
 /* Memory that is free may still be in pieces. */
-static int allocate_data(struct gpu_trace *trace, enum winsys_memory memory, struct error *error)
+static int allocate_data(struct gpu_trace *trace, enum winsys_memory memory,
+                         struct winsys_refusal *refusal)
 {
     struct trace_setup *setup = &trace->setup;
     for (;;) {
         int result = winsys_buffer_create(trace->device, memory, trace_data_bytes(setup),
-                                          &trace->data, error);
+                                          &trace->data, refusal);
         if (!result || !setup->least_engine_bytes ||
             setup->engine_bytes <= setup->least_engine_bytes)
             return result;
@@ -111,17 +112,18 @@ static int allocate(struct gpu_trace *trace, struct error *error)
     /* As RADV and PAL place it: no driver traces across the bus. */
     enum winsys_memory memory =
         trace->setup.chip->discrete ? WINSYS_MEMORY_TRACE_VRAM : WINSYS_MEMORY_TRACE_CACHED;
-    struct error cause;
-    int result = allocate_data(trace, memory, &cause);
+    struct winsys_refusal refusal;
+    int result = allocate_data(trace, memory, &refusal);
     trace->setup.data_address = trace->data.address;
     if (!result) {
         allocate_counter_ring(trace, memory);
-        result = allocate_ibs(trace, &cause);
+        result = allocate_ibs(trace, &refusal);
     }
-    if (result)
-        return error_set(error, result, "%s; free some, or pass a smaller --buffer-size",
-                         cause.text);
-    return 0;
+    if (!result)
+        return 0;
+    struct error cause;
+    explain_refusal(&refusal, &cause);
+    return error_set(error, result, "%s; free some, or pass a smaller --buffer-size", cause.text);
 }
 
 int gpu_trace_init(struct gpu_trace *trace, struct winsys_device *device, const void *owner,
@@ -178,9 +180,10 @@ bool gpu_trace_adopt(struct gpu_trace *trace, struct winsys_device *device, cons
     trace->device = device;
     trace->setup.chip = chip;
     trace->is_adopted = true;
-    return winsys_buffer_adopt(&trace->status, device) &&
-           winsys_buffer_adopt(&trace->data, device) &&
-           winsys_buffer_adopt(&trace->counter_ring, device);
+    /* The stop needs only the status. A large buffer that cannot be mapped fails at the reading. */
+    winsys_buffer_adopt(&trace->data, device);
+    winsys_buffer_adopt(&trace->counter_ring, device);
+    return winsys_buffer_adopt(&trace->status, device);
 }
 
 bool gpu_trace_has_started(const struct gpu_trace *trace)
@@ -214,8 +217,11 @@ int gpu_trace_stop_alone(struct gpu_trace *trace)
 int gpu_trace_stop_from(struct gpu_trace *trace, struct winsys_device *other, struct error *error)
 {
     struct gpu_trace stand_in = {.device = other, .setup = trace->setup};
-    int result = allocate_ibs(&stand_in, error);
-    if (!result) {
+    struct winsys_refusal refusal;
+    int result = allocate_ibs(&stand_in, &refusal);
+    if (result) {
+        explain_refusal(&refusal, error);
+    } else {
         struct gpu_report *report = stand_in.status.cpu;
         report->has_started = gpu_trace_has_started(trace);
         result = gpu_trace_stop_alone(&stand_in);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "tracer/explain.h"
 #include "winsys/job.h"
 
 /* Newer kernels reset the GPU if a job runs for 2 s. This much takes 0.3 s on one PCIe 1.0 lane. */
@@ -41,10 +42,17 @@ static int read_with_cpu(const struct transfer *transfer, uint64_t total_bytes, 
         size_t size = (size_t)transfer->pieces[i].size;
         if (!winsys_buffer_read(transfer->from,
                                 transfer->pieces[i].address - transfer->from->address, to, size))
-            return error_set(error, -EIO, "the trace cannot be read from VRAM");
+            return error_set(error, -EIO, "the trace's buffer cannot be mapped");
         to += size;
     }
     return 0;
+}
+
+static int lack_of_memory(const struct winsys_refusal *refusal, struct error *error)
+{
+    struct error cause;
+    int result = explain_refusal(refusal, &cause);
+    return error_set(error, result, "%s; free some, or capture less work", cause.text);
 }
 
 int transfer_run(const struct gpu_trace *trace, const struct transfer *transfer,
@@ -57,19 +65,19 @@ int transfer_run(const struct gpu_trace *trace, const struct transfer *transfer,
     if (trace->is_adopted)
         return read_with_cpu(transfer, total_bytes, error);
 
-    struct error cause;
+    struct winsys_refusal refusal;
     int result = winsys_buffer_create(trace->device, WINSYS_MEMORY_READBACK, total_bytes,
-                                      transfer->to, &cause);
+                                      transfer->to, &refusal);
     if (result)
-        return error_set(error, result, "%s; free some, or capture less work", cause.text);
+        return lack_of_memory(&refusal, error);
 
     struct pm4_builder builder = {0};
     for (uint64_t begin = 0; begin < total_bytes; begin += COPY_JOB_BYTES)
         emit_copies(transfer, chip->level, &builder, begin);
     result = winsys_buffer_create(trace->device, WINSYS_MEMORY_COMMANDS,
-                                  builder.count * sizeof(uint32_t), transfer->commands, error);
+                                  builder.count * sizeof(uint32_t), transfer->commands, &refusal);
     if (result)
-        return result;
+        return lack_of_memory(&refusal, error);
 
     builder = (struct pm4_builder){.dwords = transfer->commands->cpu, .capacity = builder.count};
     for (uint64_t begin = 0; !result && begin < total_bytes; begin += COPY_JOB_BYTES) {

@@ -4,8 +4,6 @@
 #include "winsys/buffer.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <string.h>
 #include <sys/mman.h>
 
 #include "internal.h"
@@ -147,14 +145,14 @@ static int allocate(struct winsys_device *device, enum winsys_memory memory,
 }
 
 int winsys_buffer_create(struct winsys_device *device, enum winsys_memory memory, uint64_t size,
-                         struct winsys_buffer *buffer, struct error *error)
+                         struct winsys_buffer *buffer, struct winsys_refusal *refusal)
 {
     *buffer = (struct winsys_buffer){.size = align_up(size, PAGE_BYTES), .device = device};
     int result = allocate(device, memory, buffer);
     if (result) {
-        error_set(error, result, "cannot allocate %" PRIu64 " KiB of %s (%s)", buffer->size / 1024,
-                  memory == WINSYS_MEMORY_TRACE_VRAM ? "VRAM" : "system memory for the GPU",
-                  strerror(-result));
+        refusal->numbers[0] = (uint32_t)(buffer->size / 1024);
+        refuse(refusal, memory == WINSYS_MEMORY_TRACE_VRAM ? WINSYS_NO_VRAM : WINSYS_NO_GTT, result,
+               NULL);
         winsys_buffer_destroy(buffer);
     }
     return result;

@@ -260,10 +260,10 @@ static struct event *match_event(struct queue_log *queue_log, const struct recor
 static uint64_t allocate_timestamps(struct queue_events *events, struct event *event)
 {
     if (events->blocks.count == 0 || events->block_used == TIMESTAMP_BLOCK_BYTES) {
-        struct error error;
+        struct winsys_refusal refusal;
         if (!ARRAY_RESERVE(&events->blocks, events->blocks.count + 1) ||
             winsys_buffer_create(events->sqtt->winsys, WINSYS_MEMORY_CACHED, TIMESTAMP_BLOCK_BYTES,
-                                 &events->blocks.items[events->blocks.count], &error) < 0) {
+                                 &events->blocks.items[events->blocks.count], &refusal) < 0) {
             events->incomplete = true;
             return 0;
         }

@@ -8,6 +8,7 @@
 #include "anchors.h"
 #include "call_log.h"
 #include "tracer/copy_pool.h"
+#include "tracer/explain.h"
 #include "tracer/trace_size.h"
 #include "util/clock.h"
 
@@ -115,10 +116,13 @@ int rewriter_create(struct sqtt_device *sqtt, bool has_counters, struct shader_c
     rewriter->events = events;
     copy_pool_init(&rewriter->pool, sqtt->winsys);
 
+    struct winsys_refusal refusal;
     int result = sqtt->chip.level > GFX9
                      ? 0
                      : winsys_buffer_create(sqtt->winsys, WINSYS_MEMORY_CACHED,
-                                            COPIER_SCRATCH_BYTES, &rewriter->scratch, error);
+                                            COPIER_SCRATCH_BYTES, &rewriter->scratch, &refusal);
+    if (result)
+        explain_refusal(&refusal, error);
     const struct copier_client client = {
         .user = rewriter,
         .device_id = (uintptr_t)sqtt->device->handle,
