@@ -47,3 +47,7 @@ void journal_announce_rescue(int fd);
 
 bool journal_has_guardian(int fd);
 bool journal_has_rescue(int fd);
+
+/* With the first, the wrapper promises to reap any child that the layer gives it. */
+void journal_announce_wrapper(int fd);
+bool journal_wrapper_is_parent(void);

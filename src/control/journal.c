@@ -13,10 +13,11 @@
 #include "settings/settings.h"
 #include "util/descriptor.h"
 
-/* The bytes on which guardians hold locks. */
+/* The bytes on which guardians and the wrapper hold locks. */
 enum {
     GUARDIAN_BYTE,
     RESCUE_BYTE,
+    WRAPPER_BYTE,
 };
 
 static char journal_path[PATH_MAX];
@@ -76,17 +77,39 @@ static void lock_byte(int fd, off_t byte)
     fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK, .l_start = byte, .l_len = 1});
 }
 
-static bool byte_is_locked(int fd, off_t byte)
+/* The process that has locked the byte, -1 for a lock that an open file holds, or 0 for none. */
+static pid_t byte_holder(int fd, off_t byte)
 {
     struct flock lock = {.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
-    return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? lock.l_pid : 0;
+}
+
+static struct descriptor open_for_locks(void)
+{
+    struct descriptor journal = {0};
+    if (journal_is_open())
+        descriptor_open(&journal, journal_path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    return journal;
+}
+
+/* Unlike the others, this kind of lock names its process, in the asker's namespace. */
+void journal_announce_wrapper(int fd)
+{
+    fcntl(fd, F_SETLK, &(struct flock){.l_type = F_RDLCK, .l_start = WRAPPER_BYTE, .l_len = 1});
+}
+
+bool journal_wrapper_is_parent(void)
+{
+    struct descriptor journal = open_for_locks();
+    pid_t wrapper = journal.is_open ? byte_holder(journal.number, WRAPPER_BYTE) : 0;
+    descriptor_close(&journal);
+    return wrapper > 0 && wrapper == getppid();
 }
 
 struct descriptor journal_announce_guardian(void)
 {
-    struct descriptor journal = {0};
-    if (journal_is_open() &&
-        descriptor_open(&journal, journal_path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK) == 0)
+    struct descriptor journal = open_for_locks();
+    if (journal.is_open)
         lock_byte(journal.number, GUARDIAN_BYTE);
     return journal;
 }
@@ -98,10 +121,10 @@ void journal_announce_rescue(int fd)
 
 bool journal_has_guardian(int fd)
 {
-    return byte_is_locked(fd, GUARDIAN_BYTE);
+    return byte_holder(fd, GUARDIAN_BYTE) != 0;
 }
 
 bool journal_has_rescue(int fd)
 {
-    return byte_is_locked(fd, RESCUE_BYTE);
+    return byte_holder(fd, RESCUE_BYTE) != 0;
 }

@@ -140,8 +140,12 @@ static void take_gpu_from_earlier(const struct winsys_device *device)
 static int start(struct guardian *guardian, const struct guardian_orders *orders,
                  struct error *error)
 {
+    int result = launch_check(error);
+    if (result)
+        return result;
+
     struct descriptor watch = {0}, mailbox = {0};
-    int result = map_record(&guardian->record, &watch);
+    result = map_record(&guardian->record, &watch);
     if (guardian->record) {
         fill_record(guardian->record, orders);
         result = open_mailbox(&mailbox, winsys_device_fd(guardian->device));

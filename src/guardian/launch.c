@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <link.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -13,10 +14,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "control/journal.h"
 #include "record.h"
 #include "util/io.h"
 #include "util/path.h"
@@ -33,31 +36,59 @@ struct launch {
     int failure; /* an errno value */
 };
 
-static long seccomp_filters(pid_t pid)
+/* `task` is a folder in /proc. */
+static long seccomp_filters(const char *task)
 {
     static const char field[] = "\nSeccomp_filters:";
-    char path[32], status[8192];
-    snprintf(path, sizeof(path), "/proc/%d/status", (int)pid);
+    char path[48], status[8192];
+    snprintf(path, sizeof(path), "/proc/%s/status", task);
     read_text_file(path, status, sizeof(status));
     const char *found = strstr(status, field);
     return found ? strtol(found + strlen(field), NULL, 10) : 0;
 }
 
-static int check_program(struct error *error)
+static int library_has_name(struct dl_phdr_info *library, size_t size, void *prefix)
 {
-    int is_subreaper = 0;
-    prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper);
-    if (is_subreaper || getpid() == 1)
-        return error_set(error, -ECHILD,
-                         "the program adopts orphaned processes, so it would notice one");
-    /* Valgrind ends a program that calls clone() as we do. It always preloads a library. */
-    const char *preloads = getenv("LD_PRELOAD");
-    if (preloads && strstr(preloads, "vgpreload_core"))
-        return error_set(error, -ENOTSUP, "the program runs under Valgrind");
-    /* A container's filter lets programs be started. One that the program has added may kill it. */
-    if (seccomp_filters(gettid()) > seccomp_filters(getppid()))
+    (void)size;
+    const char *slash = strrchr(library->dlpi_name, '/');
+    return slash && strncmp(slash + 1, prefix, strlen(prefix)) == 0;
+}
+
+static bool has_library(const char *prefix)
+{
+    return dl_iterate_phdr(library_has_name, (void *)prefix);
+}
+
+/* A container's filter lets programs be started. One that the program has added may kill it. */
+static bool has_own_seccomp_filter(void)
+{
+    /* After `docker exec` the parent is out of sight, but process 1 has the container's filter. */
+    char parent[16];
+    snprintf(parent, sizeof(parent), "%d", MAX((int)getppid(), 1));
+    /* Proton adds one to every game. It traps only calls from Windows code (install_bpf in Wine's
+     * ntdll). */
+    long harmless = has_library("ntdll.so");
+    return seccomp_filters("thread-self") > seccomp_filters(parent) + harmless;
+}
+
+static bool is_subreaper(void)
+{
+    int flag = 0;
+    prctl(PR_GET_CHILD_SUBREAPER, &flag);
+    return flag;
+}
+
+int launch_check(struct error *error)
+{
+    if (has_own_seccomp_filter())
         return error_set(error, -EPERM,
                          "the program has a seccomp filter of its own, which may forbid one");
+    /* Valgrind ends a program that calls clone() as we do. */
+    if (has_library("vgpreload_core"))
+        return error_set(error, -ENOTSUP, "the program runs under Valgrind");
+    if (getpid() == 1 || (is_subreaper() && !journal_wrapper_is_parent()))
+        return error_set(error, -ECHILD,
+                         "the program adopts orphaned processes, so it would notice one");
     return 0;
 }
 
@@ -107,16 +138,18 @@ static int launch_unnoticed(struct launch *launch)
     if (stack == MAP_FAILED)
         return errno;
 
+    /* A subreaper would adopt the guardian, so there the go-between is the wrapper's child. */
+    int flags = CLONE_VM | CLONE_VFORK | CLONE_FILES | (is_subreaper() ? CLONE_PARENT : 0);
+
     /* None of the program's handlers may run in the go-between. */
     sigset_t all, mask;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &mask);
     launch->failure = ECHILD;
-    pid_t go_between = plain_clone(run_go_between, stack + STACK_BYTES,
-                                   CLONE_VM | CLONE_VFORK | CLONE_FILES, launch);
+    pid_t go_between = plain_clone(run_go_between, stack + STACK_BYTES, flags, launch);
     if (go_between < 0)
         launch->failure = errno;
-    else
+    else if (!(flags & CLONE_PARENT))
         waitpid(go_between, NULL, (int)__WCLONE);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     munmap(stack, STACK_BYTES);
@@ -125,9 +158,6 @@ static int launch_unnoticed(struct launch *launch)
 
 int launch_guardian(int record_fd, int socket_fd, struct error *error)
 {
-    int result = check_program(error);
-    if (result)
-        return result;
     struct launch launch;
     if (!find_guardian(launch.path))
         return error_set(error, -ENOENT, "the layer's library has been moved");

@@ -5,5 +5,11 @@
 
 #include "util/message.h"
 
-/* The descriptors stay the caller's. Returns 0, or -errno and the reason as a clause. */
+/* Both return 0, or -errno and the reason as a clause. */
+
+/* Whether this program can have a guardian. Ask before any system call that is made for one: a
+ * seccomp filter may kill the program for those too. */
+int launch_check(struct error *error);
+
+/* The descriptors stay the caller's. */
 int launch_guardian(int record_fd, int socket_fd, struct error *error);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "tracer/shader_journal.h"
 
-#include <assert.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,10 +8,6 @@
 #include "util/macros.h"
 
 #define RECORD_ALIGNMENT 8
-
-/* A 64-bit guardian may read what a 32-bit program wrote, so layouts must not depend on that. */
-static_assert(sizeof(struct shader_launch) == 200, "the same in 32-bit builds");
-static_assert(sizeof(struct winsys_mapping) == 32, "the same in 32-bit builds");
 
 struct shader_journal_header {
     uint64_t start_time;

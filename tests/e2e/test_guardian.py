@@ -190,12 +190,39 @@ class Discretion(GuardianCase):
         self.assert_saved(process.finish(), "submit0", events=3)
 
     def test_there_is_none_where_the_program_would_notice_it(self) -> None:
-        for word, reason in ("subreaper", "adopts orphaned"), ("seccomp", "has a seccomp filter"):
+        for word, reason in ("subreaper", "adopts orphaned"), ("sandbox", "has a seccomp filter"):
             with self.subTest(word):
                 result = self.run_script(radv(), f"{word} {submits(1)} family", settings=ALL)
                 self.assertIn(f"no guardian, as the program {reason}", result.messages[0])
                 self.assertEqual(names(result), ["submit0.rgp"])
                 self.assertEqual(result.stdout, "signals 0, children 0\n")
+
+    def test_a_subreaper_gets_one_through_the_wrapper(self) -> None:
+        words = f"subreaper catch={signal.SIGCHLD.value} {submits(2)} family say=tracing read kill"
+        process = self.launch(radv(), script(words), settings=ALL, wrapper=RUN)
+        process.wait_until(lambda: "tracing" in process.stdout)
+        children = Path(f"/proc/{process.popen.pid}/task/{process.popen.pid}/children")
+        if children.exists():  # The program and the signal witness, and no zombie.
+            process.wait_until(lambda: len(children.read_text().split()) == 2)
+        result = process.finish(-signal.SIGKILL)
+        self.assertEqual(result.stdout, "signals 0, children 0\ntracing\n")
+        self.assert_saved(result, "submit0", events=2)
+
+    def test_no_other_parent_of_a_subreaper_is_given_a_child(self) -> None:
+        shell: Command = [*RUN, "sh", "-c", '"$@"; exit', "sh"]
+        result = self.run_script(radv(), f"subreaper {submits(1)}", settings=ALL, wrapper=shell)
+        self.assertIn("no guardian, as the program adopts orphaned", result.messages[0])
+
+    def test_the_filter_that_proton_adds_is_no_obstacle(self) -> None:
+        ntdll = self.temporary_folder() / "ntdll.so"
+        ntdll.symlink_to(BUILD / "tests/unit/libbystander.so")
+        wine: Command = ["sh", "-c", f'LD_PRELOAD="$LD_PRELOAD:{ntdll}" exec "$@"', "sh"]
+        options: Options = {"settings": ALL, "wrapper": wine, "layer": True}
+        result = self.run_script(radv(), f"seccomp {submits(2)} _exit", **options)
+        self.assert_saved(result, "submit0", events=2)
+
+        result = self.run_script(radv(), f"seccomp sandbox {submits(1)}", **options)
+        self.assertIn("no guardian, as the program has a seccomp filter", result.messages[0])
 
     def test_a_program_under_valgrind_runs_on_without_one(self) -> None:
         if not shutil.which("valgrind") or drivers.sanitizer_runtimes():

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -176,15 +177,33 @@ static void adopt_orphans(struct runner *runner, const struct step *step)
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
+static void add_filter(uint32_t verdict)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_socketpair, 1, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_execve, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, verdict),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+              &(struct sock_fprog){.len = sizeof(rules) / sizeof(*rules), .filter = rules}) < 0)
+        die(EXIT_UNSUPPORTED, "cannot add a seccomp filter");
+}
+
 static void add_seccomp_filter(struct runner *runner, const struct step *step)
 {
     (void)runner;
     (void)step;
-    struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
-        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
-              &(struct sock_fprog){.len = 1, .filter = &allow}) < 0)
-        die(EXIT_UNSUPPORTED, "cannot add a seccomp filter");
+    add_filter(SECCOMP_RET_ALLOW);
+}
+
+static void enter_sandbox(struct runner *runner, const struct step *step)
+{
+    (void)runner;
+    (void)step;
+    add_filter(SECCOMP_RET_KILL_PROCESS);
 }
 
 static const struct word process_words[] = {
@@ -207,6 +226,7 @@ static const struct word process_words[] = {
     {"family", report_family, ": print the signals counted, and whether the process has a child"},
     {"subreaper", adopt_orphans, ": adopt orphaned descendants"},
     {"seccomp", add_seccomp_filter, ": add a seccomp filter that allows everything"},
+    {"sandbox", enter_sandbox, ": add one that kills for socketpair() and execve()"},
     {"kill", kill_self, ": die of SIGKILL"},
 };
 REGISTER_WORDS(process_words)

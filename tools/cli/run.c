@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "command.h"
+#include "control/journal.h"
 #include "launch/child.h"
 #include "launch/environment.h"
 #include "launch/journal_file.h"
@@ -47,7 +48,9 @@ static int launch(char **program, const struct settings *settings, int *wait_sta
     struct error error;
     struct journal_file journal;
     bool has_journal = journal_file_create(&journal, &error) == 0;
-    if (!has_journal)
+    if (has_journal)
+        journal_announce_wrapper(fileno(journal.file));
+    else
         message("the files written will not be counted: %s", error.text);
 
     int result = child_run(program, wait_status);

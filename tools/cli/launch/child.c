@@ -39,10 +39,13 @@ static int relay_until_exit(pid_t child, const sigset_t *signals)
 {
     struct group_witness witness;
     group_witness_start(&witness);
+    /* The start of a guardian can give the wrapper other children, above all as process 1. */
     int status;
-    while (waitpid(child, &status, WNOHANG) == 0) {
+    for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) != child && ended >= 0;) {
         siginfo_t signal;
-        if (sigwaitinfo(signals, &signal) > 0 && needs_relay(&signal, child, &witness))
+        if (ended == witness.pid)
+            witness.pid = 0;
+        if (!ended && sigwaitinfo(signals, &signal) > 0 && needs_relay(&signal, child, &witness))
             kill(child, signal.si_signo);
     }
     group_witness_stop(&witness);
