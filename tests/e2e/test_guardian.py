@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 import drivers
-from harness import BUILD, TOOL, Command, Options, Process, Result, radv
+from harness import BUILD, TIMEOUT_SECONDS, TOOL, Command, Options, Process, Result, radv
 from rgp_file import ChunkType, RgpFile
 from trace_case import DISPATCH, TraceCase, names, press_enter, script, submits
 from vgpu_log import PEAK
@@ -88,7 +88,7 @@ class Deaths(GuardianCase):
         process = self.tracing("", settings={"submit": "0,1-9"}, wrapper=RUN)
         process.wait_until(lambda: process.messages)
         os.killpg(process.popen.pid, signal.SIGINT)
-        process.popen.wait()
+        process.popen.wait(TIMEOUT_SECONDS)
         self.assertEqual(process.messages[-1], "2 files were written; 1 is cut off")
         result = process.finish(-signal.SIGINT)
         self.assertEqual(names(result), ["submit0.rgp", "submit1_cutoff.rgp"])
