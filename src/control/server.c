@@ -166,7 +166,7 @@ static bool accept_connection(void)
     return accepted;
 }
 
-/* Gives a request without a ticket for a connection that is gone, or talks nonsense. */
+/* Gives a request without a ticket for a connection that is gone, or sends an invalid packet. */
 static struct control_request receive_request(struct descriptor client)
 {
     struct control_request request = {.source = CONTROL_COMMAND};

@@ -24,7 +24,8 @@ static void complain(const char *path, const char *problem)
             path, problem);
 }
 
-/* Whoever owns a folder that nobody else can write to was chosen by the user, with the path. */
+/* If only its owner can write to the folder, the user has chosen to trust that owner by giving this
+ * path. */
 static bool is_from_stranger(const char *path, const struct stat *file)
 {
     if (file->st_uid == geteuid() || file->st_uid == 0)

@@ -60,7 +60,7 @@ static double work_over_reach(const struct stream_reach *reach, uint64_t all_eve
         return 0;
     /* The last event that it holds may hardly have begun. */
     double by_events = reach->events ? (double)all_events / (double)MAX(reach->events - 1, 1) : 0;
-    /* Time before the first wave costs next to no bytes, and would flatter the rate. */
+    /* Time before the first wave costs next to no bytes, and would make the estimate too low. */
     uint64_t filling_cycles = reach->busy_cycles - reach->quiet_cycles;
     double by_time =
         filling_cycles ? (all_cycles - (double)reach->quiet_cycles) / (double)filling_cycles : 0;

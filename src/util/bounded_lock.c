@@ -6,7 +6,8 @@
 
 bool bounded_lock_wait(struct bounded_lock *lock)
 {
-    /* In steps, so that a process which was stopped, or a clock that was set, uses up only one. */
+    /* It waits a second at a time, so that stopping the process, or setting the clock, costs at
+     * most one second of the limit. */
     int result = ETIMEDOUT;
     for (int second = 0; result == ETIMEDOUT && !lock->is_overdue; second++) {
         if (second == BOUNDED_LOCK_SECONDS) {

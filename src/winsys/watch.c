@@ -207,7 +207,7 @@ static int observe_call(ioctl_function *next, int fd, unsigned long number, void
     return result;
 }
 
-/* Only these two calls take our locks, and neither waits long in the kernel. */
+/* Only the CS and GEM_VA calls take our locks, and neither waits long in the kernel. */
 static int observe(ioctl_function *next, int fd, unsigned long number, void *argument)
 {
     unsigned long command = _IOC_NR(number) - DRM_COMMAND_BASE;

@@ -99,7 +99,7 @@ int capture_write_failed(struct capture *capture, int code)
 
 int capture_publish(struct capture *capture)
 {
-    /* Not the range: the session may still be writing to that. */
+    /* It does not use `range`, which the session may still be changing. */
     const struct capture_extent start = {.by_frame = capture->by_frame,
                                          .first = capture->named_after};
     struct file_stem stem = capture_file_stem(program_name(), getpid(), start, capture->outcome);

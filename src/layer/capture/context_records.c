@@ -13,7 +13,7 @@ static void record_choice(struct context_writer *context, const char *option, un
     context_text(context, option, setting_choice_word(option, value).text);
 }
 
-/* Only those that the capture's mode heeds. */
+/* Only the settings that apply in the capture's mode. */
 static void record_settings(const struct capture *capture, struct context_writer *context)
 {
     const struct settings *settings = capture->device->settings;

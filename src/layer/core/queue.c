@@ -85,8 +85,9 @@ bool queue_lock(struct queue *queue)
 {
     if (queue->is_internally_synchronized)
         return bounded_lock_take(&queue->lock);
-    /* Only a borrower can hold it, whose submit the program's call must not overlap. It fails if
-     * this thread does: a signal handler has called exit(), and the program is cleaning up. */
+    /* Only a back end that has borrowed the queue can hold the lock, and the program's call must
+     * not overlap its submit. Locking fails if this thread is the holder: a signal handler has then
+     * called exit(), and the program is cleaning up. */
     return pthread_mutex_lock(&queue->lock.mutex) == 0;
 }
 

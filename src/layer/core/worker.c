@@ -7,7 +7,7 @@
 #include "util/thread.h"
 
 #define STOP_POLL_NS 500000
-/* For a task that polls, and so never seems stuck. */
+/* The limit for a task that polls: it uses CPU time, and so never looks stuck. */
 #define STOP_LIMIT_NS (300 * NS_PER_SECOND)
 
 void worker_init(struct worker *worker)

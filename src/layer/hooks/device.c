@@ -241,7 +241,7 @@ static VKAPI_ATTR void VKAPI_CALL hook_DestroyDevice(VkDevice handle,
     /* A forked child's destructors must leave the parent's capture alone. */
     bool is_inherited = device->backend && session_is_inherited(device->session);
     if (device->backend && !is_inherited && !session_destroy(device->session))
-        return; /* A thread may yet come back to the device. */
+        return; /* A blocked thread may still use the device, so it is not destroyed. */
     handle_map_remove(&registry.devices, dispatch_key(handle));
     if (is_inherited) {
         device->vk.DestroyDevice(handle, allocator);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* core/vulkan.h declares by hand what the oldest registry lacks. A build with newer headers holds
+/* core/vulkan.h declares by hand what the oldest registry lacks. A build with newer headers checks
  * those declarations against the real ones. */
 #include <stddef.h>
 

@@ -189,8 +189,9 @@ void anchors_recording_end(struct recording *recording)
     struct probes *probes = recording->backend_data;
     if (probes->series != SERIES_NONE)
         end_series(recording, &recording->commands.items[recording->commands.count - 1]);
-    /* vkEndCommandBuffer adds to the pending flushes, which an anchor would split in two. So only
-     * a secondary gets one, which may be copied into its primary and leave no IB boundary. */
+    /* vkEndCommandBuffer adds to the pending flushes, which an anchor would split in two. So a
+     * primary ends in an anchor only if it has no other. A secondary needs one, since RADV may copy
+     * it into its primary and leave no IB boundary. */
     if (recording->is_secondary || !probes->call_list.anchor_count)
         probes->at_end = plant(recording);
     probes->ended = true;

@@ -484,7 +484,8 @@ void sequencer_close(struct sequencer *sequencer, struct trace_span *span)
 int sequencer_stop_again(struct sequencer *sequencer, struct trace_span *span)
 {
     pthread_mutex_lock(&sequencer->lock);
-    /* A later start points the hardware elsewhere, unless it was lost too. */
+    /* If a later trace has started, the hardware writes to that one's buffers and no stop is
+     * needed, unless a GPU reset cancelled that start too. */
     bool replaced = sequencer->running && winsys_fence_wait(sequencer->sqtt->winsys,
                                                             &sequencer->boundary, 0) != -ECANCELED;
     int result = replaced ? 0 : send_boundary(sequencer, NULL, span->trace, &span->trace->stop);

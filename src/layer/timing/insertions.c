@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* A chain is a run of executions that a suspended render pass joins; nothing can be inserted inside
- * it. A segment is a run of chains in one batch that uses no query twice. Each segment gets one
- * command buffer before it and one after, so the program's own still follow each other directly. */
+/* A chain is a sequence of executions that a suspended render pass joins; nothing can be inserted
+ * inside it. A segment is a sequence of chains in one batch that uses no query twice. Each segment
+ * gets one command buffer before it and one after, so the program's own still follow each other
+ * directly. */
 #include "insertions.h"
 
 #include "timing_device.h"
@@ -100,8 +101,9 @@ static bool insert_resets(struct plan *plan, size_t first, size_t end)
     VkCommandBuffer commands = scratch_begin_commands(plan->scratch, plan->device);
     if (!commands)
         return false;
-    /* The batch may wait for the other queue at a late stage only. An earlier reset would leave
-     * that queue's copy waiting for a write which waits for it. */
+    /* The batch may wait for the other queue only at a late pipeline stage. If the reset ran before
+     * that, the other queue's copy would wait for the query to be written again, while this batch
+     * waits for that queue: a deadlock. */
     if (plan->is_contested)
         wait_for_earlier_commands(plan->device, commands);
     for (size_t i = first; i < end; i++) {

@@ -291,7 +291,8 @@ void queries_note_secondary(struct recording *recording, struct command *execute
 
 bool queries_note_pass(struct recording *recording)
 {
-    /* It will be too late when this pass turns out to run one of them again. */
+    /* The results must be set aside now: that is not possible inside the pass, which may run one of
+     * these secondaries again. */
     bool settles = queries_of(recording)->has_unsettled_pass_run;
     if (settles)
         settle_runs(recording);

@@ -92,7 +92,7 @@ static void take_executions(struct readback *readback, const struct submission *
         readback->stamp_count += queries_stamp_count(queries);
         readback->has_dispatches |= queries->has_dispatches;
     }
-    /* A stamp stands for its results, its query and a command of the log. */
+    /* For each stamp, count the memory of its results, its query and one command of the log. */
     add_to_backlog(readback,
                    readback->stamp_count * (3 * sizeof(struct stamp) + sizeof(struct command)));
 }
@@ -173,7 +173,8 @@ static bool poll_host_reads(struct readback *readback)
         has_finished &=
             host_reads_poll(execution->recording, readback->host_stamps + execution->first_stamp);
     }
-    /* A long wait before the first timestamp then casts no doubt on a counter that wraps. */
+    /* Note that the work has not begun, so that a long wait before it is not taken for a possible
+     * wrap of the counter. */
     if (!has_finished && !host_reads_have_begun(readback->queue->device, readback->host_stamps,
                                                 readback->stamp_count))
         readback->timed.earliest_ns = now_ns;

@@ -48,7 +48,7 @@ struct bound_pipeline {
     char name[NAME_MAX_SIZE];
 };
 
-/* The state while one submission is replayed. */
+/* The state while one submission is turned into rows. */
 struct walk {
     struct row_builder *builder;
     struct replay_queue *queue;

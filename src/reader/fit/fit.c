@@ -188,7 +188,7 @@ static bool has_spare_equations(const struct solver *solver)
     return solver->equation_count > (size_t)solver->size;
 }
 
-/* The square of an equation's error, in which an outlier counts for no more than it pulled. */
+/* The square of an equation's error, in which an outlier counts only with its reduced weight. */
 static double squared_error(const struct solver *solver, size_t index)
 {
     double fitted_ns = solver->fitted_ns[index];

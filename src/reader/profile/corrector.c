@@ -176,7 +176,7 @@ int corrector_take_row(void *context, const struct timing_row *raw)
     row.fit_group = PROFILE_NONE;
     if (row.timed)
         note_row(corrector, &row);
-    /* The reader has words for a row whose time does not fit its stamps. */
+    /* The reader itself reports a row whose time does not fit its stamps. */
     bool is_sound = row.end_stamp >= row.start_stamp &&
                     (uint64_t)row.time_ns <= row.end_stamp - row.start_stamp + TIME_TOLERANCE_NS;
     if (!row.timed || (log->trials.count == 0 && log->rows.count == 0) ||

@@ -150,7 +150,7 @@ struct area {
     double gained, saved;
 };
 
-/* Draw the share of the frames that take longer than t, over t. The area under that curve is the
+/* Plot the share of the frames that take longer than t, over t. The area under that curve is the
  * cost per frame, so the area between two captures' curves is its change. This adds up that area
  * wherever the curves are further apart than chance explains. */
 static struct area area_between(struct frame_samples before, struct frame_samples after,

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The times for which the layer held up submissions, which are not the program's to answer for. */
+/* The times for which the layer held up submissions, which must not be counted against the
+ * program. */
 #include <stdlib.h>
 #include <sys/param.h>
 

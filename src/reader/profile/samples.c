@@ -215,7 +215,8 @@ static size_t list_parts(struct samples *samples, const uint32_t *ids, size_t co
         uint32_t number = unknown == NO_UNKNOWN ? PROFILE_NONE : samples->fit.groups[unknown];
         struct fit_group *group = number == PROFILE_NONE ? NULL : &samples->groups[number];
         bool is_separate = group && group->commands.count == 1;
-        /* A group's sum is known only for the runs of it that the fit has seen. */
+        /* A group's sum is known only for the combinations of its commands that the fit has
+         * seen. */
         if (!is_separate && !is_equation)
             group = NULL;
 

@@ -279,7 +279,7 @@ static bool enter_region(struct profile *profile, struct profile_event *event, u
     return true;
 }
 
-/* A run of rows under one label, on one queue and in one frame, is a region. */
+/* A sequence of rows under one label, on one queue and in one frame, is a region. */
 static bool find_regions(struct profile *profile, struct order *order)
 {
     const struct profile_event **latest =

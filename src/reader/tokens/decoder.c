@@ -137,7 +137,7 @@ static enum sqtt_record_kind end_wave(struct sqtt_decoder *decoder, uint64_t tok
     return SQTT_RECORD_WAVE_END;
 }
 
-/* Passes the extra bytes of a GFX12 wave start, and any padding between them. */
+/* Skips the extra bytes of a GFX12 wave start, and any padding between them. */
 static void skip_extensions(struct sqtt_decoder *decoder)
 {
     for (size_t offset; (offset = sqtt_decoder_offset(decoder)) < decoder->size;) {
@@ -360,7 +360,7 @@ __attribute__((noinline)) bool decoder_read_rare_token(struct sqtt_decoder *deco
     }
 }
 
-/* The hot loop: passes the tokens that are only counted, which are most of a stream, with few
+/* The hot loop: steps over the tokens that are only counted, which are most of a stream, with few
  * branches that depend on their type. Returns the end of the records. */
 SPECIALISED struct sqtt_record *read_tokens(struct sqtt_decoder *decoder,
                                             const struct token_layout *layout,

@@ -43,8 +43,8 @@ static struct pipeline *describe(struct device *device, VkPipeline handle,
                         : pipeline_describe(device, info, hash);
     }
 
-    /* The program will keep its binaries, and a later run may show nothing else. So that it has
-     * the same hash then, they stand for it from the start. */
+    /* The program will save its binaries, and a later run may create the pipeline from those alone.
+     * So that the hash is the same then, it is made from the binaries in this run too. */
     uint64_t hash =
         info->flags & PIPELINE_CREATE_CAPTURE_DATA ? binaries_hash_of_pipeline(device, handle) : 0;
     struct pipeline *pipeline = pipeline_describe(device, info, hash);

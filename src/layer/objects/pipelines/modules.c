@@ -36,7 +36,7 @@ struct shader_module *module_from_spirv(const struct device *device, const uint3
 }
 
 /* With a warm cache the program may give the identifier and never the SPIR-V. So that a pipeline
- * has the same hash then, the identifier stands for the module from the start. */
+ * has the same hash then, it is made from the identifier in every run. */
 static void adopt_identifier(struct pipelines *all, struct shader_module *module,
                              const VkShaderModuleIdentifierEXT *identifier)
 {

@@ -7,9 +7,9 @@
 #include "modules.h"
 #include "objects/pipelines.h"
 
-/* A program that saves a shader's binary may show nothing else in a later run. So that the shader
- * has the same hash then, the binary stands for it, unless a command buffer already has its hash.
- */
+/* A program that saves a shader's binary may create the shader from that alone in a later run. So
+ * that the hash is the same then, it is made from the binary in this run too, unless a command
+ * buffer has logged the hash already. */
 static void adopt_binary(struct pipelines *all, struct pipeline *shader, uint64_t binary_hash)
 {
     pthread_mutex_lock(&all->hash_lock);
