@@ -17,6 +17,7 @@ struct library {
     const struct dl_phdr_info *info;
     const struct import_patch *patch;
     uintptr_t dynamic[DT_NUM]; /* by tag */
+    size_t relative_count;     /* the first of DT_RELA or DT_REL, which name no symbol */
 };
 
 /* The segment of that type which holds `address`, or NULL. */
@@ -63,14 +64,14 @@ static void patch_slot(const struct library *library, uintptr_t address)
 
 /* A relocation with an addend begins like one without. */
 static void patch_table(const struct library *library, int table_tag, int size_tag,
-                        uintptr_t format)
+                        uintptr_t format, size_t first)
 {
     size_t stride = format == DT_RELA ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
     const ElfW(Sym) *symbols = (const void *)dynamic_pointer(library, DT_SYMTAB);
     const char *names = dynamic_pointer(library, DT_STRTAB);
     const char *table = dynamic_pointer(library, table_tag);
 
-    for (size_t offset = 0; offset < library->dynamic[size_tag]; offset += stride) {
+    for (size_t offset = first * stride; offset < library->dynamic[size_tag]; offset += stride) {
         const ElfW(Rel) *relocation = (const void *)(table + offset);
         size_t symbol = RELOCATION_SYMBOL(relocation->r_info);
         if (symbol && library->patch->wants_symbol(names + symbols[symbol].st_name))
@@ -92,11 +93,13 @@ static int patch_library(struct dl_phdr_info *info, size_t size, void *patch)
         for (; entry->d_tag != DT_NULL; entry++) {
             if (entry->d_tag > 0 && entry->d_tag < DT_NUM)
                 library.dynamic[entry->d_tag] = entry->d_un.d_val;
+            else if (entry->d_tag == DT_RELACOUNT || entry->d_tag == DT_RELCOUNT)
+                library.relative_count = entry->d_un.d_val;
         }
     }
-    patch_table(&library, DT_JMPREL, DT_PLTRELSZ, library.dynamic[DT_PLTREL]);
-    patch_table(&library, DT_RELA, DT_RELASZ, DT_RELA);
-    patch_table(&library, DT_REL, DT_RELSZ, DT_REL);
+    patch_table(&library, DT_JMPREL, DT_PLTRELSZ, library.dynamic[DT_PLTREL], 0);
+    patch_table(&library, DT_RELA, DT_RELASZ, DT_RELA, library.relative_count);
+    patch_table(&library, DT_REL, DT_RELSZ, DT_REL, library.relative_count);
     return 0;
 }
 
