@@ -94,6 +94,12 @@ class Waits(harness.Case):
                 if settings:
                     self.assertEqual(only_file(result, "submit gap"), ["0|", "1|"])
 
+    def test_work_that_was_held_back_and_then_awaited_is_not_called_missing(self) -> None:
+        words = f"{RECORD} await=1 submit submit hostsignal=1 wait exit"
+        result = self.run_on(NEWEST, script(words), settings={"mode": "sqtt", "submit": "all"})
+        self.assertIn("2 events", result.stderr)
+        self.assertNotIn("missing", result.stderr)
+
     def start_blocked_submit(self, then: str, **settings: str) -> harness.Process:
         """One thread's submit stays in the driver until the program removes ../vkQueueSubmit."""
         words = (

@@ -31,6 +31,9 @@ struct queue {
     atomic_uint calls_in_driver;       /* the program's */
     struct label_stack labels;         /* queue labels */
     struct label_stack command_labels; /* that earlier submissions' command buffers left open */
+
+    /* Captured submits that have returned, and how many of them a wait for idle has covered. */
+    atomic_uint captured_submits, awaited_submits;
 };
 
 /* Fills device->queues. False when out of memory. */
@@ -58,6 +61,12 @@ static inline void queue_unlock_for_driver(struct queue *queue)
 static inline void queue_back_from_driver(struct queue *queue)
 {
     queue->calls_in_driver--;
+}
+
+/* Whether the program has seen the queue idle since its last captured submit. */
+static inline bool queue_was_awaited(const struct queue *queue)
+{
+    return queue->awaited_submits == queue->captured_submits;
 }
 
 /* For use of a queue other than the one that a back end was called with. It never waits, and fails

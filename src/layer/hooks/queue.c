@@ -43,7 +43,9 @@ static VkResult submit(struct submission *submission)
 
     VkResult result;
     bool is_locked = true;
-    if (!session_submit(queue->device->session, submission, &result)) {
+    if (session_submit(queue->device->session, submission, &result)) {
+        queue->captured_submits++;
+    } else {
         queue_unlock_for_driver(queue);
         result = submission_forward(submission);
         queue_back_from_driver(queue);
@@ -125,7 +127,9 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_QueueWaitIdle(VkQueue handle)
     struct queue *queue = queue_of(handle);
     queue_enter_driver(queue);
     uint64_t start_ns = cpu_log_now(&queue->device->cpu_log);
+    unsigned submits = queue->captured_submits;
     VkResult result = queue->device->vk.QueueWaitIdle(handle);
+    queue->awaited_submits = submits;
     cpu_log_call(&queue->device->cpu_log, CPU_CALL_WAIT_IDLE, start_ns, 0);
     queue_back_from_driver(queue);
     return result;
@@ -141,8 +145,13 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_DeviceWaitIdle(VkDevice handle)
     uint64_t start_ns = cpu_log_now(&device->cpu_log);
     VkResult result = device->vk.DeviceWaitIdle(handle);
     cpu_log_call(&device->cpu_log, CPU_CALL_WAIT_IDLE, start_ns, 0);
-    for (uint32_t i = 0; i < device->queue_count; i++)
-        queue_back_from_driver(&device->queues[i]);
+    for (struct queue *queue = device->queues; queue < device->queues + device->queue_count;
+         queue++) {
+        /* An internally synchronized queue may have taken more work meanwhile. */
+        if (!queue->is_internally_synchronized)
+            queue->awaited_submits = queue->captured_submits;
+        queue_back_from_driver(queue);
+    }
     return result;
 }
 

@@ -117,12 +117,13 @@ static void note_missing_work(const struct trace_capture *trace_capture)
     unsigned held_back =
         trace_capture->sqtt->exiting ? span->stop_sentinels_awaited + span->inherited_awaited : 0;
     for (uint32_t i = 0; trace_capture->ended_at_exit && i < capture->device->queue_count; i++)
-        held_back += trace_capture->queues[i].may_hold_work;
+        held_back += trace_capture->queues[i].may_hold_work &&
+                     !queue_was_awaited(&capture->device->queues[i]);
     capture->lacks_work = span->queues_left_behind || held_back;
     if (held_back)
         capture_note(capture,
-                     "work that the driver still held back on %u queue%s at the exit, as for a "
-                     "semaphore, is missing",
+                     "any work that the driver still held back on %u queue%s at the exit, as for "
+                     "a semaphore, is missing",
                      held_back, plural(held_back));
 }
 
