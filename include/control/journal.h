@@ -16,11 +16,11 @@ enum journal_event {
     JOURNAL_FILE = 'F',         /* the capture at this path is finished */
     JOURNAL_CUT_OFF_FILE = 'C', /* the same, but its program died during it */
     JOURNAL_STDERR =
-        'E', /* comes with those two: journal_stderr_name() where they were announced */
+        'E', /* with those two: journal_stderr_name() of the process that announced it */
 
     /* The text of these is a capture_title(). */
     JOURNAL_STARTED = 'B',
-    JOURNAL_SETTLED = 'D', /* it has a file, which other records follow up */
+    JOURNAL_SETTLED = 'D', /* it has a file, which the records above go on to describe */
     JOURNAL_FAILED = 'X',  /* it ended without one, and a message said why */
 };
 

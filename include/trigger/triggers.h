@@ -107,8 +107,8 @@ bool triggers_take_next_submit(const struct triggers *triggers);
 /* Whether the open range will still be open when work that is being recorded now is submitted. */
 bool triggers_end_is_far(const struct triggers *triggers);
 
-/* Before either of the next two. True if it has closed the recorder's range, for another trigger.
- */
+/* Call it before either of the next two. If another trigger is due, it closes the recorder's range
+ * and returns true. */
 bool triggers_make_way(struct triggers *triggers);
 /* These two may open a range. `work` matters only while `live.is_pending`. */
 void triggers_before_submit(struct triggers *triggers, enum submitted_work work);
@@ -123,7 +123,8 @@ void triggers_end_label(struct triggers *triggers);
 /* The program is ending. */
 void triggers_close(struct triggers *triggers);
 
-/* The layer has held up the frame under way for this long, which must not make it slow. */
+/* The layer has delayed the current frame by this long. That time does not count towards
+ * --slow-frame. */
 void triggers_excuse(struct triggers *triggers, uint64_t duration_ns);
 
 /* Asks for `count` frames or submits, as soon as their work is probed. Only while not

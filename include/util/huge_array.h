@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Arrays that are filled in a hurry. A large one goes into huge pages, since touching small pages
- * for the first time takes longer than filling them. */
+/* Arrays that are filled while the GPU waits. A large one goes into huge pages, since touching
+ * small pages for the first time takes longer than filling them. */
 #pragma once
 
 #include "util/array.h"

@@ -22,7 +22,7 @@ enum {
 
 static char journal_path[PATH_MAX];
 
-/* Once, since the program may change its environment while a writer thread records a file. */
+/* Once, since the program may change its environment while a worker thread records a file. */
 static void find_journal(void)
 {
     const char *path = secure_getenv(JOURNAL_VARIABLE);

@@ -109,7 +109,7 @@ static int allocate_data(struct gpu_trace *trace, enum winsys_memory memory,
 
 static int allocate(struct gpu_trace *trace, struct error *error)
 {
-    /* As RADV and PAL place it: no driver traces across the bus. */
+    /* A discrete card traces into VRAM, as with RADV and PAL: neither writes across the bus. */
     enum winsys_memory memory =
         trace->setup.chip->discrete ? WINSYS_MEMORY_TRACE_VRAM : WINSYS_MEMORY_TRACE_CACHED;
     struct winsys_refusal refusal;

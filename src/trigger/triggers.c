@@ -264,7 +264,7 @@ static void note_hitch(struct triggers *triggers, uint64_t duration_ns)
     }
 }
 
-/* If so, it has also set off what is to be captured for it. */
+/* Whether the frame was slow. If so, this has also triggered its capture. */
 static bool frame_was_slow(struct triggers *triggers, uint64_t now_ns)
 {
     uint64_t duration_ns = now_ns - triggers->slow.frame_start_ns;

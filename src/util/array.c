@@ -10,7 +10,7 @@
 #include "util/macros.h"
 
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
-/* Clearing one huge page takes as long as faulting in this much in small ones. */
+/* Clearing one huge page takes as long as faulting in this much in small pages. */
 #define HUGE_FROM_BYTES ((size_t)128 << 10)
 
 bool array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)

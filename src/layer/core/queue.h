@@ -40,7 +40,7 @@ struct queue {
 bool queues_create(struct device *device, const VkDeviceCreateInfo *info);
 void queues_destroy(struct device *device);
 
-/* For a call of the program's. If it is false, the call goes down with nothing of ours done. */
+/* Locks it for a call of the program's. On false, pass the call straight down. */
 bool queue_lock(struct queue *queue);
 
 static inline void queue_unlock(struct queue *queue)
@@ -48,8 +48,9 @@ static inline void queue_unlock(struct queue *queue)
     bounded_lock_release(&queue->lock);
 }
 
-/* One of the first two comes before a call of the program's that goes down as it is, and may wait
- * there. The third comes after it. */
+/* These count a call of the program's that is passed down unchanged, and may wait in the driver.
+ * Before it call queue_enter_driver() or, with the lock held, queue_unlock_for_driver(). After it
+ * call queue_back_from_driver(). */
 void queue_enter_driver(struct queue *queue);
 
 static inline void queue_unlock_for_driver(struct queue *queue)

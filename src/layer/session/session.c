@@ -30,10 +30,11 @@ struct session {
     /* The device's lock, for what follows, up to `history`. It is taken under a queue's, and those
      * of the requests, the worker and the back end are taken under it. Back-end calls hold it,
      * which gives a capture one order for all queues. Such a call may block in the driver until
-     * another thread gets on, so other threads go round the session when their wait runs out. */
+     * another thread makes progress. So a thread whose wait for this lock runs out passes its call
+     * straight down. */
     struct bounded_lock lock;
-    bool holds_signals;   /* the thread that has entered does, */
-    sigset_t signal_mask; /* and gets this mask back as it leaves */
+    bool holds_signals;   /* the lock's holder has blocked the exit signals */
+    sigset_t signal_mask; /* the mask that it restores when it unlocks */
     struct device *device;
     struct triggers triggers;
     struct swapchain_lead swapchains;

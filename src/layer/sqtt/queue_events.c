@@ -236,7 +236,8 @@ static struct queue_log *find_queue_log(struct queue_events *events, const struc
 }
 
 /* Commands arrive in the order of their events, but those without work never do. Unprobed work has
- * no name to go by: it belongs to the next event that can have any, such as a present's blit. */
+ * no recording to match: it belongs to the next event that has none either, such as a present's
+ * blit. */
 static struct event *match_event(struct queue_log *queue_log, const struct recording *recording)
 {
     /* On the caller's own thread, the driver is submitting the latest call. */

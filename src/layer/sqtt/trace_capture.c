@@ -17,7 +17,8 @@
 /* A sentinel that takes longer to reach the kernel stands behind work that waits for a semaphore.
  */
 #define SENTINEL_TIMEOUT_NS (50 * NS_PER_MS)
-/* The worker may itself be waiting for the program, so a capture goes on without a slot. */
+/* A slot limits how many traces hold buffers at once. The worker, which frees them, may itself be
+ * waiting for the program. So after this long a capture starts without a slot. */
 #define SLOT_TIMEOUT_NS (2 * NS_PER_SECOND)
 
 void trace_capture_destroy(struct trace_capture *trace_capture)
@@ -153,7 +154,8 @@ VkResult trace_capture_submit(struct capture *capture, struct submission *submis
     struct queue *queue = submission->queue;
     struct traced_queue *traced = &trace_capture->queues[queue - capture->device->queues];
 
-    /* Only its own queue is sure to stay behind the start sentinel. */
+    /* Only the sentinel's own queue is sure to run after the start, so any other waits for it
+     * here. */
     if (!traced->is_used && queue_takes_sentinels(queue)) {
         sequencer_ensure_started(trace_capture->sqtt->sequencer, &trace_capture->span,
                                  SENTINEL_TIMEOUT_NS);

@@ -58,7 +58,8 @@ static bool abort_trace(struct trace_capture *trace_capture)
 {
     struct sqtt_device *sqtt = trace_capture->sqtt;
     int result = -ECANCELED;
-    /* The first attempt may count on a later start, which the same hang then takes. */
+    /* The first attempt may rely on a later trace's start, and the same hang may then cancel
+     * that. */
     for (int attempt = 0; attempt < 2 && result == -ECANCELED; attempt++) {
         result = sequencer_stop_again(sqtt->sequencer, &trace_capture->span);
         if (!result)
