@@ -34,6 +34,9 @@ TOOL = BUILD / "tools/sqtt-capture"
 TIMEOUT_SECONDS = 180  # Only a hang should reach it, however busy the machine is.
 SYNCHRONIZATION_CHECKS = "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"
 
+# A shell ignores SIGINT in a background job, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 Command = Sequence[object]  # Each word goes through str().
 
 

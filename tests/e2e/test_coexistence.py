@@ -93,7 +93,8 @@ class Coexistence(harness.Case):
 
     def test_fifty_devices_in_a_row_leak_nothing(self) -> None:
         # Anonymous mappings come and go with the allocators.
-        count = "shell=echo $(ls /proc/$PPID/fd /proc/$PPID/task | wc -l) $(grep -c / /proc/$PPID/maps)"
+        count = "shell=echo $(ls /proc/$PPID/fd /proc/$PPID/task | wc -l)"
+        count += " $(grep -c / /proc/$PPID/maps)"
         cycle = ["device", *submits(range(2)), "done"]
         words = ["repeat=3", *cycle, "done", count, "repeat=47", *cycle, "done", count]
         words.append("shell=! grep sqtt- /proc/$PPID/task/*/comm")
@@ -126,7 +127,9 @@ class Coexistence(harness.Case):
             LAYER: str(next(BUILD.glob("share/vulkan/explicit_layer.d/*.json"))),
             "VK_LAYER_MANGOHUD_overlay": f"{system}/implicit_layer.d/MangoHud.json",
             "VK_LAYER_VKBASALT_post_processing": f"{system}/implicit_layer.d/vkBasalt.json",
-            "VK_LAYER_KHRONOS_validation": f"{system}/explicit_layer.d/VkLayer_khronos_validation.json",
+            "VK_LAYER_KHRONOS_validation": (
+                f"{system}/explicit_layer.d/VkLayer_khronos_validation.json"
+            ),
         }
         words = submits(range(4), "present")
         for gpu in MODES:

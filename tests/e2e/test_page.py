@@ -45,7 +45,7 @@ class Page(reading.Case):
         cls.addClassCleanup(cls.page.close)
 
     def open(self, capture: Path | Sequence[Work], *options: str, **window: Any) -> Browser:
-        path = capture if isinstance(capture, Path) else self.timing_file("<img src=x>.csv", capture)
+        path = capture if isinstance(capture, Path) else self.timing_file("<img src>.csv", capture)
         self.tool("report", path, "--html", "page.html", "--force", *options)
         text = (self.folder / "page.html").read_text()
         self.assertNotRegex(text[: text.index('<script id="data"')], r"(src|href)=|url\(")
@@ -58,7 +58,8 @@ class Page(reading.Case):
     def point_at(self, track: str, share: float) -> tuple[float, float]:
         """The place in the window that far along a track."""
         box = self.page.box("#timeline")
-        return box["x"] + GUTTER + share * (box["width"] - GUTTER), box["y"] + self.drawn()[track]["y"]
+        x = box["x"] + GUTTER + share * (box["width"] - GUTTER)
+        return x, box["y"] + self.drawn()[track]["y"]
 
     def column(self, number: int = 1) -> Any:
         return self.page(f'texts("tbody td:nth-child({number})")')
@@ -94,8 +95,8 @@ class Page(reading.Case):
         self.assertEqual(len(page('texts("#listing .loop-start")')), 1)
 
     def test_labels_stay_text(self) -> None:
-        self.open([Work(i, i + 1, text, text, queue=text) for i, text in enumerate(HOSTILE_LABELS)],
-                  width=2400)
+        rows = [Work(i, i + 1, text, text, queue=text) for i, text in enumerate(HOSTILE_LABELS)]
+        self.open(rows, width=2400)
         self.assertEqual(self.column(), HOSTILE_LABELS)
         self.assertEqual(self.page("document.images.length"), 0)
         self.assertIn(HOSTILE_LABELS[0], self.drawn())
@@ -142,7 +143,8 @@ class Page(reading.Case):
             self.assertGreater(contrast(bytes.fromhex(text["colour"][1:]), behind), 4.5)
 
     def test_a_narrow_window_squeezes_nothing_and_holds_a_long_tooltip(self) -> None:
-        page = self.open([Work(0, 1, " > ".join(["x" * 200] * 12), "p" * 200), *SCENE[1:]], width=420)
+        long = Work(0, 1, " > ".join(["x" * 200] * 12), "p" * 200)
+        page = self.open([long, *SCENE[1:]], width=420)
         for selector in "#timeline-card .hint", "#tabs":
             self.assertGreater(page.box(selector)["width"], 200)
         self.assertLessEqual(page("document.documentElement.scrollWidth"), 420)
@@ -204,7 +206,8 @@ class Page(reading.Case):
 
     def test_long_names_keep_their_ends_and_whole_characters(self) -> None:
         family = "\U0001f468\u200d\U0001f469\u200d\U0001f467"
-        self.open([Work(0, 1, "long " * 30 + "> one", family * 18), Work(1, 9, "long " * 30 + "> two")])
+        parent = "long " * 30
+        self.open([Work(0, 1, f"{parent}> one", family * 18), Work(1, 9, f"{parent}> two")])
         self.assertEqual([text[-3:] for text in self.column()[1:]], ["two", "one"])
         (cut,) = [text for text in self.drawn() if "\U0001f467" in text]
         self.assertRegex(cut, f"^[a-z ·]*({family})*…({family})+$")

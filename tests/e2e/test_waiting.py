@@ -186,7 +186,8 @@ class Twins(TimingCase):
 class QueryCopies(TimingCase):
     def test_one_has_a_row_of_its_own(self) -> None:
         rows = self.capture(
-            "begin resetqueries compute push dispatch timestamp copyqueries dispatch end submit wait"
+            "begin resetqueries compute push dispatch timestamp copyqueries dispatch end"
+            " submit wait"
         )
         self.assertEqual(columns(rows, "type gap"), ["compute|", "copy|", "compute|"])
 

@@ -189,7 +189,7 @@ bool probes_write_call_list(struct probes *probes, const struct recording *recor
     ARRAY_OF(struct api_call) calls = {0};
     if (recording->commands.count >= WARM_LEAST_COMMANDS)
         WARM_MEMORY_ADOPT(&sqtt_device_of(recording->device)->warm_memory, WARM_CALL_LIST, &calls);
-    if (!ARRAY_RESERVE_HUGE(&calls, recording->commands.count + 2))
+    if (!ARRAY_RESERVE_HUGE(&calls, recording->commands.count + 2) || !calls.items)
         return false;
     struct api_call *call = calls.items;
     probes->call_list.calls = probes->calls = call;
