@@ -216,6 +216,9 @@ void rewriter_job(struct rewriter *rewriter, const struct winsys_job *job, struc
         return;
     }
     uint64_t start_ns = monotonic_ns();
+    struct warm_memory *warm = &rewriter->sqtt->warm_memory;
+    WARM_MEMORY_ADOPT(warm, WARM_STREAM_DWORDS, &rewriter->stream.dwords);
+    WARM_MEMORY_ADOPT(warm, WARM_STREAM_STEPS, &rewriter->stream.steps);
     /* Backwards, since a gang's leader is the ring of its last IB. */
     for (size_t i = job->ib_count; i-- > 0;) {
         if (is_last_of_its_ring(job, i))
