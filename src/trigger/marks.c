@@ -16,7 +16,7 @@ unsigned label_marks(const char *text, const char *frame_label)
         return MARK_AMD_FRAME_BEGIN;
     if (text[0] == 'A' && strcmp(text, "AmdFrameEnd") == 0)
         return MARK_AMD_FRAME_END;
-    if (!strchr(text, ',') || !strstr(text, "-marker,"))
+    if (!strchr(text, ',') || !strchr(text, '-') || !strstr(text, "-marker,"))
         return 0;
     if (strstr(text, "capture-marker,begin_capture"))
         return MARK_BEGIN_CAPTURE;

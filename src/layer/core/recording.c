@@ -74,6 +74,7 @@ void recording_set_label(struct recording *recording, struct command *command, c
         recording->failed = true;
         return;
     }
+    __builtin_prefetch(recording->text.items + start + RECORDING_PREFETCH_BYTES, 1);
     memcpy(recording->text.items + start, text, length);
     recording->text.items[start + length] = '\0';
     recording->text.count += length + 1;

@@ -84,6 +84,9 @@ struct recording {
     bool has_secondaries;
     /* recording_begin may set `1 << kind` for the commands that need no probe calls. */
     uint32_t unprobed_kinds;
+    /* The probes may set these at any time. */
+    bool ignores_barriers; /* they are then neither logged nor probed */
+    bool merges_work;      /* work until the next pass command or secondary gives one row */
     void *backend_data;
 };
 
@@ -118,7 +121,7 @@ struct recording *recording_ref(struct recording *recording);
 /* Takes NULL too. Any thread, with any lock but those that recording_release takes. */
 void recording_unref(struct recording *recording);
 
-#define RECORDING_PREFETCH_COMMANDS 8
+#define RECORDING_PREFETCH_BYTES 256
 
 /* Appends a command, which stays at that address until the next one. NULL once it has failed. */
 static inline struct command *recording_append(struct recording *recording, enum command_id id)
@@ -129,7 +132,7 @@ static inline struct command *recording_append(struct recording *recording, enum
         return NULL;
     }
     /* The worker thread's core was the last to read this memory. */
-    __builtin_prefetch(command + RECORDING_PREFETCH_COMMANDS, 1);
+    __builtin_prefetch((char *)command + RECORDING_PREFETCH_BYTES, 1);
     *command = (struct command){
         .id = (uint16_t)id,
         .kind = (uint8_t)command_infos[id].kind,

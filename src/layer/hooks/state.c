@@ -76,7 +76,7 @@ static void end_pass(struct step *step)
         step->command->pass.suspends = suspends;
 }
 
-/* Takes over the reference to `pipeline`. A bind emits nothing that a probe has to enclose. */
+/* A bind emits nothing that a probe has to enclose. */
 static void log_bind(struct command_buffer *buffer, enum command_id id, enum bind_point point,
                      struct pipeline *pipeline)
 {
@@ -85,6 +85,8 @@ static void log_bind(struct command_buffer *buffer, enum command_id id, enum bin
         return;
     step.command->bind.pipeline = pipeline;
     step.command->bind.point = point;
+    if (buffer->logging->unprobed_kinds & 1u << COMMAND_KIND_BIND)
+        return;
     step_before(&step);
     step_after(&step);
 }
@@ -172,9 +174,18 @@ static void end_label(const struct step *step)
     X(DebugMarkerEndEXT, end_label(step))
 /* clang-format on */
 
+/* The labels that are open at one of these commands matter, so the log must have them first. */
+static struct step begin_with_all_labels(VkCommandBuffer handle, enum command_id id)
+{
+    struct command_buffer *buffer = command_buffer_of(handle);
+    if (buffer)
+        label_filter_stop(&buffer->label_filter, &buffer->labels, buffer->logging);
+    return step_begin(handle, id);
+}
+
 #define RUN_STEP(name, effect)                                                                     \
     do {                                                                                           \
-        struct step state = step_begin(commandBuffer, COMMAND_##name), *step = &state;             \
+        struct step state = begin_with_all_labels(commandBuffer, COMMAND_##name), *step = &state;  \
         if (step->buffer)                                                                          \
             (effect);                                                                              \
         step_before(step);                                                                         \
@@ -191,7 +202,51 @@ PASS_AND_LABEL_COMMANDS(X)
 X(InsertDebugUtilsLabelEXT, label(step, pLabelInfo->pLabelName))
 #undef X
 
-/* Some programs put a label around every dispatch, so these two have a short path. */
+/* The buffer, if it is being logged and its back end puts no probes around labels. */
+static struct command_buffer *logging_plain_labels(VkCommandBuffer handle, enum command_kind kind)
+{
+    struct command_buffer *buffer = command_buffer_of(handle);
+    return buffer && buffer->logging && (buffer->logging->unprobed_kinds & 1u << kind) ? buffer
+                                                                                       : NULL;
+}
+
+static __attribute__((noinline)) void log_begin_label(PARAMETERS_BeginDebugUtilsLabelEXT)
+{
+    struct command_buffer *buffer = logging_plain_labels(commandBuffer, COMMAND_KIND_LABEL_BEGIN);
+    const char *text = pLabelInfo->pLabelName;
+    if (!buffer || !text || label_marks(text, buffer->device->settings->frame_label)) {
+        RUN_STEP(BeginDebugUtilsLabelEXT, label(step, text));
+        return;
+    }
+    if (label_filter_skips(&buffer->label_filter, &buffer->labels)) {
+        label_filter_skip_begin(&buffer->label_filter, &buffer->labels, text);
+    } else {
+        struct command *command =
+            recording_append(buffer->logging, COMMAND_BeginDebugUtilsLabelEXT);
+        if (command)
+            recording_set_label(buffer->logging, command, text);
+        label_change_begin(&buffer->labels, text);
+    }
+    CALL_DOWN(buffer->device, buffer, BeginDebugUtilsLabelEXT);
+}
+
+static __attribute__((noinline)) void log_end_label(PARAMETERS_EndDebugUtilsLabelEXT)
+{
+    struct command_buffer *buffer = logging_plain_labels(commandBuffer, COMMAND_KIND_LABEL_END);
+    if (!buffer) {
+        RUN_STEP(EndDebugUtilsLabelEXT, end_label(step));
+        return;
+    }
+    if (buffer->label_filter.skipped_size > 0) {
+        label_filter_skip_end(&buffer->label_filter, &buffer->labels);
+    } else {
+        recording_append(buffer->logging, COMMAND_EndDebugUtilsLabelEXT);
+        label_change_end(&buffer->labels);
+    }
+    CALL_DOWN(buffer->device, buffer, EndDebugUtilsLabelEXT);
+}
+
+/* Some programs put a label around every dispatch, so these two have short paths. */
 static VKAPI_ATTR void VKAPI_CALL
 hook_CmdBeginDebugUtilsLabelEXT(PARAMETERS_BeginDebugUtilsLabelEXT)
 {
@@ -202,7 +257,7 @@ hook_CmdBeginDebugUtilsLabelEXT(PARAMETERS_BeginDebugUtilsLabelEXT)
         label_change_begin(&slot->buffer->labels, text);
         slot->vk->CmdBeginDebugUtilsLabelEXT(commandBuffer, pLabelInfo);
     } else {
-        RUN_STEP(BeginDebugUtilsLabelEXT, label(step, text));
+        log_begin_label(commandBuffer, pLabelInfo);
     }
 }
 
@@ -213,7 +268,7 @@ static VKAPI_ATTR void VKAPI_CALL hook_CmdEndDebugUtilsLabelEXT(PARAMETERS_EndDe
         label_change_end(&slot->buffer->labels);
         slot->vk->CmdEndDebugUtilsLabelEXT(commandBuffer);
     } else {
-        RUN_STEP(EndDebugUtilsLabelEXT, end_label(step));
+        log_end_label(commandBuffer);
     }
 }
 
@@ -328,7 +383,7 @@ static VKAPI_ATTR void VKAPI_CALL hook_CmdExecuteCommands(VkCommandBuffer handle
     PFN_vkCmdExecuteCommands next = device_of(handle)->vk.CmdExecuteCommands;
     uint32_t passed_down = 0; /* to the program's buffer */
     for (uint32_t i = 0; i < count; i++) {
-        struct step step = step_begin(handle, COMMAND_ExecuteCommands);
+        struct step step = begin_with_all_labels(handle, COMMAND_ExecuteCommands);
         if (step.buffer)
             execute(&step, command_buffer_of(secondaries[i]));
         if (step.command) {

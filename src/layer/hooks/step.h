@@ -26,7 +26,9 @@ struct step {
 static inline void step_log(struct step *step)
 {
     struct recording *recording = step->buffer->logging;
-    step->command = recording ? recording_append(recording, step->id) : NULL;
+    bool is_logged = recording && !(recording->ignores_barriers &&
+                                    command_infos[step->id].kind == COMMAND_KIND_BARRIER);
+    step->command = is_logged ? recording_append(recording, step->id) : NULL;
 }
 
 static inline __attribute__((always_inline)) struct step step_begin(VkCommandBuffer handle,

@@ -25,6 +25,8 @@
         step_before(&step);                                                                        \
         CALL_DOWN(step.device, step.buffer, name);                                                 \
         step_after(&step);                                                                         \
+        if (step.command && step.buffer->logging->merges_work && command_is_work(step.command))    \
+            label_filter_note_work(&step.buffer->label_filter, &step.buffer->labels);              \
     }                                                                                              \
     DEFINE_HOOK(name)
 WORK_COMMANDS(X)

@@ -40,6 +40,7 @@ static void drop_recording(struct command_buffer *buffer)
     unprobed_remove(buffer->handle);
     recording_unref(buffer->recording);
     buffer->recording = buffer->logging = NULL;
+    label_filter_stop(&buffer->label_filter, &buffer->labels, NULL);
 }
 
 static void free_twin(struct command_buffer *buffer)
@@ -331,6 +332,7 @@ void command_buffer_end(struct command_buffer *buffer)
     struct recording *recording = buffer->logging;
     if (!recording)
         return;
+    label_filter_stop(&buffer->label_filter, &buffer->labels, recording);
     if (!recording->failed)
         device->backend->recording_end(recording);
     buffer->last_log_size = recording->commands.count;

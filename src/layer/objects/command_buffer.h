@@ -11,6 +11,7 @@
 
 #include "core/recording.h"
 #include "core/registry.h"
+#include "label_filter.h"
 #include "util/macros.h"
 
 struct command_buffer {
@@ -34,6 +35,7 @@ struct command_buffer {
     VkRenderPass render_pass;
     uint32_t subpass;
     uint64_t shader_objects[SHADER_STAGE_COUNT]; /* only while logging */
+    struct label_filter label_filter;            /* likewise */
 
     VkCommandBuffer handle;
     char *name; /* the program's debug name, or NULL */

@@ -1,6 +1,7 @@
 layer_sources += files(
   'command_buffer.c',
   'describe_pass.c',
+  'label_filter.c',
   'pipelines.c',
   'pipelines/binaries.c',
   'pipelines/create_info.c',

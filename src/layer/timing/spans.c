@@ -66,13 +66,23 @@ static bool write_stamp(struct recording *recording, VkPipelineStageFlagBits sta
     return span->can_start;
 }
 
+/* An open span that takes in barriers needs none in the log. times_from_outside() reads those of a
+ * secondary. */
+static void set_open(struct recording *recording, bool is_open)
+{
+    bool is_coarse = is_open && times_whole_passes(recording);
+    span_of(recording)->is_open = is_open;
+    recording->ignores_barriers = is_coarse && !recording->is_secondary;
+    recording->merges_work = is_coarse && !is_sampled(recording);
+}
+
 static void close_span(struct recording *recording)
 {
     struct span_state *span = span_of(recording);
     /* Its first command already points at this stamp. */
     if (span->is_open && !write_stamp(recording, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT))
         recording->commands.items[span->first_command].probe &= PROBE_ISOLATED;
-    span->is_open = false;
+    set_open(recording, false);
 }
 
 /* Something follows that belongs to no span. */
@@ -134,7 +144,7 @@ static void open_span(struct recording *recording, struct command *first)
 {
     struct span_state *span = span_of(recording);
     span->first_command = (size_t)(first - recording->commands.items);
-    span->is_open = ensure_start(recording);
+    set_open(recording, ensure_start(recording));
     if (span->is_open)
         first->probe |= probe_of_span(span->last_stamp, queries_of(recording)->own_stamps);
     span->can_start = false;
