@@ -5,7 +5,7 @@
     bench/recorder.py BUILD_FOLDER [--rounds N]
 
 Runs with and without the layer take turns, and each round gives the ratio of their median frame
-times. timing_programs.py has real programs: its way "pass" does all this, and writes a file too.
+times. timing_programs.py has a real program, in cost=.
 """
 
 import argparse
@@ -15,9 +15,7 @@ import tempfile
 from pathlib import Path
 from statistics import median, quantiles
 
-from timing_programs import Bench, Workload
-
-NEVER = ["--slow-frame", "100s"]
+from timing_programs import RECORDER, Bench, Workload
 
 
 def game(build: Path, passes: int, draws: int, frames: int) -> Workload:
@@ -48,10 +46,11 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=7)
     arguments = parser.parse_args()
     bench = Bench(arguments.build.resolve(), arguments.rounds, None)
-    workloads = [game(bench.build, 20, 100, 40), game(bench.build, 10, 10, 200)]
+    sizes = [(100, 200, 60), (20, 100, 40), (10, 10, 200)]
+    workloads = [game(bench.build, *size) for size in sizes]
 
     with tempfile.TemporaryDirectory() as folder:
-        recorder = [bench.tool, "run", "-o", folder, *NEVER]
+        recorder = [bench.tool, "run", "-o", folder, *RECORDER]
         for work in workloads:
             pairs = [
                 (bench.run(work, [])[0], bench.run(work, [*recorder, "--"])[0])

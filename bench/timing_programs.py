@@ -7,8 +7,9 @@
 A workload is generation=MODEL.gguf or prompt=MODEL.gguf, for llama.cpp's llama-bench; ffmpeg, for
 its Vulkan filters; or draws, for offscreen draws whose cost changes from frame to frame.
 paired=MODEL.gguf times generation with and without a capture in one process, which a noisy machine
-needs. left-out=MODEL.gguf checks the fitted cost of each pipeline by running without its
-dispatches.
+needs. cost=MODEL.gguf gives only generation's wall time, in the cheap ways and with the recorder,
+and so has time for many rounds. left-out=MODEL.gguf checks the fitted cost of each pipeline by
+running without its dispatches.
 
 The truth is the GPU time by --granularity batch, which has two timestamps in a command buffer. The
 ways take turns within each round, which gives the lowest wall time and the median GPU time.
@@ -37,6 +38,7 @@ WAYS: dict[str, list[str]] = {
     "default": [],
 }
 LLAMA_FRAMES = ["--frame-label", "ggml_backend_vk_graph_compute"]
+RECORDER = ["--slow-frame", "100s"]  # No frame is that slow.
 WARM_UP_FRAMES = 10
 
 Report = dict[str, Any]
@@ -185,6 +187,26 @@ class Bench:
             print(f"  {way:20}" + "".join(f" {ratio:8.3f}x" for ratio in quantiles(ratios)), end="")
             print(f"   waiting: {median(times[3::4]) / tokens / 1000:.0f} us")
 
+    def cost(self, work: Workload) -> None:
+        """Each round runs every way once, in a random order, and is printed as it ends."""
+        captures = ["--mode", "timing", "--frame", "all"]
+        ways = {way: captures + WAYS[way] for way in ("batch", "pass", "sampled")}
+        ways |= {"recorder": RECORDER, "no layer": []}
+        walls: dict[str, list[float]] = {way: [] for way in ways}
+        print(f"{work.name}: us a frame for {', '.join(ways)}")
+        for round_ in range(self.rounds):
+            for way in random.Random(round_).sample(list(ways), len(ways)):
+                with tempfile.TemporaryDirectory() as folder:
+                    wrapper = [self.tool, "run", "-o", folder, *work.options, *ways[way], "--"]
+                    walls[way].append(self.run(work, wrapper if ways[way] else [])[0])
+            print(" ", *(f"{times[-1]:8.0f}" for times in walls.values()), flush=True)
+        plain = walls.pop("no layer")
+        for way, times in walls.items():
+            print(
+                f"  {way:20} lowest {min(times) / min(plain):.3f}x,"
+                f" median {median(times) / median(plain):.3f}x"
+            )
+
     def left_out(self, work: Workload) -> None:
         def gpu_us(skipped: str) -> float:
             variables = {
@@ -237,6 +259,8 @@ def main() -> None:
             bench.compare(llama(kind, model))
         elif kind == "paired":
             bench.paired(model)
+        elif kind == "cost":
+            bench.cost(llama("generation", model))
         elif kind == "left-out":
             bench.left_out(llama("generation", model))
         elif kind in ("ffmpeg", "draws"):
