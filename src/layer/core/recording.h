@@ -65,8 +65,9 @@ struct recording {
     uint32_t family;
     VkCommandBufferUsageFlags usage;
     bool is_secondary, is_in_place;
-    /* It is in place, and began at a begin_capture label or at a secondary after or with one,
-     * perhaps inside a pass, so the command buffer may have earlier, unlogged commands. */
+    /* Its probes are in the program's own buffer, and began at a begin_capture label, or at a
+     * secondary that holds or follows one. That may be inside a pass, and the command buffer may
+     * have earlier commands that are not in the log. */
     bool opened_late;
     size_t restated_count; /* its first commands, which give the labels and binds found then */
     /* Memory ran out, here or in the back end, which may set it: nothing more is logged or probed,
@@ -77,7 +78,8 @@ struct recording {
     struct pass_state pass;
     ARRAY_OF(struct command) commands;
     ARRAY_OF(char) text;
-    /* It holds one reference for many binds, since an atomic operation for each would be felt. */
+    /* It holds one reference for many binds, since an atomic operation for each would slow
+     * recording down. */
     ARRAY_OF(struct pipeline *) pipelines;
     const struct pipeline *recent_pipelines[RECORDING_RECENT_PIPELINES]; /* by hash */
     ARRAY_OF(struct pass_description *) passes;

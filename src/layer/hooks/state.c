@@ -359,7 +359,8 @@ static void execute(struct step *step, const struct command_buffer *secondary)
     struct recording *recording = command_buffer_recording(secondary);
     bool has_twin = recording && secondary->twin;
 
-    /* To record most secondaries in a twin as well would make the program's buffer invalid. */
+    /* Only a secondary for simultaneous use may be recorded in two command buffers. Recording any
+     * other in the twin as well would make the program's buffer invalid. */
     if (buffer->twin && !has_twin && !(secondary && secondary->is_shareable)) {
         command_buffer_stop_probing(buffer, secondary ? secondary->unrepeatable : NULL);
         step->command = NULL;
@@ -404,7 +405,7 @@ static VKAPI_ATTR void VKAPI_CALL hook_CmdExecuteCommands(VkCommandBuffer handle
         next(handle, count - passed_down, secondaries + passed_down);
 }
 
-/* The table may have the instance's debug-utils functions, which the device must not offer. */
+/* The table may have the instance's debug-utils functions, which the device must not expose. */
 #define X(name, effect) TABLED_HOOK(Cmd##name),
 const struct hook state_hooks[] = {
     HOOK(CmdBeginDebugUtilsLabelEXT),  HOOK(CmdEndDebugUtilsLabelEXT),

@@ -51,7 +51,7 @@ static void free_twin(struct command_buffer *buffer)
     buffer->twin = VK_NULL_HANDLE;
 }
 
-/* Leaves the twin to its pool. */
+/* It does not free the twin, which goes with its pool. */
 static void free_command_buffer(struct command_buffer *buffer)
 {
     handle_map_remove(&registry.command_buffers, DISPATCHABLE_KEY(buffer->handle));

@@ -24,7 +24,7 @@ struct command_buffer {
     /* Since vkBeginCommandBuffer. */
     struct pass_state pass;
     bool has_passes, starts_resumed;
-    bool lacks_probes;        /* it, or a secondary, would have had more in an armed device */
+    bool lacks_probes;        /* it or a secondary went unprobed as the device was not armed */
     bool is_shareable;        /* several command buffers may hold it as a secondary at once */
     const char *unrepeatable; /* the name of a command in it that rules out a twin */
     unsigned marks;           /* enum label_mark */

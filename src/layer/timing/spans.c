@@ -33,7 +33,7 @@ static bool takes_sample(const struct recording *recording)
     return *random % (interval > 1 ? interval : DEFAULT_SAMPLING_INTERVAL) == 0;
 }
 
-/* A span then takes in barriers, and its pass's loads, stores and resolves. */
+/* A span then includes barriers, and its pass's loads, stores and resolves. */
 static bool times_whole_passes(const struct recording *recording)
 {
     const struct settings *settings = recording->device->settings;
