@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: MIT
-"""The help, the man page, the completion and docs/settings.md."""
+"""The help, the man page, the completion, docs/settings.md and the links between pages."""
 
 from __future__ import annotations
 
 import re
 import subprocess
+from pathlib import Path
 
 import harness
 from harness import BUILD, ROOT, TOOL
@@ -14,7 +15,30 @@ def tool(*words: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run([TOOL, *words], capture_output=True, text=True, check=False)
 
 
+def prose(page: Path) -> str:
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+
+
+def anchors(page: Path) -> set[str]:
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 class Manual(harness.Case):
+    def test_every_link_between_pages_resolves(self) -> None:
+        for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]:
+            for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", prose(page)):
+                with self.subTest(page=page.name, link=f"{path}#{anchor}"):
+                    target = page.parent / path if path else page
+                    self.assertTrue(target.exists())
+                    if anchor:
+                        self.assertIn(anchor, anchors(target))
+
+    def test_the_readme_lists_every_page(self) -> None:
+        readme = (ROOT / "README.md").read_text()
+        pages = [f"docs/{page.name}" for page in ROOT.glob("docs/*.md")]
+        self.assertEqual([page for page in pages if f"]({page})" not in readme], [])
+
     def test_the_settings_page_is_current(self) -> None:
         self.assertEqual(
             (ROOT / "docs/settings.md").read_text(),
