@@ -117,7 +117,8 @@ def captured_frame() -> None:
         (rebinding(1), "a bind for each"),
     ):
         frame = f"cputime=cpu lap {words} submit lap=lap cputime=cpu present wait"
-        jobs = rivals(f"{warm_up()} repeat=2 {frame} done", 6, {"execute": 1})
+        # With a token for each instruction, the first case would overflow the trace buffer.
+        jobs = rivals(f"{warm_up()} repeat=2 {frame} done", 6, {"execute": 1, "work_bytes": 64})
         what = f"Recording and submitting a captured frame of {DRAWS:,} draws, {binds}"
         counts = [count_laps(job)[-1].instructions / 1e6 for job in jobs]
         compare(f"{what}, M instructions", counts, 1)
