@@ -25,7 +25,6 @@ SCENE = (
 
 class Views(reading.Case, TraceCase):
     def capture(self, **settings: object) -> Path:
-        """One submit needs no `real_time`, with which a slow machine would overflow the ring."""
         settings["submit"] = 0
         (path,) = self.run_script(radv(25, "navi31"), SCENE, settings=settings).files()
         return path
@@ -85,7 +84,7 @@ class Views(reading.Case, TraceCase):
     def test_an_overflowed_ring_is_reported(self) -> None:
         words = f"{WORK} submit wait sleep=300 {WORK} submit wait"
         settings = {"submit": "all", "buffer_size": "1M"}
-        vgpu = {"real_time": 1, "free_bytes": "280M"}
+        vgpu = {"real_time": 1, "idle_samples": 1, "free_bytes": "280M"}
         result = self.run_script(radv(26, "navi10"), words, settings=settings, vgpu=vgpu)
         report = self.json("report", *result.files())
         self.assertRegex(" ".join(report["notes"]), r"counters cover only \d+% of the GPU time")

@@ -182,7 +182,7 @@ class Limits(TraceCase):
         words = f"{WORK} submit wait sleep=300 {WORK} submit wait"
         settings = {"submit": "all", "buffer_size": "1M"}
         for chip in "navi10", "phoenix":
-            vgpu = {"real_time": 1, "free_bytes": "280M"}
+            vgpu = {"real_time": 1, "idle_samples": 1, "free_bytes": "280M"}
             result = self.run_script(radv(26, chip), words, settings=settings, vgpu=vgpu)
             self.assertRegex(result.messages[0], r"counters for only the last \d+ ms")
             (ring,) = result.vgpu.of("counters")

@@ -176,6 +176,8 @@ def marked_jobs(result: Result) -> list[list[Packet]]:
 class Case(TraceCase):
     def script(self, gpu: Gpu, words: str, **options: Unpack[Options]) -> Result:
         options.setdefault("vgpu", {"log_packets": 1})
+        # Only packets matter here, and inventing instruction tokens takes the virtual GPU long.
+        options["settings"] = {"instruction_timing": "off", **options.get("settings", {})}
         return self.run_script(gpu, words, **options)
 
     def capture(self, gpu: Gpu, words: str, **options: Unpack[Options]) -> tuple[list[str], str]:

@@ -279,11 +279,11 @@ static bool write_sample(const struct processor *processor, uint64_t ns)
     return ok && memory_write(view, "counters", ring.address, &pointer, sizeof(pointer));
 }
 
-/* Idle time gives samples only with `real_time`. Otherwise one sample stands for it all. */
+/* Idle time gives samples only with `idle_samples`. Otherwise one sample stands for it all. */
 static bool idle_until(const struct processor *processor, uint64_t ns)
 {
     bool ok = true;
-    if (!options.real_time && ns > ring.last_ns + 2 * ring.interval_ns) {
+    if (!options.idle_samples && ns > ring.last_ns + 2 * ring.interval_ns) {
         ok = !ring.busy_ns || write_sample(processor, ring.last_ns + ring.interval_ns);
         return ok && write_sample(processor, ns);
     }

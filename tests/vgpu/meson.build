@@ -22,6 +22,7 @@ shared_library(
   'trace_registers.c',
   'tracer.c',
   'work.c',
+  c_args: get_option('fuzz') ? ['-fno-sanitize=fuzzer-no-link'] : [], # No fuzzer links it.
   dependencies: [libdrm_dep.partial_dependency(compile_args: true), threads_dep],
 )
 

@@ -58,6 +58,7 @@ struct options {
     /* What a busy GPU reads from memory in each cycle, and also writes. Default: invented. */
     uint64_t traffic_bytes;
     uint64_t counter_scale; /* Multiplies the invented counts. Default 1. */
+    bool idle_samples;      /* As in hardware. A slow machine may then overflow the ring. */
     bool mute_counters;     /* No sample reaches the ring. */
 
     uint64_t free_bytes;       /* Of each heap, before any buffer is made. Default: all of it. */
