@@ -115,6 +115,17 @@ class Twins(TimingCase):
             columns(rows, "label pipeline gap"), ["kept|outer|", "kept|inner|", "|static|"]
         )
 
+    def test_a_static_buffer_is_named_beside_short_lived_ones_of_its_pool(self) -> None:
+        static = "cb=0 begin compute name=static dispatch end"
+        upload, rerecord = "cb=9 begin fill end free", "cb=9 begin compute dispatch end"
+        for early, other in ("", upload), (static, rerecord):
+            frame = f"{other} submit=none {END_FRAME}"
+            rows = self.capture(
+                f"{early} repeat=270 {frame} done {static} repeat=30 {frame} done submit=0 wait",
+                frame=300,
+            )
+            self.assertEqual(columns(rows, "pipeline gap"), ["static|"])
+
     def test_a_twin_follows_resets_and_frees(self) -> None:
         rows = self.capture(
             """begin compute dispatch end submit wait resetpool
@@ -172,14 +183,15 @@ class Twins(TimingCase):
     def test_a_program_that_records_each_frame_has_twins_only_near_a_capture(self) -> None:
         def buffers(begin: str, **settings: object) -> int:
             """RADV allocates as a command buffer grows, and a twin as much again."""
-            words = f"""repeat=20 {begin} end submit wait {END_FRAME} done
+            words = f"""repeat=270 {begin} pass bind repeat=130 draw done endpass end
+                submit=none {END_FRAME} done
                 {begin} pass bind repeat=20000 push=i draw done endpass end"""
             result = self.run_on(radv(), vkscript(words), settings={"mode": "sqtt"} | settings)
             return sum(buffer["size"] for buffer in result.vgpu.of("buffer"))
 
-        for begin in "begin=once", "begin":
+        for begin in "begin=once", "begin", "free begin":
             waiting = buffers(begin)
-            self.assertGreater(buffers(begin, frame=22), waiting + (500 << 10))
+            self.assertGreater(buffers(begin, frame=272), waiting + (500 << 10))
             self.assertLess(waiting, buffers(begin, probe="armed") + (100 << 10))
 
 

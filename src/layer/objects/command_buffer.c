@@ -13,9 +13,12 @@
 
 /* A short program may begin a capture by label with its work recorded already. */
 #define START_UP_RECORDINGS 16
-/* While it loads, a program may free one upload buffer after another, and then allocate from the
- * same pool the buffers that it keeps. */
-#define LOADING_TICKS (UINT64_C(256) * RERECORDING_TICKS_PER_FRAME)
+/* For this long a program may be loading. A recording that has lasted as long is a static one. */
+#define LONG_TICKS (UINT64_C(256) * RERECORDING_TICKS_PER_FRAME)
+/* Twins for this many commands in each frame of a pool are not felt. To allocate, begin, end and
+ * free a twin counts as COMMANDS_PER_TWIN. */
+#define CHEAP_COMMANDS 128
+#define COMMANDS_PER_TWIN 16
 
 struct command_pool {
     _Alignas(64) uint32_t family;
@@ -24,6 +27,8 @@ struct command_pool {
     struct command_buffer *buffers;
     /* Of reusable recordings: begun again, and freed. */
     struct rerecording replaced, freed;
+    uint64_t freed_frame;
+    size_t freed_commands; /* in that frame */
 };
 
 struct command_pools {
@@ -156,23 +161,48 @@ void command_buffers_add(struct device *device, const VkCommandBufferAllocateInf
     }
 }
 
+/* Unprobed commands are not counted, so a buffer that may have many draws is taken to be long. */
+static size_t estimate_commands(const struct command_buffer *buffer)
+{
+    if (buffer->last_log_size)
+        return buffer->last_log_size;
+    bool has_shaders = buffer->has_passes || buffer->pipelines[BIND_POINT_GRAPHICS] ||
+                       buffer->pipelines[BIND_POINT_COMPUTE];
+    return has_shaders ? CHEAP_COMMANDS : 0;
+}
+
+/* A new buffer does not show whether it will be kept. So a pool that frees only a few short ones,
+ * such as uploads, goes on giving twins to all. */
+static void note_freed(const struct command_buffer *buffer)
+{
+    struct command_pool *pool = buffer->pool;
+    uint64_t tick = buffer->device->arming->tick, frame = tick / RERECORDING_TICKS_PER_FRAME;
+    if (pool->freed_frame != frame)
+        pool->freed_commands = 0;
+    pool->freed_frame = frame;
+    pool->freed_commands += COMMANDS_PER_TWIN + estimate_commands(buffer);
+    if (pool->freed_commands > CHEAP_COMMANDS)
+        rerecording_note(&pool->freed, tick);
+}
+
 void command_buffer_remove(struct command_buffer *buffer)
 {
     if (buffer->was_reusable)
-        rerecording_note(&buffer->pool->freed, buffer->device->arming->tick);
+        note_freed(buffer);
     free_twin(buffer);
     DL_DELETE(buffer->pool->buffers, buffer);
     free_command_buffer(buffer);
 }
 
 /* A twin more than doubles the cost of recording, so only what may be captured gets one. */
-static bool may_be_captured(struct command_buffer *buffer)
+static bool may_be_captured(struct command_buffer *buffer, uint64_t previous_begin_tick)
 {
     struct device *device = buffer->device;
     uint64_t tick = device->arming->tick;
     struct rerecording *rerecording =
         buffer->was_reusable ? &buffer->pool->replaced : &buffer->pool->freed;
-    bool is_loading = !buffer->was_reusable && tick < LOADING_TICKS;
+    bool seems_static =
+        buffer->was_reusable ? tick - previous_begin_tick >= LONG_TICKS : tick < LONG_TICKS;
     if (buffer->was_reusable)
         rerecording_note(rerecording, tick);
     bool is_reusable = !(buffer->usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
@@ -187,7 +217,7 @@ static bool may_be_captured(struct command_buffer *buffer)
         ++*early;
         return true;
     }
-    return is_reusable && (is_loading || !rerecording_is_steady(rerecording, tick));
+    return is_reusable && (seems_static || !rerecording_is_steady(rerecording, tick));
 }
 
 static bool can_be_probed(const struct command_buffer *buffer)
@@ -272,6 +302,7 @@ static bool needs_twin(const struct command_buffer *buffer)
 void command_buffer_begin(struct command_buffer *buffer, const VkCommandBufferBeginInfo *info)
 {
     drop_recording(buffer);
+    uint64_t previous_begin_tick = buffer->begin_tick;
     bool continues_pass =
         buffer->is_secondary && (info->flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT);
     buffer->pass = (struct pass_state){
@@ -288,7 +319,7 @@ void command_buffer_begin(struct command_buffer *buffer, const VkCommandBufferBe
     buffer->begin_tick = buffer->device->arming->tick;
     memset(buffer->pipelines, 0, sizeof(buffer->pipelines));
 
-    buffer->lacks_probes = !may_be_captured(buffer);
+    buffer->lacks_probes = !may_be_captured(buffer, previous_begin_tick);
     if (!buffer->lacks_probes && can_be_probed(buffer)) {
         if (needs_twin(buffer)) {
             begin_twin(buffer, info);
