@@ -8,7 +8,7 @@
 import statistics
 from collections.abc import Callable, Sequence
 
-from measure import SHOW_MEMORY, Job, chosen, count_laps, laps, least, memory_kib, rivals, run
+from measure import SHOW_MEMORY, Job, chosen, contenders, count_laps, laps, least, memory_kib, run
 from measure import print_heading, print_row
 
 # Importing `measure` has put the tests' harness on the path.
@@ -38,28 +38,28 @@ def median_lap(result: Result) -> float:
 def idle_draws() -> None:
     for begin, style in ("begin=once", "one-time-submit"), ("begin", "reusable"):
         frame = f"lap {recording(DRAWS, begin)} lap=lap submit present wait"
-        counts = [count_laps(job)[-1] for job in rivals(f"{warm_up(begin)} {frame} {frame}")]
+        counts = [count_laps(job)[-1] for job in contenders(f"{warm_up(begin)} {frame} {frame}")]
         what = f"Waiting: a push constant and a draw, {style}"
         compare(f"{what}, instructions", [count.instructions / DRAWS for count in counts])
-        jobs = rivals(f"{warm_up(begin)} repeat=40 {frame} done")
+        jobs = contenders(f"{warm_up(begin)} repeat=40 {frame} done")
         compare(f"{what}, ns", [ns / DRAWS for ns in least(jobs, median_lap)], 1)
 
 
 def idle_threads() -> None:
     frame = f"lap {recording(DRAWS)} lap=lap"
-    counts = [count_laps(job)[-1] for job in rivals(f"{warm_up()} {frame} {frame}")]
+    counts = [count_laps(job)[-1] for job in contenders(f"{warm_up()} {frame} {frame}")]
     compare(f"Waiting: locked instructions in {DRAWS:,} draws", [c.locked for c in counts])
-    jobs = rivals(f"{warm_up()} threads=2 repeat=40 {frame} done done")
+    jobs = contenders(f"{warm_up()} threads=2 repeat=40 {frame} done done")
     compare("Waiting: a draw on two threads, ns", [n / DRAWS for n in least(jobs, median_lap)], 1)
 
 
 def idle_queue_calls() -> None:
     calls = f"{warm_up()} {recording(1, 'begin=simultaneous')}"
-    jobs = rivals(f"{calls} repeat=3 lap submit lap present lap done")
+    jobs = contenders(f"{calls} repeat=3 lap submit lap present lap done")
     counts = [count_laps(job) for job in jobs]
     compare("Waiting: a submit, instructions", [found[-2].instructions for found in counts])
     compare("Waiting: a submit and a present, instructions", [c[-1].instructions for c in counts])
-    jobs = rivals(f"{calls} repeat=2000 lap submit lap=lap wait done")
+    jobs = contenders(f"{calls} repeat=2000 lap submit lap=lap wait done")
     compare("Waiting: a submit, µs", [ns / 1000 for ns in least(jobs, median_lap)], 2)
 
 
@@ -67,14 +67,14 @@ def idle_timing_mode() -> None:
     reused = f"{recording(1, 'begin')} repeat=2000 lap submit lap=lap wait done"
     fresh = f"repeat=2000 {recording(1)} lap submit lap=lap wait done"
     for words, style in (fresh, "recorded anew"), (reused, "recorded once"):
-        plain, theirs, ours = rivals(f"{warm_up()} {words}", vgpu={"latency_us": 0})
+        plain, theirs, ours = contenders(f"{warm_up()} {words}", vgpu={"latency_us": 0})
         ours.options["settings"] = {"mode": "timing"}
         times = least([plain, theirs, ours], median_lap)
         compare(f"Waiting in timing mode: a submit, {style}, µs", [ns / 1000 for ns in times], 2)
 
 
 def held() -> None:
-    jobs = rivals(f"{warm_up()} {SHOW_MEMORY} exit")
+    jobs = contenders(f"{warm_up()} {SHOW_MEMORY} exit")
     levels, sizes = [], []
     for job in jobs:
         with run(job) as result:
@@ -96,7 +96,7 @@ def longest_frame() -> None:
     words = f"{warm_up()} lap repeat=40 {frame} done wait"
     for chip, engines in ("navi21", 3), ("renoir", 1):
         each = -(-128 // engines) << 20
-        jobs = rivals(words, 15, {"pad_bytes": each}, radv(25, chip), each + (1 << 20))
+        jobs = contenders(words, 15, {"pad_bytes": each}, radv(25, chip), each + (1 << 20))
         compare(f"Longest frame, 128 MiB trace, {chip}, ms", least(jobs, longest), 1)
 
 
@@ -118,7 +118,7 @@ def captured_frame() -> None:
     ):
         frame = f"cputime=cpu lap {words} submit lap=lap cputime=cpu present wait"
         # With a token for each instruction, the first case would overflow the trace buffer.
-        jobs = rivals(f"{warm_up()} repeat=2 {frame} done", 6, {"execute": 1, "work_bytes": 64})
+        jobs = contenders(f"{warm_up()} repeat=2 {frame} done", 6, {"execute": 1, "work_bytes": 64})
         what = f"Recording and submitting a captured frame of {DRAWS:,} draws, {binds}"
         counts = [count_laps(job)[-1].instructions / 1e6 for job in jobs]
         compare(f"{what}, M instructions", counts, 1)
@@ -128,7 +128,7 @@ def captured_frame() -> None:
 
 def start_up() -> None:
     def pipelines(count: int) -> list[Job]:
-        return rivals(f"{warm_up()} lap begin repeat={count} compute=i done end lap=lap")
+        return contenders(f"{warm_up()} lap begin repeat={count} compute=i done end lap=lap")
 
     counts = [count_laps(job) for job in pipelines(200)]
     compare("Start-up, M instructions", [found[0].instructions / 1e6 for found in counts], 1)

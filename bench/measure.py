@@ -83,7 +83,7 @@ def count_laps(job: Job) -> list[Counts]:
     return [Counts(*map(int, (total + " 0").split()[:2])) for total in totals]
 
 
-def rivals(
+def contenders(
     words: str,
     frame: int = NEVER,
     vgpu: Mapping[str, object] | None = None,

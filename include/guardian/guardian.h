@@ -16,7 +16,7 @@
 struct guardian;
 
 /* All of it is copied. */
-struct guardian_orders {
+struct guardian_request {
     const struct gpu_trace *trace; /* initialised, and not yet started */
     struct winsys_clocks clocks;
     struct capture_extent extent;
@@ -27,7 +27,7 @@ struct guardian_orders {
 };
 
 /* Returns NULL if the trace must do without one, with the reason in `error`. */
-struct guardian *guardian_start(const struct guardian_orders *orders, struct error *error);
+struct guardian *guardian_start(const struct guardian_request *request, struct error *error);
 
 /* Zeroed memory of SHADER_JOURNAL_BYTES that the guardian sees, until it is dismissed. */
 void *guardian_shader_journal(struct guardian *guardian);

@@ -95,7 +95,7 @@ struct engine_figures {
 };
 
 /* Says what launched a pipe's traced waves, from `first_wave` up to that of the next entry. */
-struct analysis_wave_run {
+struct analysis_wave_range {
     uint64_t first_wave; /* counts all traced waves of the engine, in the order of their starts */
     uint64_t program;    /* the address of their compute shader, or 0 */
     uint32_t event;      /* or ANALYSIS_NONE */
@@ -110,7 +110,7 @@ struct analysis_engine {
     size_t size;
     struct sqtt_format format;
     bool truncated; /* it ends inside a wave, a marker or a command buffer */
-    ARRAY_OF(struct analysis_wave_run) wave_runs[SQTT_PIPE_COUNT]; /* by the wave tokens' pipe */
+    ARRAY_OF(struct analysis_wave_range) wave_runs[SQTT_PIPE_COUNT]; /* by the wave tokens' pipe */
     struct engine_figures figures;
     struct real_time real_time;
     /* Mean number of waves in flight in each bin of the timeline. */

@@ -13,7 +13,7 @@ struct json_object;
 struct context;
 
 /* Names a row of the CSV, however the file has been sorted. */
-struct row_place {
+struct row_id {
     uint64_t batch, event_index;
 };
 
@@ -32,7 +32,7 @@ struct sampled_command {
 };
 
 struct sampled_row {
-    struct row_place place;
+    struct row_id id;
     int64_t time_ns;
     size_t first, count; /* in `row_commands` */
 };
@@ -42,7 +42,7 @@ struct context_timing {
     bool merges_rows, is_software;
     /* The CSV's first timed row, which ties the two files together. */
     bool has_first_row;
-    struct row_place first_row;
+    struct row_id first_row;
     uint64_t first_row_end;
 
     ARRAY_OF(struct timestamp_trial) trials;

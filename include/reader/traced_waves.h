@@ -35,7 +35,7 @@ struct traced_wave {
     uint32_t slot; /* below SQTT_TRACED_SLOTS */
     uint32_t simd; /* 0, except on GFX9, which traces all four of a CU */
     uint32_t pipe;
-    uint64_t ordinal; /* as in struct analysis_wave_run */
+    uint64_t ordinal; /* as in struct analysis_wave_range */
     bool is_first_part;
     const struct step *steps;
     size_t step_count;

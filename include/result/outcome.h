@@ -7,9 +7,9 @@
 
 enum capture_outcome {
     CAPTURE_WHOLE,
-    CAPTURE_CUT,     /* a trace buffer overflowed; the file holds what fitted */
-    CAPTURE_CUT_OFF, /* the program died, and the guardian saved what had been traced */
-    CAPTURE_FAILED,  /* an error says why; an unpublished file is removed */
+    CAPTURE_OVERFLOWED, /* a trace buffer overflowed; the file holds what fitted */
+    CAPTURE_CUT_OFF,    /* the program died, and the guardian saved what had been traced */
+    CAPTURE_FAILED,     /* an error says why; an unpublished file is removed */
 };
 
 struct capture_extent {

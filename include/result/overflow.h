@@ -16,4 +16,4 @@ void overflow_note(struct result_notes *notes, const struct overflow *overflow);
 void overflow_announce_retry(struct capture_extent extent, uint64_t buffer_bytes,
                              uint64_t next_bytes);
 /* The retry has failed, or never ran. */
-void overflow_announce_kept(const char *cut_path, uint64_t next_bytes);
+void overflow_announce_kept(const char *overflowed_path, uint64_t next_bytes);

@@ -109,7 +109,7 @@ bool triggers_end_is_far(const struct triggers *triggers);
 
 /* Call it before either of the next two. If another trigger is due, it closes the recorder's range
  * and returns true. */
-bool triggers_make_way(struct triggers *triggers);
+bool triggers_yield_recorder(struct triggers *triggers);
 /* These two may open a range. `work` matters only while `live.is_pending`. */
 void triggers_before_submit(struct triggers *triggers, enum submitted_work work);
 void triggers_before_present(struct triggers *triggers);
@@ -125,7 +125,7 @@ void triggers_close(struct triggers *triggers);
 
 /* The layer has delayed the current frame by this long. That time does not count towards
  * --slow-frame. */
-void triggers_excuse(struct triggers *triggers, uint64_t duration_ns);
+void triggers_discount_time(struct triggers *triggers, uint64_t duration_ns);
 
 /* Asks for `count` frames or submits, as soon as their work is probed. Only while not
  * `live.is_pending`, and by frame only right at a boundary. */

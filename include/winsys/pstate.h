@@ -33,13 +33,13 @@ void winsys_tracer_release(struct winsys_device *device);
 bool winsys_tracer_may_have_slept(struct winsys_device *device);
 
 /* What another process needs in order to give the pstate and the tracer back. */
-struct winsys_holds {
+struct winsys_held_state {
     uint32_t pstate_context;
     struct winsys_user_level user_level;
 };
-struct winsys_holds winsys_device_holds(struct winsys_device *device);
+struct winsys_held_state winsys_device_holds(struct winsys_device *device);
 
 /* The device of a dead process, from a duplicate of its descriptor. It holds the pstate and the
  * tracer once. It can run jobs and read buffers, but create none, and it lasts until the process
  * ends. NULL when out of memory. */
-struct winsys_device *winsys_device_adopt(int fd, const struct winsys_holds *holds);
+struct winsys_device *winsys_device_adopt(int fd, const struct winsys_held_state *holds);

@@ -62,26 +62,26 @@ static int map_record(struct guardian_record **record, struct descriptor *watch)
     return result;
 }
 
-static void fill_record(struct guardian_record *record, const struct guardian_orders *orders)
+static void fill_record(struct guardian_record *record, const struct guardian_request *request)
 {
-    const struct gpu_trace *trace = orders->trace;
+    const struct gpu_trace *trace = request->trace;
     snprintf(record->version, sizeof(record->version), "%s", SQTT_CAPTURE_VERSION);
-    snprintf(record->program, sizeof(record->program), "%s", orders->program);
-    snprintf(record->folder, sizeof(record->folder), "%s", orders->folder);
+    snprintf(record->program, sizeof(record->program), "%s", request->program);
+    snprintf(record->folder, sizeof(record->folder), "%s", request->folder);
     snprintf(record->log_file, sizeof(record->log_file), "%s",
-             orders->log_file ? orders->log_file : "");
+             request->log_file ? request->log_file : "");
     record->pid = getpid();
-    record->extent = orders->extent;
-    if (orders->context_bytes > 0 && orders->context_bytes <= sizeof(record->context)) {
-        memcpy(record->context, orders->context, orders->context_bytes);
-        record->context_bytes = orders->context_bytes;
+    record->extent = request->extent;
+    if (request->context_bytes > 0 && request->context_bytes <= sizeof(record->context)) {
+        memcpy(record->context, request->context, request->context_bytes);
+        record->context_bytes = request->context_bytes;
     }
 
     record->chip = *trace->setup.chip;
     snprintf(record->chip_name, sizeof(record->chip_name), "%s", record->chip.name);
     record->node = winsys_device_node(trace->device);
     record->holds = winsys_device_holds(trace->device);
-    record->clocks = orders->clocks;
+    record->clocks = request->clocks;
     record->trace = *trace;
     record->owns_gpu = true;
     record->on_duty = true;
@@ -137,7 +137,7 @@ static void take_gpu_from_earlier(const struct winsys_device *device)
     pthread_mutex_unlock(&lock);
 }
 
-static int start(struct guardian *guardian, const struct guardian_orders *orders,
+static int start(struct guardian *guardian, const struct guardian_request *request,
                  struct error *error)
 {
     int result = launch_check(error);
@@ -147,7 +147,7 @@ static int start(struct guardian *guardian, const struct guardian_orders *orders
     struct descriptor watch = {0}, mailbox = {0};
     result = map_record(&guardian->record, &watch);
     if (guardian->record) {
-        fill_record(guardian->record, orders);
+        fill_record(guardian->record, request);
         result = open_mailbox(&mailbox, winsys_device_fd(guardian->device));
     }
     if (result)
@@ -171,7 +171,7 @@ static void handle_forks(void)
     pthread_atfork(NULL, NULL, forget_guardians);
 }
 
-struct guardian *guardian_start(const struct guardian_orders *orders, struct error *error)
+struct guardian *guardian_start(const struct guardian_request *request, struct error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, handle_forks);
@@ -179,11 +179,11 @@ struct guardian *guardian_start(const struct guardian_orders *orders, struct err
     struct guardian *guardian = calloc(1, sizeof(*guardian));
     int result = error_set(error, -ENOMEM, "memory ran out");
     if (guardian) {
-        guardian->device = orders->trace->device;
-        result = start(guardian, orders, error);
+        guardian->device = request->trace->device;
+        result = start(guardian, request, error);
     }
     /* Also without a new guardian: an earlier one must not take the VMID from under this trace. */
-    take_gpu_from_earlier(orders->trace->device);
+    take_gpu_from_earlier(request->trace->device);
     if (!guardian || result) {
         if (guardian && guardian->record)
             munmap(guardian->record, sizeof(*guardian->record));

@@ -49,7 +49,7 @@ struct guardian_record {
     struct chip chip;
     char chip_name[32];
     struct winsys_node node;
-    struct winsys_holds holds;
+    struct winsys_held_state holds;
     struct winsys_clocks clocks;
     struct gpu_trace trace;
     struct winsys_ring rings[RECORD_MAX_RINGS];

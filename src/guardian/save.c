@@ -71,9 +71,9 @@ static int write_context(const struct guardian_record *record, enum capture_outc
     struct context_writer context = {0};
     context_begin_record(&context, "end");
     context_text(&context, "outcome",
-                 outcome == CAPTURE_CUT_OFF ? "cut off"
-                 : outcome == CAPTURE_CUT   ? "overflowed"
-                                            : "complete");
+                 outcome == CAPTURE_CUT_OFF      ? "cut off"
+                 : outcome == CAPTURE_OVERFLOWED ? "overflowed"
+                                                 : "complete");
     context_end_record(&context);
     int result = descriptor_write(file, record->context, record->context_bytes);
     if (!result)
@@ -142,7 +142,7 @@ static int save_with(const struct guardian_record *record, struct rescued *rescu
     contents.cut_off = rescued->is_cut_off;
     bool is_truncated = rgp_shorten_traces(&contents, trace->engines) || trace->overflowed;
     enum capture_outcome outcome = rescued->is_cut_off ? CAPTURE_CUT_OFF
-                                   : is_truncated      ? CAPTURE_CUT
+                                   : is_truncated      ? CAPTURE_OVERFLOWED
                                                        : CAPTURE_WHOLE;
 
     struct output output = {0};

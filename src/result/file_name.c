@@ -25,9 +25,9 @@ struct file_stem capture_file_stem(const char *program, pid_t pid, struct captur
 {
     char name[128];
     make_safe_name(name, sizeof(name), program);
-    const char *suffix = outcome == CAPTURE_CUT       ? "_truncated"
-                         : outcome == CAPTURE_CUT_OFF ? "_cutoff"
-                                                      : "";
+    const char *suffix = outcome == CAPTURE_OVERFLOWED ? "_truncated"
+                         : outcome == CAPTURE_CUT_OFF  ? "_cutoff"
+                                                       : "";
     struct file_stem stem;
     snprintf(stem.text, sizeof(stem.text), "%s_%d_%s%" PRIu64 "%s", name, (int)pid,
              extent_unit(extent), extent.first, suffix);

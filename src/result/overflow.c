@@ -50,9 +50,9 @@ void overflow_announce_retry(struct capture_extent extent, uint64_t buffer_bytes
             size_as_text(next_bytes).text);
 }
 
-void overflow_announce_kept(const char *cut_path, uint64_t next_bytes)
+void overflow_announce_kept(const char *overflowed_path, uint64_t next_bytes)
 {
     message("kept the truncated trace %s, since no retry replaced it; pass --buffer-size %s next "
             "time",
-            cut_path, size_as_text(next_bytes).text);
+            overflowed_path, size_as_text(next_bytes).text);
 }

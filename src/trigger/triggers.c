@@ -151,7 +151,7 @@ bool triggers_are_armed(const struct triggers *triggers)
            (triggers->keeps_past_frames && watches_for_slow_frame(triggers));
 }
 
-bool triggers_make_way(struct triggers *triggers)
+bool triggers_yield_recorder(struct triggers *triggers)
 {
     if (!is_recording(triggers) || !another_trigger_is_due(triggers))
         return false;
@@ -288,7 +288,7 @@ static bool frame_was_slow(struct triggers *triggers, uint64_t now_ns)
     return true;
 }
 
-void triggers_excuse(struct triggers *triggers, uint64_t duration_ns)
+void triggers_discount_time(struct triggers *triggers, uint64_t duration_ns)
 {
     triggers->slow.frame_start_ns += duration_ns;
 }

@@ -151,16 +151,16 @@ int winsys_device_open(const char *path, struct winsys_device **device,
     return result;
 }
 
-struct winsys_holds winsys_device_holds(struct winsys_device *device)
+struct winsys_held_state winsys_device_holds(struct winsys_device *device)
 {
     pthread_mutex_lock(&device->lock);
-    struct winsys_holds holds = {.pstate_context = device->pstate_context,
-                                 .user_level = device->user_level};
+    struct winsys_held_state holds = {.pstate_context = device->pstate_context,
+                                      .user_level = device->user_level};
     pthread_mutex_unlock(&device->lock);
     return holds;
 }
 
-struct winsys_device *winsys_device_adopt(int fd, const struct winsys_holds *holds)
+struct winsys_device *winsys_device_adopt(int fd, const struct winsys_held_state *holds)
 {
     struct winsys_device *device = new_device(fd);
     if (device) {

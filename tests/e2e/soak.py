@@ -71,9 +71,9 @@ def is_false_alarm(complaint: str, gpu: harness.Gpu) -> bool:
     return not gpu.unstable and complaint.count("command: vkCmdWriteBufferMarkerAMD") == 2
 
 
-def judge(process: harness.Process, gpu: harness.Gpu, patience: float) -> Failure | None:
+def judge(process: harness.Process, gpu: harness.Gpu, timeout: float) -> Failure | None:
     try:
-        status = process.popen.wait(patience)
+        status = process.popen.wait(timeout)
     except subprocess.TimeoutExpired:
         return Failure("a hang", process.stderr[-1000:])
     complaints = [text for text in process.complaints if not is_false_alarm(text, gpu)]
@@ -88,7 +88,7 @@ def judge(process: harness.Process, gpu: harness.Gpu, patience: float) -> Failur
     return next(filter(None, map(check_file, process.files())), None)
 
 
-def run(program: Program, layer: bool, patience: float) -> Run:
+def run(program: Program, layer: bool, timeout: float) -> Run:
     with tempfile.TemporaryDirectory(prefix="sqtt-") as folder:
         process = harness.Process(
             Path(folder),
@@ -102,19 +102,19 @@ def run(program: Program, layer: bool, patience: float) -> Run:
             },
         )
         try:
-            failure = judge(process, program.gpu, patience)
+            failure = judge(process, program.gpu, timeout)
         finally:
             process.close()
         results = [line for line in process.stdout.splitlines() if line.startswith("result")]
         return Run(failure, "\n".join(results), executed_work(process.vgpu), len(process.files()))
 
 
-def compare(program: Program, patience: float) -> tuple[Failure | None, int]:
+def compare(program: Program, timeout: float) -> tuple[Failure | None, int]:
     """What went wrong, if anything, and how many captures the layer wrote."""
-    plain = run(program, False, patience)
+    plain = run(program, False, timeout)
     if plain.failure:
         return replace(plain.failure, kind=f"without the layer: {plain.failure.kind}"), 0
-    layered = run(program, True, patience)
+    layered = run(program, True, timeout)
     failure = layered.failure
     if not failure and layered.output != plain.output:
         failure = Failure("other output", f"{layered.output!r} for {plain.output!r}")
@@ -146,7 +146,7 @@ def simplifications(program: Program, level: int) -> Iterator[Program]:
             yield replace(program, script=script)
 
 
-def reduce(program: Program, kind: str, patience: float, deadline: float) -> Program:
+def reduce(program: Program, kind: str, timeout: float, deadline: float) -> Program:
     """A program that has become invalid fails without the layer, which is another kind."""
     for level in 1, 0, 2, 3, 4, 5, 6, 1, 2:
         needed = 0  # How many of this level's simplifications have made the failure go away.
@@ -154,7 +154,7 @@ def reduce(program: Program, kind: str, patience: float, deadline: float) -> Pro
             smaller = next(itertools.islice(simplifications(program, level), needed, None), None)
             if not smaller:
                 break
-            failure, _ = compare(smaller, patience)
+            failure, _ = compare(smaller, timeout)
             if failure and failure.kind == kind:
                 program = smaller
             else:
@@ -191,7 +191,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
     parser.add_argument("--seconds", type=float, default=0, help="go on with later seeds this long")
     parser.add_argument("--unstable", action="store_true", help="use Debian unstable's packages")
-    parser.add_argument("--patience", type=float, default=30, help="seconds until a run has hung")
+    parser.add_argument("--timeout", type=float, default=30, help="seconds until a run has hung")
     parser.add_argument("--reduce", type=float, default=60, help="seconds to shorten a failure")
     parser.add_argument("--copy", action="store_true", help="run a copy of the build and tests")
     options = parser.parse_args()
@@ -203,14 +203,14 @@ def main() -> int:
     captures = 0
     for seed in itertools.count(options.seed):
         program = generate(seed, options.unstable)
-        failure, count = compare(program, options.patience)
+        failure, count = compare(program, options.timeout)
         captures += count
         if failure:
             print(f"seed {seed} on {program.gpu}, {program.settings}: {failure.kind}", flush=True)
             failures[failure.kind] += 1
         if failure and failures[failure.kind] == 1:
             deadline = time.monotonic() + options.reduce
-            program = reduce(program, failure.kind, options.patience, deadline)
+            program = reduce(program, failure.kind, options.timeout, deadline)
             print(f"{failure.detail}\n{command_line(program)}\n", flush=True)
         if time.monotonic() >= end:
             break

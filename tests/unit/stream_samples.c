@@ -218,7 +218,7 @@ static uint32_t record(struct maker *maker, bool is_primary)
     static const struct api_call edge = {.anchored = true, .api = MARKER_CALL_NONE};
     struct model *model = maker->model;
     struct recorder recorder = {0};
-    if (roll(maker, 5) && model->call_list_count < SAMPLE_MAX_SCRIPTS) {
+    if (roll(maker, 5) && model->call_list_count < SAMPLE_MAX_CALL_LISTS) {
         recorder.calls = maker->sample->calls[model->call_list_count];
         recorder.call_list = &maker->sample->call_lists[model->call_list_count];
         *recorder.call_list = (struct call_list){++model->call_list_count, recorder.calls};

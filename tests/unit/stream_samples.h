@@ -6,7 +6,7 @@
 
 #include "stream_model.h"
 
-#define SAMPLE_MAX_SCRIPTS 32
+#define SAMPLE_MAX_CALL_LISTS 32
 #define SAMPLE_MAX_CALLS 128
 #define SAMPLE_MAX_WORK 8192
 #define SAMPLE_MAX_LABELS 1024
@@ -21,8 +21,8 @@ struct sample_work {
 struct sample {
     struct copier_ib ibs[MODEL_MAX_IBS];
     uint32_t ib_count;
-    struct call_list call_lists[SAMPLE_MAX_SCRIPTS];
-    struct api_call calls[SAMPLE_MAX_SCRIPTS][SAMPLE_MAX_CALLS];
+    struct call_list call_lists[SAMPLE_MAX_CALL_LISTS];
+    struct api_call calls[SAMPLE_MAX_CALL_LISTS][SAMPLE_MAX_CALLS];
     struct sample_work works[SAMPLE_MAX_WORK]; /* By serial, from 1. */
     uint32_t work_count;
     /* A label's text is its number, in the base-64 digits that sample_label() reads. */

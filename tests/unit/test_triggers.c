@@ -47,7 +47,7 @@ static void step(struct run *run, char event)
     static const char submits[] = "nsu";
     const char *submit = strchr(submits, event);
     struct triggers before = *triggers;
-    if ((submit || event == 'p' || event == 'P') && triggers_make_way(triggers))
+    if ((submit || event == 'p' || event == 'P') && triggers_yield_recorder(triggers))
         note_closed(run, &before);
     if (submit)
         triggers_before_submit(triggers, (enum submitted_work)(submit - submits));
@@ -71,7 +71,7 @@ static void step(struct run *run, char event)
     else if (event == '.')
         triggers_close(triggers);
     else if (event == 'L')
-        triggers_excuse(triggers, 100);
+        triggers_discount_time(triggers, 100);
     note_closed(run, &before);
 }
 

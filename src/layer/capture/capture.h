@@ -35,7 +35,7 @@ struct capture {
     bool lacks_work; /* a semaphore has kept work that was asked for out of it */
     enum capture_outcome outcome;
     struct error error;
-    struct overflow overflow; /* with CAPTURE_CUT */
+    struct overflow overflow; /* with CAPTURE_OVERFLOWED */
     /* For the result message; see capture_note(). */
     struct result_notes notes;
 };

@@ -62,12 +62,12 @@ void context_record_start(const struct capture *capture, struct context_writer *
 void context_record_end(struct session_capture *current)
 {
     struct context_writer *context = &current->capture.context;
-    const char *outcome = current->capture.outcome == CAPTURE_FAILED ? "failed"
-                          : current->capture.outcome == CAPTURE_CUT  ? "overflowed"
-                          : current->missed_submits                  ? "missed submits"
-                          : current->capture.lacks_work              ? "work held back"
-                          : current->ended_early                     ? "program ended"
-                                                                     : "complete";
+    const char *outcome = current->capture.outcome == CAPTURE_FAILED       ? "failed"
+                          : current->capture.outcome == CAPTURE_OVERFLOWED ? "overflowed"
+                          : current->missed_submits                        ? "missed submits"
+                          : current->capture.lacks_work                    ? "work held back"
+                          : current->ended_early                           ? "program ended"
+                                                                           : "complete";
     cpu_records_write(&current->capture.cpu, context);
     cpu_records_write_calibration(context, monotonic_ns(), NULL);
     context_begin_record(context, "end");

@@ -69,10 +69,10 @@ static void report(struct session_capture *current)
     }
 
     /* A retry that the exit has cut short may hold nothing but the program's clean-up. */
-    if (current->ended_early && current->request.cut_path)
+    if (current->ended_early && current->request.overflowed_path)
         request_fail(&current->request, "the program ended");
-    request_drop_cut_trace(&current->request);
-    if (capture->outcome == CAPTURE_CUT && retry_after_overflow(current))
+    request_drop_overflowed_trace(&current->request);
+    if (capture->outcome == CAPTURE_OVERFLOWED && retry_after_overflow(current))
         return;
     if (capture->outcome == CAPTURE_FAILED)
         capture_note(capture, "INCOMPLETE: %s", capture->error.text);

@@ -128,12 +128,12 @@ bool requests_give_up(void)
     return any;
 }
 
-void request_drop_cut_trace(struct request *request)
+void request_drop_overflowed_trace(struct request *request)
 {
-    if (request->cut_path)
-        context_remove_capture(request->cut_path);
-    free(request->cut_path);
-    request->cut_path = NULL;
+    if (request->overflowed_path)
+        context_remove_capture(request->overflowed_path);
+    free(request->overflowed_path);
+    request->overflowed_path = NULL;
 }
 
 void request_succeed(struct request *request, const char *path)
@@ -144,14 +144,14 @@ void request_succeed(struct request *request, const char *path)
 
 void request_fail(struct request *request, const char *reason)
 {
-    if (!request->cut_path) {
+    if (!request->overflowed_path) {
         control_answer_failure(request->control, reason);
         return;
     }
-    overflow_announce_kept(request->cut_path, request->buffer_size_bytes);
-    request_succeed(request, request->cut_path);
-    free(request->cut_path);
-    request->cut_path = NULL;
+    overflow_announce_kept(request->overflowed_path, request->buffer_size_bytes);
+    request_succeed(request, request->overflowed_path);
+    free(request->overflowed_path);
+    request->overflowed_path = NULL;
 }
 
 static void on_request(struct control_request control)

@@ -17,7 +17,7 @@ struct request {
     /* A retry after an overflow is for one device, and owns the path of the cut trace, which stays
      * until a better one has been written. */
     const struct device *device;
-    char *cut_path;
+    char *overflowed_path;
     uint64_t buffer_size_bytes;
 };
 
@@ -38,7 +38,7 @@ void requests_cancel_retries(const struct device *device);
 bool requests_give_up(void);
 
 /* Removes a cut trace that the request owns, since a better file stands for it. */
-void request_drop_cut_trace(struct request *request);
+void request_drop_overflowed_trace(struct request *request);
 /* Both answer whoever waits for the request; only the first answer counts. If a retry fails, the
  * answer is the overflowed trace that it was to replace. */
 void request_succeed(struct request *request, const char *path);

@@ -21,8 +21,8 @@ bool retry_after_overflow(struct session_capture *current)
         current->history->buffer_size_bytes = capture->overflow.next_bytes;
 
     if (retry_can_help(current))
-        request->cut_path = strdup(capture->output.path);
-    if (!request->cut_path) {
+        request->overflowed_path = strdup(capture->output.path);
+    if (!request->overflowed_path) {
         overflow_note(&capture->notes, &capture->overflow);
         return false;
     }

@@ -4,6 +4,6 @@
 
 #include "session_capture.h"
 
-/* For a capture that ended as CAPTURE_CUT and has its file. True if a retry has been asked for; it
- * then owns the request and the cut trace. If not, the capture's notes say what to do. */
+/* For a capture that ended as CAPTURE_OVERFLOWED and has its file. True if a retry has been asked
+ * for; it then owns the request and the cut trace. If not, the capture's notes say what to do. */
 bool retry_after_overflow(struct session_capture *current);

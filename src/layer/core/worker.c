@@ -45,7 +45,7 @@ int worker_start(struct worker *worker)
     if (worker->joinable)
         return 0;
     worker->running = true;
-    int result = thread_start(&worker->thread, "sqtt-writer", run_tasks, worker);
+    int result = thread_start(&worker->thread, "sqtt-worker", run_tasks, worker);
     if (result == 0)
         pthread_getcpuclockid(worker->thread, &worker->cpu_clock);
     worker->joinable = result == 0;

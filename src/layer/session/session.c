@@ -93,7 +93,7 @@ static void note_own_time(struct session *session, uint64_t start_ns)
 {
     cpu_log_call(&session->device->cpu_log, CPU_CALL_LAYER, start_ns, 0);
     if (start_ns)
-        triggers_excuse(&session->triggers, monotonic_ns() - start_ns);
+        triggers_discount_time(&session->triggers, monotonic_ns() - start_ns);
 }
 
 static void create_capture(struct session *session)
@@ -361,7 +361,7 @@ bool session_submit(struct session *session, struct submission *submission, VkRe
     apply_leading_marks(session, queue, survey.marks);
     if (survey.has_one_time_buffer && survey.begin_tick != session->arming.tick)
         session->records_ahead = true;
-    if (triggers_make_way(triggers))
+    if (triggers_yield_recorder(triggers))
         follow_closing(session, queue, false);
     bool was_open = triggers->is_open;
     triggers_before_submit(triggers, survey.work);
@@ -395,7 +395,7 @@ void session_before_present(struct session *session, struct queue *queue,
     if (!enter(session))
         return;
     const struct backend *backend = session->device->backend;
-    if (triggers_make_way(&session->triggers))
+    if (triggers_yield_recorder(&session->triggers))
         follow_closing(session, queue, false);
     bool was_open = session->triggers.is_open;
     triggers_before_present(&session->triggers);

@@ -11,7 +11,7 @@ struct guardian *guard_capture(struct capture *capture, const struct gpu_trace *
     context_record_start(capture, &context);
 
     const struct settings *settings = capture->device->settings;
-    const struct guardian_orders orders = {
+    const struct guardian_request request = {
         .trace = trace,
         .clocks = winsys_device_clocks(trace->device, trace->setup.chip, trace->pstate),
         .extent = {.by_frame = capture->by_frame, .first = capture->first, .last = UINT64_MAX},
@@ -22,7 +22,7 @@ struct guardian *guard_capture(struct capture *capture, const struct gpu_trace *
         .context_bytes = context.status == 0 ? context.text.count : 0,
     };
     struct error error;
-    struct guardian *guardian = guardian_start(&orders, &error);
+    struct guardian *guardian = guardian_start(&request, &error);
     if (!guardian)
         message_once(
             "this trace has no guardian, as %s; if the program dies during it, the trace is "

@@ -235,7 +235,7 @@ void rewriter_job_sent(struct rewriter *rewriter, const struct winsys_fence *fen
     shader_collector_job_sent(rewriter->shaders);
 }
 
-void rewriter_record_holds(const struct rewriter *rewriter, struct context_writer *context)
+void rewriter_write_context(const struct rewriter *rewriter, struct context_writer *context)
 {
     call_log_write(&rewriter->calls, context);
     for (size_t i = 0; i < rewriter->holds.count; i++) {

@@ -29,7 +29,7 @@ void rewriter_job(struct rewriter *rewriter, const struct winsys_job *job, struc
 void rewriter_job_sent(struct rewriter *rewriter, const struct winsys_fence *fence);
 
 /* Says which events are which passes and draws, and for how long each job was held up. */
-void rewriter_record_holds(const struct rewriter *rewriter, struct context_writer *context);
+void rewriter_write_context(const struct rewriter *rewriter, struct context_writer *context);
 
 /* Of the jobs so far. */
 uint64_t rewriter_event_count(const struct rewriter *rewriter);

@@ -157,7 +157,7 @@ static uint64_t describe_overflow(const struct trace_capture *trace_capture,
     uint64_t grown = trace_grown_bytes(file->chip, size, shortfall.needed_bytes,
                                        (uint32_t)capture->device->settings->grow_percent);
     bool lacked_memory = size < capture->buffer_size_bytes;
-    capture->outcome = CAPTURE_CUT;
+    capture->outcome = CAPTURE_OVERFLOWED;
     capture->overflow = (struct overflow){
         .buffer_bytes = size,
         .next_bytes = grown > size && !file_is_full ? grown : 0,
@@ -197,7 +197,7 @@ static int write_file(struct trace_capture *trace_capture, struct winsys_clocks 
     int result = capture_open_output(capture);
     if (result)
         return result;
-    rewriter_record_holds(trace_capture->span.rewriter, &capture->context);
+    rewriter_write_context(trace_capture->span.rewriter, &capture->context);
     if (trace_capture->trace.counters.saturated) {
         context_begin_record(&capture->context, "counters_saturated");
         context_end_record(&capture->context);

@@ -21,8 +21,8 @@ enum {
 };
 
 /* A recorded command buffer, with what it needs to report its results. */
-struct calibration_run {
-    struct calibration_run *next;
+struct calibration_job {
+    struct calibration_job *next;
     struct device *device;
     uint32_t family;
     atomic_bool is_in_use;
@@ -48,7 +48,7 @@ void calibration_prepare(struct calibration *calibration, const struct device *d
     pthread_mutex_unlock(&calibration->lock);
 }
 
-static void run_destroy(struct calibration_run *run)
+static void run_destroy(struct calibration_job *run)
 {
     const struct device *device = run->device;
     device->vk.DestroyFence(device->handle, run->fence, device->own_allocator);
@@ -59,7 +59,7 @@ static void run_destroy(struct calibration_run *run)
 
 void calibration_finish(struct calibration *calibration, const struct device *device)
 {
-    struct calibration_run *run, *next;
+    struct calibration_job *run, *next;
     LL_FOREACH_SAFE (calibration->runs, run, next)
         run_destroy(run);
     if (calibration->was_tried)
@@ -71,7 +71,7 @@ static bool trial_has_barriers(uint32_t trial)
     return trial % 2 == 1;
 }
 
-static void record_barrier(const struct calibration_run *run, VkPipelineStageFlags stages)
+static void record_barrier(const struct calibration_job *run, VkPipelineStageFlags stages)
 {
     const VkMemoryBarrier barrier = {
         .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
@@ -83,7 +83,7 @@ static void record_barrier(const struct calibration_run *run, VkPipelineStageFla
 }
 
 /* The timed form has its timestamps where spans.c puts them. */
-static void record_dispatches(const struct calibration_run *run,
+static void record_dispatches(const struct calibration_job *run,
                               const struct calibration_work *work, uint32_t trial, bool is_timed)
 {
     const struct device_dispatch *vk = &run->device->vk;
@@ -107,7 +107,7 @@ static void record_dispatches(const struct calibration_run *run,
         vk->CmdWriteTimestamp(run->commands, bottom, run->queries, first + PLAIN_END);
 }
 
-static bool record_run(const struct calibration_run *run, const struct calibration_work *work)
+static bool record_run(const struct calibration_job *run, const struct calibration_work *work)
 {
     const struct device_dispatch *vk = &run->device->vk;
     const VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
@@ -124,12 +124,12 @@ static bool record_run(const struct calibration_run *run, const struct calibrati
     return vk->EndCommandBuffer(run->commands) == VK_SUCCESS;
 }
 
-static struct calibration_run *run_create(const struct calibration_work *work,
+static struct calibration_job *run_create(const struct calibration_work *work,
                                           const struct queue *queue)
 {
     struct device *device = queue->device;
     const struct device_dispatch *vk = &device->vk;
-    struct calibration_run *run = calloc(1, sizeof(*run));
+    struct calibration_job *run = calloc(1, sizeof(*run));
     if (!run)
         return NULL;
     run->device = device;
@@ -153,9 +153,9 @@ static struct calibration_run *run_create(const struct calibration_work *work,
     return NULL;
 }
 
-static struct calibration_run *take_run(struct calibration *calibration, const struct queue *queue)
+static struct calibration_job *take_run(struct calibration *calibration, const struct queue *queue)
 {
-    struct calibration_run *run;
+    struct calibration_job *run;
     size_t count = 0;
     LL_FOREACH (calibration->runs, run) {
         if (run->family == queue->family && !run->is_in_use)
@@ -168,12 +168,12 @@ static struct calibration_run *take_run(struct calibration *calibration, const s
     return run;
 }
 
-struct calibration_run *calibration_submit(struct calibration *calibration, struct queue *queue)
+struct calibration_job *calibration_submit(struct calibration *calibration, struct queue *queue)
 {
     const struct device *device = queue->device;
     calibration_prepare(calibration, device);
     pthread_mutex_lock(&calibration->lock);
-    struct calibration_run *run = take_run(calibration, queue);
+    struct calibration_job *run = take_run(calibration, queue);
     if (run)
         run->is_in_use = true;
     pthread_mutex_unlock(&calibration->lock);
@@ -190,12 +190,12 @@ struct calibration_run *calibration_submit(struct calibration *calibration, stru
     return NULL;
 }
 
-bool calibration_is_pending(const struct calibration_run *run)
+bool calibration_is_pending(const struct calibration_job *run)
 {
     return run->device->vk.GetFenceStatus(run->device->handle, run->fence) == VK_NOT_READY;
 }
 
-static uint64_t ns_between(const struct calibration_run *run, uint64_t start, uint64_t end)
+static uint64_t ns_between(const struct calibration_job *run, uint64_t start, uint64_t end)
 {
     const struct device *device = run->device;
     uint32_t unused_bits = 64 - device->families[run->family].timestampValidBits;
@@ -203,7 +203,7 @@ static uint64_t ns_between(const struct calibration_run *run, uint64_t start, ui
     return ticks > 0 ? (uint64_t)((double)ticks * device->properties.limits.timestampPeriod) : 0;
 }
 
-static bool read_queries(const struct calibration_run *run, uint32_t trial, uint32_t first,
+static bool read_queries(const struct calibration_job *run, uint32_t trial, uint32_t first,
                          uint32_t count, uint64_t *ticks)
 {
     return run->device->vk.GetQueryPoolResults(
@@ -212,7 +212,7 @@ static bool read_queries(const struct calibration_run *run, uint32_t trial, uint
                VK_QUERY_RESULT_64_BIT) == VK_SUCCESS;
 }
 
-static void write_trial(const struct calibration_run *run, uint32_t trial,
+static void write_trial(const struct calibration_job *run, uint32_t trial,
                         struct context_writer *context)
 {
     const bool has_barriers = trial_has_barriers(trial);
@@ -238,7 +238,7 @@ static void write_trial(const struct calibration_run *run, uint32_t trial,
     context_end_record(context);
 }
 
-void calibration_conclude(struct calibration_run *run, struct context_writer *context)
+void calibration_conclude(struct calibration_job *run, struct context_writer *context)
 {
     if (calibration_is_pending(run))
         return; /* and it stays in use */

@@ -21,7 +21,7 @@ static struct part part_at(const struct recording *primary, size_t index)
     struct queries *own = queries_of(primary);
     if (index == own->runs.count)
         return (struct part){.queries = own, .first_stamp = own->secondary_stamps};
-    const struct secondary_run *run = &own->runs.items[index];
+    const struct secondary_execution *run = &own->runs.items[index];
     return (struct part){.queries = queries_of(run->recording), .first_stamp = run->first_stamp};
 }
 

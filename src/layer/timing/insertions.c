@@ -30,7 +30,7 @@ static struct queries *shared_queries(const struct recording *primary, size_t in
 {
     const struct recording *recording = primary;
     if (index > 0) {
-        const struct secondary_run *run = &queries_of(primary)->runs.items[index - 1];
+        const struct secondary_execution *run = &queries_of(primary)->runs.items[index - 1];
         if (!run->is_first)
             return NULL;
         recording = run->recording;

@@ -166,7 +166,7 @@ static void copy_own_results(const struct recording *recording, VkCommandBuffer 
     }
 }
 
-static bool stash_run(struct recording *primary, const struct secondary_run *run)
+static bool stash_run(struct recording *primary, const struct secondary_execution *run)
 {
     struct queries *queries = queries_of(primary);
     uint32_t first_stamp = run->first_stamp + queries_of(run->recording)->own_stamps;
@@ -196,7 +196,7 @@ static void settle_runs(struct recording *primary)
         return;
 
     for (; queries->settled_runs < queries->runs.count; queries->settled_runs++) {
-        struct secondary_run *run = &queries->runs.items[queries->settled_runs];
+        struct secondary_execution *run = &queries->runs.items[queries->settled_runs];
         if (!recording_is_simultaneous(run->recording) || run->results == RUN_ORIGINAL)
             continue;
         run->results = stash_run(primary, run) ? RUN_IN_STASH : RUN_LOST;
@@ -213,7 +213,7 @@ static struct latest_run *find_latest_run(const struct queries *queries,
     return latest;
 }
 
-static bool track_repeats(struct queries *queries, struct secondary_run *run)
+static bool track_repeats(struct queries *queries, struct secondary_execution *run)
 {
     struct latest_run *latest = find_latest_run(queries, run->recording);
     if (latest) {
@@ -238,11 +238,11 @@ static bool track_repeats(struct queries *queries, struct secondary_run *run)
 static bool add_run(struct queries *queries, const struct recording *secondary, bool is_original)
 {
     uint32_t stamps = is_original ? 0 : queries_of(secondary)->own_stamps;
-    struct secondary_run *run =
+    struct secondary_execution *run =
         stamps + queries->secondary_stamps < MAX_STAMPS ? ARRAY_PUSH(&queries->runs) : NULL;
     if (!run)
         return false;
-    *run = (struct secondary_run){
+    *run = (struct secondary_execution){
         .recording = secondary,
         .first_stamp = queries->secondary_stamps,
         .results = is_original ? RUN_ORIGINAL : RUN_IN_QUERIES,
@@ -282,7 +282,7 @@ void queries_note_secondary(struct recording *recording, struct command *execute
     const struct queries *nested = queries_of(secondary);
     bool added = overwrites == execute->runs_original && add_run(queries, secondary, overwrites);
     for (size_t i = 0; added && i < nested->runs.count; i++) {
-        const struct secondary_run *run = &nested->runs.items[i];
+        const struct secondary_execution *run = &nested->runs.items[i];
         added = add_run(queries, run->recording, overwrites || run->results == RUN_ORIGINAL);
     }
     if (!added)
@@ -337,7 +337,7 @@ void queries_collect(const struct recording *primary, VkCommandBuffer commands, 
     const VkDeviceSize stride = sizeof(struct stamp);
     copy_own_results(primary, commands, buffer, offset + queries->secondary_stamps * stride);
     for (size_t i = 0; i < queries->runs.count; i++) {
-        const struct secondary_run *run = &queries->runs.items[i];
+        const struct secondary_execution *run = &queries->runs.items[i];
         if (run->results == RUN_IN_QUERIES)
             copy_own_results(run->recording, commands, buffer, offset + run->first_stamp * stride);
     }

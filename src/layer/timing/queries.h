@@ -29,7 +29,7 @@ enum run_results {
 };
 
 /* One execution of a probed secondary by a recording. Those that it executes in turn follow it. */
-struct secondary_run {
+struct secondary_execution {
     const struct recording *recording;
     uint32_t first_stamp;
     enum run_results results;
@@ -68,7 +68,7 @@ struct queries {
     uint32_t own_stamps, secondary_stamps;
     struct block *pools; /* newest first */
     uint32_t last_query; /* of the last timestamp, in the newest pool */
-    ARRAY_OF(struct secondary_run) runs;
+    ARRAY_OF(struct secondary_execution) runs;
     struct block *stashes;
     ARRAY_OF(struct stashed_range) stashed;
     struct counting *counting; /* see invocations.h; NULL if it counts none */

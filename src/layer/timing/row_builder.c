@@ -32,7 +32,7 @@ const struct gap_text gap_texts[GAP_KINDS] = {
 _Static_assert(2 * (size_t)LABEL_PATH_SIZE + sizeof(TIMING_LABEL_SEPARATOR) <= ROW_LABEL_SIZE,
                "a row's label holds the queue's and the command buffers'");
 
-struct replay_queue {
+struct row_queue {
     struct gpu_clock_track track;
     bool has_end;
     int64_t end_ns; /* of the last timed command */
@@ -51,7 +51,7 @@ struct bound_pipeline {
 /* The state while one submission is turned into rows. */
 struct walk {
     struct row_builder *builder;
-    struct replay_queue *queue;
+    struct row_queue *queue;
     struct row row;
 
     const struct stamp *stamps;
@@ -59,7 +59,7 @@ struct walk {
     size_t first_stamp; /* the execution's */
     enum gap gap;       /* likewise */
     enum gap span_gap;  /* of the last span */
-    const struct secondary_run *next_run;
+    const struct secondary_execution *next_run;
     const struct pass_counts *pass_counts;
     struct bound_pipeline bound[BIND_POINT_COUNT];
 
@@ -84,7 +84,7 @@ bool row_builder_init(struct row_builder *builder, const struct settings *settin
 void row_builder_finish(struct row_builder *builder)
 {
     for (uint32_t i = 0; i < builder->queue_count; i++) {
-        struct replay_queue *queue = builder->queues[i];
+        struct row_queue *queue = builder->queues[i];
         if (!queue)
             continue;
         row_merger_flush(&queue->timed_rows);
@@ -196,7 +196,7 @@ static int64_t later(int64_t first, int64_t second)
  * overlap twice. */
 static void time_work(struct walk *walk, const struct stamp *start, const struct stamp *end)
 {
-    struct replay_queue *queue = walk->queue;
+    struct row_queue *queue = walk->queue;
     int64_t start_ns = gpu_clock_read(&walk->builder->clock, &queue->track, start->ticks);
     int64_t end_ns = gpu_clock_read(&walk->builder->clock, &queue->track, end->ticks);
     int64_t previous_ns = queue->has_end ? queue->end_ns : start_ns;
@@ -233,7 +233,7 @@ static enum gap time_span(struct walk *walk, uint32_t probe, struct results resu
     return GAP_NONE;
 }
 
-static void replay_work(struct walk *walk, const struct command *command, struct results results)
+static void walk_work(struct walk *walk, const struct command *command, struct results results)
 {
     describe_work(walk, command);
     if (walk->row.joined) {
@@ -270,33 +270,32 @@ static bool hides_commands(const struct recording *recording)
            recording->commands.items[recording->restated_count].kind == COMMAND_KIND_EXECUTE;
 }
 
-static void replay_recording(struct walk *walk, const struct recording *recording,
-                             struct results results);
+static void walk_recording(struct walk *walk, const struct recording *recording,
+                           struct results results);
 
-static void replay_secondary(struct walk *walk, const struct command *execute,
-                             struct results callers)
+static void walk_secondary(struct walk *walk, const struct command *execute, struct results callers)
 {
     const struct recording *secondary = execute->secondary;
     if (!secondary) {
         emit_unknown(walk, GAP_UNPROBED);
         return;
     }
-    const struct secondary_run *run = walk->next_run++;
+    const struct secondary_execution *run = walk->next_run++;
     if (execute->probe) {
         callers.outer_span = execute->probe;
-        replay_recording(walk, secondary, callers);
+        walk_recording(walk, secondary, callers);
         return;
     }
     enum gap gap = run->results == RUN_ORIGINAL ? GAP_SIMULTANEOUS
                    : run->results == RUN_LOST   ? GAP_NO_MEMORY
                                                 : walk->gap;
-    replay_recording(walk, secondary, (struct results){run->first_stamp, gap});
+    walk_recording(walk, secondary, (struct results){run->first_stamp, gap});
 }
 
-static void replay_recording(struct walk *walk, const struct recording *recording,
-                             struct results results)
+static void walk_recording(struct walk *walk, const struct recording *recording,
+                           struct results results)
 {
-    struct replay_queue *queue = walk->queue;
+    struct row_queue *queue = walk->queue;
     if (queries_of(recording)->access == ACCESS_NONE)
         results.gap = GAP_NO_TIMESTAMPS;
     else if (queries_of(recording)->access == ACCESS_WITHHELD)
@@ -317,7 +316,7 @@ static void replay_recording(struct walk *walk, const struct recording *recordin
                 queue->pass = 0;
             break;
         case COMMAND_KIND_EXECUTE:
-            replay_secondary(walk, command, results);
+            walk_secondary(walk, command, results);
             break;
         case COMMAND_KIND_BIND:
             bind_pipeline(&walk->bound[command->bind.point], command->bind.pipeline);
@@ -332,14 +331,14 @@ static void replay_recording(struct walk *walk, const struct recording *recordin
             break;
         default:
             if (command_is_work(command))
-                replay_work(walk, command, results);
+                walk_work(walk, command, results);
         }
     }
 }
 
-static void replay_execution(struct walk *walk, const struct timed_execution *execution)
+static void walk_execution(struct walk *walk, const struct timed_execution *execution)
 {
-    struct replay_queue *queue = walk->queue;
+    struct row_queue *queue = walk->queue;
     walk->row.batch = walk->builder->batch_count++;
     walk->row.event_index = 0;
 
@@ -351,8 +350,8 @@ static void replay_execution(struct walk *walk, const struct timed_execution *ex
         walk->gap = execution->gap;
         walk->next_run = queries->runs.items;
         walk->pass_counts = execution->gap ? NULL : execution->pass_counts;
-        replay_recording(walk, execution->recording,
-                         (struct results){queries->secondary_stamps, execution->gap});
+        walk_recording(walk, execution->recording,
+                       (struct results){queries->secondary_stamps, execution->gap});
     } else {
         queue->pass = 0;
         emit_unknown(walk, execution->gap);
@@ -361,9 +360,9 @@ static void replay_execution(struct walk *walk, const struct timed_execution *ex
     row_merger_end_batch(&queue->gap_rows);
 }
 
-static struct replay_queue *find_queue(struct row_builder *builder, uint32_t number)
+static struct row_queue *find_queue(struct row_builder *builder, uint32_t number)
 {
-    struct replay_queue **queue = &builder->queues[number];
+    struct row_queue **queue = &builder->queues[number];
     if (!*queue && (*queue = calloc(1, sizeof(**queue)))) {
         row_merger_init(&(*queue)->timed_rows, builder->settings, builder->sink);
         row_merger_init(&(*queue)->gap_rows, builder->settings, builder->sink);
@@ -412,6 +411,6 @@ bool row_builder_add(struct row_builder *builder, const struct timed_submission 
                                submission->seen_ns);
     walk.may_hide_wrap = gpu_clock_may_hide_wrap(&builder->clock, &walk.queue->track);
     for (size_t i = 0; i < submission->execution_count; i++)
-        replay_execution(&walk, &submission->executions[i]);
+        walk_execution(&walk, &submission->executions[i]);
     return true;
 }

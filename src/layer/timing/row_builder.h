@@ -62,7 +62,7 @@ struct row_builder {
                       const struct label_stack *labels, const struct invocations *invocations);
     struct gpu_clock clock;
     uint32_t queue_count;
-    struct replay_queue **queues; /* each made at its first submission */
+    struct row_queue **queues; /* each made at its first submission */
     uint64_t frame, batch_count, pass_count;
     uint64_t unisolated_count;      /* timed commands */
     uint64_t gap_counts[GAP_KINDS]; /* commands, or command buffers that have no log */

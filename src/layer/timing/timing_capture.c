@@ -51,7 +51,7 @@ struct timing_capture {
 struct calibration_task {
     struct worker_task task;
     struct timing_capture *timing;
-    struct calibration_run *run;
+    struct calibration_job *run;
 };
 
 struct excerpt {

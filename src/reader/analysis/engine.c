@@ -23,7 +23,7 @@ struct engine_scan {
     uint64_t last_end;
     struct page_dropper pages;
     uint64_t traced_starts;
-    struct analysis_wave_run last_runs[SQTT_PIPE_COUNT];
+    struct analysis_wave_range last_runs[SQTT_PIPE_COUNT];
     uint64_t last_program;
     struct wave traced[SQTT_TRACED_SLOTS];
     struct wave waves[SQTT_WAVE_LOCATIONS];
@@ -104,14 +104,14 @@ static void collect_instructions(struct engine_scan *scan, uint32_t slot)
 static void note_wave_run(struct engine_scan *scan, uint32_t token_pipe, const struct wave *wave)
 {
     const struct pipe *pipe = wave->pipe;
-    const struct analysis_wave_run run = {
+    const struct analysis_wave_range run = {
         .first_wave = scan->traced_starts++,
         .program = pipe->target_is_dispatch ? pipe->program : 0,
         .event = wave->share,
         .first_unfinished_event = MIN(pipe->settled, wave->share),
         .owning_pipe = (uint32_t)(pipe - scan->engine->pipes),
     };
-    struct analysis_wave_run *last = &scan->last_runs[token_pipe];
+    struct analysis_wave_range *last = &scan->last_runs[token_pipe];
     if (scan->engine->output->wave_runs[token_pipe].count > 0 && last->program == run.program &&
         last->event == run.event && last->owning_pipe == run.owning_pipe)
         return;

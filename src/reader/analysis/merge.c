@@ -141,7 +141,7 @@ static void merge_pipe(struct builder *builder, struct engine *engine, size_t pi
 static void give_runs_their_events(const struct engine *engine, size_t token_pipe)
 {
     for (size_t i = 0; i < engine->output->wave_runs[token_pipe].count; i++) {
-        struct analysis_wave_run *run = &engine->output->wave_runs[token_pipe].items[i];
+        struct analysis_wave_range *run = &engine->output->wave_runs[token_pipe].items[i];
         if (run->event == ANALYSIS_NONE)
             continue;
         const struct event_share *shares = engine->pipes[run->owning_pipe].shares.items;

@@ -38,7 +38,7 @@ struct candidate {
 
 /* In the order of their ranks. They are the same for all waves of a run. */
 struct candidates {
-    const struct analysis_wave_run *run;
+    const struct analysis_wave_range *run;
     size_t count;
     struct candidate items[2 * MAX_CANDIDATES + MAX_PROLOGS + 1];
 };
@@ -121,7 +121,7 @@ static void add_candidate(struct candidates *candidates, struct candidate candid
 static void add_launched_shaders(const struct matcher *matcher, struct candidates *candidates)
 {
     const struct shader_map *map = matcher->walker->map;
-    const struct analysis_wave_run *run = candidates->run;
+    const struct analysis_wave_range *run = candidates->run;
     const struct analysis *analysis = matcher->hotspots->analysis;
     struct candidate candidate = {.event = run->event, .rank = RANK_LAUNCHED};
 
@@ -149,7 +149,7 @@ static void add_launched_shaders(const struct matcher *matcher, struct candidate
 
 static void add_drawn_shaders(const struct matcher *matcher, struct candidates *candidates)
 {
-    const struct analysis_wave_run *run = candidates->run;
+    const struct analysis_wave_range *run = candidates->run;
     const struct analysis_event *events = matcher->hotspots->analysis->events.items;
     uint32_t pipelines[MAX_EARLIER_PIPELINES], pipeline_count = 0;
     for (uint32_t back = 0;
@@ -189,7 +189,7 @@ static void add_named_shaders(const struct matcher *matcher, struct candidates *
 }
 
 static void list_candidates(const struct matcher *matcher, struct candidates *candidates,
-                            const struct analysis_wave_run *run)
+                            const struct analysis_wave_range *run)
 {
     candidates->run = run;
     candidates->count = 0;
@@ -216,7 +216,7 @@ static void list_candidates(const struct matcher *matcher, struct candidates *ca
 static const struct candidates *candidates_of(struct matcher *matcher,
                                               const struct traced_wave *wave)
 {
-    const struct analysis_wave_run *runs = matcher->engine->wave_runs[wave->pipe].items;
+    const struct analysis_wave_range *runs = matcher->engine->wave_runs[wave->pipe].items;
     size_t count = matcher->engine->wave_runs[wave->pipe].count, low = 0;
     if (count == 0) /* The file has changed since the analysis read it. */
         return NULL;

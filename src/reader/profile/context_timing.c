@@ -15,10 +15,10 @@ static char *copy_field(struct json_object *record, const char *key)
     return strdup(text ? text : "");
 }
 
-static struct row_place read_place(struct json_object *record)
+static struct row_id read_row_id(struct json_object *record)
 {
-    return (struct row_place){.batch = (uint64_t)field_int(record, "batch"),
-                              .event_index = (uint64_t)field_int(record, "event_index")};
+    return (struct row_id){.batch = (uint64_t)field_int(record, "batch"),
+                           .event_index = (uint64_t)field_int(record, "event_index")};
 }
 
 static bool is_set(struct json_object *record, const char *key)
@@ -43,7 +43,7 @@ int context_read_timing(struct context *context, struct json_object *record)
 int context_read_first_row(struct context *context, struct json_object *record)
 {
     context->timing.has_first_row = true;
-    context->timing.first_row = read_place(record);
+    context->timing.first_row = read_row_id(record);
     context->timing.first_row_end = (uint64_t)field_int(record, "draw_end");
     return 0;
 }
@@ -91,7 +91,7 @@ int context_read_sampled_row(struct context *context, struct json_object *record
 {
     struct context_timing *timing = &context->timing;
     struct json_object *commands = field_of_type(record, "commands", json_type_array), *item;
-    struct sampled_row row = {.place = read_place(record),
+    struct sampled_row row = {.id = read_row_id(record),
                               .time_ns = field_int(record, "time_ns"),
                               .first = timing->row_commands.count};
     for (; (item = field_item(commands, row.count)); row.count++) {

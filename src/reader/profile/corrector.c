@@ -159,8 +159,8 @@ static void note_row(struct corrector *corrector, const struct timing_row *row)
     const struct context_timing *log = &corrector->profile->context.timing;
     corrector->has_timed_rows = true;
     corrector->has_met_first_row |= log->has_first_row && row->end_stamp == log->first_row_end &&
-                                    row->place.batch == log->first_row.batch &&
-                                    row->place.event_index == log->first_row.event_index;
+                                    row->id.batch == log->first_row.batch &&
+                                    row->id.event_index == log->first_row.event_index;
     if (row->method != TIMING_UNSTATED && corrector->method != TIMING_ISOLATED)
         corrector->method = row->method;
     if (profile_wants_frame(corrector->frames, row->frame))
@@ -186,11 +186,11 @@ int corrector_take_row(void *context, const struct timing_row *raw)
     /* In a file that was sorted or filtered, a row may follow one that did not run before it. */
     uint64_t previous_end = row.start_stamp - (uint64_t)row.idle_ns;
     bool follows_on =
-        row.place.batch == corrector->batch && row.place.event_index > 0 &&
+        row.id.batch == corrector->batch && row.id.event_index > 0 &&
         previous_end + TIME_TOLERANCE_NS - corrector->end_stamp <= UINT64_C(2) * TIME_TOLERANCE_NS;
     if (samples_split(&corrector->samples, &row) != 0)
         return profile_out_of_memory(corrector->error);
-    if (log->trials.count > 0 && is_one_dispatch(&row) && row.place.event_index > 0) {
+    if (log->trials.count > 0 && is_one_dispatch(&row) && row.id.event_index > 0) {
         correct_dispatch(&corrector->costs, &row);
         if (raw->idle_ns == 0 && profile_wants_frame(corrector->frames, row.frame))
             corrector->unordered_ns += (double)row.time_ns;
@@ -201,7 +201,7 @@ int corrector_take_row(void *context, const struct timing_row *raw)
         cursor -= corrector->removed_ns + (uint64_t)(raw->idle_ns - row.idle_ns);
     int result = corrector->samples.parts.count > 0 ? pass_on_parts(corrector, &row, &cursor)
                                                     : pass_on(corrector, &row, &cursor);
-    corrector->batch = raw->place.batch;
+    corrector->batch = raw->id.batch;
     corrector->end_stamp = raw->end_stamp;
     corrector->removed_ns = raw->end_stamp - cursor;
     return result;

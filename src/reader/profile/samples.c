@@ -155,7 +155,7 @@ static bool name_groups(struct samples *samples)
 
 static int compare_places(const void *left, const void *right)
 {
-    const struct row_place *a = left, *b = right;
+    const struct row_id *a = left, *b = right;
     if (a->batch != b->batch)
         return a->batch < b->batch ? -1 : 1;
     return (a->event_index > b->event_index) - (a->event_index < b->event_index);
@@ -274,8 +274,8 @@ int samples_split(struct samples *samples, const struct timing_row *row)
     const struct context_timing *log = samples->log;
     samples->parts.count = samples->unfitted.count = 0;
     forget_names(&samples->unfitted_names);
-    const struct sampled_row *logged = bsearch(&row->place, samples->rows, log->rows.count,
-                                               sizeof(*samples->rows), compare_places);
+    const struct sampled_row *logged =
+        bsearch(&row->id, samples->rows, log->rows.count, sizeof(*samples->rows), compare_places);
     if (!logged || logged->count != row->commands)
         return 0;
     if (!ARRAY_RESERVE(&samples->parts, logged->count + 1) ||
@@ -283,7 +283,7 @@ int samples_split(struct samples *samples, const struct timing_row *row)
         return -ENOMEM;
 
     size_t rest = list_parts(samples, &log->row_commands.items[logged->first], logged->count);
-    double removed_ns = row->place.event_index > 0 ? samples->fit.timestamp_ns : 0;
+    double removed_ns = row->id.event_index > 0 ? samples->fit.timestamp_ns : 0;
     share_time(samples, fmax((double)row->time_ns - removed_ns, 0), rest);
     if (rest == NO_PART)
         return 0;

@@ -267,8 +267,8 @@ static int read_numbers(struct row_reader *reader, struct timing_row *row)
     row->renderpass = integer_or(reader, row, TIMING_COLUMN_RENDERPASS, 0);
     row->count = integer_or(reader, row, TIMING_COLUMN_COUNT, 0);
     row->submit = integer_or(reader, row, TIMING_COLUMN_SUBMIT, UINT64_MAX);
-    row->place.batch = integer_or(reader, row, TIMING_COLUMN_BATCH, 0);
-    row->place.event_index = integer_or(reader, row, TIMING_COLUMN_EVENT_INDEX, 0);
+    row->id.batch = integer_or(reader, row, TIMING_COLUMN_BATCH, 0);
+    row->id.event_index = integer_or(reader, row, TIMING_COLUMN_EVENT_INDEX, 0);
 
     int result = 0;
     row->timed = row->text[TIMING_COLUMN_TIME_US].length > 0;

@@ -24,7 +24,7 @@ struct timing_row {
     struct record_field text[TIMING_COLUMN_TOTAL];
     uint64_t frame;
     uint32_t commands;
-    struct row_place place;     /* 0 where the row has none */
+    struct row_id id;           /* 0 where the row has none */
     uint64_t renderpass, count; /* 0 if the row has none */
     uint64_t submit;            /* UINT64_MAX if the row has none */
 
