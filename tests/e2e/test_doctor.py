@@ -261,7 +261,7 @@ class SelfTest(DoctorCase):
                 self.assertRegex(result.stdout, f"(?m)^warning +{expected}")
 
     def test_counters_that_the_ring_has_lost_are_unchecked(self) -> None:
-        late_stop = {"timestamp_ns": 400_000_000}
+        late_stop = {"timestamp_ns": 400_000_000, "idle_samples": 1}
         process = self.start(radv(), "--self-test", "--step=counters", vgpu=late_stop)
         self.assertRegex(process.finish(0).stdout, "warning +counters +the samples miss the copy")
 
