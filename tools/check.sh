@@ -38,13 +38,15 @@ build_strictly() {
 }
 
 # run_tests BUILD MESON_TEST_OPTION...
+# Tests often wait for a program, so two run on each core.
 run_tests() {
     local log=build-check/$1/meson-logs/testlog.junit.xml status=0 launcher=() p f s
     rm -f "$log"
     # Debian 12's sanitizers crash under the wider address randomization of later kernels.
     [[ $1 == gcc ]] || ! setarch -R true 2>/dev/null || launcher=(setarch -R)
     UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 "${launcher[@]}" \
-        meson test -C "build-check/$1" --no-rebuild --print-errorlogs --quiet "${@:2}" || status=$?
+        meson test -C "build-check/$1" --no-rebuild --print-errorlogs --quiet \
+        --num-processes $((2 * $(nproc))) "${@:2}" || status=$?
     read -r p f s < <(python3 tests/count_results.py "$log") || return
     ((f || !status)) || f=1
     passed=$((passed + p)) failed=$((failed + f)) skipped=$((skipped + s))
@@ -76,9 +78,11 @@ step_gcc() {
     check build_strictly gcc gcc && run_tests gcc
 }
 
+# The analyzer gets a third of its usual budget for each function, which is most of this step's time.
 step_tidy() {
-    quietly build_strictly gcc gcc &&
-        check on_sources '*.c' -n 4 -P "$(nproc)" clang-tidy --quiet -p build-check/gcc
+    local budget=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=75000})
+    quietly build_strictly gcc gcc && check on_sources '*.c' -n 4 -P "$(nproc)" \
+        clang-tidy --quiet -p build-check/gcc "${budget[@]}"
 }
 
 step_address() {
