@@ -2,6 +2,7 @@
 """What the reader makes of a context file: passes, frames, their bounds, and hitches."""
 
 import json
+import os
 import random
 from collections.abc import Sequence
 from operator import itemgetter
@@ -136,6 +137,29 @@ class Frames(reading.Case):
                 with self.subTest(frame, calibrated=calibrated):
                     report = self.json("report", self.capture(frame, calibrated=calibrated))
                     self.assertEqual(pick(report["frames"], "frame_time_us bound"), [(1e4, bound)])
+
+    def test_frames_after_a_cut_or_without_times_are_not_taken_for_idle(self) -> None:
+        waiting = Frame(10, (1, 2), [("acquire", 1, 8, 0, MAIN)])
+        path = self.capture(waiting, waiting, waiting)
+        heading, first, *_ = path.read_text().splitlines(keepends=True)
+        path.write_text(heading + first)
+        context = path.with_suffix(".jsonl")
+        context.write_text(context.read_text().replace('"complete"', '"program ended"'))
+        self.assertEqual(pick(self.json("report", path)["frames"], "frame"), [(10,)])
+
+        path = self.capture(waiting, waiting)
+        self.timing_file("a.csv", [Work(1_001_000, 1_002_000, frame=10), Work(0, None, frame=11)])
+        bounds = {row["frame"]: row["bound"] for row in self.json("report", path)["frames"]}
+        self.assertEqual(bounds, {10: "present", 11: None})
+
+    def test_a_row_of_one_frame_is_not_divided_by_the_others(self) -> None:
+        rows = self.json("report", self.capture(Frame(10), Frame(10)), "--by=label,frame")["groups"]
+        self.assertEqual(pick(rows, "time_us time_per_frame_us"), [(1000, 1000)] * 2)
+
+    def test_a_pipe_in_place_of_the_context_file_is_left_alone(self) -> None:
+        path = self.timing_file("a.csv", [Work(0, 1)])
+        os.mkfifo(path.with_suffix(".jsonl"))
+        self.assertEqual(self.json("report", path)["time_us"], 1)
 
     def test_a_stall_on_the_cpu_is_no_busy_gpu(self) -> None:
         path = self.capture(Frame(304, (303, 303.2)), more=[{"type": "hitch", "frame": 10}])

@@ -67,6 +67,16 @@ class Calibrated(Case):
                 batches = report["frame_count"]
                 self.assertLess(sum(gap["time_us"] > 0.02 for gap in report["gaps"]), batches)
 
+    def test_timestamps_are_not_taken_for_the_cpus_time(self) -> None:
+        path = self.capture(f"{NAMES} repeat=6 sleep=10 {FRAME} done", timestamp_us=100)
+        frames = self.json("report", path)["frames"]
+        self.assertEqual(len(frames), 6)
+        for frame in frames:
+            removed_us = frame["measured_time_us"] - frame["time_us"]
+            self.assertGreater(removed_us, 3000)
+            if removed_us > frame["frame_time_us"] / 10:
+                self.assertNotEqual(frame["bound"], "cpu")
+
     def test_every_view_shows_it(self) -> None:
         script = f"{NAMES} repeat=30 {FRAME} done"
         costly, free = self.capture(script), self.capture(script, timestamp_us=0)

@@ -8,6 +8,8 @@
 
 /* A GPU that is this busy is the limit, wherever and however the program waits for it. */
 #define SATURATED_SHARE 0.85
+/* Timestamps that take more of a frame than this may have changed what bounds it. */
+#define DISTURBED_SHARE 0.1
 
 const char *frame_bound_word(enum frame_bound bound)
 {
@@ -98,6 +100,7 @@ static void add_layer_time(struct cpu_timeline *cpu)
         if (at < cpu->frames.count && cpu->frames.items[at].start < call->end) {
             struct cpu_frame *frame = &cpu->frames.items[at];
             frame->in_layer += MIN(call->end, frame->end) - MAX(call->start, frame->start);
+            frame->in_layer = MIN(frame->in_layer, frame->end - frame->start);
         }
     }
     for (size_t i = 0; i < cpu->frames.count; i++) {
@@ -120,6 +123,48 @@ static enum frame_bound bound_of(const struct cpu_frame *frame, bool knows_waits
     return frame->gpu_wait >= frame->present_wait ? FRAME_BOUND_GPU : FRAME_BOUND_PRESENT;
 }
 
+/* Where work went unmeasured, a GPU that seems idle may not have been. */
+static void withdraw_display_verdicts(struct profile *profile)
+{
+    struct cpu_timeline *cpu = &profile->cpu;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        const struct profile_event *event = &profile->events.items[i];
+        uint32_t number = event->incomplete ? cpu->frame_by_name[event->name[DIMENSION_FRAME]] : 0;
+        if (number > 0 && cpu->frames.items[number - 1].bound == FRAME_BOUND_PRESENT)
+            cpu->frames.items[number - 1].bound = FRAME_BOUND_UNKNOWN;
+    }
+}
+
+/* The cost of timestamps is taken off the GPU's time but stays in the frame's, where it would pass
+ * for the CPU's. */
+static bool withdraw_cpu_verdicts(struct profile *profile)
+{
+    int64_t *removed = calloc(names_end(&profile->names[DIMENSION_FRAME]), sizeof(*removed));
+    if (!removed)
+        return false;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        const struct profile_event *event = &profile->events.items[i];
+        int64_t *sum = &removed[event->name[DIMENSION_FRAME]];
+        *sum = MIN(*sum + MAX(event->removed, 0), PROFILE_MAX_TICKS);
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < profile->cpu.frames.count; i++) {
+        struct cpu_frame *frame = &profile->cpu.frames.items[i];
+        if (frame->bound == FRAME_BOUND_CPU &&
+            (double)removed[frame->name] > DISTURBED_SHARE * (double)frame->own_time) {
+            frame->bound = FRAME_BOUND_UNKNOWN;
+            count++;
+        }
+    }
+    free(removed);
+    return count == 0 ||
+           notes_add(
+               &profile->notes, &(struct error){0},
+               "timestamps took so much of %zu frame%s that the bound cannot be told, and the "
+               "frame time is too long; --timing sampled or --granularity pass avoids that",
+               count, plural(count)) == 0;
+}
+
 bool frames_find_bounds(struct profile *profile, const struct gpu_activity *activity,
                         const uint32_t *tids)
 {
@@ -134,5 +179,6 @@ bool frames_find_bounds(struct profile *profile, const struct gpu_activity *acti
     add_layer_time(cpu);
     for (size_t i = 0; i < cpu->frames.count; i++)
         cpu->frames.items[i].bound = bound_of(&cpu->frames.items[i], cpu->has_calls && tids[i]);
-    return true;
+    withdraw_display_verdicts(profile);
+    return withdraw_cpu_verdicts(profile);
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "context/format.h"
 #include "context_fields.h"
@@ -96,6 +97,10 @@ int context_read(struct context *context, const char *capture_path, struct error
     *context = (struct context){0};
     char path[PATH_MAX];
     if (!context_path_of(capture_path, path))
+        return 0;
+    /* A named pipe would wait for a writer, and a device may never end its line. */
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return 0;
     FILE *file = fopen(path, "re");
     if (!file)

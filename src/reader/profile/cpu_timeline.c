@@ -220,10 +220,28 @@ static bool explain_frames(struct profile *profile, const uint32_t *tids)
     return done;
 }
 
+/* The CPU's records go on after the GPU's were cut off. Those frames would read as idle. */
+static bool ends_before_its_frames(const struct profile *profile, uint64_t *last)
+{
+    const struct context_cpu *records = &profile->context.cpu;
+    if (!profile->cut_off || profile->events.count == 0 || records->frames.count == 0)
+        return false;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        uint32_t name = profile->events.items[i].name[DIMENSION_FRAME];
+        *last = MAX(*last, profile_frame_number(profile, name));
+    }
+    return *last >= records->frames.items[0].number &&
+           *last < records->frames.items[records->frames.count - 1].number;
+}
+
 bool profile_add_cpu_timeline(struct profile *profile, const struct range_list *wanted)
 {
     if (profile->ticks_per_us == 0)
         return true;
+    struct range measured = {0};
+    const struct range_list until_cut = {.items = &measured, .count = 1};
+    if (!wanted && ends_before_its_frames(profile, &measured.last))
+        wanted = &until_cut;
     struct clock_map map = {.ticks_per_ns = profile->ticks_per_us / 1000};
     uint32_t *tids = calloc(profile->context.cpu.frames.count + 1, sizeof(*tids));
     bool done = tids && map_clock(profile, wanted, &map) &&

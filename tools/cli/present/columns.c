@@ -49,8 +49,16 @@ static struct cell ticks_if_timed(const struct row *row, int64_t ticks)
     return row->group.timed_events > 0 ? cell_ticks(row->profile, ticks) : cell_none();
 }
 
+/* With the frame among the keys of --by, a row lies in one frame. */
+static bool splits_frames(const struct view *view)
+{
+    return view->combined & ROW(DIMENSION_FRAME);
+}
+
 static struct cell per_frame_if_timed(const struct row *row, int64_t ticks)
 {
+    if (splits_frames(row->columns->view))
+        return ticks_if_timed(row, ticks);
     return row->group.timed_events > 0 ? cell_per_frame(row->profile, ticks) : cell_none();
 }
 
@@ -279,7 +287,7 @@ static struct cell counter_cell(const struct row *row, enum rgp_counter counter)
 {
     const struct view *view = row->columns->view;
     size_t frames = row->profile->names[DIMENSION_FRAME].list.count;
-    bool is_per_frame = (view->for_page || is_text(view)) && frames > 1 &&
+    bool is_per_frame = (view->for_page || is_text(view)) && frames > 1 && !splits_frames(view) &&
                         row->kind < DIMENSION_COUNT && row->kind != DIMENSION_FRAME;
     return cell_counter(row->profile, &row->counters.sums, counter, is_per_frame ? frames : 1);
 }
@@ -467,7 +475,7 @@ static bool is_for_people(const struct view *view, const struct column_definitio
 {
     const struct summary *summary = view->summary;
     const struct names *names = summary->profile->names;
-    bool has_frames = names[DIMENSION_FRAME].list.count > 1;
+    bool has_frames = names[DIMENSION_FRAME].list.count > 1 && !splits_frames(view);
     if (definition->flags & PER_FRAME)
         return has_frames;
     if (definition->flags & TOTAL)

@@ -6,6 +6,7 @@ import {formatBytes, formatNumber} from "./text.js";
 export const NAMED = ["label", "pipeline", "type", "queue", "frame", "pass", "size", "shaders"];
 const PATH_SEPARATOR = " › ";
 const MAX_PATH_LEVELS = 32;
+const UNNAMED = {pipeline: "(copies, clears and merged rows)", pass: "(outside passes)"};
 
 export class Table {
   // A column has `values`, or one `value` for all rows. Without a heading it is not shown.
@@ -55,7 +56,7 @@ export class Capture {
   }
 
   name(kind, number) {
-    return this.names[kind].text(number) ?? "(none)";
+    return this.names[kind].text(number) ?? UNNAMED[kind] ?? "(none)";
   }
 
   path(kind, number) {

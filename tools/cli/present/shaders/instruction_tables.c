@@ -233,8 +233,11 @@ int print_listing(const struct view *view, struct error *error)
 int listing_write_json(FILE *file, const struct shader_view *shaders, struct error *error)
 {
     struct shader_view shown = *shaders;
-    if (shown.rows.count > MAX_PAGE_INSTRUCTIONS)
+    if (shown.rows.count > MAX_PAGE_INSTRUCTIONS) {
         shown.rows.count = MAX_PAGE_INSTRUCTIONS - shown.rows.items[MAX_PAGE_INSTRUCTIONS].index;
+        message("the page lists only %zu of %zu instructions; pick a shader with --pipeline",
+                shown.rows.count, shaders->rows.count);
+    }
     struct document document = document_begin(file, FORMAT_JSON);
     const struct view view = {
         .kinds = ROW(ROWS_LISTING),
