@@ -4,6 +4,8 @@
 from __future__ import annotations
 
 import json
+import random
+import re
 import subprocess
 from pathlib import Path
 
@@ -13,7 +15,7 @@ from harness import LAVAPIPE, TOOL, Gpu, program, radv
 WORK = "begin=once compute push dispatch end submit wait".split()
 
 
-def report(*paths: Path) -> subprocess.CompletedProcess[str]:
+def report(*paths: Path | str) -> subprocess.CompletedProcess[str]:
     return subprocess.run([TOOL, "report", *paths], capture_output=True, text=True, check=False)
 
 
@@ -53,3 +55,23 @@ class Context(harness.Case):
                 result = report(path)
                 self.assertEqual(result.returncode, 1 if complaint else 0)
                 self.assertIn(complaint, result.stderr)
+
+    def test_any_values_give_a_result_or_a_message(self) -> None:
+        frame = "begin=once label=a pass bind draw endpass endlabel compute push dispatch end"
+        words = f"repeat=3 {frame} boundary submit wait done".split()
+        values = ["0", "-1", "1", "4294967295", str(2**58), str(2**63 - 1), "null", '"x"', "[]"]
+        generator = random.Random(1)
+        for mode in "timing", "sqtt":
+            settings = {"mode": mode, "frame": "0-2", "shader_details": "on"}
+            (path,) = self.run_on(radv(), [program("vkscript"), *words], settings=settings).files()
+            context = path.with_suffix(".jsonl")
+            parts = re.split(r"(?<=[:,\[])(\d+)(?=[,\]}])", context.read_text())
+            for _ in range(40):
+                changed = list(parts)
+                for index in generator.sample(range(1, len(parts), 2), 3):
+                    changed[index] = generator.choice(values)
+                context.write_text("".join(changed))
+                result = report(path, generator.choice(["--top=20", "--by=stage", "--html=-"]))
+                self.assertIn(result.returncode, (0, 1), result.stderr)
+                self.assertNotRegex(result.stderr, "runtime error|Sanitizer")
+                self.assertTrue(result.returncode == 0 or "sqtt-capture: " in result.stderr)
