@@ -51,8 +51,7 @@ static void join_thread(struct warm_memory *warm)
 
 void warm_memory_init(struct warm_memory *warm)
 {
-    *warm = (struct warm_memory){0};
-    pthread_mutex_init(&warm->lock, NULL);
+    *warm = (struct warm_memory){.lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 void warm_memory_finish(struct warm_memory *warm)

@@ -154,7 +154,7 @@ static void open_span(struct recording *recording, struct command *first)
  * caller's own timestamps around it measure the same. */
 static bool times_from_outside(const struct recording *recording, const struct command *execute)
 {
-    if (!execute->runs_original || execute->secondary->is_in_place ||
+    if (!execute->secondary || !execute->runs_original || execute->secondary->is_in_place ||
         recording->device->settings->timing != TIMING_SUBMITTED ||
         !queries_are_written(queries_of(recording)) || !recording_takes_probes(recording))
         return false;

@@ -131,7 +131,7 @@ static void write_words(FILE *file, char *text)
 static void write_texts(FILE *file, struct llvm_processor processor, const char *library,
                         const struct disassembly *items, size_t count)
 {
-    struct llvm llvm;
+    struct llvm llvm = {0};
     if (!load_llvm(&llvm, library ? dlopen(library, RTLD_LAZY)
                                   : open_newest_llvm(processor.first_version)))
         return;

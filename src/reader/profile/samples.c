@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "samples.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -147,6 +148,7 @@ static bool name_groups(struct samples *samples)
     for (uint32_t i = 0; done && i < samples->fit.group_count; i++) {
         struct fit_group *group = &samples->groups[i];
         group->part = NO_PART;
+        assert(group->commands.count > 0); /* Each unknown of the fit is some command's. */
         done = name_together(&group->names, log->commands.items, group->commands.items,
                              group->commands.count);
     }

@@ -256,7 +256,7 @@ static int read_integer(struct row_reader *reader, const struct timing_row *row,
 static uint64_t integer_or(struct row_reader *reader, const struct timing_row *row,
                            enum timing_column column, uint64_t fallback)
 {
-    uint64_t value;
+    uint64_t value = fallback;
     bool is_number =
         row->text[column].length > 0 && read_integer(reader, row, column, &value, NULL) == 0;
     return is_number ? value : fallback;

@@ -316,14 +316,15 @@ struct column_text {
 static bool gather_columns(const struct table *table, struct column_text *columns)
 {
     struct document part = {.format = FORMAT_JSON};
+    const size_t count = table->column_count;
     struct cell cells[TABLE_MAX_COLUMNS];
-    for (size_t i = 0; i < table->column_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         columns[i].stream = open_memstream(&columns[i].text, &columns[i].size);
         part.out_of_memory |= !columns[i].stream;
     }
     for (size_t row = 0; row < table->row_count && !part.out_of_memory; row++) {
         fill_row(table, row, cells);
-        for (size_t i = 0; i < table->column_count; i++) {
+        for (size_t i = 0; i < count; i++) {
             part.file = columns[i].stream;
             write_cell(&part, &cells[i]);
             fputc_unlocked(',', part.file);
@@ -331,7 +332,7 @@ static bool gather_columns(const struct table *table, struct column_text *column
                 columns[i].first_size = (size_t)ftello(part.file);
         }
     }
-    for (size_t i = 0; i < table->column_count; i++)
+    for (size_t i = 0; i < count; i++)
         part.out_of_memory |=
             columns[i].stream && (ferror(columns[i].stream) | fclose(columns[i].stream));
     return !part.out_of_memory;
