@@ -191,6 +191,13 @@ static void check_trace(struct findings *findings, const struct evidence *eviden
     }
 }
 
+static bool has_name(const struct profile *profile, const struct profile_event *event,
+                     enum dimension dimension, const char *name)
+{
+    const char *text = names_text(&profile->names[dimension], event->name[dimension]);
+    return text && strcmp(text, name) == 0;
+}
+
 static void check_rows(struct findings *findings, const struct profile *profile,
                        const struct work_item *item)
 {
@@ -198,14 +205,12 @@ static void check_rows(struct findings *findings, const struct profile *profile,
     size_t all = 0, right = 0;
     for (size_t i = 0; i < profile->events.count; i++) {
         const struct profile_event *event = &profile->events.items[i];
-        const struct names *names = profile->names;
-        if (strcmp(names_text(&names[DIMENSION_LABEL], event->name[DIMENSION_LABEL]),
-                   item->label) != 0)
+        if (!has_name(profile, event, DIMENSION_LABEL, item->label))
             continue;
         all++;
         /* A short command's time can be all timestamp cost, which the reader removes. */
         right += event->timed && event->time + event->removed > 0 &&
-                 strcmp(names_text(&names[DIMENSION_TYPE], event->name[DIMENSION_TYPE]), type) == 0;
+                 has_name(profile, event, DIMENSION_TYPE, type);
     }
     char found[160];
     snprintf(found, sizeof(found), "%zu %s row%s with a time, of %zu under \"%s\"", right, type,
