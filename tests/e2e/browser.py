@@ -33,7 +33,10 @@ CanvasRenderingContext2D.prototype.fillText = function (text, x, y, room) {
 const pixels = (x, y, width = 1) =>
   [...getContext.call(find("#timeline"), "2d").getImageData(x, y, width, 1).data];
 """
-TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+# A change of size is noticed in one frame and drawn in the next.
+THREE_FRAMES = "new Promise((done) => requestAnimationFrame(done))" + 2 * (
+    ".then(() => new Promise((done) => requestAnimationFrame(done)))"
+)
 
 
 class Browser:
@@ -94,7 +97,7 @@ class Browser:
 
     def __call__(self, expression: str) -> Any:
         """Its value, once the page has drawn what it had to."""
-        source = f"{TWO_FRAMES}.then(() => ({expression}))"
+        source = f"{THREE_FRAMES}.then(() => ({expression}))"
         answer = self.call("Runtime.evaluate", expression=source, awaitPromise=True,
                            returnByValue=True)
         assert "exceptionDetails" not in answer, answer

@@ -31,7 +31,7 @@ export function drawText(pen, text, x, y, room, style) {
   pen.fillText(text, x, y, room);
 }
 
-// Gives a function that asks for `draw` at the next frame. A new size or theme asks too.
+// Draws at the next frame, and gives a function that asks for that again. A new size or theme asks too.
 export function redrawer(canvas, draw) {
   let isAsked = false;
   const ask = () => {
@@ -44,5 +44,6 @@ export function redrawer(canvas, draw) {
   };
   new ResizeObserver(ask).observe(canvas);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", ask);
+  ask();
   return ask;
 }
