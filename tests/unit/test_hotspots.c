@@ -210,6 +210,36 @@ static void a_wave_that_misfits_at_its_end_leaves_no_figures(void **state)
     finish(&fixture, (struct hotspot_waves){.matched = 1, .unmatched = 2});
 }
 
+/* Of three long waves that run together, the middle one goes wrong at its very end. */
+static void a_long_wave_that_misfits_late_leaves_no_figures(void **state)
+{
+    (void)state;
+    const uint32_t iterations = 9000;
+    for (enum gfx_level level = GFX9; level <= GFX12; level++) {
+        struct fixture fixture = begin(level, PROGRAM(DO(VALU), DO_WITH(BRANCH, 0), DO(END)));
+        for (uint32_t slot = 0; slot < 3; slot++)
+            start(&fixture, slot);
+        for (uint32_t i = 1; i <= iterations; i++) {
+            for (uint32_t slot = 0; slot < 3; slot++) {
+                sample_run(&fixture.tokens, slot, OP_VALU, false);
+                sample_run(&fixture.tokens, slot, OP_BRANCH, i < iterations);
+            }
+        }
+        sample_run(&fixture.tokens, 1, OP_LOAD, false);
+        for (uint32_t slot = 0; slot < 3; slot++)
+            sample_run(&fixture.tokens, slot, OP_END, false);
+
+        const struct hotspot_shader *shader = collect(&fixture);
+        assert_int_equal(shader->waves, 2);
+        assert_int_equal(shader->instructions[0].figures.hits, 2 * iterations);
+        assert_int_equal(shader->instructions[1].figures.hits, 2 * iterations);
+        assert_int_equal(shader->instructions[0].figures.latency,
+                         2 * iterations * (level == GFX9 ? 4 : 1));
+        assert_int_equal(fixture.hotspots->stages[HARDWARE_STAGE_CS].waves, 2);
+        finish(&fixture, (struct hotspot_waves){.matched = 2, .unmatched = 1});
+    }
+}
+
 static void lost_packets_cut_off_only_the_waves_that_were_running(void **state)
 {
     (void)state;
@@ -314,6 +344,7 @@ int main(void)
         cmocka_unit_test(interleaved_waves_of_random_programs_give_their_hits),
         cmocka_unit_test(a_wave64_takes_twice_the_cycles_and_ready_comes_late_on_gfx10),
         cmocka_unit_test(a_wave_that_misfits_at_its_end_leaves_no_figures),
+        cmocka_unit_test(a_long_wave_that_misfits_late_leaves_no_figures),
         cmocka_unit_test(lost_packets_cut_off_only_the_waves_that_were_running),
         cmocka_unit_test(a_target_may_come_after_the_end_and_a_trap_s_tokens_are_dropped),
         cmocka_unit_test(a_wait_is_tied_to_the_loads_of_the_iteration_before),

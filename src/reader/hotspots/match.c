@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* The tokens give the address of a compute wave's shader, but not that of a graphics wave's. So a
- * wave is tried against each shader that it could have run, and counts only if just one fits. */
+ * wave is tried against each shader that it could have run, and counts only if just one fits.
+ *
+ * A long wave arrives in parts, and may stop fitting when its first parts have been counted and are
+ * gone. Its engine's stream is then read a second time, to take those parts back. */
 #include "match.h"
 
 #include <stdlib.h>
@@ -55,6 +58,7 @@ enum verdict {
 struct matched_wave {
     enum verdict verdict;
     enum hardware_stage stage;
+    int sign; /* for walk_advance() */
     struct walk walk;
 };
 
@@ -73,6 +77,8 @@ struct matcher {
     uint64_t simd_mask; /* those that gave instruction tokens */
     struct candidates candidates[SQTT_PIPE_COUNT];
     struct matched_wave waves[SQTT_TRACED_SLOTS];
+    ARRAY_OF(uint64_t) late_misfits; /* the ordinals of waves whose first part did fit */
+    bool is_taking_back;             /* in the second reading */
 };
 
 static bool is_graphics(const struct hotspot_shader *shader)
@@ -255,7 +261,7 @@ static size_t count_fits(struct matcher *matcher, const struct traced_wave *wave
     size_t count = 0;
     for (const struct candidate *candidate = first; candidate != end; candidate++) {
         struct walk walk = begin_candidate(matcher, candidate, wave);
-        if (!walk_fits(matcher->walker, &walk, wave))
+        if (!walk_advance(matcher->walker, &walk, wave, 0))
             continue;
         enum hardware_stage stage =
             candidate->shader ? candidate->shader->stage : HOTSPOT_STAGE_UNKNOWN;
@@ -271,9 +277,9 @@ static bool walk_candidate(struct matcher *matcher, const struct traced_wave *wa
 {
     struct matched_wave *matched = &matcher->waves[wave->slot];
     matched->walk = begin_candidate(matcher, candidate, wave);
-    if (!walk_advance(matcher->walker, &matched->walk, wave))
+    if (!walk_advance(matcher->walker, &matched->walk, wave, matched->sign))
         return false;
-    matched->walk.shaders[0]->waves++;
+    matched->walk.shaders[0]->waves += (uint64_t)matched->sign;
     matched->stage = matched->walk.shaders[0]->stage;
     return true;
 }
@@ -329,6 +335,37 @@ static void count_wave(struct hotspots *hotspots, const struct matched_wave *mat
     }
 }
 
+static int compare_ordinals(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* The second reading walks the other waves too, since each can change what the walker expects of
+ * the next. So it repeats every choice of the first. */
+static int sign_for(const struct matcher *matcher, const struct traced_wave *wave)
+{
+    if (!matcher->is_taking_back)
+        return 1;
+    return bsearch(&wave->ordinal, matcher->late_misfits.items, matcher->late_misfits.count,
+                   sizeof(uint64_t), compare_ordinals)
+               ? -1
+               : 0;
+}
+
+static void note_late_misfit(struct matcher *matcher, const struct traced_wave *wave)
+{
+    struct matched_wave *matched = &matcher->waves[wave->slot];
+    matched->verdict = VERDICT_UNMATCHED;
+    matched->stage = HOTSPOT_STAGE_UNKNOWN;
+    if (matcher->is_taking_back)
+        return;
+    uint64_t *ordinal = ARRAY_PUSH(&matcher->late_misfits);
+    if (ordinal)
+        *ordinal = wave->ordinal;
+    else
+        matcher->walker->out_of_memory = true;
+}
+
 static void take_steps(void *context, const struct traced_wave *wave)
 {
     struct matcher *matcher = context;
@@ -336,12 +373,14 @@ static void take_steps(void *context, const struct traced_wave *wave)
     matcher->simd_mask |= UINT64_C(1) << wave->simd;
     if (wave->is_first_part) {
         matched->stage = HOTSPOT_STAGE_UNKNOWN;
+        matched->sign = sign_for(matcher, wave);
         matched->verdict = match_first_part(matcher, wave);
     } else if (matched->verdict == VERDICT_FITS &&
-               !walk_advance(matcher->walker, &matched->walk, wave)) {
-        matched->verdict = VERDICT_UNMATCHED;
+               !walk_advance(matcher->walker, &matched->walk, wave, matched->sign)) {
+        note_late_misfit(matcher, wave);
     }
-    if (wave->state != WAVE_RUNNING && matched->verdict != VERDICT_NOT_SELECTED)
+    if (wave->state != WAVE_RUNNING && matched->verdict != VERDICT_NOT_SELECTED &&
+        !matcher->is_taking_back)
         count_wave(matcher->hotspots, matched, wave);
 }
 
@@ -356,18 +395,36 @@ static void note_progress(void *context, size_t offset)
     }
 }
 
-static bool match_engine(struct matcher *matcher, const struct analysis_engine *engine)
+static bool read_engine(struct matcher *matcher, bool is_taking_back)
 {
+    const struct analysis_engine *engine = matcher->engine;
     const struct traced_wave_handler handler = {
         .take_steps = take_steps, .note_progress = note_progress, .context = matcher};
-    matcher->engine = engine;
     matcher->pages = page_dropper_begin(engine->data, matcher->hotspots->analysis->file_is_mapped);
-    matcher->simd_mask = 0;
+    matcher->is_taking_back = is_taking_back;
     bool ok = analysis_work_instructions(&engine->figures.work) == 0 ||
               traced_waves_read(&engine->format, engine->data, engine->size, &handler);
-    matcher->hotspots->traced_simds += (uint32_t)__builtin_popcountll(matcher->simd_mask);
     matcher->bytes_done += engine->size;
     return ok && !matcher->walker->out_of_memory;
+}
+
+static bool match_engine(struct matcher *matcher, const struct analysis_engine *engine)
+{
+    bool expected_optional_tokens = matcher->walker->expects_optional_tokens;
+    matcher->engine = engine;
+    matcher->simd_mask = 0;
+    matcher->late_misfits.count = 0;
+    if (!read_engine(matcher, false))
+        return false;
+    matcher->hotspots->traced_simds += (uint32_t)__builtin_popcountll(matcher->simd_mask);
+    if (matcher->late_misfits.count == 0)
+        return true;
+
+    qsort(matcher->late_misfits.items, matcher->late_misfits.count, sizeof(uint64_t),
+          compare_ordinals);
+    matcher->walker->expects_optional_tokens = expected_optional_tokens;
+    matcher->total_bytes += engine->size;
+    return read_engine(matcher, true);
 }
 
 bool match_waves(struct hotspots *hotspots, struct walker *walker, const bool *selected_events)
@@ -388,6 +445,7 @@ bool match_waves(struct hotspots *hotspots, struct walker *walker, const bool *s
         ok = match_engine(matcher, &analysis->engines.items[i]);
     progress_clear(&matcher->progress);
     hotspots->instructions_outside = walker->steps_outside;
+    free(matcher->late_misfits.items);
     free(matcher);
     return ok;
 }

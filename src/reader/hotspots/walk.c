@@ -103,8 +103,7 @@ struct walk walk_begin(struct walker *walker, struct hotspot_shader *shader, uin
     return walk;
 }
 
-/* In what follows, `sign` is 1 to add to the figures, -1 to take back what was added, and 0 to
- * leave them alone. It is a constant in the hot loop. */
+/* In what follows, `sign` is that of walk_advance(). It is a constant in the hot loop. */
 #define SPECIALISED __attribute__((always_inline)) static inline
 
 SPECIALISED void add(uint64_t *sum, uint64_t value, int sign)
@@ -264,30 +263,31 @@ SPECIALISED bool take_steps(struct walker *walker, struct walk *walk,
     return walk->shader_count > 0;
 }
 
-/* The sources disagree on whether a few instructions have a token, so a wave that does not fit is
- * tried again with the other expectation. The one that fitted last is tried first. */
-bool walk_fits(struct walker *walker, const struct walk *walk, const struct traced_wave *wave)
+/* Gives each sign a loop of its own. */
+static bool take_signed_steps(struct walker *walker, struct walk *walk,
+                              const struct traced_wave *wave, int sign)
 {
-    for (int attempt = 0; attempt < 2; attempt++) {
-        struct walk trial = *walk;
-        if (take_steps(walker, &trial, wave, 0))
-            return true;
-        walker->expects_optional_tokens = !walker->expects_optional_tokens;
-    }
-    return false;
+    if (sign == 0)
+        return take_steps(walker, walk, wave, 0);
+    return sign > 0 ? take_steps(walker, walk, wave, 1) : take_steps(walker, walk, wave, -1);
 }
 
-/* Most waves fit, so their figures are added at once, and taken back in the rare other case. */
-bool walk_advance(struct walker *walker, struct walk *walk, const struct traced_wave *wave)
+/* Most waves fit, so their figures are added at once, and taken back in the rare other case.
+ *
+ * The sources disagree on whether a few instructions have a token, so a wave that does not fit is
+ * tried again with the other expectation. The one that fitted last is tried first. */
+bool walk_advance(struct walker *walker, struct walk *walk, const struct traced_wave *wave,
+                  int sign)
 {
     for (int attempt = 0; attempt < 2; attempt++) {
         struct walk trial = *walk;
-        if (take_steps(walker, &trial, wave, 1)) {
+        if (take_signed_steps(walker, &trial, wave, sign)) {
             *walk = trial;
             return true;
         }
         trial = *walk;
-        take_steps(walker, &trial, wave, -1);
+        if (sign != 0)
+            take_signed_steps(walker, &trial, wave, -sign);
         walker->expects_optional_tokens = !walker->expects_optional_tokens;
     }
     return false;

@@ -38,10 +38,11 @@ struct walk {
 /* `shader` is NULL for a wave that starts in unknown code. */
 struct walk walk_begin(struct walker *walker, struct hotspot_shader *shader, uint64_t start_time);
 
-/* Whether the steps fit the code, and lead through a known shader. Changes no figure. */
-bool walk_fits(struct walker *walker, const struct walk *walk, const struct traced_wave *wave);
-/* If they do, moves the walk on and adds the steps to their instructions' figures. */
-bool walk_advance(struct walker *walker, struct walk *walk, const struct traced_wave *wave);
+/* Whether the steps fit the code, and lead through a known shader. If so, it moves the walk on, and
+ * adds `sign` times the steps to their instructions' figures: 1 counts them, -1 takes back what was
+ * counted, and 0 only tries them. */
+bool walk_advance(struct walker *walker, struct walk *walk, const struct traced_wave *wave,
+                  int sign);
 
 /* Decodes the shader's instructions, if that has not been done. False when out of memory. */
 bool walker_prepare(struct walker *walker, struct hotspot_shader *shader);
