@@ -1,5 +1,6 @@
 # Each entry runs test_<name>.py.
 e2e_tests = [
+  'signal_exit', # first, as it mostly waits
   'coexistence',
   'command_list',
   'context',

@@ -284,36 +284,3 @@ class Output(FaultCase):
         )
         self.assert_refused(result, "No space left.*--output")
         self.assertEqual(result.stdout, "alive\n")
-
-
-class Interruption(TraceCase):
-    def test_ctrl_c_with_a_handler_that_exits_leaves_a_whole_file(self) -> None:
-        # The program spends nearly all of its time inside vkQueueSubmit.
-        words = "begin=simultaneous compute dispatch*100 end submit interrupt=10 repeat submit done"
-        for mode, name in ("sqtt", "submit0.rgp"), ("timing", "submit0.csv"):
-            with self.subTest(mode):
-                result = self.run_script(radv(), words, settings={"submit": "all", "mode": mode})
-                self.assertEqual(names(result), [name])
-                self.assertRegex(result.messages[-1], "^wrote ")
-
-    def test_the_same_inside_any_other_call(self) -> None:
-        # With these variables a present submits a copy, outside any vkQueueSubmit.
-        env = {"MESA_VK_WSI_DEBUG": "sw,buffer", "RADV_DEBUG": "nodma"}
-        calls = {
-            "present": "present",
-            "wait": "submit wait",
-            "recording": f"cb=1 {DISPATCH}",
-            "allocation": "allocate",
-        }
-        for name, words in calls.items():
-            for delay_ms in 5, 6, 7:
-                with self.subTest(name, delay_ms=delay_ms):
-                    result = self.run_script(
-                        radv(),
-                        f"{SHARED_DISPATCH} submit present*3 "
-                        f"interrupt={delay_ms} repeat {words} done",
-                        settings={"submit": "all"},
-                        env=env,
-                    )
-                    self.assertEqual(names(result), ["submit0.rgp"])
-                    self.assert_gpu_given_back(result, captures=1)

@@ -4,6 +4,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <locale.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -107,6 +108,35 @@ static void exit_at_signal(int number)
     exit(EXIT_SUCCESS); /* NOLINT(bugprone-signal-handler,cert-sig30-c) */
 }
 
+static void end_process(void)
+{
+    _exit(EXIT_SUCCESS);
+}
+
+/* The handlers of the driver and the loader free memory, and so may hang after a signal. */
+static void exit_on_interrupt(struct runner *runner, const struct step *step)
+{
+    (void)runner, (void)step;
+    atexit(end_process);
+    signal(SIGINT, exit_at_signal);
+}
+
+static ssize_t raise_interrupt(void *cookie, const char *text, size_t size)
+{
+    (void)cookie, (void)text;
+    raise(SIGINT);
+    return (ssize_t)size;
+}
+
+/* glibc's malloc_stats() writes to stderr while it holds the lock of the main thread's heap. */
+static void interrupt_malloc(struct runner *runner, const struct step *step)
+{
+    (void)runner, (void)step;
+    stderr = fopencookie(NULL, "w", (cookie_io_functions_t){.write = raise_interrupt});
+    setbuf(stderr, NULL);
+    malloc_stats();
+}
+
 static void interrupt_later(struct runner *runner, const struct step *step)
 {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGINT};
@@ -114,7 +144,6 @@ static void interrupt_later(struct runner *runner, const struct step *step)
     uint32_t ms = step_number(runner, step, 0, 1);
     struct itimerspec delay = {.it_value = {(time_t)(ms / 1000), (long)(ms % 1000 * NS_PER_MS)}};
     timer_t timer;
-    signal(SIGINT, exit_at_signal);
     if (timer_create(CLOCK_MONOTONIC, &event, &timer) < 0 ||
         timer_settime(timer, 0, &delay, NULL) < 0)
         die(EXIT_FAILURE, "cannot set a timer");
@@ -218,7 +247,9 @@ static const struct word process_words[] = {
     {"locale", use_locale, "=NAME: set the locale"},
     {"fork", fork_child, ": fork a child that calls exit(), and wait for it"},
     {"exit", exit_now, "[=STATUS]: call exit() without destroying anything"},
-    {"interrupt", interrupt_later, "=MILLISECONDS: after that time, exit() in a SIGINT handler"},
+    {"exit_on_interrupt", exit_on_interrupt, ": exit() at SIGINT, with only later exit handlers"},
+    {"interrupt", interrupt_later, "=MILLISECONDS: after that time, get SIGINT"},
+    {"interrupt_malloc", interrupt_malloc, ": get SIGINT while this thread holds malloc's lock"},
     {"_exit", exit_at_once, "[=STATUS]: call _exit()"},
     {"raise", raise_signal, "=NUMBER: die of that signal"},
     {"exec", exec_shell, "=COMMAND: become a shell that runs it"},

@@ -62,6 +62,12 @@ void worker_post(struct worker *worker, struct worker_task *task)
     sem_post(&worker->wakeups);
 }
 
+void worker_detach(struct worker *worker)
+{
+    if (atomic_exchange(&worker->joinable, false))
+        pthread_detach(worker->thread);
+}
+
 bool worker_stop(struct worker *worker, uint64_t idle_limit_ns)
 {
     worker->stopping = true;

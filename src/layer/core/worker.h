@@ -29,6 +29,9 @@ int worker_start(struct worker *worker);
 /* Tasks run in order. They never take a device's lock, and only try a queue's. Any thread, tasks
  * included. */
 void worker_post(struct worker *worker, struct worker_task *task);
+/* For the exit handler, before worker_stop(): that then does not wait for the thread's own end,
+ * which frees memory. */
+void worker_detach(struct worker *worker);
 /* Ends it for good. True when every task has run and the thread has ended. False if the thread has
  * used no CPU for `idle_limit_ns`, or minutes have passed: then nothing that a task uses may be
  * freed. It takes no lock, so the exit handler may call it while another call is under way. */

@@ -54,6 +54,9 @@ struct session {
     atomic_bool is_listening, worker_is_stuck;
     atomic_uint missed_submits; /* since the last capture began */
     struct ending ending;
+    /* The worker's last task, and the capture that it is to refuse, if any. */
+    struct worker_task closing_task;
+    struct session_capture *never_started;
 };
 
 /* See struct frame_outlook. */
@@ -203,11 +206,14 @@ static void stop_capture(struct session *session, struct queue *queue, bool at_e
     const struct backend *backend = session->device->backend;
     struct session_capture *current = session->current;
     note_end(session, current, &triggers->range);
-    uint64_t start_ns = cpu_log_now(&session->device->cpu_log);
+    uint64_t start_ns = session->is_closed ? 0 : cpu_log_now(&session->device->cpu_log);
     if (!session->is_running) {
         error_set(&current->capture.error, 0,
                   "the chosen work was not on a graphics or compute queue; choose other work");
-        refuse(&session->current);
+        if (session->is_closed)
+            session->never_started = current;
+        else
+            refuse(&session->current);
     } else if (at_exit) {
         backend->capture_stop_at_exit(&current->capture);
     } else {
@@ -322,7 +328,7 @@ static bool enter(struct session *session)
     if (!session->is_listening && !atomic_exchange(&session->is_listening, true))
         requests_listen();
     sigset_t mask;
-    bool holds_signals = session->arming.is_armed;
+    bool holds_signals = session->arming.is_armed && thread_exit_signals_have_handler();
     if (holds_signals)
         thread_hold_exit_signals(&mask);
     if (!bounded_lock_take(&session->lock)) {
@@ -459,6 +465,14 @@ static void return_request(struct session *session)
         requests_post(&session->request);
 }
 
+static void run_closing(struct worker_task *task)
+{
+    struct session *session = CONTAINER_OF(task, struct session, closing_task);
+    if (session->never_started)
+        refuse(&session->never_started);
+    requests_cancel_retries(session->device);
+}
+
 static void close_triggers(struct session *session, bool at_exit)
 {
     const struct trigger_range *range = &session->triggers.range;
@@ -468,10 +482,15 @@ static void close_triggers(struct session *session, bool at_exit)
     triggers_close(&session->triggers);
     follow_closing(session, NULL, at_exit);
     return_request(session);
+    session->closing_task.run = run_closing;
+    worker_post(&session->device->worker, &session->closing_task);
     sessions_expecting_frames -= session->expects_frames;
     sessions_with_frames -= session->has_frames;
 }
 
+/* A program may call exit() in a signal handler, while its thread holds a lock of malloc, libdrm or
+ * the driver. So at exit this thread calls none of them, and leaves that to the worker, for which
+ * it waits only so long. A device without a worker has had no capture, and has nothing to leave. */
 static const struct triggers *close_session(struct ending *ending, bool at_exit)
 {
     struct session *session = CONTAINER_OF(ending, struct session, ending);
@@ -492,16 +511,15 @@ static const struct triggers *close_session(struct ending *ending, bool at_exit)
     }
 
     /* Earlier captures are still worth the wait. */
+    if (at_exit)
+        worker_detach(&device->worker);
     if (!session->worker_is_stuck && !worker_stop(&device->worker, WORKER_IDLE_LIMIT_NS)) {
         session->worker_is_stuck = true;
         message_once(
-            "a capture could not be finished in time, and the program is not kept waiting; "
-            "if the output folder is slow, give another as --output");
+            "a capture could not be finished in time, and the program is not kept waiting; either "
+            "it called exit() in a signal handler, or the output folder is slow (see --output)");
     }
-    if (!is_locked || session->worker_is_stuck)
-        return NULL;
-    requests_cancel_retries(device);
-    return &session->triggers;
+    return is_locked && !session->worker_is_stuck ? &session->triggers : NULL;
 }
 
 bool session_create(struct device *device, const VkDeviceCreateInfo *info)

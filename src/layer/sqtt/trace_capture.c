@@ -254,6 +254,5 @@ void trace_capture_stop_at_exit(struct capture *capture)
 {
     struct trace_capture *trace_capture = capture->backend_data;
     trace_capture->ended_at_exit = true;
-    sequencer_close(trace_capture->sqtt->sequencer, &trace_capture->span);
     worker_post(&capture->device->worker, &trace_capture->task);
 }

@@ -30,7 +30,8 @@ static void close_span(struct trace_capture *trace_capture)
     if (!sqtt->exiting)
         trace_capture_send_owed_sentinels(trace_capture, true);
 
-    while (!sequencer_wait_for_stop(sqtt->sequencer, span, POLL_NS) && !sqtt->exiting &&
+    while (!trace_capture->ended_at_exit &&
+           !sequencer_wait_for_stop(sqtt->sequencer, span, POLL_NS) && !sqtt->exiting &&
            (sentinels_reap(sqtt->sentinels, span->stop_sentinel) ||
             sentinels_reap(sqtt->sentinels, sequencer_inherited_sentinel(sqtt->sequencer, span))))
         continue;
