@@ -132,6 +132,20 @@ class Invocations(Case):
         self.assertEqual(self.result.stdout, "vertices 6\n")
         self.assertIn("queries of its own", self.result.stderr)
 
+    def test_reading_them_does_not_wait_for_later_work(self) -> None:
+        # Lavapipe waits for an idle device when the host reads a query.
+        draw = "begin pass bind draw endpass end"
+        counts = self.counts(
+            f"{draw} submit wait cb=1 {draw} await=1 submit cb=0 submit hostsignal=1 wait"
+        )
+        self.assertEqual(counts, [(3, 1)] * 3)
+
+    def test_the_host_reads_them_where_it_reads_timestamps(self) -> None:
+        # The virtual GPU counts nothing, but it does signal each query.
+        words = "begin pass bind draw endpass end repeat=3 submit wait done"
+        runs = records(self.capture(NAVI21, "timing", words), "pass_run")
+        self.assertEqual([counted(run) for run in runs], [(0, 0)] * 3)
+
     def test_the_layer_enables_the_feature(self) -> None:
         settings = {"mode": "timing", "frame": "2-9", "shader_details": "on"}
         result = self.run_on(LAVAPIPE, ["vkcube", "--c", 12], settings=settings, validation=True)

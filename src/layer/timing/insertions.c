@@ -19,9 +19,23 @@ struct plan {
     bool is_contested;   /* some of its queries are pending on another queue */
 };
 
-static bool has_stamps(const struct execution *execution)
+_Static_assert(sizeof(struct invocations) == sizeof(struct stamp), "they share a buffer");
+
+size_t insertions_result_count(const struct recording *primary)
 {
-    return execution->recording && queries_stamp_count(queries_of(execution->recording)) > 0;
+    return (size_t)queries_stamp_count(queries_of(primary)) + invocations_result_count(primary);
+}
+
+const struct invocations *collection_invocations(const struct collection *collection,
+                                                 const struct timed_execution *execution)
+{
+    return (const struct invocations *)(collection->stamps + execution->first_stamp +
+                                        queries_stamp_count(queries_of(execution->recording)));
+}
+
+static bool has_results(const struct execution *execution)
+{
+    return execution->recording && insertions_result_count(execution->recording) > 0;
 }
 
 /* The recordings whose queries a primary uses: itself at 0, and at `index` up to runs.count a
@@ -124,8 +138,11 @@ static bool insert_copies(struct plan *plan, size_t first, size_t end, bool repo
         if (plan->executions[i].gap)
             continue;
         VkDeviceSize stamp = plan->first_stamp + plan->executions[i].first_stamp;
-        queries_collect(executions[i].recording, commands, plan->scratch->results->buffer.handle,
-                        stamp * sizeof(struct stamp));
+        const struct recording *primary = executions[i].recording;
+        VkBuffer buffer = plan->scratch->results->buffer.handle;
+        queries_collect(primary, commands, buffer, stamp * sizeof(struct stamp));
+        stamp += queries_stamp_count(queries_of(primary));
+        invocations_collect(primary, commands, buffer, stamp * sizeof(struct stamp));
     }
     queries_publish_transfers(plan->device, commands);
     if (reports_end) {
@@ -142,7 +159,7 @@ static bool surround_segment(struct plan *plan, size_t first, size_t end)
 {
     bool is_needed = false;
     for (size_t i = first; i < end; i++)
-        is_needed |= has_stamps(&plan->submission->executions[i]);
+        is_needed |= has_results(&plan->submission->executions[i]);
     return !is_needed || (insert_resets(plan, first, end) &&
                           insert_copies(plan, first, end, plan->last_stamped < end));
 }
@@ -184,7 +201,7 @@ enum gap submit_with_insertions(struct submission *submission, struct timed_exec
         .executions = executions,
     };
     for (size_t i = 0; i < submission->execution_count; i++) {
-        if (has_stamps(&submission->executions[i]))
+        if (has_results(&submission->executions[i]))
             plan.last_stamped = i;
     }
     plan.scratch =

@@ -16,6 +16,11 @@ struct collection {
     uint32_t serial;
 };
 
+/* The room that an execution's results take, in stamps. Its invocation counts follow its stamps. */
+size_t insertions_result_count(const struct recording *primary);
+const struct invocations *collection_invocations(const struct collection *collection,
+                                                 const struct timed_execution *execution);
+
 /* Passes the submission down with its insertions, and sets the `gap` of executions that share
  * queries. Or it gives the reason why it has submitted nothing. */
 enum gap submit_with_insertions(struct submission *submission, struct timed_execution *executions,

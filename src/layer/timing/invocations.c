@@ -29,6 +29,7 @@ struct counted_pass {
 struct counting {
     struct invocation_pool *pools; /* newest first */
     ARRAY_OF(struct counted_pass) passes;
+    uint32_t result_count;      /* the queries of those passes */
     struct pass_counts *unread; /* of its last execution; under the pools' lock */
 
     /* While it is recorded. */
@@ -193,8 +194,10 @@ void invocations_after(struct recording *recording, const struct command *comman
         begin_subpass(recording, counting);
     } else if (command->kind == COMMAND_KIND_PASS_END) {
         struct counted_pass *kept = ARRAY_PUSH(&counting->passes);
-        if (kept)
+        if (kept) {
             *kept = counting->open;
+            counting->result_count += kept->query_count;
+        }
         counting->open.pool = VK_NULL_HANDLE;
     }
 }
@@ -213,19 +216,35 @@ void invocations_release(struct recording *recording)
     free(counting);
 }
 
-/* With several views, a driver may spread the count over their queries in any way. */
-static VkResult read_pass(const struct device *device, const struct counted_pass *pass,
-                          struct invocations *sum)
+uint32_t invocations_result_count(const struct recording *primary)
 {
-    struct invocations results[POOL_QUERIES];
-    VkResult result = device->vk.GetQueryPoolResults(device->handle, pass->pool, pass->first_query,
-                                                     pass->query_count, sizeof(results), results,
-                                                     sizeof(*results), VK_QUERY_RESULT_64_BIT);
-    for (uint32_t i = 0; result == VK_SUCCESS && i < pass->query_count; i++) {
+    const struct counting *counting = queries_of(primary)->counting;
+    return counting ? counting->result_count : 0;
+}
+
+void invocations_collect(const struct recording *primary, VkCommandBuffer commands, VkBuffer buffer,
+                         VkDeviceSize offset)
+{
+    const struct counting *counting = queries_of(primary)->counting;
+    const VkDeviceSize stride = sizeof(struct invocations);
+    for (size_t i = 0; counting && i < counting->passes.count; i++) {
+        const struct counted_pass *pass = &counting->passes.items[i];
+        primary->device->vk.CmdCopyQueryPoolResults(
+            commands, pass->pool, pass->first_query, pass->query_count, buffer, offset, stride,
+            VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
+        offset += pass->query_count * stride;
+    }
+}
+
+/* With several views, a driver may spread the count over their queries in any way. */
+static void count_next_pass(struct pass_counts *counts, const struct invocations *results,
+                            uint32_t result_count)
+{
+    struct invocations *sum = &counts->passes[counts->read_count++].invocations;
+    for (uint32_t i = 0; i < result_count; i++) {
         sum->vertices += results[i].vertices;
         sum->pixels += results[i].pixels;
     }
-    return result;
 }
 
 /* The caller holds the pools' lock. After an error the remaining passes have no count. */
@@ -234,15 +253,19 @@ static void read_unread(const struct device *device, struct counting *counting)
     struct pass_counts *counts = counting->unread;
     VkResult result = VK_SUCCESS;
     while (counts && result == VK_SUCCESS && counts->read_count < counting->passes.count) {
-        result = read_pass(device, &counting->passes.items[counts->read_count],
-                           &counts->passes[counts->read_count].invocations);
-        counts->read_count += result == VK_SUCCESS;
+        const struct counted_pass *pass = &counting->passes.items[counts->read_count];
+        struct invocations results[POOL_QUERIES];
+        result = device->vk.GetQueryPoolResults(device->handle, pass->pool, pass->first_query,
+                                                pass->query_count, sizeof(results), results,
+                                                sizeof(*results), VK_QUERY_RESULT_64_BIT);
+        if (result == VK_SUCCESS)
+            count_next_pass(counts, results, pass->query_count);
     }
     if (result != VK_NOT_READY)
         counting->unread = NULL;
 }
 
-struct pass_counts *pass_counts_expect(const struct recording *recording)
+struct pass_counts *pass_counts_expect(const struct recording *recording, bool host_reads)
 {
     struct counting *counting = recording ? queries_of(recording)->counting : NULL;
     if (!counting || counting->passes.count == 0)
@@ -259,7 +282,7 @@ struct pass_counts *pass_counts_expect(const struct recording *recording)
     struct invocation_pools *pools = pools_of(recording->device);
     pthread_mutex_lock(&pools->lock);
     read_unread(recording->device, counting);
-    counting->unread = counts;
+    counting->unread = host_reads ? counts : NULL;
     pthread_mutex_unlock(&pools->lock);
     return counts;
 }
@@ -276,6 +299,16 @@ bool pass_counts_poll(struct pass_counts *counts)
     bool is_done = counting->unread != counts;
     pthread_mutex_unlock(&pools_of(device)->lock);
     return is_done;
+}
+
+void pass_counts_take(struct pass_counts *counts, const struct invocations *results)
+{
+    const struct counting *counting = counts ? queries_of(counts->recording)->counting : NULL;
+    while (counting && counts->read_count < counting->passes.count) {
+        uint32_t query_count = counting->passes.items[counts->read_count].query_count;
+        count_next_pass(counts, results, query_count);
+        results += query_count;
+    }
 }
 
 void pass_counts_destroy(struct pass_counts *counts)

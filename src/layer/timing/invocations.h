@@ -3,7 +3,10 @@
  * statistics queries in the twins of primary command buffers.
  *
  * A query begins and ends inside one subpass. So it can be ended early, before a command that
- * Vulkan forbids while it is active, and that pass then has no count. */
+ * Vulkan forbids while it is active, and that pass then has no count.
+ *
+ * The counts of a submission come back the same way as its timestamps: the host reads them, or an
+ * inserted command buffer copies them. */
 #pragma once
 
 #include <stdlib.h>
@@ -41,11 +44,20 @@ struct pass_counts {
     struct pass_count passes[];
 };
 
+/* How many results one execution of a primary has. */
+uint32_t invocations_result_count(const struct recording *primary);
+/* Records the copies of those results to `offset` in `buffer`. */
+void invocations_collect(const struct recording *primary, VkCommandBuffer commands, VkBuffer buffer,
+                         VkDeviceSize offset);
+
 /* Call it just before the twin is submitted. NULL if it counts nothing, or when out of memory. The
  * caller keeps the recording alive, and destroys the result. The calls below take NULL too. */
-struct pass_counts *pass_counts_expect(const struct recording *recording);
-/* Call it only once this execution is known to have begun. Returns whether all results are in. */
+struct pass_counts *pass_counts_expect(const struct recording *recording, bool host_reads);
+/* If the host reads: call it only once this execution is known to have begun. Returns whether all
+ * results are in. */
 bool pass_counts_poll(struct pass_counts *counts);
+/* Otherwise: takes what invocations_collect() has copied. */
+void pass_counts_take(struct pass_counts *counts, const struct invocations *results);
 void pass_counts_destroy(struct pass_counts *counts);
 
 static inline int pass_count_compare(const void *begin, const void *count)

@@ -89,7 +89,7 @@ static void take_executions(struct readback *readback, const struct submission *
         const struct queries *queries = queries_of(execution->recording);
         readback->executions[i] = (struct timed_execution){
             .recording = recording_ref(execution->recording), .first_stamp = readback->stamp_count};
-        readback->stamp_count += queries_stamp_count(queries);
+        readback->stamp_count += insertions_result_count(execution->recording);
         readback->has_dispatches |= queries->has_dispatches;
     }
     /* For each stamp, count the memory of its results, its query and one command of the log. */
@@ -111,12 +111,13 @@ static enum gap submit_twins(struct readback *readback, struct submission *submi
 {
     if (!submission->takes_insertions)
         return GAP_SPECIAL_SUBMIT;
+    bool host_reads = host_reads_serve(submission);
     for (size_t i = 0; i < submission->execution_count; i++) {
         host_reads_rescue(submission->executions[i].recording);
         readback->executions[i].pass_counts =
-            pass_counts_expect(submission->executions[i].recording);
+            pass_counts_expect(submission->executions[i].recording, host_reads);
     }
-    if (!host_reads_serve(submission))
+    if (!host_reads)
         return submit_with_insertions(submission, readback->executions, readback->stamp_count,
                                       &readback->collection, result);
 
@@ -187,7 +188,13 @@ static bool poll_pass_counts(const struct readback *readback)
     bool has_finished = true;
     for (size_t i = 0; i < readback->timed.execution_count; i++) {
         const struct timed_execution *execution = &readback->executions[i];
-        has_finished &= execution->gap || pass_counts_poll(execution->pass_counts);
+        if (execution->gap)
+            continue;
+        if (readback->collection.results)
+            pass_counts_take(execution->pass_counts,
+                             collection_invocations(&readback->collection, execution));
+        else
+            has_finished &= pass_counts_poll(execution->pass_counts);
     }
     return has_finished;
 }
