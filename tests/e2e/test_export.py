@@ -89,6 +89,18 @@ class Export(reading.Case):
             [("s", 101, 1), ("f", draw["tid"], 5.5)],
         )
 
+    def test_frames_share_a_track_when_the_clocks_drift(self) -> None:
+        path = self.timing_file("a.csv", [Work(5, 6)])
+        starts = [10**9 + 1_000_003 * frame for frame in range(20)]
+        self.context_file(path, [
+            {"type": "calibration", "cpu_ns": 10**9, "gpu_ns": 0},
+            {"type": "calibration", "cpu_ns": 2 * 10**9, "gpu_ns": 10**9 - 50_000},
+            *({"type": "frame", "frame": frame, "start_ns": start, "end_ns": start + 1_000_003}
+              for frame, start in enumerate(starts)),
+        ])
+        tracks = [entry["tid"] for entry in self.perfetto(path) if entry.get("cat") == "frame"]
+        self.assertEqual(tracks, tracks[:1] * 20)
+
     def test_overlapping_work_keeps_its_times_in_perfetto(self) -> None:
         generator = random.Random(1)
         labels = ["", "a", "a > b", "a > b > c", *HOSTILE_LABELS]

@@ -18,8 +18,12 @@ struct frame_span *frame_spans_create(const struct profile *profile)
     }
     for (size_t i = 0; spans && i < profile->cpu.frames.count; i++) {
         const struct cpu_frame *frame = &profile->cpu.frames.items[i];
+        /* A frame starts by the GPU's clock and lasts by the CPU's, so it can overlap the next. */
+        int64_t end = frame->end;
+        if (i + 1 < profile->cpu.frames.count && frame[1].start >= frame->start)
+            end = MIN(end, frame[1].start);
         spans[frame->name] =
-            (struct frame_span){.is_known = true, .start = frame->start, .end = frame->end};
+            (struct frame_span){.is_known = true, .start = frame->start, .end = end};
     }
     return spans;
 }
