@@ -94,7 +94,7 @@ class Export(reading.Case):
         starts = [10**9 + 1_000_003 * frame for frame in range(20)]
         self.context_file(path, [
             {"type": "calibration", "cpu_ns": 10**9, "gpu_ns": 0},
-            {"type": "calibration", "cpu_ns": 2 * 10**9, "gpu_ns": 10**9 - 50_000},
+            {"type": "calibration", "cpu_ns": 10**9 + 10**7, "gpu_ns": 10**7 - 1000},
             *({"type": "frame", "frame": frame, "start_ns": start, "end_ns": start + 1_000_003}
               for frame, start in enumerate(starts)),
         ])
