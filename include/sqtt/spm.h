@@ -33,8 +33,13 @@ enum spm_quantity {
     SPM_QUANTITY_COUNT,
 };
 
+/* A ring is a header, which begins with the write pointer, and then whole samples. */
+#define SPM_HEADER_BYTES 32u
+/* They take 18 MiB of the file, which has that much room beside the largest trace. */
+#define SPM_MOST_SAMPLES 65536u
+
 struct spm_setup {
-    uint64_t address;      /* Of the ring. */
+    uint64_t address;      /* Of the ring's header. */
     uint32_t sample_count; /* That the ring holds; 0 if there are no counters. */
     uint32_t interval;     /* In shader cycles. */
 };
@@ -48,7 +53,11 @@ static inline bool spm_is_supported(const struct chip *chip)
  * length. It lacks its address, and has no samples if no useful ring fits. */
 struct spm_setup spm_plan(const struct chip *chip, uint64_t expected_ns, uint64_t max_bytes);
 
+uint32_t spm_sample_bytes(const struct chip *chip);
+/* With the header. */
 uint64_t spm_ring_bytes(const struct chip *chip, const struct spm_setup *setup);
+/* The least time in which the ring goes round once. */
+uint64_t spm_lap_ns(const struct chip *chip, const struct spm_setup *setup);
 
 /* For the graphics ring, in this order, with the thread trace started after the first and stopped
  * before the last. With `may_be_off` a stop is harmless to counters that are not running. */
@@ -66,6 +75,7 @@ void spm_emit_enable(struct pm4_builder *builder, enum pm4_ring ring);
 struct spm_sample {
     uint64_t timestamp; /* Of its end, on the GPU's timestamp counter. */
     uint32_t counts[SPM_QUANTITY_COUNT];
+    bool follows_gap; /* The samples just before it were overwritten. */
 };
 
 struct spm_samples {
@@ -77,12 +87,13 @@ struct spm_samples {
     bool damaged;   /* What followed `items` made no sense. */
 };
 
-/* How much of a ring was written, given its first dword and its last sample's timestamp, which lies
- * at spm_last_timestamp_offset(). */
-uint64_t spm_last_timestamp_offset(const struct chip *chip, const struct spm_setup *setup);
-uint64_t spm_written_bytes(const struct chip *chip, const struct spm_setup *setup,
-                           uint32_t write_pointer, uint64_t last_timestamp);
+/* How many whole samples lie before the write pointer. */
+uint32_t spm_samples_before(const struct chip *chip, uint32_t write_pointer);
 
-/* `ring` holds that much. False when out of memory. */
-bool spm_read(const struct chip *chip, const struct spm_setup *setup, const void *ring,
-              uint64_t written_bytes, struct spm_samples *samples);
+/* `data` holds `count` samples: in their order or, with `has_wrapped`, as in a full ring. It leaves
+ * `interval` 0. False when out of memory. */
+bool spm_read(const struct chip *chip, const void *data, size_t count, bool has_wrapped,
+              struct spm_samples *samples);
+
+/* Where the two overlap in time, `later` replaces `samples`. False when out of memory. */
+bool spm_samples_append(struct spm_samples *samples, const struct spm_samples *later);

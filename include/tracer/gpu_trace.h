@@ -19,7 +19,9 @@ struct gpu_trace {
     enum pstate pstate; /* in force during the trace */
     bool holds_clocks, holds_tracer;
     bool is_adopted; /* by the guardian */
-    struct winsys_buffer commands, status, data, counter_ring;
+    struct winsys_buffer commands, status, data;
+    /* The ring's header ends the first, which the CPU can poll. Its samples fill the second. */
+    struct winsys_buffer counter_header, counter_ring;
     bool lacks_counter_memory;
 
     /* From gpu_trace_release_gpu(). */

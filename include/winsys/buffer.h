@@ -26,6 +26,12 @@ struct winsys_buffer {
 int winsys_buffer_create(struct winsys_device *device, enum winsys_memory memory, uint64_t size,
                          struct winsys_buffer *buffer, struct winsys_refusal *refusal);
 
+/* For one of the two kinds of trace memory. It also makes a page of cached system memory that the
+ * GPU sees just before the buffer. Destroy the page first. */
+int winsys_buffer_create_after_page(struct winsys_device *device, enum winsys_memory memory,
+                                    uint64_t size, struct winsys_buffer *page,
+                                    struct winsys_buffer *buffer, struct winsys_refusal *refusal);
+
 /* Makes the copy of a dead process's structure usable on its adopted device. False if the buffer
  * was mapped there and cannot be here. */
 bool winsys_buffer_adopt(struct winsys_buffer *buffer, struct winsys_device *device);

@@ -90,9 +90,10 @@ static void clear_qword(struct pm4_builder *builder, uint64_t address)
 static void set_ring(struct pm4_builder *builder, const struct chip *chip,
                      const struct spm_setup *setup)
 {
-    /* New memory need not be zero, and these two tell how much was written. */
+    /* New memory need not be zero, and the write pointer and the last sample's timestamp tell how
+     * much was written. */
     clear_qword(builder, setup->address);
-    clear_qword(builder, setup->address + spm_last_timestamp_offset(chip, setup));
+    clear_qword(builder, setup->address + spm_ring_bytes(chip, setup) - spm_sample_bytes(chip));
 
     set_register(builder, RLC_SPM_PERFMON_CNTL, SAMPLE_INTERVAL(setup->interval));
     set_register(builder, RLC_SPM_PERFMON_RING_BASE_LO, (uint32_t)setup->address);

@@ -1,21 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* The ring is one line that begins with the write pointer, and then whole samples. A full ring
- * wraps to its first sample. Its last sample's timestamp, which starts as 0, tells whether that
- * happened (SpmTraceLayout in PAL's palPerfExperiment.h). */
+/* The ring's size, and the meaning of its samples. A full ring wraps to its first sample
+ * (SpmTraceLayout in PAL's palPerfExperiment.h). */
 #include <stdlib.h>
 #include <string.h>
 
 #include "spm_layout.h"
 #include "util/clock.h"
 
-#define HEADER_BYTES SPM_LINE_BYTES
-
 /* The shortest is RADV's, and the longest fills its register's field. */
 #define SHORTEST_INTERVAL 4096u
 #define LONGEST_INTERVAL 65535u
-/* The most take 18 MiB of the file, which has that much room beside the largest trace. */
 #define FEWEST_SAMPLES 256u
-#define MOST_SAMPLES 65536u
 
 /* A capture slows its work down, and lasts until the stop has made its way through the queues. */
 #define LENGTH_MARGIN 3u
@@ -24,22 +19,27 @@
 /* For a kernel that does not tell the chip's highest clock. */
 #define FASTEST_CLOCK_MHZ 3500u
 
-static uint32_t sample_bytes(const struct chip *chip)
+static uint32_t highest_mhz(const struct chip *chip)
+{
+    return chip->max_shader_clock_mhz ? chip->max_shader_clock_mhz : FASTEST_CLOCK_MHZ;
+}
+
+uint32_t spm_sample_bytes(const struct chip *chip)
 {
     return spm_lay_out_sample(chip).total * SPM_LINE_BYTES;
 }
 
 struct spm_setup spm_plan(const struct chip *chip, uint64_t expected_ns, uint64_t max_bytes)
 {
-    uint64_t most = max_bytes > HEADER_BYTES ? (max_bytes - HEADER_BYTES) / sample_bytes(chip) : 0;
+    uint64_t most =
+        max_bytes > SPM_HEADER_BYTES ? (max_bytes - SPM_HEADER_BYTES) / spm_sample_bytes(chip) : 0;
     if (most < FEWEST_SAMPLES)
         return (struct spm_setup){0};
-    if (most > MOST_SAMPLES)
-        most = MOST_SAMPLES;
+    if (most > SPM_MOST_SAMPLES)
+        most = SPM_MOST_SAMPLES;
 
     uint64_t ns = (expected_ns < LONGEST_NS ? expected_ns : LONGEST_NS) * LENGTH_MARGIN + EXTRA_NS;
-    uint64_t mhz = chip->max_shader_clock_mhz ? chip->max_shader_clock_mhz : FASTEST_CLOCK_MHZ;
-    uint64_t cycles = ns * mhz / 1000;
+    uint64_t cycles = ns * highest_mhz(chip) / 1000;
     uint32_t interval = SHORTEST_INTERVAL;
     while (cycles / interval >= most && interval < LONGEST_INTERVAL)
         interval = 2 * interval < LONGEST_INTERVAL ? 2 * interval : LONGEST_INTERVAL;
@@ -51,24 +51,19 @@ struct spm_setup spm_plan(const struct chip *chip, uint64_t expected_ns, uint64_
 
 uint64_t spm_ring_bytes(const struct chip *chip, const struct spm_setup *setup)
 {
-    return HEADER_BYTES + (uint64_t)setup->sample_count * sample_bytes(chip);
+    return SPM_HEADER_BYTES + (uint64_t)setup->sample_count * spm_sample_bytes(chip);
 }
 
-uint64_t spm_last_timestamp_offset(const struct chip *chip, const struct spm_setup *setup)
+uint64_t spm_lap_ns(const struct chip *chip, const struct spm_setup *setup)
 {
-    return spm_ring_bytes(chip, setup) - sample_bytes(chip);
+    return (uint64_t)setup->sample_count * setup->interval * 1000 / highest_mhz(chip);
 }
 
-uint64_t spm_written_bytes(const struct chip *chip, const struct spm_setup *setup,
-                           uint32_t write_pointer, uint64_t last_timestamp)
+uint32_t spm_samples_before(const struct chip *chip, uint32_t write_pointer)
 {
-    if (last_timestamp)
-        return spm_ring_bytes(chip, setup);
-    /* Only GFX11 counts lines. The last sample was not reached, whatever the pointer says. */
+    /* GFX11's pointer counts lines, and the others' bytes. */
     bool counts_lines = chip->level == GFX11 || chip->level == GFX11_5;
-    uint64_t written = HEADER_BYTES + (uint64_t)write_pointer * (counts_lines ? SPM_LINE_BYTES : 1);
-    uint64_t most = spm_last_timestamp_offset(chip, setup);
-    return written < most ? written / SPM_LINE_BYTES * SPM_LINE_BYTES : most;
+    return write_pointer / (spm_sample_bytes(chip) / (counts_lines ? SPM_LINE_BYTES : 1));
 }
 
 struct ring {
@@ -124,23 +119,16 @@ static void add_segment(struct spm_samples *samples, const struct ring *ring,
     }
 }
 
-bool spm_read(const struct chip *chip, const struct spm_setup *setup, const void *data,
-              uint64_t written_bytes, struct spm_samples *samples)
+bool spm_read(const struct chip *chip, const void *data, size_t count, bool has_wrapped,
+              struct spm_samples *samples)
 {
     const struct spm_lines lines = spm_lay_out_sample(chip);
-    struct ring ring = {
-        .samples = (const uint8_t *)data + HEADER_BYTES,
-        .sample_bytes = (size_t)lines.total * SPM_LINE_BYTES,
-    };
-    ring.count = (size_t)((written_bytes - HEADER_BYTES) / ring.sample_bytes);
-    *samples = (struct spm_samples){
-        .interval = setup->interval,
-        .wrapped = ring.count == setup->sample_count,
-    };
+    struct ring ring = {.samples = data, .sample_bytes = spm_sample_bytes(chip), .count = count};
+    *samples = (struct spm_samples){.wrapped = has_wrapped};
     /* Each lap overwrites the one before, so time goes back where the latest has got to. */
     if (samples->wrapped)
         ring.oldest = count_rising(&ring) % ring.count;
-    size_t count = count_rising(&ring);
+    count = count_rising(&ring);
     samples->damaged = count < ring.count;
     if (count == 0)
         return true;
@@ -148,6 +136,7 @@ bool spm_read(const struct chip *chip, const struct spm_setup *setup, const void
     if (!(samples->items = calloc(count, sizeof(*samples->items))))
         return false;
     samples->count = count;
+    samples->items[0].follows_gap = has_wrapped;
     for (size_t i = 0; i < count; i++)
         samples->items[i].timestamp = timestamp_at(&ring, i);
     for (uint32_t index = 0; index <= SPM_GLOBAL_SEGMENT; index++) {
@@ -155,5 +144,30 @@ bool spm_read(const struct chip *chip, const struct spm_setup *setup, const void
         add_segment(samples, &ring, &segment, lines.first[index],
                     spm_lay_out_segment(chip, index, &segment));
     }
+    return true;
+}
+
+bool spm_samples_append(struct spm_samples *samples, const struct spm_samples *later)
+{
+    samples->wrapped |= later->wrapped;
+    samples->saturated |= later->saturated;
+    samples->damaged |= later->damaged;
+    if (later->count == 0)
+        return true;
+
+    struct spm_sample first = later->items[0];
+    size_t kept = samples->count;
+    while (kept > 0 && samples->items[kept - 1].timestamp >= first.timestamp)
+        kept--;
+    if (kept < samples->count && samples->items[kept].timestamp == first.timestamp)
+        first.follows_gap = samples->items[kept].follows_gap;
+
+    struct spm_sample *items = reallocarray(samples->items, kept + later->count, sizeof(*items));
+    if (!items)
+        return false;
+    memcpy(items + kept, later->items, later->count * sizeof(*items));
+    items[kept] = first;
+    samples->items = items;
+    samples->count = kept + later->count;
     return true;
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tracer/counter_ring.h"
 #include "tracer/explain.h"
 #include "transfer.h"
 #include "winsys/job.h"
@@ -82,13 +83,15 @@ static void allocate_counter_ring(struct gpu_trace *trace, enum winsys_memory me
 {
     struct spm_setup *spm = &trace->setup.spm;
     struct winsys_refusal refusal;
-    if (spm->sample_count &&
-        winsys_buffer_create(trace->device, memory, spm_ring_bytes(trace->setup.chip, spm),
-                             &trace->counter_ring, &refusal)) {
+    if (!spm->sample_count)
+        return;
+    uint64_t size = spm_ring_bytes(trace->setup.chip, spm) - SPM_HEADER_BYTES;
+    trace->lacks_counter_memory = winsys_buffer_create_after_page(
+        trace->device, memory, size, &trace->counter_header, &trace->counter_ring, &refusal);
+    if (trace->lacks_counter_memory)
         spm->sample_count = 0;
-        trace->lacks_counter_memory = true;
-    }
-    spm->address = trace->counter_ring.address;
+    else
+        spm->address = trace->counter_ring.address - SPM_HEADER_BYTES;
 }
 
 /* Memory that is free may still be in pieces. */
@@ -170,6 +173,7 @@ void gpu_trace_finish(struct gpu_trace *trace)
     winsys_buffer_destroy(&trace->data);
     winsys_buffer_destroy(&trace->copy_commands);
     winsys_buffer_destroy(&trace->readback);
+    winsys_buffer_destroy(&trace->counter_header);
     winsys_buffer_destroy(&trace->counter_ring);
     free(trace->counters.items);
     trace->counters = (struct spm_samples){0};
@@ -182,6 +186,7 @@ bool gpu_trace_adopt(struct gpu_trace *trace, struct winsys_device *device, cons
     trace->is_adopted = true;
     /* The stop needs only the status. A large buffer that cannot be mapped fails at the reading. */
     winsys_buffer_adopt(&trace->data, device);
+    winsys_buffer_adopt(&trace->counter_header, device);
     winsys_buffer_adopt(&trace->counter_ring, device);
     return winsys_buffer_adopt(&trace->status, device);
 }
@@ -258,44 +263,6 @@ static int leave_vram(struct gpu_trace *trace, struct error *error)
     return result;
 }
 
-/* Part of the counters' ring: where it lies, or in `copy`, which the caller destroys. NULL after a
- * failure. */
-static const void *view_ring(const struct gpu_trace *trace, uint64_t offset, uint64_t size,
-                             struct winsys_buffer *copy)
-{
-    if (trace->counter_ring.cpu)
-        return (const char *)trace->counter_ring.cpu + offset;
-    winsys_buffer_destroy(copy);
-    struct winsys_buffer commands = {0};
-    const struct transfer transfer = {
-        .from = &trace->counter_ring,
-        .pieces = {{.address = trace->counter_ring.address + offset, .size = size}},
-        .piece_count = 1,
-        .to = copy,
-        .commands = &commands,
-    };
-    struct error error;
-    int result = transfer_run(trace, &transfer, &error);
-    winsys_buffer_destroy(&commands);
-    return result ? NULL : copy->cpu;
-}
-
-static void read_counters(struct gpu_trace *trace)
-{
-    const uint64_t line_bytes = 32;
-    const struct chip *chip = trace->setup.chip;
-    const struct spm_setup *spm = &trace->setup.spm;
-    struct winsys_buffer copy = {0};
-    const uint32_t *header = view_ring(trace, 0, line_bytes, &copy);
-    uint32_t write_pointer = header ? *header : 0;
-    const uint64_t *last =
-        header ? view_ring(trace, spm_last_timestamp_offset(chip, spm), line_bytes, &copy) : NULL;
-    uint64_t written = last ? spm_written_bytes(chip, spm, write_pointer, *last) : 0;
-    const void *ring = last ? view_ring(trace, 0, written, &copy) : NULL;
-    trace->lacks_counter_memory = !ring || !spm_read(chip, spm, ring, written, &trace->counters);
-    winsys_buffer_destroy(&copy);
-}
-
 static int no_trace(const struct gpu_trace *trace, struct error *error)
 {
     if (trace->may_have_slept)
@@ -345,7 +312,7 @@ int gpu_trace_read(struct gpu_trace *trace, struct error *error)
         return no_trace(trace, error);
     int result = mapped ? 0 : leave_vram(trace, error);
     if (!result && trace->setup.spm.sample_count)
-        read_counters(trace);
+        counter_ring_read(trace);
     return result;
 }
 

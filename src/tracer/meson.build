@@ -5,6 +5,7 @@ tracer_dep = declare_dependency(
   link_with: static_library(
     'tracer',
     'copy_pool.c',
+    'counter_ring.c',
     'explain.c',
     'gpu_trace.c',
     'queue_times.c',

@@ -84,7 +84,8 @@ static int change_address(const struct winsys_buffer *buffer, uint32_t operation
 }
 
 /* A trace that outlives its process writes through the page tables of the VMID's next owner.
- * Drivers fill the address space from both ends, so near its middle such a write can only fault. */
+ * Drivers fill the address space from both ends, so near its middle such a write can only fault.
+ * The addresses just before the buffer are reserved too, for winsys_buffer_create_after_page(). */
 static int reserve_far_address(struct winsys_buffer *buffer, uint64_t *address)
 {
     const uint64_t slot_bytes = UINT64_C(2) << 30, slot_count = 32;
@@ -101,12 +102,15 @@ static int reserve_far_address(struct winsys_buffer *buffer, uint64_t *address)
     result = -ENOMEM;
     for (uint64_t slot = 0; result && slot < slot_count; slot++)
         result = amdgpu_va_range_alloc(buffer->device->handle, amdgpu_gpu_va_range_general,
-                                       buffer->size, LARGE_PAGE_BYTES, first + slot * slot_bytes,
-                                       address, &buffer->range, AMDGPU_VA_RANGE_HIGH);
+                                       LARGE_PAGE_BYTES + buffer->size, LARGE_PAGE_BYTES,
+                                       first + slot * slot_bytes, address, &buffer->range,
+                                       AMDGPU_VA_RANGE_HIGH);
+    *address += LARGE_PAGE_BYTES;
     return result;
 }
 
-static int allocate(struct winsys_device *device, enum winsys_memory memory,
+/* `address` is one that another buffer has reserved, or 0. */
+static int allocate(struct winsys_device *device, enum winsys_memory memory, uint64_t address,
                     struct winsys_buffer *buffer)
 {
     /* Explicit sync keeps the kernel from ordering the driver's jobs by this buffer. */
@@ -122,10 +126,10 @@ static int allocate(struct winsys_device *device, enum winsys_memory memory,
         return result;
     buffer->handle = arguments.out.handle;
 
-    uint64_t address, alignment = buffer->size >= LARGE_PAGE_BYTES ? LARGE_PAGE_BYTES : PAGE_BYTES;
-    if (kinds[memory].is_far)
+    uint64_t alignment = buffer->size >= LARGE_PAGE_BYTES ? LARGE_PAGE_BYTES : PAGE_BYTES;
+    if (!address && kinds[memory].is_far)
         result = reserve_far_address(buffer, &address);
-    else
+    else if (!address)
         result =
             amdgpu_va_range_alloc(device->handle, amdgpu_gpu_va_range_general, buffer->size,
                                   alignment, 0, &address, &buffer->range, AMDGPU_VA_RANGE_HIGH);
@@ -144,17 +148,36 @@ static int allocate(struct winsys_device *device, enum winsys_memory memory,
     return buffer->cpu ? 0 : -ENOMEM;
 }
 
-int winsys_buffer_create(struct winsys_device *device, enum winsys_memory memory, uint64_t size,
-                         struct winsys_buffer *buffer, struct winsys_refusal *refusal)
+static int create_at(struct winsys_device *device, enum winsys_memory memory, uint64_t address,
+                     uint64_t size, struct winsys_buffer *buffer, struct winsys_refusal *refusal)
 {
     *buffer = (struct winsys_buffer){.size = align_up(size, PAGE_BYTES), .device = device};
-    int result = allocate(device, memory, buffer);
+    int result = allocate(device, memory, address, buffer);
     if (result) {
         refusal->numbers[0] = (uint32_t)(buffer->size / 1024);
         refuse(refusal, memory == WINSYS_MEMORY_TRACE_VRAM ? WINSYS_NO_VRAM : WINSYS_NO_GTT, result,
                NULL);
         winsys_buffer_destroy(buffer);
     }
+    return result;
+}
+
+int winsys_buffer_create(struct winsys_device *device, enum winsys_memory memory, uint64_t size,
+                         struct winsys_buffer *buffer, struct winsys_refusal *refusal)
+{
+    return create_at(device, memory, 0, size, buffer, refusal);
+}
+
+int winsys_buffer_create_after_page(struct winsys_device *device, enum winsys_memory memory,
+                                    uint64_t size, struct winsys_buffer *page,
+                                    struct winsys_buffer *buffer, struct winsys_refusal *refusal)
+{
+    int result = winsys_buffer_create(device, memory, size, buffer, refusal);
+    if (!result)
+        result = create_at(device, WINSYS_MEMORY_TRACE_CACHED, buffer->address - PAGE_BYTES,
+                           PAGE_BYTES, page, refusal);
+    if (result)
+        winsys_buffer_destroy(buffer);
     return result;
 }
 

@@ -9,7 +9,7 @@ from typing import Any
 import reading
 from harness import radv
 from reading import Work, pick
-from test_counters import WORK, rate
+from test_counters import WORK, overflow_ring, rate
 from trace_case import TraceCase, script
 
 L0_HITS = 100 * (1 - rate(0x11) / rate(0x9))
@@ -82,10 +82,7 @@ class Views(reading.Case, TraceCase):
         self.fails("report", path, "--counters", saying="only a thread trace")
 
     def test_an_overflowed_ring_is_reported(self) -> None:
-        words = f"{WORK} submit wait sleep=300 {WORK} submit wait"
-        settings = {"submit": "all", "buffer_size": "1M"}
-        vgpu = {"real_time": 1, "idle_samples": 1, "free_bytes": "280M"}
-        result = self.run_script(radv(26, "navi10"), words, settings=settings, vgpu=vgpu)
+        result = overflow_ring(self, "navi10")
         report = self.json("report", *result.files())
         self.assertRegex(" ".join(report["notes"]), r"counters cover only \d+% of the GPU time")
         self.assertEqual(pick(report["events"][:1], "event fetched_bytes"), [(0, None)])

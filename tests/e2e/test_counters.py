@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import harness
 from harness import TOOL, Result, radv
 from rgp_file import ChunkType, RgpFile
-from trace_case import TraceCase, script, submits
+from trace_case import TraceCase, press_enter, script, submits
 
 WORK = "begin=once compute dispatch=20000 barrier dispatch=5000 end"
 FRAMES = f"repeat=2 {WORK} submit present wait done"
@@ -59,6 +59,16 @@ def sampled(result: Result) -> Counter[tuple[Any, ...]]:
 
 def rate(event: int) -> int:
     return 600 - event
+
+
+def overflow_ring(case: TraceCase, chip: str) -> Result:
+    """Captures more work than the ring holds, with so little memory free."""
+    return case.run_script(
+        radv(26, chip),
+        "begin=once compute repeat=600 dispatch=65000 barrier done end submit wait",
+        settings={"submit": 0, "buffer_size": "2M", "instruction_timing": "off"},
+        vgpu={"real_time": 1, "free_bytes": "270M"},
+    )
 
 
 class SameAsRadv(TraceCase):
@@ -178,12 +188,21 @@ class Limits(TraceCase):
             result = self.run_script(radv(), submits(1), settings=settings, vgpu=vgpu)
             self.assert_trace_without_counters(result, f"; no cache counters, {cause}")
 
-    def test_a_ring_that_wraps_keeps_the_latest_samples(self) -> None:
-        words = f"{WORK} submit wait sleep=300 {WORK} submit wait"
+    def test_a_late_stop_loses_no_samples_of_the_work(self) -> None:
+        words = f"{WORK} submit wait read sleep=300 {WORK} submit wait"
         settings = {"submit": "all", "buffer_size": "1M"}
+        vgpu = {"real_time": 1, "idle_samples": 1, "idle_percent": 60, "free_bytes": "280M"}
+        process = self.launch(radv(25, "navi21"), script(words), settings=settings, vgpu=vgpu)
+        process.wait_until(lambda: [job for job in process.vgpu.of("job") if job["ring"] != 0])
+        press_enter(process)
+        result = process.finish()
+        self.assertNotIn("counters", result.stderr)
+        _, *events = figures(*result.files())
+        self.assertEqual(["l2_hit_percent" in event for event in events], [True] * 4)
+
+    def test_a_ring_that_wraps_keeps_the_latest_samples(self) -> None:
         for chip in "navi10", "phoenix":
-            vgpu = {"real_time": 1, "idle_samples": 1, "free_bytes": "280M"}
-            result = self.run_script(radv(26, chip), words, settings=settings, vgpu=vgpu)
+            result = overflow_ring(self, chip)
             self.assertRegex(result.messages[0], r"counters for only the last \d+ ms")
             (ring,) = result.vgpu.of("counters")
             timestamps = parse(*result.files()).timestamps

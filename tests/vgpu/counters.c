@@ -100,6 +100,7 @@ SURVIVES static struct {
 } ring;
 SURVIVES static atomic_bool is_counting;
 SURVIVES static bool counts_draws;
+static bool job_had_work;
 
 static uint32_t rlc_value(uint32_t address)
 {
@@ -296,6 +297,7 @@ bool counters_work(struct processor *processor, bool is_draw, uint64_t ns)
 {
     if (!is_counting)
         return true;
+    job_had_work = true;
     bool counted = is_draw ? counts_draws : processor->registers[COMPUTE_PERFCOUNT_ENABLE / 4] & 1;
     if (!counted)
         log_record("uncounted", "'ring':%u", processor->job->ring);
@@ -311,6 +313,19 @@ bool counters_work(struct processor *processor, bool is_draw, uint64_t ns)
         if (at == next)
             ok = write_sample(processor, next);
     }
+    return ok;
+}
+
+bool counters_end_job(const struct processor *processor)
+{
+    bool is_followed_by_idle = is_counting && job_had_work;
+    job_had_work = false;
+    if (!is_followed_by_idle)
+        return true;
+    uint64_t count = ring.size / LINE_BYTES / ring.lines * options.idle_percent / 100;
+    bool ok = true;
+    while (ok && count--)
+        ok = write_sample(processor, ring.last_ns + ring.interval_ns);
     return ok;
 }
 

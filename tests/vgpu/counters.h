@@ -13,6 +13,7 @@ bool counters_event(struct processor *processor, uint32_t event);
 
 /* Work of this length has just ended at the processor's time. */
 bool counters_work(struct processor *processor, bool is_draw, uint64_t ns);
+bool counters_end_job(const struct processor *processor);
 
 bool counters_are_on(void);
 void counters_reset(void);

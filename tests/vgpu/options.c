@@ -69,6 +69,7 @@ static void read_all(void)
         .log_counters = read_number("VGPU_LOG_COUNTERS", 0),
         .counter_scale = read_number("VGPU_COUNTER_SCALE", 1),
         .idle_samples = read_number("VGPU_IDLE_SAMPLES", 0),
+        .idle_percent = read_number("VGPU_IDLE_PERCENT", 0),
         .mute_counters = read_number("VGPU_MUTE_COUNTERS", 0),
         .real_time = read_number("VGPU_REAL_TIME", 0),
         .free_bytes = read_number("VGPU_FREE_BYTES", UINT64_MAX),

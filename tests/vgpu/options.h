@@ -59,7 +59,9 @@ struct options {
     uint64_t traffic_bytes;
     uint64_t counter_scale; /* Multiplies the invented counts. Default 1. */
     bool idle_samples;      /* As in hardware. A slow machine may then overflow the ring. */
-    bool mute_counters;     /* No sample reaches the ring. */
+    /* Right after each job with work, idle samples fill this percentage of the ring. */
+    uint64_t idle_percent;
+    bool mute_counters; /* No sample reaches the ring. */
 
     uint64_t free_bytes;       /* Of each heap, before any buffer is made. Default: all of it. */
     uint64_t fail_alloc_bytes; /* Buffers of this size or more give ENOMEM. */

@@ -2,6 +2,7 @@
 #include "processor.h"
 
 #include "chip.h"
+#include "counters.h"
 #include "log.h"
 #include "packets.h"
 #include "survivor.h"
@@ -190,7 +191,8 @@ void processor_run(const struct job *job)
         fetch.executed = checked(open_memstream(&executed, &executed_bytes));
 
     /* A hang or a fault would end in a reset. */
-    if (!run_ibs(&fetch, job) || !check_copies(processor) || !tracer_end_job(processor))
+    if (!run_ibs(&fetch, job) || !check_copies(processor) || !tracer_end_job(processor) ||
+        !counters_end_job(processor))
         tracer_reset();
     work_end_job();
     survivor_save_hardware();

@@ -2,6 +2,7 @@ layer_sources += files(
   'anchors.c',
   'backend.c',
   'call_log.c',
+  'counter_saver.c',
   'guard.c',
   'sentinel.c',
   'probes.c',

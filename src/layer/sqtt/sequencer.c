@@ -461,6 +461,22 @@ unsigned sequencer_jobs_of_this_thread(void)
     return jobs_of_this_thread;
 }
 
+bool sequencer_is_idle(struct sequencer *sequencer, uint64_t *job_mark)
+{
+    struct winsys_fence fences[MAX_RINGS + 1];
+    pthread_mutex_lock(&sequencer->lock);
+    size_t count = all_fences(sequencer, fences);
+    pthread_mutex_unlock(&sequencer->lock);
+
+    bool is_idle = true;
+    *job_mark = 0;
+    for (size_t i = 0; i < count; i++) {
+        is_idle = is_idle && winsys_fence_wait(sequencer->sqtt->winsys, &fences[i], 0) == 0;
+        *job_mark += fences[i].sequence;
+    }
+    return is_idle;
+}
+
 bool sequencer_wait_for_stop(struct sequencer *sequencer, struct trace_span *span,
                              uint64_t timeout_ns)
 {

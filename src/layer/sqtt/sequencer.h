@@ -70,6 +70,9 @@ uint32_t sequencer_inherited_sentinel(struct sequencer *sequencer, const struct 
 /* How many jobs the calling thread has given to the kernel, on any device. */
 unsigned sequencer_jobs_of_this_thread(void);
 
+/* Whether all the jobs that the kernel was given have run. `job_mark` changes with each job. */
+bool sequencer_is_idle(struct sequencer *sequencer, uint64_t *job_mark);
+
 /* Whether the trace's end was given to the kernel in time. */
 bool sequencer_wait_for_stop(struct sequencer *sequencer, struct trace_span *span,
                              uint64_t timeout_ns);

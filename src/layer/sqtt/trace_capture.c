@@ -125,6 +125,8 @@ static int start_on(struct capture *capture, struct queue *queue)
      * in. */
     struct trace_span *span = &trace_capture->span;
     sequencer_open(sqtt->sequencer, span);
+    counter_saver_start(&trace_capture->counter_saver, sqtt->sequencer, span,
+                        &trace_capture->trace);
     if (sentinels_send(sqtt->sentinels, queue, span->start_sentinel) != VK_SUCCESS)
         sequencer_ensure_started(sqtt->sequencer, span, 0);
     capture->backend_data = trace_capture;

@@ -3,6 +3,7 @@
  * trace_file.c takes it from there on the worker thread. */
 #pragma once
 
+#include "counter_saver.h"
 #include "sequencer.h"
 
 /* Captures that come faster than they are written would fill VRAM. Past this many, one waits. */
@@ -23,6 +24,7 @@ struct trace_capture {
     struct capture *capture;
     struct gpu_trace trace;
     struct trace_span span;
+    struct counter_saver counter_saver;
     struct shader_collector *shaders;
     struct queue_events *events;
     struct worker_task task;

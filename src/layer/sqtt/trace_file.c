@@ -9,6 +9,7 @@
 #include "sentinel.h"
 #include "settings/settings.h"
 #include "trace_capture.h"
+#include "tracer/counter_ring.h"
 #include "tracer/explain.h"
 #include "tracer/trace_size.h"
 #include "util/clock.h"
@@ -185,6 +186,8 @@ static int write_file(struct trace_capture *trace_capture, struct winsys_clocks 
     struct rgp_capture file = gpu_trace_contents(&trace_capture->trace, clocks);
     shader_collector_finish(trace_capture->shaders, capture, &file.code);
     queue_events_finish(trace_capture->events, capture, &file.timeline);
+    counter_samples_fit_to_work(&trace_capture->trace.counters, &file.timeline);
+    file.counters = trace_capture->trace.counters;
     explain_counters(&trace_capture->trace, &capture->notes);
     bool is_shortened = rgp_shorten_traces(&file, trace_capture->trace.engines);
     uint64_t events = rewriter_event_count(trace_capture->span.rewriter);
@@ -226,6 +229,7 @@ void trace_file_write(struct worker_task *task)
     struct gpu_trace *trace = &trace_capture->trace;
 
     close_span(trace_capture);
+    counter_saver_join(&trace_capture->counter_saver);
     bool in_use = false;
     int result = await_end(trace_capture, &in_use, &capture->error);
 
