@@ -5,6 +5,11 @@
 #include "sqtt/chip.h"
 #include "util/array.h"
 
+/* RADV ends each shader's instructions with at least five s_code_end, for debuggers (emit_program
+ * in aco_assembler.cpp). s_endpgm is no guide: a shader may have several, or none. */
+#define SHADER_END_MARKER 0xbf9f0000u
+#define SHADER_END_MARKERS 5
+
 /* It lives as long as its store. */
 struct shader_code {
     uint64_t address;

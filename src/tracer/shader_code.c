@@ -6,11 +6,6 @@
 
 #include "util/hash_table.h"
 
-/* RADV ends each shader's instructions with at least five s_code_end, for debuggers (emit_program
- * in aco_assembler.cpp). s_endpgm is no guide: a shader may have several, or none. */
-#define END_MARKER 0xbf9f0000u
-#define END_MARKERS 5
-
 /* Shaders lie in VRAM, which the CPU reads slowly, so reads begin small and then double. They stay
  * short, because each holds a lock that submissions need too. */
 #define FIRST_READ_DWORDS 128u
@@ -47,9 +42,9 @@ static uint32_t read_to_end(struct shader_store *store, uint64_t address)
         size_t bytes = store->memory.read(store->memory.user, address + have * sizeof(*dwords),
                                           dwords + have, wanted * sizeof(*dwords));
         for (uint32_t end = have + (uint32_t)(bytes / sizeof(*dwords)); have < end;) {
-            markers = dwords[have++] == END_MARKER ? markers + 1 : 0;
-            if (markers == END_MARKERS)
-                return have - END_MARKERS;
+            markers = dwords[have++] == SHADER_END_MARKER ? markers + 1 : 0;
+            if (markers == SHADER_END_MARKERS)
+                return have - SHADER_END_MARKERS;
         }
         if (bytes < wanted * sizeof(*dwords))
             break;

@@ -39,3 +39,5 @@ void note_costs(struct findings *findings, const struct evidence *evidence);
 
 /* check_radv.c: compares RADV's capture with that of the step before. */
 void check_against_radv(struct findings *findings, const struct evidence *evidence);
+/* Older releases of RADV keep what follows a shader's last instruction, and we never do. */
+bool is_same_shader(const struct known_shader *ours, const struct known_shader *radv);

@@ -3,9 +3,11 @@
  * held each file's events and waves to the workload. */
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "doctor/capture_checks.h"
 #include "rgp/reader.h"
+#include "tracer/shader_code.h"
 
 struct description {
     char text[512];
@@ -52,15 +54,23 @@ static void compare(struct findings *findings, struct description ours, struct d
                 theirs.text);
 }
 
-/* Older releases of RADV keep a shader's padding, so its code may go on after ours ends. */
+bool is_same_shader(const struct known_shader *ours, const struct known_shader *radv)
+{
+    if (!ours->code || !radv->code || ours->size > radv->size)
+        return false;
+    uint32_t next = SHADER_END_MARKER;
+    memcpy(&next, (const char *)radv->code + ours->size,
+           MIN(radv->size - ours->size, sizeof(next)));
+    return next == SHADER_END_MARKER && memcmp(ours->code, radv->code, ours->size) == 0 &&
+           ours->resources.wave_size == radv->resources.wave_size;
+}
+
 static void compare_shader(struct findings *findings, const struct rgp_file *our_file,
                            const struct rgp_file *their_file, enum work_kind kind)
 {
     const struct known_shader ours = find_known_shader(our_file, kind);
     const struct known_shader theirs = find_known_shader(their_file, kind);
-    const bool is_same = ours.code && theirs.code && ours.size <= theirs.size &&
-                         memcmp(ours.code, theirs.code, ours.size) == 0 &&
-                         ours.resources.wave_size == theirs.resources.wave_size;
+    const bool is_same = is_same_shader(&ours, &theirs);
     finding(findings, is_same ? VERDICT_OK : VERDICT_FAILURE, "radv",
             "the %s shader's code and wave size %s", kind == WORK_DRAW ? "pixel" : "compute",
             is_same ? "are the same in both" : "differ between the files");
