@@ -9,6 +9,7 @@
 
 #include <sys/types.h>
 
+#include "context/writer.h"
 #include "result/outcome.h"
 #include "tracer/gpu_trace.h"
 #include "winsys/job.h"
@@ -22,8 +23,6 @@ struct guardian_request {
     struct capture_extent extent;
     const char *program, *folder;
     const char *log_file; /* or NULL */
-    const char *context;  /* the context file's first records */
-    size_t context_bytes;
 };
 
 /* Returns NULL if the trace must do without one, with the reason in `error`. */
@@ -31,6 +30,10 @@ struct guardian *guardian_start(const struct guardian_request *request, struct e
 
 /* Zeroed memory of SHADER_JOURNAL_BYTES that the guardian sees, until it is dismissed. */
 void *guardian_shader_journal(struct guardian *guardian);
+
+/* Moves the writer's records to the context file that the guardian would write. Those that do not
+ * fit are dropped. Any thread may call it. */
+void guardian_add_context(struct guardian *guardian, struct context_writer *records);
 
 /* One thread at a time may call these two. */
 

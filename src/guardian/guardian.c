@@ -24,7 +24,7 @@ struct guardian {
     struct guardian *next;
 };
 
-/* For the list. No lock is taken under it. */
+/* For the list, and for adding to a record's context. No lock is taken under it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct guardian *guardians;
 
@@ -72,10 +72,6 @@ static void fill_record(struct guardian_record *record, const struct guardian_re
              request->log_file ? request->log_file : "");
     record->pid = getpid();
     record->extent = request->extent;
-    if (request->context_bytes > 0 && request->context_bytes <= sizeof(record->context)) {
-        memcpy(record->context, request->context, request->context_bytes);
-        record->context_bytes = request->context_bytes;
-    }
 
     record->chip = *trace->setup.chip;
     snprintf(record->chip_name, sizeof(record->chip_name), "%s", record->chip.name);
@@ -199,6 +195,21 @@ struct guardian *guardian_start(const struct guardian_request *request, struct e
 void *guardian_shader_journal(struct guardian *guardian)
 {
     return guardian ? guardian->record->shader_journal : NULL;
+}
+
+void guardian_add_context(struct guardian *guardian, struct context_writer *records)
+{
+    size_t size = records->text.count;
+    records->text.count = 0;
+    if (!guardian || size == 0 || records->status != 0)
+        return;
+    struct guardian_record *record = guardian->record;
+    pthread_mutex_lock(&lock);
+    if (size <= sizeof(record->context) - record->context_bytes) {
+        memcpy(record->context + record->context_bytes, records->text.items, size);
+        record->context_bytes += size;
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 void guardian_add_ring(struct guardian *guardian, const struct winsys_ring *ring)

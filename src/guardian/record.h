@@ -22,6 +22,7 @@ enum {
 #define RECORD_MAX_RINGS 64
 #define RECORD_MAX_QUEUES 32
 #define RECORD_MAX_EVENTS (sizeof(void *) == 8 ? 1u << 20 : 1u << 16)
+#define RECORD_CONTEXT_BYTES ((sizeof(void *) == 8 ? 64u : 4u) << 20)
 #define RECORD_PAGE_BYTES 4096
 
 struct recorded_event {
@@ -43,8 +44,8 @@ struct guardian_record {
     char program[NAME_MAX + 1], folder[PATH_MAX], log_file[PATH_MAX];
     pid_t pid;
     struct capture_extent extent;
-    char context[65536];
-    size_t context_bytes;
+    atomic_size_t context_bytes;
+    char context[RECORD_CONTEXT_BYTES];
 
     struct chip chip;
     char chip_name[32];

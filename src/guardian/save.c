@@ -65,10 +65,14 @@ static struct rgp_timeline build_timeline(const struct guardian_record *record,
     };
 }
 
-static int write_context(const struct guardian_record *record, enum capture_outcome outcome,
-                         struct descriptor file)
+static int write_context(const struct guardian_record *record, const struct rgp_capture *contents,
+                         enum capture_outcome outcome, struct descriptor file)
 {
     struct context_writer context = {0};
+    if (contents->counters.saturated) {
+        context_begin_record(&context, "counters_saturated");
+        context_end_record(&context);
+    }
     context_begin_record(&context, "end");
     context_text(&context, "outcome",
                  outcome == CAPTURE_CUT_OFF      ? "cut off"
@@ -94,7 +98,7 @@ static int write_files(const struct guardian_record *record, const struct rgp_ca
     if (!result) {
         result = rgp_write(trace->file, contents, error);
         if (!result)
-            result = write_context(record, outcome, context.file);
+            result = write_context(record, contents, outcome, context.file);
         if (result)
             output_write_failed(trace, result, error);
     }

@@ -65,6 +65,21 @@ class Deaths(GuardianCase):
                     if wrapper:
                         self.assertEqual(result.messages[1:], ["1 file was written; 1 is cut off"])
 
+    def test_passes_and_pipelines_keep_their_names(self) -> None:
+        work = "begin=once label=sky pass bind draw endpass endlabel computedebug dispatch end"
+        # Destroying a pipeline waits for the thread that describes it.
+        words = f"repeat=2 {work} submit wait done destroy"
+        lived, died = (
+            report(*self.run_on(radv(), script(words + end), None, settings=ALL).files())
+            for end in ("", " kill")
+        )
+        self.assertTrue(died["incomplete"])
+        for table, key in ("passes", "pass"), ("pipelines", "pipeline"):
+            rows = [{(row[key], row["events"]) for row in each[table]} for each in (lived, died)]
+            self.assertEqual(*rows)
+        self.assertIn("sky", " ".join(str(row["pass"]) for row in died["passes"]))
+        self.assertIn(".comp", " ".join(str(row["pipeline"]) for row in died["pipelines"]))
+
     def test_both_kernels_after_sigkill_on_cards_and_apus(self) -> None:
         gpus = radv(22, "vega10"), radv(25, "vangogh"), radv(25, "navi31"), radv(26, "gfx1201")
         for gpu in gpus:

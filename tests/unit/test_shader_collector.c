@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "guardian/guardian.h"
 #include "sqtt/state.h"
 #include "tracer/shader_journal.h"
 
@@ -55,6 +56,13 @@ uint32_t winsys_device_shader_window(const struct winsys_device *device)
 {
     (void)device;
     return WINDOW;
+}
+
+void guardian_add_context(struct guardian *guardian, struct context_writer *records)
+{
+    (void)guardian;
+    (void)records;
+    fail_msg("these collectors have no guardian");
 }
 
 void capture_note(struct capture *capture, const char *format, ...)
@@ -188,7 +196,7 @@ static void an_address_without_a_pipeline_is_read_again_only_after_a_destruction
 static void *journal_of_a_program_that_dies(size_t bytes)
 {
     void *journal = calloc(1, bytes);
-    shader_collector_share(collector, journal, bytes);
+    shader_collector_share(collector, NULL, journal, bytes);
     put_shader(0, 1, S_ENDPGM);
     draw(0, 0, &pipelines[0]);
     shader_collectors_before_free(&sqtt.collectors);

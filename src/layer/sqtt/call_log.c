@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-#include "capture/pass_records.h"
 #include "core/recording.h"
 #include "state.h"
 
@@ -13,15 +12,6 @@ struct logged_call {
     uint32_t command_buffer, first_event, event_count;
     uint32_t own_count; /* see struct marked_call */
     bool starts_primary;
-};
-
-/* RADV has one graphics queue, so one such state follows all passes. */
-struct pass_walk {
-    struct pass_records records;
-    struct label_stack labels;
-    uint64_t pass_count;
-    struct pass_run run; /* `renderpass` is 0 outside a pass; the events are not written yet */
-    bool is_suspended;
 };
 
 static bool keep_recording(struct call_log *log, struct recording *recording)
@@ -117,14 +107,30 @@ static void follow_call(struct pass_walk *walk, const struct logged_call *call)
         end_pass(walk);
 }
 
+static void follow_new_calls(struct pass_walk *walk, const struct call_log *log)
+{
+    for (; walk->followed_calls < log->calls.count; walk->followed_calls++)
+        follow_call(walk, &log->calls.items[walk->followed_calls]);
+}
+
+static void finish_walk(struct pass_walk *walk)
+{
+    pass_records_finish(&walk->records);
+    label_stack_finish(&walk->labels);
+}
+
+void call_log_write_new_passes(struct call_log *log, struct context_writer *context)
+{
+    log->early_walk.records.context = context;
+    follow_new_calls(&log->early_walk, log);
+}
+
 static void write_passes(const struct call_log *log, struct context_writer *context)
 {
     struct pass_walk walk = {.records.context = context};
-    for (size_t i = 0; i < log->calls.count; i++)
-        follow_call(&walk, &log->calls.items[i]);
+    follow_new_calls(&walk, log);
     end_pass(&walk);
-    pass_records_finish(&walk.records);
-    label_stack_finish(&walk.labels);
+    finish_walk(&walk);
 }
 
 static void end_draws(struct context_writer *context)
@@ -167,6 +173,7 @@ void call_log_write(const struct call_log *log, struct context_writer *context)
 
 void call_log_finish(struct call_log *log)
 {
+    finish_walk(&log->early_walk);
     for (size_t i = 0; i < log->recordings.count; i++)
         recording_unref(log->recordings.items[i]);
     free(log->recordings.items);

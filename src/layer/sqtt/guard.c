@@ -7,9 +7,6 @@
 
 struct guardian *guard_capture(struct capture *capture, const struct gpu_trace *trace)
 {
-    struct context_writer context = {0};
-    context_record_start(capture, &context);
-
     const struct settings *settings = capture->device->settings;
     const struct guardian_request request = {
         .trace = trace,
@@ -18,8 +15,6 @@ struct guardian *guard_capture(struct capture *capture, const struct gpu_trace *
         .program = program_name(),
         .folder = settings->output,
         .log_file = settings->log_file,
-        .context = context.text.items,
-        .context_bytes = context.status == 0 ? context.text.count : 0,
     };
     struct error error;
     struct guardian *guardian = guardian_start(&request, &error);
@@ -28,6 +23,10 @@ struct guardian *guard_capture(struct capture *capture, const struct gpu_trace *
             "this trace has no guardian, as %s; if the program dies during it, the trace is "
             "lost and stays switched on, so let the capture end",
             error.text);
+
+    struct context_writer context = {0};
+    context_record_start(capture, &context);
+    guardian_add_context(guardian, &context);
     context_writer_finish(&context);
     return guardian;
 }

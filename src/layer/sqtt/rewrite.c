@@ -7,6 +7,7 @@
 
 #include "anchors.h"
 #include "call_log.h"
+#include "guardian/guardian.h"
 #include "tracer/copy_pool.h"
 #include "tracer/explain.h"
 #include "tracer/trace_size.h"
@@ -29,6 +30,7 @@ struct rewriter {
     const struct winsys_ring *ring;    /* The one being copied; NULL for a gang's follower. */
 
     struct call_log calls;
+    struct context_writer guardian_records;
     ARRAY_OF(struct hold) holds;
     uint64_t refused; /* IBs that went to the GPU without markers. */
     enum stream_result first_refusal;
@@ -155,6 +157,7 @@ void rewriter_destroy(struct rewriter *rewriter)
     copy_pool_finish(&rewriter->pool);
     winsys_buffer_destroy(&rewriter->scratch);
     call_log_finish(&rewriter->calls);
+    context_writer_finish(&rewriter->guardian_records);
     free(rewriter->copies.items);
     free(rewriter->holds.items);
     free(rewriter);
@@ -229,10 +232,15 @@ void rewriter_job(struct rewriter *rewriter, const struct winsys_job *job, struc
         *hold = (struct hold){.start_ns = start_ns, .end_ns = monotonic_ns()};
 }
 
-void rewriter_job_sent(struct rewriter *rewriter, const struct winsys_fence *fence)
+void rewriter_job_sent(struct rewriter *rewriter, const struct winsys_fence *fence,
+                       struct guardian *guardian)
 {
     copy_pool_job_sent(&rewriter->pool, fence);
     shader_collector_job_sent(rewriter->shaders);
+    if (guardian) {
+        call_log_write_new_passes(&rewriter->calls, &rewriter->guardian_records);
+        guardian_add_context(guardian, &rewriter->guardian_records);
+    }
 }
 
 void rewriter_write_context(const struct rewriter *rewriter, struct context_writer *context)

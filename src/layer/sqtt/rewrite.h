@@ -25,8 +25,10 @@ void rewriter_destroy(struct rewriter *rewriter);
 /* `ibs` holds the job's own IBs. Those that can be marked are replaced; the rest stay. */
 void rewriter_job(struct rewriter *rewriter, const struct winsys_job *job, struct winsys_ib *ibs);
 
-/* After each rewritten job that the kernel accepted. */
-void rewriter_job_sent(struct rewriter *rewriter, const struct winsys_fence *fence);
+/* After each rewritten job that the kernel accepted. The guardian, if not NULL, learns its passes.
+ */
+void rewriter_job_sent(struct rewriter *rewriter, const struct winsys_fence *fence,
+                       struct guardian *guardian);
 
 /* Says which events are which passes and draws, and for how long each job was held up. */
 void rewriter_write_context(const struct rewriter *rewriter, struct context_writer *context);

@@ -307,7 +307,7 @@ static int send_traced(struct sequencer *sequencer, const struct winsys_job *job
     if (ibs) {
         rewriter_job(span->rewriter, job, ibs);
         if (send_job(sequencer, job, ring, ibs) == 0) {
-            rewriter_job_sent(span->rewriter, &sequencer->latest[ring]);
+            rewriter_job_sent(span->rewriter, &sequencer->latest[ring], span->guardian);
             return 0;
         }
     }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "guardian/guardian.h"
 #include "state.h"
 #include "tracer/shader_journal.h"
 #include "util/clock.h"
@@ -43,8 +44,11 @@ struct shader_collector {
     bool has_launches;                                   /* in this epoch */
     bool resolver_is_taken, submission_waits, stopping;
 
-    /* It belongs to the thread that has taken it, which uses it without the lock. */
+    /* These belong to the thread that has taken the resolver, which uses them without the lock. */
     struct shader_resolver resolver;
+    struct guardian *guardian; /* or NULL */
+    struct pipeline_records guardian_pipelines;
+    struct context_writer guardian_records;
 };
 
 /* Resolving. These are called with the lock held, and may release it meanwhile. */
@@ -54,11 +58,16 @@ static void wait_for_change(struct shader_collectors *all)
     pthread_cond_wait(&all->changed, &all->lock);
 }
 
-/* Nobody else has taken the resolver. Frees `launch`. */
-static uint64_t resolve(struct shader_collector *collector, struct shader_launch *launch)
+/* Nobody else has taken the resolver. Frees `launch`. `pipeline` may be NULL. */
+static uint64_t resolve(struct shader_collector *collector, struct shader_launch *launch,
+                        const struct pipeline *pipeline)
 {
     collector->resolver_is_taken = true;
     pthread_mutex_unlock(&collector->all->lock);
+    if (collector->guardian) {
+        pipeline_records_add(&collector->guardian_pipelines, pipeline);
+        guardian_add_context(collector->guardian, &collector->guardian_records);
+    }
     uint64_t api_hash = shader_resolver_add(&collector->resolver, launch);
     free(launch);
     pthread_mutex_lock(&collector->all->lock);
@@ -81,7 +90,7 @@ static void advance(struct shader_collector *collector)
         return;
     }
     DL_DELETE(collector->queue, entry);
-    resolve(collector, entry->pending);
+    resolve(collector, entry->pending, entry->key.pipeline);
 }
 
 /* For a submission, which goes before the queue. */
@@ -91,7 +100,7 @@ static uint64_t resolve_at_once(struct shader_collector *collector, struct shade
     while (collector->resolver_is_taken)
         wait_for_change(collector->all);
     collector->submission_waits = false;
-    return resolve(collector, launch);
+    return resolve(collector, launch, NULL);
 }
 
 static void drain(struct shader_collector *collector)
@@ -194,9 +203,12 @@ struct shader_collector *shader_collector_create(struct sqtt_device *sqtt)
     return collector;
 }
 
-void shader_collector_share(struct shader_collector *collector, void *memory, size_t bytes)
+void shader_collector_share(struct shader_collector *collector, struct guardian *guardian,
+                            void *memory, size_t bytes)
 {
     pthread_mutex_lock(&collector->all->lock);
+    collector->guardian = guardian;
+    collector->guardian_pipelines.context = &collector->guardian_records;
     shader_journal_init(&collector->journal, memory, bytes, collector->resolver.window,
                         collector->start_time);
     pthread_mutex_unlock(&collector->all->lock);
@@ -231,6 +243,8 @@ void shader_collector_destroy(struct shader_collector *collector)
     stop(collector);
     HASH_FREE_ALL(collector->entries, free_entry);
     shader_resolver_finish(&collector->resolver);
+    pipeline_records_finish(&collector->guardian_pipelines);
+    context_writer_finish(&collector->guardian_records);
     free(collector->journalled_mappings.items);
     free(collector);
 }

@@ -11,6 +11,7 @@
 #include "rgp/writer.h"
 
 struct capture;
+struct guardian;
 struct shader_collector;
 struct sqtt_device;
 
@@ -35,8 +36,10 @@ struct shader_collector *shader_collector_create(struct sqtt_device *sqtt);
 /* Takes NULL too. It calls no Vulkan. */
 void shader_collector_destroy(struct shader_collector *collector);
 
-/* Before the first job: also keeps a journal in `memory`; see tracer/shader_journal.h. */
-void shader_collector_share(struct shader_collector *collector, void *memory, size_t bytes);
+/* Before the first job: also keeps a journal in `memory` (see tracer/shader_journal.h), and gives
+ * the guardian, if not NULL, the records of the pipelines. */
+void shader_collector_share(struct shader_collector *collector, struct guardian *guardian,
+                            void *memory, size_t bytes);
 
 /* `pipeline` is NULL where it is not known. Returns the hash under which RGP finds the code: the
  * pipeline's, or else one of the code itself, which must then be read at once; 0 if there is

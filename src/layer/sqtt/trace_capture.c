@@ -94,7 +94,7 @@ static int acquire(struct trace_capture *trace_capture, struct error *error)
     if (!trace_capture->shaders || !trace_capture->events)
         return error_set(error, -ENOMEM, "out of memory");
     if (guardian)
-        shader_collector_share(trace_capture->shaders, guardian_shader_journal(guardian),
+        shader_collector_share(trace_capture->shaders, guardian, guardian_shader_journal(guardian),
                                SHADER_JOURNAL_BYTES);
     return rewriter_create(sqtt, trace_capture->trace.setup.spm.sample_count > 0,
                            trace_capture->shaders, trace_capture->events,
