@@ -33,6 +33,9 @@ enum isa_kind {
     ISA_KIND_COUNT,
 };
 
+/* "valu", "branch". */
+const char *isa_kind_name(enum isa_kind kind);
+
 struct isa_instruction {
     enum isa_kind kind;
     uint32_t size;

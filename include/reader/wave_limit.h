@@ -2,6 +2,7 @@
 /* How many waves of a shader fit on one SIMD, and which resource allows no more. */
 #pragma once
 
+#include "reader/hotspots.h"
 #include "rgp/reader.h"
 
 enum wave_resource {
@@ -17,7 +18,6 @@ struct wave_limit {
     bool ignores_lds; /* It uses LDS, but its workgroup's size is unknown: fewer waves may fit. */
 };
 
-/* `workgroup_invocations` is 0 if it is not known. */
-struct wave_limit wave_limit_of(const struct rgp_file *file,
-                                const struct rgp_shader_resources *resources,
+/* `workgroup_invocations` is the shader's pipeline's, or 0 if that is not known. */
+struct wave_limit wave_limit_of(const struct rgp_file *file, const struct hotspot_shader *shader,
                                 uint32_t workgroup_invocations);

@@ -94,6 +94,28 @@ class Page(reading.Case):
         self.assertIn(str(9 * once), page('texts("#listing td:nth-child(2)")'))
         self.assertEqual(len(page('texts("#listing .loop-start")')), 1)
 
+    def test_the_drivers_statistics_follow_the_pick(self) -> None:
+        words = "begin compute name=<b>sum dispatch=9000 pass bind draw endpass end submit wait"
+        command = [harness.program("vkscript"), *words.split()]
+        for mode in "timing", "sqtt":
+            settings = {"mode": mode, "submit": 0, "shader_details": "on"}
+            (path,) = self.run_on(radv(), command, settings=settings).files()
+            rows = self.json("report", path, "--by", "statistic", "--top", "all")["statistics"]
+            page = self.open(path)
+            self.assertIn("% · <b>sum", page('texts("#statistics-pipeline option:checked")')[0])
+            names, values = (page(f'texts("#statistics td:nth-child({i})")') for i in (1, 2))
+            self.assertEqual(
+                {name: value.replace(",", "") for name, value in zip(names, values)},
+                {r["statistic"]: str(r["value"]) for r in rows if r["pipeline"] == "<b>sum"},
+            )
+
+            page('[...find("#tabs").children].find((t) => /^Pipelines/.test(t.innerText)).click()')
+            page('find("#table tbody tr:nth-child(2)").click()')
+            stages = {row["stage"] for row in rows if row["pipeline"] != "<b>sum"}
+            self.assertEqual(set(page('texts("#statistics th")')[1:-1]), stages)
+            self.assertEqual(len(stages), 2)
+        self.assertTrue(self.open(SCENE)('find("#statistics-card").hidden'))
+
     def test_labels_stay_text(self) -> None:
         rows = [Work(i, i + 1, text, text, queue=text) for i, text in enumerate(HOSTILE_LABELS)]
         self.open(rows, width=2400)

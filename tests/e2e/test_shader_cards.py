@@ -53,6 +53,8 @@ class Statistics(Case):
                 text = tool("report", path, "--by", "statistic", "--format", "csv", "--top", "all")
                 self.assertEqual(len(list(csv.DictReader(text.splitlines()))), len(shown))
                 self.assertRegex(tool("report", path, "--by", "stage"), r"\n +blur .*, VGPRs \d+,")
+        text = tool("report", path, "--by", "stage", "--pipeline", "blur", "--format", "json")
+        self.assertEqual({row["pipeline"] for row in json.loads(text)["statistics"]}, {"blur"})
 
     def test_pipelines_that_are_equal_in_all_that_is_shown_stand_once(self) -> None:
         path = self.capture(NAVI21, "timing", "begin compute dispatch end submit wait")

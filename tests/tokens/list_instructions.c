@@ -12,31 +12,11 @@
 static void print_instruction(enum gfx_level level, const uint8_t *code,
                               struct isa_instruction instruction)
 {
-    static const char *const kinds[ISA_KIND_COUNT] = {
-        [ISA_INVALID] = "invalid",
-        [ISA_PADDING] = "padding",
-        [ISA_VALU] = "valu",
-        [ISA_INTERPOLATION] = "valu",
-        [ISA_SALU] = "salu",
-        [ISA_SMEM] = "smem",
-        [ISA_VMEM] = "vmem",
-        [ISA_LDS] = "lds",
-        [ISA_EXPORT] = "export",
-        [ISA_BRANCH] = "branch",
-        [ISA_CALL] = "call",
-        [ISA_JUMP] = "jump",
-        [ISA_WAIT] = "wait",
-        [ISA_BARRIER] = "barrier",
-        [ISA_BARRIER_WAIT] = "barrier_wait",
-        [ISA_ALU_HINT] = "hint",
-        [ISA_DEPENDENCY_WAIT] = "dependency",
-        [ISA_CONTROL] = "control",
-        [ISA_END] = "end",
-    };
     static const char *const counters[ISA_COUNTER_COUNT] = {"load", "store", "sample", "bvh",
                                                             "exp",  "ds",    "km"};
     struct isa_counter_use use = isa_counter_use(level, instruction.kind, code);
-    printf("%u %s%s", instruction.size, kinds[instruction.kind], use.is_store ? " store" : "");
+    printf("%u %s%s", instruction.size, isa_kind_name(instruction.kind),
+           use.is_store ? " store" : "");
     for (size_t i = 0; instruction.kind == ISA_WAIT && i < ISA_COUNTER_COUNT; i++)
         if (use.awaited >> i & 1)
             printf(" %s=%u", counters[i], use.limits[i]);

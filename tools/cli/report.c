@@ -5,6 +5,7 @@
 #include "output/destination.h"
 #include "present/page.h"
 #include "present/shaders/cards.h"
+#include "present/shaders/tables.h"
 #include "present/view.h"
 #include "reader/groupings.h"
 #include "rgp/reader.h"
@@ -87,10 +88,15 @@ static int read_grouping(const struct arguments *arguments, struct grouping *gro
     }
 }
 
+static bool selects_events(const struct arguments *arguments)
+{
+    return argument_text(arguments, "pipeline") || argument_text(arguments, "event");
+}
+
 /* The options about shaders choose a table if --by does not. */
 static int choose_shader_table(const struct arguments *arguments, struct grouping *grouping)
 {
-    bool selects = argument_text(arguments, "pipeline") || argument_text(arguments, "event");
+    bool selects = selects_events(arguments);
     if ((!selects && !argument_text(arguments, "code")) || grouping->kinds & ROWS_OF_SHADERS)
         return EXIT_SUCCESS;
     if (grouping->kinds != OVERVIEW_KINDS)
@@ -141,13 +147,15 @@ static int require_counters(const char *path, const struct profile *profile)
 static int open_cards(const struct arguments *arguments, struct grouping *grouping,
                       struct profile *profile, struct cards *cards)
 {
-    if (!(grouping->kinds & (ROW(ROWS_STAGE) | ROW(ROWS_STATISTIC))) ||
-        argument_text(arguments, "pipeline") || argument_text(arguments, "event"))
+    bool is_for_page = argument_text(arguments, "html") != NULL;
+    if (!is_for_page && !(grouping->kinds & (ROW(ROWS_STAGE) | ROW(ROWS_STATISTIC))))
         return EXIT_SUCCESS;
     struct error error;
     if (!cards_collect(cards, profile, CARD_FROM_DRIVER))
         return exit_status(profile_out_of_memory(&error), &error);
-    if (!profile->trace)
+    if (is_for_page)
+        return EXIT_SUCCESS;
+    if (!profile->trace && !selects_events(arguments))
         grouping->kinds = ROW(ROWS_STATISTIC);
     if (cards->facts.count > 0 || grouping->kinds != ROW(ROWS_STATISTIC))
         return EXIT_SUCCESS;
@@ -161,12 +169,14 @@ static int report(const struct arguments *arguments, struct grouping *grouping, 
 {
     struct cards cards = {0};
     struct shader_view shaders = {0};
-    const struct view view = {
+    struct view view = {
+        .print_shaders = print_shader_table,
         .shaders = &shaders,
         .cards = &cards,
         .path = arguments->operands[0],
         .top = top,
         .filter = argument_text(arguments, "filter"),
+        .frame_option = argument_text(arguments, "frame"),
         .with_counters = argument_text(arguments, "counters") != NULL,
     };
     const struct destination page = {
@@ -189,8 +199,12 @@ static int report(const struct arguments *arguments, struct grouping *grouping, 
     if (status == EXIT_SUCCESS) {
         struct error error;
         enum format format = argument_choice(arguments, "format");
-        int result = page.path ? page_write(&page, &profile, shaders.hotspots ? &shaders : NULL,
-                                            argument_text(arguments, "frame"), &error)
+        /* The listing comes with the statistics. */
+        if (page.path)
+            view.kinds = shaders.hotspots        ? ROW(ROWS_LISTING)
+                         : cards.facts.count > 0 ? ROW(ROWS_STATISTIC)
+                                                 : 0;
+        int result = page.path ? page_write(&page, &profile, view, &error)
                                : print(view, grouping, &profile, format, &error);
         status = exit_status(result, &error);
     }

@@ -21,10 +21,10 @@ static uint64_t count_fitting(uint64_t capacity, uint64_t size, uint64_t granule
     return size ? capacity / roundup(size, granule) : UINT32_MAX;
 }
 
-struct wave_limit wave_limit_of(const struct rgp_file *file,
-                                const struct rgp_shader_resources *resources,
+struct wave_limit wave_limit_of(const struct rgp_file *file, const struct hotspot_shader *shader,
                                 uint32_t workgroup_invocations)
 {
+    const struct rgp_shader_resources *resources = &shader->resources;
     const struct rgp_asic_info *asic = &file->asic;
     enum gfx_level level = file->gfx_level;
     uint32_t wave_size = resources->wave_size;
@@ -41,6 +41,12 @@ struct wave_limit wave_limit_of(const struct rgp_file *file,
         lower_to(&limit, count_fitting(asic->sgprs_per_simd, resources->sgprs, SGPR_GRANULE),
                  WAVE_RESOURCE_SGPRS);
 
+    /* Each pixel wave has its LDS to itself. Of the other stages, only a compute shader's workgroup
+     * is known. */
+    if (shader->stage == HARDWARE_STAGE_PS)
+        workgroup_invocations = wave_size;
+    else if (shader->api_stages != 1u << SHADER_STAGE_COMPUTE)
+        workgroup_invocations = 0;
     limit.ignores_lds = resources->lds_bytes > 0 && workgroup_invocations == 0;
     if (workgroup_invocations > 0) {
         uint64_t workgroups =

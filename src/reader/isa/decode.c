@@ -240,3 +240,29 @@ struct isa_instruction isa_decode(enum gfx_level level, const uint8_t *code, siz
         instruction.branch_offset = 4 * (int16_t)first;
     return instruction;
 }
+
+const char *isa_kind_name(enum isa_kind kind)
+{
+    static const char *const names[ISA_KIND_COUNT] = {
+        [ISA_INVALID] = "invalid",
+        [ISA_PADDING] = "padding",
+        [ISA_VALU] = "valu",
+        [ISA_INTERPOLATION] = "valu",
+        [ISA_SALU] = "salu",
+        [ISA_SMEM] = "smem",
+        [ISA_VMEM] = "vmem",
+        [ISA_LDS] = "lds",
+        [ISA_EXPORT] = "export",
+        [ISA_BRANCH] = "branch",
+        [ISA_CALL] = "call",
+        [ISA_JUMP] = "jump",
+        [ISA_WAIT] = "wait",
+        [ISA_BARRIER] = "barrier",
+        [ISA_BARRIER_WAIT] = "barrier_wait",
+        [ISA_ALU_HINT] = "hint",
+        [ISA_DEPENDENCY_WAIT] = "dependency",
+        [ISA_CONTROL] = "control",
+        [ISA_END] = "end",
+    };
+    return names[kind];
+}

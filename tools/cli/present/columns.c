@@ -29,11 +29,6 @@ struct row {
     uint32_t name[DIMENSION_COUNT];
 };
 
-static bool is_text(const struct view *view)
-{
-    return view->document->format == FORMAT_TEXT;
-}
-
 static struct cell kind_cell(const struct row *row)
 {
     return cell_text(view_kinds[row->kind].word);
@@ -177,7 +172,8 @@ static struct cell name_cell(const struct row *row, enum dimension dimension)
     if (view->for_page)
         return cell_count(name);
     if (!(row->named & ROW(dimension)))
-        return is_text(view) && row->kind == DIMENSION_DRAW ? cell_text("varies") : cell_none();
+        return view_is_text(view) && row->kind == DIMENSION_DRAW ? cell_text("varies")
+                                                                 : cell_none();
     if (row->kind != dimension)
         return cell_name(row->profile, dimension, name);
     if (row->columns->indents_labels && name != NAME_NONE)
@@ -287,8 +283,9 @@ static struct cell counter_cell(const struct row *row, enum rgp_counter counter)
 {
     const struct view *view = row->columns->view;
     size_t frames = row->profile->names[DIMENSION_FRAME].list.count;
-    bool is_per_frame = (view->for_page || is_text(view)) && frames > 1 && !splits_frames(view) &&
-                        row->kind < DIMENSION_COUNT && row->kind != DIMENSION_FRAME;
+    bool is_per_frame = (view->for_page || view_is_text(view)) && frames > 1 &&
+                        !splits_frames(view) && row->kind < DIMENSION_COUNT &&
+                        row->kind != DIMENSION_FRAME;
     return cell_counter(row->profile, &row->counters.sums, counter, is_per_frame ? frames : 1);
 }
 
@@ -618,13 +615,13 @@ struct table columns_table(struct columns *columns, const struct view *view, uns
                            const struct order_entry *rows, size_t row_count)
 {
     const struct profile *profile = view->summary->profile;
-    bool for_people = view->for_page || is_text(view);
+    bool for_people = view->for_page || view_is_text(view);
     unsigned met = (profile->trace ? TRACE : TIMING) | (for_people ? PEOPLE : DATA) |
                    (profile->names[DIMENSION_FRAME].list.count ? FRAMED : 0) |
                    (kinds & (kinds - 1) ? MIXED : 0) |
                    (profile->pass_invocations ? INVOCATIONS : 0) |
                    (view_shows_counters(view) ? COUNTERS : 0) |
-                   (profile->trace && !(view->with_counters && is_text(view)) ? WAVES : 0) |
+                   (profile->trace && !(view->with_counters && view_is_text(view)) ? WAVES : 0) |
                    (profile->correction.kind != CORRECTION_NONE ? CORRECTED : 0) |
                    (profile->correction.kind == CORRECTION_FITTED ? FITTED : 0);
     *columns = (struct columns){.view = view, .rows = rows, .kind = (unsigned)__builtin_ctz(kinds)};

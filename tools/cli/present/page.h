@@ -3,11 +3,10 @@
 #pragma once
 
 #include "output/destination.h"
-#include "reader/profile.h"
+#include "present/view.h"
 
-struct shader_view;
-
-/* Refuses a profile that no browser could hold. `frame_option` is the text of --frame, or NULL.
- * `shaders` is NULL for a page without hot spots. Returns 0 or -errno. */
+/* Of `view` it takes the path, the frame option and the shaders; `kinds` names the table of
+ * shaders, if any, that the page has beside the usual ones. Refuses a profile that no browser could
+ * hold. Returns 0 or -errno. */
 int page_write(const struct destination *destination, const struct profile *profile,
-               const struct shader_view *shaders, const char *frame_option, struct error *error);
+               struct view view, struct error *error);

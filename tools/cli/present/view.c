@@ -9,7 +9,6 @@
 #include "present/columns.h"
 #include "present/counters.h"
 #include "present/cpu_tables.h"
-#include "present/shaders/tables.h"
 #include "present/totals.h"
 
 #define KIND(word_, key_, title_) .word = (word_), .key = (key_), .title = (title_)
@@ -32,22 +31,15 @@ const struct view_kind view_kinds[ROWS_KIND_COUNT] = {
     [ROWS_CALL] = {KIND("call", "calls", "Calls on the CPU"), .print = print_calls},
     [ROWS_QUEUE_EVENT] = {KIND("queue_event", "queue_events", "Queue events"),
                           .print = print_queue_events},
-    [ROWS_STAGE] = {KIND("stage", "shaders", "Shaders"), .print = print_stages},
-    [ROWS_INSTRUCTION] = {KIND("instruction", "instructions", "Instructions"),
-                          .print = print_instructions},
-    [ROWS_LISTING] = {KIND("listing", "instructions", "Instructions"), .print = print_listing},
-    [ROWS_STATISTIC] = {KIND("statistic", "statistics", "The driver's statistics"),
-                        .print = print_statistics},
+    [ROWS_STAGE] = {KIND("stage", "shaders", "Shaders")},
+    [ROWS_INSTRUCTION] = {KIND("instruction", "instructions", "Instructions")},
+    [ROWS_LISTING] = {KIND("listing", "instructions", "Instructions")},
+    [ROWS_STATISTIC] = {KIND("statistic", "statistics", "The driver's statistics")},
 };
-
-static bool is_text(const struct view *view)
-{
-    return view->document->format == FORMAT_TEXT;
-}
 
 bool view_shows_counters(const struct view *view)
 {
-    return view->counters && (view->with_counters || !is_text(view));
+    return view->counters && (view->with_counters || !view_is_text(view));
 }
 
 static size_t candidate_count(const struct summary *summary, unsigned kind)
@@ -70,7 +62,7 @@ static int64_t weigh_group(const struct view *view, enum dimension dimension, ui
     const struct summary_group *group = &view->summary->groups[dimension][name];
     /* Copies and clears are no pipeline. People find them among the command types. */
     if (name == NAME_NONE &&
-        (group->events == 0 || (dimension == DIMENSION_PIPELINE && is_text(view))))
+        (group->events == 0 || (dimension == DIMENSION_PIPELINE && view_is_text(view))))
         return VIEW_NO_ROW;
     const struct cpu_frame *frame =
         dimension == DIMENSION_FRAME ? profile_cpu_frame(view->summary->profile, name) : NULL;
@@ -139,7 +131,7 @@ void view_warn_of_top(const struct document *document, size_t top)
 /* An overview leaves out a table that would only repeat the totals or another table. */
 static bool is_worth_printing(const struct view *view, unsigned kind, size_t total)
 {
-    if (!view->is_overview || !is_text(view))
+    if (!view->is_overview || !view_is_text(view))
         return true;
     bool has_frames = view->summary->profile->names[DIMENSION_FRAME].list.count > 1;
     switch (kind) {
@@ -232,9 +224,11 @@ static bool choose_shared_rows(const struct view *view, unsigned kind, struct or
 
 static int print_table(const struct view *view, unsigned kind, struct error *error)
 {
+    if (kind >= ROWS_STAGE)
+        return view->print_shaders(view, kind, error);
     if (view_kinds[kind].print)
         return view_kinds[kind].print(view, error);
-    bool as_tree = kind == DIMENSION_LABEL && is_text(view) && !view->filter;
+    bool as_tree = kind == DIMENSION_LABEL && view_is_text(view) && !view->filter;
     struct order rows = {0};
     size_t total;
     bool done = choose_shared_rows(view, kind, &rows, &total) &&
@@ -303,7 +297,7 @@ static int print_notes(const struct view *view, struct error *error)
         notes[count++] = coverage;
     }
 
-    if (view->for_page || view->document->format == FORMAT_TEXT) {
+    if (view->for_page || view_is_text(view)) {
         if (summary->total.inferred)
             notes[count++] = INFERRED_NOTE;
         if (summary->total.incomplete)

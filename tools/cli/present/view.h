@@ -32,6 +32,7 @@ enum {
 /* The tables that need a view's `shaders`. */
 #define ROWS_OF_SHADERS (ROW(ROWS_STAGE) | ROW(ROWS_INSTRUCTION) | ROW(ROWS_LISTING))
 
+/* What present/shaders/ prints from. Nothing in this folder looks inside. */
 struct cards;
 struct shader_view;
 struct view;
@@ -41,16 +42,16 @@ struct view_kind {
     const char *key;   /* of its array in JSON */
     const char *title; /* in text */
     /* For a table with columns of its own, which CSV holds only alone. It calls view_print_table(),
-     * and returns 0 or -errno. NULL for the kinds of columns.c. */
+     * and returns 0 or -errno. NULL for the kinds of columns.c, and for those from ROWS_STAGE on,
+     * which a view's `print_shaders` prints. */
     int (*print)(const struct view *view, struct error *error);
 };
 extern const struct view_kind view_kinds[ROWS_KIND_COUNT];
 
 struct view {
     const char *path;
-    unsigned kinds;            /* ROW() of each kind */
-    unsigned combined;         /* ROW() of each dimension that DIMENSION_COMBINED was made of */
-    const struct cards *cards; /* for ROWS_STATISTIC */
+    unsigned kinds;    /* ROW() of each kind */
+    unsigned combined; /* ROW() of each dimension that DIMENSION_COMBINED was made of */
     size_t top;
     const char *filter; /* if not NULL, only rows with this text in a name, in any letter case */
     bool is_overview;   /* text leaves out the tables that say little */
@@ -59,7 +60,11 @@ struct view {
     bool with_counters; /* text shows the cache counters in place of the waves */
     const char *frame_option; /* for the page, which says that it holds only those frames */
     void (*print_more)(struct document *document, const struct summary *summary); /* or NULL */
-    const struct shader_view *shaders;                                            /* or NULL */
+
+    /* For the kinds from ROWS_STAGE on. The last two may be NULL. */
+    int (*print_shaders)(const struct view *view, unsigned kind, struct error *error);
+    const struct shader_view *shaders;
+    const struct cards *cards;
 
     /* view_print() supplies these. */
     const struct summary *summary;
@@ -67,6 +72,11 @@ struct view {
     struct document *document;
     bool *shortened; /* set when --top left rows out */
 };
+
+static inline bool view_is_text(const struct view *view)
+{
+    return view->document->format == FORMAT_TEXT;
+}
 
 /* Whether its groups and events have columns for the cache counters. */
 bool view_shows_counters(const struct view *view);

@@ -1,19 +1,16 @@
 // SPDX-License-Identifier: MIT
 // One shader's instructions, with their costs, their loops, and what each wait waits for.
-import {Table} from "./data.js";
-import {byId, element, formatNumber, shorten} from "./text.js";
+import {byId, element, formatNumber, shareOption} from "./text.js";
 
 const FIGURES = ["hits", "latency_cycles", "stall_cycles", "idle_cycles"];
-const MAX_NAME_LENGTH = 48;
 const MAX_LOOP_DEPTH = 8;
 
 const spellOffset = (offset) => `+0x${offset.toString(16)}`;
 
 export class Listing {
-  // `data` is what listing_write_json() wrote.
-  constructor(state, data) {
-    this.shaders = new Table(data.shaders);
-    this.instructions = new Table(data.instructions);
+  constructor(state) {
+    this.shaders = state.capture.table("shaders");
+    this.instructions = state.capture.table("instructions");
     if (this.instructions.count === 0) return;
 
     // The instructions are in the order of their shaders, and the last shaders may have none.
@@ -22,24 +19,18 @@ export class Listing {
     for (let row = 0; row < this.instructions.count; row++) this.firstRows[shaderOf(row)] ??= row;
 
     const choice = byId("shader");
-    choice.append(...this.firstRows.map((_, shader) => element("option", this.title(shader))));
+    choice.append(...this.firstRows.map((_, shader) => shareOption(
+      ...["cost_percent", "pipeline", "stage"].map((key) => this.shaders.column(key)(shader)))));
     choice.onchange = () => this.show(choice.selectedIndex);
     state.listeners.push(() => this.follow(state));
     byId("listing-card").hidden = false;
     this.show(0);
   }
 
-  title(shader) {
-    const [share, pipeline, stage] = ["cost_percent", "pipeline", "stage"].map(
-      (key) => this.shaders.column(key)(shader));
-    const name = pipeline && shorten(pipeline, MAX_NAME_LENGTH);
-    return [`${formatNumber(share ?? 0, 1)}%`, name, stage].filter(Boolean).join(" · ");
-  }
-
   // A picked pipeline or event brings up its costliest shader.
-  follow({capture, kind, picked, table}) {
-    if (picked === null || !["pipeline", "event"].includes(kind)) return;
-    const name = capture.name("pipeline", table.column("pipeline")(picked));
+  follow({capture, pickedPipeline}) {
+    if (pickedPipeline === null) return;
+    const name = capture.name("pipeline", pickedPipeline);
     const shader = this.firstRows.findIndex((_, row) => this.shaders.column("pipeline")(row) === name);
     if (shader >= 0) this.show(shader);
   }

@@ -4,6 +4,7 @@ import {FrameGraph} from "./frame_graph.js";
 import {Listing} from "./listing.js";
 import {showOverview} from "./overview.js";
 import {State} from "./state.js";
+import {Statistics} from "./statistics.js";
 import {Tables} from "./tables.js";
 import {byId} from "./text.js";
 import {Timeline} from "./timeline.js";
@@ -23,8 +24,8 @@ function main() {
   });
   new TimelineInput(timeline, () => tables.scrollToPicked());
   new FrameGraph(state);
-  const listing = byId("listing-data");
-  if (listing) new Listing(state, JSON.parse(listing.textContent));
+  new Listing(state);
+  new Statistics(state);
 }
 
 main();

@@ -12,6 +12,7 @@ page_html = custom_target(
     'overview.js',
     'page.css',
     'state.js',
+    'statistics.js',
     'tables.js',
     'text.js',
     'timeline.js',

@@ -128,6 +128,12 @@ export class State {
     return [spans.column("start")(frame), spans.column("end")(frame)];
   }
 
+  // The name of the picked pipeline, or of the picked event's; null if neither is picked.
+  get pickedPipeline() {
+    const hasOne = this.picked !== null && ["pipeline", "event"].includes(this.kind);
+    return hasOne ? this.table.column("pipeline")(this.picked) : null;
+  }
+
   // The picked event's, barrier's or gap's start and end, or null.
   get pickedInterval() {
     const start = this.picked === null ? null : this.table.column("start")(this.picked);

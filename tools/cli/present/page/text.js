@@ -61,6 +61,13 @@ export function shorten(text, length) {
   return `${characters.slice(0, Math.max(head, 0)).join("")}…${tail.join("")}`;
 }
 
+const MAX_CHOICE_LENGTH = 48;
+// An entry of a list of shaders or pipelines, such as "61.0% · blur · compute".
+export function shareOption(percent, name, detail) {
+  const parts = [`${formatNumber(percent ?? 0, 1)}%`, name && shorten(name, MAX_CHOICE_LENGTH), detail];
+  return element("option", parts.filter(Boolean).join(" · "));
+}
+
 // Hues by the golden angle, so that neighbouring numbers differ.
 export const colour = (number, lightness) => `hsl(${(222 + number * 137.5) % 360} 58% ${lightness}%)`;
 export const NEUTRAL = "#b4bac8";

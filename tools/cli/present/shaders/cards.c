@@ -165,10 +165,8 @@ static bool add_traced_shader(struct collector *collector, uint32_t pipeline,
         FACT("scratch_bytes", cell_count(used->scratch_bytes));
     }
     FACT("code_bytes", cell_count(shader->size));
-    /* Each pixel wave has its LDS to itself. */
     struct wave_limit limit =
-        wave_limit_of(collector->profile->trace->container, used,
-                      shader->stage == HARDWARE_STAGE_PS ? used->wave_size : workgroup_invocations);
+        wave_limit_of(collector->profile->trace->container, shader, workgroup_invocations);
     if (limit.waves > 0) {
         FACT("max_waves_per_simd", cell_count(limit.waves));
         FACT("limited_by", cell_text(resource_word(limit.resource)));

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "present/cells.h"
 #include "present/shaders/shader_view.h"
 #include "present/shaders/tables.h"
 #include "present/shaders/wording.h"
@@ -65,10 +66,10 @@ static void fill_instruction(const void *context, size_t row, struct cell *cells
     *cells++ = rows->is_text ? cell_printf("+0x%" PRIx32, instruction->offset)
                              : cell_count(instruction->offset);
     *cells++ = cell_count(instruction->size);
-    *cells++ = cell_text(kind_word(instruction->kind));
+    *cells++ = cell_text(isa_kind_name(instruction->kind));
     cells = add_figures(cells, &instruction->figures);
     *cells++ = cell_count(line->cost);
-    *cells++ = cell_percentage(line->cost, hotspots->cost);
+    *cells++ = cell_percent((double)line->cost, (double)hotspots->cost);
     *cells++ = cell_text(cause_word(line->cause));
     *cells++ = cell_count(line->loop_depth);
     *cells++ =
@@ -88,7 +89,7 @@ static int64_t weigh_instruction(const void *context, size_t row)
     return (int64_t)MIN(shader->lines[at.index].cost, INT64_MAX);
 }
 
-int print_instructions(const struct view *view, struct error *error)
+static int print_instructions(const struct view *view, struct error *error)
 {
     static const struct column columns[] = {
         {.key = "shader", .heading = "shader"},
@@ -112,7 +113,7 @@ int print_instructions(const struct view *view, struct error *error)
     };
     const struct instruction_rows rows = {
         .view = view->shaders,
-        .is_text = view->document->format == FORMAT_TEXT,
+        .is_text = view_is_text(view),
         .texts = &(struct row_texts){.stage = ""},
     };
     const struct table table = {
@@ -160,7 +161,8 @@ static void fill_line(const void *context, size_t row, struct cell *cells)
 
     cells[0] = cell_printf("+0x%" PRIx32, instruction->offset);
     if (instruction->figures.hits > 0)
-        *add_figures(cells + 1, &instruction->figures) = cell_percentage(cost, shader->cost);
+        *add_figures(cells + 1, &instruction->figures) =
+            cell_percent((double)cost, (double)shader->cost);
     cells[6] = cell_printf("%.*s", bar, "##########");
     cells[7] = cell_text(describe_line(shader, row, gutter, listing->texts));
 }
@@ -212,14 +214,25 @@ static void print_shader_text(struct document *document, const struct shader_vie
     document_table(document, &table);
 }
 
-int print_listing(const struct view *view, struct error *error)
+static int print_listing_data(const struct view *view, struct error *error)
 {
-    if (view->document->format != FORMAT_TEXT) {
-        struct view whole = *view;
-        whole.top = SIZE_MAX;
-        whole.in_file_order = true;
-        return print_instructions(&whole, error);
+    struct shader_view shown = *view->shaders;
+    if (view->for_page && shown.rows.count > MAX_PAGE_INSTRUCTIONS) {
+        shown.rows.count = MAX_PAGE_INSTRUCTIONS - shown.rows.items[MAX_PAGE_INSTRUCTIONS].index;
+        message("the page lists only %zu of %zu instructions; pick a shader with --pipeline",
+                shown.rows.count, view->shaders->rows.count);
     }
+    struct view whole = *view;
+    whole.shaders = &shown;
+    whole.top = SIZE_MAX;
+    whole.in_file_order = true;
+    return print_instructions(&whole, error);
+}
+
+static int print_listing(const struct view *view, struct error *error)
+{
+    if (!view_is_text(view))
+        return print_listing_data(view, error);
     int result = print_stages(view, error);
     size_t count = view->shaders->hotspots->shaders.count;
     for (size_t i = 0; result == 0 && i < MIN(count, view->top); i++)
@@ -230,22 +243,16 @@ int print_listing(const struct view *view, struct error *error)
     return result;
 }
 
-int listing_write_json(FILE *file, const struct shader_view *shaders, struct error *error)
+int print_shader_table(const struct view *view, unsigned kind, struct error *error)
 {
-    struct shader_view shown = *shaders;
-    if (shown.rows.count > MAX_PAGE_INSTRUCTIONS) {
-        shown.rows.count = MAX_PAGE_INSTRUCTIONS - shown.rows.items[MAX_PAGE_INSTRUCTIONS].index;
-        message("the page lists only %zu of %zu instructions; pick a shader with --pipeline",
-                shown.rows.count, shaders->rows.count);
+    switch (kind) {
+    case ROWS_STAGE:
+        return print_stages(view, error);
+    case ROWS_INSTRUCTION:
+        return print_instructions(view, error);
+    case ROWS_LISTING:
+        return print_listing(view, error);
+    default:
+        return print_statistics(view, error);
     }
-    struct document document = document_begin(file, FORMAT_JSON);
-    const struct view view = {
-        .kinds = ROW(ROWS_LISTING),
-        .for_page = true,
-        .shaders = &shown,
-        .document = &document,
-        .shortened = &(bool){false},
-    };
-    int result = print_listing(&view, error);
-    return result != 0 ? result : document_end(&document, error);
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <inttypes.h>
 
+#include "present/cells.h"
 #include "present/shaders/cards.h"
 #include "present/shaders/shader_view.h"
 #include "present/shaders/tables.h"
@@ -74,7 +75,7 @@ static void print_stage_sums(const struct view *view)
     for (enum hardware_stage stage = 0; stage <= HOTSPOT_STAGE_UNKNOWN; stage++)
         if (rows.hotspots->stages[stage].waves > 0)
             rows.stages[table.row_count++] = stage;
-    if (view->document->format != FORMAT_TEXT || view->kinds == ROW(ROWS_STAGE))
+    if (!view_is_text(view) || view->kinds == ROW(ROWS_STAGE))
         document_table(view->document, &table);
 }
 
@@ -113,9 +114,10 @@ static void fill_shader(const void *context, size_t row, struct cell *cells)
     *cells++ = cell_ratio(shader->resident_wave_cycles, (double)shader->wave_cycles);
     *cells++ = cell_count(shader->waves);
     *cells++ = cell_count(shader->cost);
-    *cells++ = cell_percentage(shader->cost, hotspots->cost);
+    *cells++ = cell_percent((double)shader->cost, (double)hotspots->cost);
     *cells++ = cell_text(shader->cost ? cause_word(shader->main_cause) : NULL);
-    *cells++ = cell_percentage(shader->cost_by_cause[shader->main_cause], shader->cost);
+    *cells++ =
+        cell_percent((double)shader->cost_by_cause[shader->main_cause], (double)shader->cost);
     *cells++ = cell_text(describe_main_cause(shader, rows->texts[1]));
     if (rows->is_for_page) {
         *cells++ = cell_text(describe_resources(shader, rows->texts[2]));

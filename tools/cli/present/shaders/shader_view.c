@@ -39,18 +39,16 @@ static bool name_pipelines(struct shader_view *view, const bool *selected_events
         snprintf(hash, sizeof(hash), "0x%016" PRIx64, pipeline->hash);
         ok = (view->pipeline_names[i] = strdup(text ? text : hash)) != NULL;
     }
+    view->selected_pipeline = selected;
     free(names);
     return ok;
 }
 
-/* Only the context file has it. Each pixel wave has its LDS to itself. */
+/* Of the shader's pipeline. Only the context file has it. */
 static uint32_t workgroup_invocations(const struct profile *profile,
                                       const struct hotspot_shader *shader)
 {
-    if (shader->stage == HARDWARE_STAGE_PS)
-        return shader->resources.wave_size;
-    if (shader->resources.lds_bytes == 0 || shader->pipeline == ANALYSIS_NONE ||
-        shader->api_stages != 1u << SHADER_STAGE_COMPUTE)
+    if (shader->resources.lds_bytes == 0 || shader->pipeline == ANALYSIS_NONE)
         return 0;
     const struct context_pipelines *records = &profile->context.pipelines;
     for (size_t i = 0; i < records->pipelines.count; i++)
@@ -66,8 +64,7 @@ static bool find_limits(struct shader_view *view)
     view->limits = calloc(view->hotspots->shaders.count + 1, sizeof(*view->limits));
     for (size_t i = 0; view->limits && file && i < view->hotspots->shaders.count; i++) {
         const struct hotspot_shader *shader = view->hotspots->shaders.items[i];
-        view->limits[i] =
-            wave_limit_of(file, &shader->resources, workgroup_invocations(view->profile, shader));
+        view->limits[i] = wave_limit_of(file, shader, workgroup_invocations(view->profile, shader));
     }
     return view->limits;
 }
@@ -121,7 +118,7 @@ static int add_notes(struct notes *notes, const struct hotspots *hotspots,
          waves->ambiguous);
     NOTE(waves->cut_off > 0,
          "traced waves that were cut off by lost packets, preemption or the end of the trace: "
-         "%" PRIu64 "; those of dispatches count up to the cut",
+         "%" PRIu64 "; those whose shader is certain count up to the cut",
          waves->cut_off);
     NOTE(hotspots->instructions_outside > 0,
          "instructions that ran in code which the file lacks, such as a prolog or an epilog: "

@@ -7,9 +7,12 @@
 
 #include "present/cells.h"
 #include "present/shaders/cards.h"
+#include "present/shaders/shader_view.h"
 #include "present/shaders/tables.h"
 
 #define SENTENCE_SIZE 1024
+/* JavaScript rounds larger numbers, such as hashes. */
+#define MAX_PAGE_NUMBER (UINT64_C(1) << 53)
 
 struct statistic_rows {
     const struct view *view;
@@ -25,10 +28,12 @@ static int64_t weigh(const void *context, size_t row)
 {
     const struct view *view = ((const struct statistic_rows *)context)->view;
     const struct card_fact *fact = &view->cards->facts.items[row];
-    bool continues_row =
-        view->document->format == FORMAT_TEXT && row > 0 && fact[-1].shader == fact->shader;
-    return continues_row || group_of(view, row)->events == 0 ? VIEW_NO_ROW
-                                                             : group_of(view, row)->time;
+    bool continues_row = view_is_text(view) && row > 0 && fact[-1].shader == fact->shader;
+    uint32_t selected = view->shaders ? view->shaders->selected_pipeline : NAME_NONE;
+    if (continues_row || group_of(view, row)->events == 0 ||
+        (selected != NAME_NONE && selected != fact->pipeline))
+        return VIEW_NO_ROW;
+    return group_of(view, row)->time;
 }
 
 /* "Register Count 16, Binary Size 1280", without what is zero or false. */
@@ -56,11 +61,17 @@ static void fill_statistic(const void *context, size_t row, struct cell *cells)
     const struct statistic_rows *rows = context;
     const struct view *view = rows->view;
     const struct card_fact *fact = &view->cards->facts.items[row];
-    bool is_text = view->document->format == FORMAT_TEXT;
-    *cells++ = cell_name(view->summary->profile, DIMENSION_PIPELINE, fact->pipeline);
+    bool is_text = view_is_text(view);
+    bool needs_digits =
+        view->for_page && fact->value.type == CELL_COUNT && fact->value.count > MAX_PAGE_NUMBER;
+    if (view->for_page)
+        *cells++ = cell_count(fact->shader);
+    *cells++ = view->for_page
+                   ? cell_count(fact->pipeline)
+                   : cell_name(view->summary->profile, DIMENSION_PIPELINE, fact->pipeline);
     *cells++ = cell_percent((double)group_of(view, row)->time, (double)view->summary->total.time);
     *cells++ = cell_text(names_text(&view->cards->texts, fact->stage));
-    *cells++ = fact->value;
+    *cells++ = needs_digits ? cell_printf("%" PRIu64, fact->value.count) : fact->value;
     *cells++ = cell_text(is_text ? NULL : fact->description);
     *cells = cell_text(is_text ? list_facts(view->cards, row, rows->sentence)
                                : names_text(&view->cards->texts, fact->name));
@@ -69,6 +80,7 @@ static void fill_statistic(const void *context, size_t row, struct cell *cells)
 int print_statistics(const struct view *view, struct error *error)
 {
     static const struct column columns[] = {
+        {.key = "shader"}, /* only for the page */
         {.key = "pipeline", .heading = "pipeline"},
         {.key = "pipeline_share_percent", .heading = "share %"},
         {.key = "stage", .heading = "stage"},
@@ -79,8 +91,8 @@ int print_statistics(const struct view *view, struct error *error)
     char sentence[SENTENCE_SIZE];
     const struct statistic_rows rows = {.view = view, .sentence = sentence};
     const struct table table = {
-        .columns = columns,
-        .column_count = ARRAY_LENGTH(columns),
+        .columns = columns + !view->for_page,
+        .column_count = ARRAY_LENGTH(columns) - !view->for_page,
         .row_count = view->cards->facts.count,
         .fill_row = fill_statistic,
         .context = &rows,

@@ -8,11 +8,7 @@
 int print_stages(const struct view *view, struct error *error);
 /* The driver's statistics, from the view's `cards`. */
 int print_statistics(const struct view *view, struct error *error);
-/* As print_stages(), then the costliest instructions. */
-int print_instructions(const struct view *view, struct error *error);
-/* The same, then every instruction of each shader, in order. */
-int print_listing(const struct view *view, struct error *error);
 
-/* Writes the listing as one JSON object with compact tables, for the page. Of a very long one, only
- * the costliest shaders have their instructions. */
-int listing_write_json(FILE *file, const struct shader_view *shaders, struct error *error);
+/* A view's `print_shaders`. ROWS_INSTRUCTION adds the costliest instructions to print_stages(), and
+ * ROWS_LISTING every instruction of each shader, in order. */
+int print_shader_table(const struct view *view, unsigned kind, struct error *error);

@@ -3,6 +3,7 @@
 
 #include <endian.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #define APPEND(text, ...) snprintf((text) + strlen(text), WORDING_SIZE - strlen(text), __VA_ARGS__)
@@ -48,32 +49,6 @@ const char *describe_stage(const struct hotspot_shader *shader, char text[WORDIN
         return text;
     return shader->stage == HARDWARE_STAGE_CS ? names[SHADER_STAGE_COMPUTE]
                                               : stage_word(shader->stage);
-}
-
-const char *kind_word(enum isa_kind kind)
-{
-    static const char *const words[ISA_KIND_COUNT] = {
-        [ISA_INVALID] = "invalid",
-        [ISA_PADDING] = "padding",
-        [ISA_VALU] = "valu",
-        [ISA_INTERPOLATION] = "valu",
-        [ISA_SALU] = "salu",
-        [ISA_SMEM] = "smem",
-        [ISA_VMEM] = "vmem",
-        [ISA_LDS] = "lds",
-        [ISA_EXPORT] = "export",
-        [ISA_BRANCH] = "branch",
-        [ISA_CALL] = "jump",
-        [ISA_JUMP] = "jump",
-        [ISA_WAIT] = "wait",
-        [ISA_BARRIER] = "barrier",
-        [ISA_BARRIER_WAIT] = "barrier",
-        [ISA_ALU_HINT] = "hint",
-        [ISA_DEPENDENCY_WAIT] = "hint",
-        [ISA_CONTROL] = "control",
-        [ISA_END] = "end",
-    };
-    return words[kind];
 }
 
 const char *cause_word(enum hotspot_cause cause)
@@ -164,7 +139,7 @@ const char *describe_instruction(const struct hotspot_shader *shader, size_t ind
     const struct hotspot_instruction *instruction = &shader->instructions[index];
     if (shader->lines[index].text)
         return shader->lines[index].text;
-    snprintf(text, WORDING_SIZE, "(%s)", kind_word(instruction->kind));
+    snprintf(text, WORDING_SIZE, "(%s)", isa_kind_name(instruction->kind));
     for (size_t at = 0; at < instruction->size; at += sizeof(uint32_t)) {
         uint32_t dword;
         memcpy(&dword, shader->code + instruction->offset + at, sizeof(dword));
@@ -181,9 +156,4 @@ const char *describe_awaited(const struct hotspot_shader *shader, size_t index,
     for (uint32_t i = 0; i < line->awaited_count; i++)
         APPEND(text, "%s+0x%" PRIx32, i ? " " : "", shader->instructions[line->awaited[i]].offset);
     return text[0] ? text : NULL;
-}
-
-struct cell cell_percentage(uint64_t part, uint64_t whole)
-{
-    return whole ? cell_real(100.0 * (double)part / (double)whole, 1) : cell_none();
 }

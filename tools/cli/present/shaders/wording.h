@@ -2,7 +2,6 @@
 /* The words and sentences about shaders and their instructions. */
 #pragma once
 
-#include "output/document.h"
 #include "reader/hotspots.h"
 #include "reader/wave_limit.h"
 
@@ -12,8 +11,6 @@
 const char *stage_word(enum hardware_stage stage);
 /* "fragment", "vertex+geometry", or a ray-tracing function's name. NULL if it is unknown. */
 const char *describe_stage(const struct hotspot_shader *shader, char text[WORDING_SIZE]);
-/* "valu", "branch". */
-const char *kind_word(enum isa_kind kind);
 /* "memory", "vector_alu". */
 const char *cause_word(enum hotspot_cause cause);
 /* "vgprs", "slots". */
@@ -32,6 +29,3 @@ const char *describe_instruction(const struct hotspot_shader *shader, size_t ind
 /* "+0x1a4 +0x19c"; NULL for an instruction that waits for none. */
 const char *describe_awaited(const struct hotspot_shader *shader, size_t index,
                              char text[WORDING_SIZE]);
-
-/* No value if `whole` is 0. */
-struct cell cell_percentage(uint64_t part, uint64_t whole);
