@@ -69,14 +69,14 @@ def hot_spot_options(traces: Path, name: str, table: str) -> list[str]:
 def main(tool: str, make_stream: str, traces: Path, folder: Path) -> None:
     stream = folder / "stream.sqtt"
     command = [tool, "report", str(stream)]
-    print(f"{'stream':36} {'bytes':>9} instructions/byte  with hot spots  LLVM, millions")
-    for name in STREAMS:
-        size = repeat(traces / name, stream, 2 * MIB)
+    print(f"{'stream':36} {'bytes':>9} instructions/byte  with hot spots  and with LLVM")
+    for name, wanted in [(LARGE, 16 * MIB)] + [(name, 2 * MIB) for name in STREAMS]:
+        size = repeat(traces / name, stream, wanted)
         plain = count_instructions(command, folder)
         walk = hot_spot_options(traces, name, "instruction")
         with_llvm, walked = count_by_process(command + walk, folder)
-        llvm = (with_llvm - walked) / 1e6
-        print(f"{name:36} {size:9} {plain / size:17.1f} {walked / size:15.1f} {llvm:15.0f}")
+        figures = f"{plain / size:17.1f} {walked / size:15.1f} {with_llvm / size:14.1f}"
+        print(f"{name:36} {size:9} {figures}")
     for level, instructions in GENERATED:
         size = stream.write_bytes(subprocess.check_output([make_stream, level, str(instructions)]))
         name = f"{level} draws, {instructions} instructions"
