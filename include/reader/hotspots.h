@@ -119,6 +119,8 @@ struct hotspot_request {
     uint64_t code_address;
     /* NULL, or a flag for each of the analysis's events: only their waves are counted. */
     const bool *selected_events;
+    /* NULL, or one of the analysis's pipelines: only its shaders are listed. */
+    const struct analysis_pipeline *only_pipeline;
     bool without_text;
     /* Also list the shaders of the events' pipelines that no traced wave ran. They have no
      * instructions. */

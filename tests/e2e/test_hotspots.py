@@ -78,7 +78,10 @@ class Hotspots(reading.Case):
 
     def test_a_wave_jumps_from_its_prolog(self) -> None:
         gpu = radv(25, "navi31")
-        ours = self.listing(self.capture(gpu, PARTS))
+        path = self.capture(gpu, PARTS)
+        ours = self.listing(path)
+        alone = self.listing(path, "--pipeline", "vertex prolog")["shaders"]
+        self.assertEqual(pick(alone, "pipeline"), [("vertex prolog",)])
         shaders = {row["pipeline"]: row for row in ours["shaders"] if row["stage"] != "fragment"}
         self.assertEqual(set(shaders), {"vertex prolog", "dynamic"})
         self.assertEqual(shaders["dynamic"]["waves_per_simd"], 1)
@@ -104,11 +107,19 @@ class Hotspots(reading.Case):
     def test_real_programs(self) -> None:
         for gpu in radv(25, "renoir"), radv(26, "gfx1201"):
             with self.subTest(gpu=str(gpu)):
-                result = self.run_on(gpu, ["vkcube", "--c", 4], settings={"frame": 2})
+                result = self.run_on(
+                    gpu, ["vkcube", "--c", 4], settings={"frame": 2}, vgpu={"real_time": 1}
+                )
                 report = self.json("report", *result.files("*.rgp"), "--by", "stage")
                 self.assertEqual(report["unmatched_waves"], 0)
                 stages = {row["stage"] for row in report["shaders"] if row["traced_waves"]}
                 self.assertLessEqual({"vertex", "fragment"}, stages)
+                # The idle time between its submits does not dilute the occupancy.
+                self.assertGreater(sum(row["waves_per_simd"] for row in report["stages"]), 0.5)
+        # Every name that the table shows can be picked, also that of the driver's own clears.
+        for name in {row["pipeline"] for row in report["shaders"]}:
+            shown = self.json("report", *result.files("*.rgp"), "--by", "stage", "--pipeline", name)
+            self.assertEqual({row["pipeline"] for row in shown["shaders"]}, {name})
 
     def test_the_terminal_s_listing_and_its_options(self) -> None:
         more = "dispatch push=2 dispatch computememory name=summary push dispatch"

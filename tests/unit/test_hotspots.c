@@ -319,6 +319,24 @@ static void a_wait_is_tied_to_the_loads_of_the_iteration_before(void **state)
     }
 }
 
+static void a_wait_for_exports_is_tied_to_an_access_to_gds(void **state)
+{
+    (void)state;
+    const uint32_t gds_bit = 1u << 17, s_waitcnt_expcnt_0 = 0xBF8CFF0F;
+    struct fixture fixture = begin(GFX10_3, PROGRAM(DO(LDS), DO(LDS), DO(NOP), DO(END)));
+    fixture.program.code[0] |= gds_bit;
+    fixture.program.code[4] = s_waitcnt_expcnt_0;
+    start(&fixture, 0);
+    run(&fixture, OP_LDS);
+    run(&fixture, OP_LDS);
+    run(&fixture, OP_NOP);
+    run(&fixture, OP_END);
+    const struct hotspot_line *wait = &collect(&fixture)->lines[2];
+    assert_int_equal(wait->awaited_count, 1);
+    assert_int_equal(wait->awaited[0], 0);
+    finish(&fixture, (struct hotspot_waves){.matched = 1});
+}
+
 static void the_occupancy_is_that_of_the_shader_s_simd(void **state)
 {
     (void)state;
@@ -348,6 +366,7 @@ int main(void)
         cmocka_unit_test(lost_packets_cut_off_only_the_waves_that_were_running),
         cmocka_unit_test(a_target_may_come_after_the_end_and_a_trap_s_tokens_are_dropped),
         cmocka_unit_test(a_wait_is_tied_to_the_loads_of_the_iteration_before),
+        cmocka_unit_test(a_wait_for_exports_is_tied_to_an_access_to_gds),
         cmocka_unit_test(the_occupancy_is_that_of_the_shader_s_simd),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -62,6 +62,22 @@ static enum likeness liken(const struct profile *profile, const struct profile_e
                                        : UNLIKE;
 }
 
+/* The driver's own shaders, and prologs, have a hash or a name, but no event is known to use them.
+ */
+static const struct analysis_pipeline *find_pipeline_without_events(const struct analysis *trace,
+                                                                    const char *text)
+{
+    uint64_t hash;
+    bool is_hash = parse_address(text, &hash);
+    for (size_t i = 0; i < trace->pipelines.count; i++) {
+        const struct analysis_pipeline *pipeline = &trace->pipelines.items[i];
+        if (pipeline->events == 0 && ((is_hash && hash == pipeline->hash) ||
+                                      (pipeline->name && strcasecmp(pipeline->name, text) == 0)))
+            return pipeline;
+    }
+    return NULL;
+}
+
 static int select_pipeline(const char *path, const struct profile *profile, const char *text,
                            bool *selected)
 {
@@ -114,12 +130,14 @@ static int select_event(const struct arguments *arguments, const struct profile 
 
 /* `*selected` stays NULL if all events are wanted, and is otherwise the caller's to free. */
 static int select_events(const struct arguments *arguments, const struct profile *profile,
-                         bool **selected)
+                         bool **selected, const struct analysis_pipeline **only_pipeline)
 {
     const char *pipeline = argument_text(arguments, "pipeline"),
                *event = argument_text(arguments, "event");
     if (pipeline && event)
         return usage_error(arguments->command, "give either --pipeline or --event");
+    if (pipeline && (*only_pipeline = find_pipeline_without_events(profile->trace, pipeline)))
+        pipeline = NULL;
     if (!pipeline && !event && profile->events.count == profile->trace->events.count)
         return EXIT_SUCCESS;
     *selected = calloc(profile->trace->events.count + 1, sizeof(**selected));
@@ -153,7 +171,7 @@ int selection_open(const struct arguments *arguments, struct profile *profile,
     bool *selected = NULL;
     int status = read_code_option(arguments, &code_path, &request.code_address);
     if (status == EXIT_SUCCESS)
-        status = select_events(arguments, profile, &selected);
+        status = select_events(arguments, profile, &selected, &request.only_pipeline);
     request.code_path = code_path;
     request.selected_events = selected;
 

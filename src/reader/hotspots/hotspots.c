@@ -44,7 +44,7 @@ static bool mark_bound_shaders(const struct owned_hotspots *owned, const bool *s
     return true;
 }
 
-static bool list_shaders(struct owned_hotspots *owned)
+static bool list_shaders(struct owned_hotspots *owned, const struct analysis_pipeline *only)
 {
     struct hotspots *hotspots = &owned->hotspots;
     if (!ARRAY_RESERVE(&hotspots->shaders, owned->map.shaders.count))
@@ -53,7 +53,8 @@ static bool list_shaders(struct owned_hotspots *owned)
         struct hotspot_shader *shader = owned->map.shaders.items[i];
         if (!annotate_shader(shader, owned->walker.level))
             return false;
-        if (shader->instruction_count == 0 && !shader->is_bound)
+        if ((shader->instruction_count == 0 && !shader->is_bound) ||
+            (only && shader->pipeline != (size_t)(only - hotspots->analysis->pipelines.items)))
             continue;
         hotspots->shaders.items[hotspots->shaders.count++] = shader;
         hotspots->cost += shader->cost;
@@ -105,7 +106,8 @@ static bool collect(struct owned_hotspots *owned, const struct hotspot_request *
     owned->walker.level = analysis->engines.items[0].format.level;
     if (request->with_unsampled_shaders && !mark_bound_shaders(owned, request->selected_events))
         return false;
-    return match_waves(hotspots, &owned->walker, request->selected_events) && list_shaders(owned) &&
+    return match_waves(hotspots, &owned->walker, request->selected_events) &&
+           list_shaders(owned, request->only_pipeline) &&
            (request->without_text || add_text(owned, request->llvm_library));
 }
 

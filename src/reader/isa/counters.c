@@ -165,6 +165,13 @@ static struct isa_counter_use use_of_wait(enum gfx_level level, enum encoding en
     return use;
 }
 
+/* Its data leaves by the export bus (event_gds_gpr_lock in Mesa's aco_insert_waitcnt.cpp). */
+static bool uses_gds(enum gfx_level level, uint32_t dword)
+{
+    unsigned bit = level == GFX9 ? 16 : 17;
+    return level < GFX12 && field(dword, bit, bit);
+}
+
 struct isa_counter_use isa_counter_use(enum gfx_level level, enum isa_kind kind,
                                        const uint8_t *code)
 {
@@ -179,7 +186,7 @@ struct isa_counter_use isa_counter_use(enum gfx_level level, enum isa_kind kind,
     if (encoding == ENCODING_EXP || encoding == ENCODING_LDSDIR)
         use.raised = 1u << ISA_COUNTER_EXPORT;
     else if (encoding == ENCODING_DS)
-        use.raised = 1u << ISA_COUNTER_DS;
+        use.raised = 1u << ISA_COUNTER_DS | (uses_gds(level, first) ? 1u << ISA_COUNTER_EXPORT : 0);
     else if (encoding == ENCODING_SMEM ||
              (encoding == ENCODING_SOP1 && level >= GFX11 &&
               is_between(scalar_opcode(encoding, first), GFX11_S_SENDMSG_RTN_B32,

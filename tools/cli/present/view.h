@@ -61,7 +61,7 @@ struct view {
     const char *frame_option; /* for the page, which says that it holds only those frames */
     void (*print_more)(struct document *document, const struct summary *summary); /* or NULL */
 
-    /* For the kinds from ROWS_STAGE on. The last two may be NULL. */
+    /* For the kinds from ROWS_STAGE on. */
     int (*print_shaders)(const struct view *view, unsigned kind, struct error *error);
     const struct shader_view *shaders;
     const struct cards *cards;

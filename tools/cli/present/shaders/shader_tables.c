@@ -39,6 +39,7 @@ static void print_wave_counts(struct document *document, const struct hotspots *
 
 struct stage_rows {
     const struct hotspots *hotspots;
+    double cycles; /* over which the waves are averaged */
     enum hardware_stage stages[HOTSPOT_STAGE_UNKNOWN + 1];
 };
 
@@ -47,11 +48,10 @@ static void fill_stage(const void *context, size_t row, struct cell *cells)
     const struct stage_rows *rows = context;
     const struct hotspots *hotspots = rows->hotspots;
     const struct hotspot_stage *stage = &hotspots->stages[rows->stages[row]];
-    double span = (double)(hotspots->analysis->end - hotspots->analysis->start);
     *cells++ = cell_text(stage_word(rows->stages[row]));
     *cells++ = cell_count(stage->waves);
     *cells++ = cell_count(stage->wave_cycles);
-    *cells = cell_ratio(stage->wave_cycles, span * hotspots->traced_simds);
+    *cells = cell_ratio(stage->wave_cycles, rows->cycles * hotspots->traced_simds);
 }
 
 static void print_stage_sums(const struct view *view)
@@ -62,7 +62,12 @@ static void print_stage_sums(const struct view *view)
         {.key = "wave_cycles", .heading = "wave cycles"},
         {.key = "waves_per_simd", .heading = "waves/SIMD"},
     };
-    struct stage_rows rows = {.hotspots = view->shaders->hotspots};
+    const struct analysis *trace = view->shaders->hotspots->analysis;
+    int64_t gpu_time = view->summary->total.time;
+    struct stage_rows rows = {
+        .hotspots = view->shaders->hotspots,
+        .cycles = gpu_time > 0 ? (double)gpu_time : (double)(trace->end - trace->start),
+    };
     struct table table = {
         .key = "stages",
         .title = "Hardware stages",

@@ -39,9 +39,23 @@ static bool name_pipelines(struct shader_view *view, const bool *selected_events
         snprintf(hash, sizeof(hash), "0x%016" PRIx64, pipeline->hash);
         ok = (view->pipeline_names[i] = strdup(text ? text : hash)) != NULL;
     }
-    view->selected_pipeline = selected;
     free(names);
     return ok;
+}
+
+static bool mark_selected_names(struct shader_view *view, const struct hotspot_request *request)
+{
+    const struct profile *profile = view->profile;
+    if (!request->selected_events && !request->only_pipeline)
+        return true;
+    view->is_selected = calloc(names_end(&profile->names[DIMENSION_PIPELINE]), sizeof(bool));
+    for (size_t i = 0; view->is_selected && !request->only_pipeline && i < profile->events.count;
+         i++) {
+        const struct profile_event *event = &profile->events.items[i];
+        view->is_selected[event->name[DIMENSION_PIPELINE]] |=
+            request->selected_events[event->number];
+    }
+    return view->is_selected;
 }
 
 /* Of the shader's pipeline. Only the context file has it. */
@@ -138,7 +152,8 @@ int shader_view_init(struct shader_view *view, struct profile *profile,
     int result = hotspots_collect(profile->trace, request, &view->hotspots, error);
     if (result != 0)
         return result;
-    if (!name_pipelines(view, request->selected_events) || !find_limits(view) || !list_rows(view))
+    if (!name_pipelines(view, request->selected_events) || !mark_selected_names(view, request) ||
+        !find_limits(view) || !list_rows(view))
         return profile_out_of_memory(error);
     return add_notes(&profile->notes, view->hotspots, request, error);
 }
@@ -148,6 +163,7 @@ void shader_view_finish(struct shader_view *view)
     for (size_t i = 0; view->pipeline_names && i < view->hotspots->shaders.count; i++)
         free(view->pipeline_names[i]);
     free(view->pipeline_names);
+    free(view->is_selected);
     free(view->limits);
     free(view->rows.items);
     hotspots_destroy(view->hotspots);

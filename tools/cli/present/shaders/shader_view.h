@@ -15,9 +15,9 @@ struct instruction_row {
 struct shader_view {
     const struct profile *profile;
     struct hotspots *hotspots;
-    uint32_t selected_pipeline; /* the name that all selected events have, or NAME_NONE */
-    char **pipeline_names;      /* for each of the hot spots' shaders; NULL if it has no pipeline */
-    struct wave_limit *limits;  /* likewise */
+    bool *is_selected;         /* for each of the profile's pipeline names; NULL if all are */
+    char **pipeline_names;     /* for each of the hot spots' shaders; NULL if it has no pipeline */
+    struct wave_limit *limits; /* likewise */
     ARRAY_OF(struct instruction_row) rows; /* every shader's instructions, in order */
 };
 

@@ -29,9 +29,9 @@ static int64_t weigh(const void *context, size_t row)
     const struct view *view = ((const struct statistic_rows *)context)->view;
     const struct card_fact *fact = &view->cards->facts.items[row];
     bool continues_row = view_is_text(view) && row > 0 && fact[-1].shader == fact->shader;
-    uint32_t selected = view->shaders ? view->shaders->selected_pipeline : NAME_NONE;
+    const bool *is_selected = view->shaders->is_selected;
     if (continues_row || group_of(view, row)->events == 0 ||
-        (selected != NAME_NONE && selected != fact->pipeline))
+        (is_selected && !is_selected[fact->pipeline]))
         return VIEW_NO_ROW;
     return group_of(view, row)->time;
 }
