@@ -9,4 +9,5 @@ benchmark('rgp_writer', executable('bench_rgp_writer', 'rgp_writer.c', dependenc
 if get_option('tool')
   make_stream = executable('make_stream', 'make_stream.c', dependencies: token_writer_dep)
   benchmark('decoder', find_program('decoder.py'), args: [tool, make_stream], timeout: 300)
+  benchmark('gate', executable('bench_gate', 'gate.c', dependencies: gate_model_dep), timeout: 300)
 endif

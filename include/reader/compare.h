@@ -17,7 +17,7 @@ struct statistic {
 enum verdict {
     VERDICT_SLOWER,
     VERDICT_FASTER,
-    VERDICT_UNCLEAR, /* beyond the threshold, but chance would explain it */
+    VERDICT_UNCLEAR, /* beyond the threshold, but by spikes, by its number of runs, or by chance */
     VERDICT_SAME,
     VERDICT_NEW,
     VERDICT_GONE,
@@ -30,7 +30,14 @@ struct comparison_row {
     struct statistic statistic[2];
     enum verdict verdict;
     double confirmed_percent; /* the change that is more than chance, if slower or faster */
+    /* It is unjudged, and grew so much that the captures cannot be judged either. */
+    bool needs_more_frames;
 };
+
+static inline bool comparison_row_fails(const struct comparison_row *row)
+{
+    return row->verdict == VERDICT_SLOWER || row->needs_more_frames;
+}
 
 struct comparison_limits {
     double threshold; /* percent of the row's own cost */
@@ -38,8 +45,8 @@ struct comparison_limits {
 };
 
 struct comparison {
-    /* The whole frame, then passes, labels and pipelines; slower ones first, then by the size of
-     * their change. */
+    /* The whole frame, then passes, labels and pipelines; those that fail the gate first, then by
+     * the size of their change. */
     ARRAY_OF(struct comparison_row) rows;
     uint32_t frames[2];          /* that are compared */
     uint32_t frames_left_out[2]; /* for their unmeasured work */

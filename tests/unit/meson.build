@@ -90,10 +90,15 @@ if get_option('tool')
     include_directories: '.',
     link_with: static_library('rgp_samples', 'rgp_samples.c', dependencies: rgp_dep),
   )
+  gate_model_dep = declare_dependency(
+    dependencies: [cmocka_dep, profile_dep],
+    include_directories: '.',
+    link_with: static_library('gate_model', 'gate_model.c', dependencies: [cmocka_dep, profile_dep]),
+  )
   unit_tests += {
     'rgp': [rgp_samples_dep],
     'analysis': [token_writer_dep],
-    'compare': [profile_dep],
+    'compare': [gate_model_dep],
     'decoder': [token_writer_dep],
     'document': [output_dep],
     'fit': [fit_dep],

@@ -12,16 +12,18 @@
 #include "matching.h"
 #include "row_samples.h"
 
-/* The chance of a wrong `slower`, which all rows share. It is half of the 1% that the manual
- * promises, since both tests are approximate. */
-#define RISK 0.005
-/* With fewer frames, growth that could not be confirmed is no reason to pass. */
-#define MIN_FRAMES_FOR_UNCLEAR 30
+/* The risk of a wrong `slower`, which all rows share. It is a fifth of the 1% that the manual
+ * promises, since each row is tested in several bands and real noise is not normal. */
+#define RISK 0.002
+/* Fewer frames say too little about the noise. */
+#define MIN_FRAMES 3
+/* Keeps a change of exactly the threshold from exceeding it by a rounding error. */
+#define ROUNDING_MARGIN 1e-9
 /* More unmeasured frames than this could hide a regression that the tests would find. */
 #define MAX_LEFT_OUT_SHARE 0.05
 /* A smaller correction does not keep a capture from being compared with an uncorrected one. */
 #define MIN_CORRECTED_SHARE 0.01
-/* A fit's uncertainty is two standard errors. Four of those leave about RISK to 100 rows. */
+/* A fit's uncertainty is two standard errors. Chance seldom gives four, even in 100 rows. */
 #define FIT_UNCERTAINTIES 2
 
 static const enum dimension compared_dimensions[] = {DIMENSION_FRAME, DIMENSION_PASS,
@@ -33,10 +35,10 @@ struct comparer {
     const struct comparison_limits *limits;
     struct measured_frames frames[2];
     struct row_samples rows[2][DIMENSION_COUNT];
-    double *scratch; /* for growth_confirm() */
+    double *scratch; /* for a struct growth_test */
 };
 
-/* Keeps the first. */
+/* Only the first obstacle is kept. */
 PRINTF_LIKE(2, 3) static void set_obstacle(struct comparison *comparison, const char *format, ...)
 {
     if (comparison->obstacle[0])
@@ -155,27 +157,25 @@ static double change(const struct comparison_row *row)
     return row->statistic[1].per_frame - row->statistic[0].per_frame;
 }
 
-/* The margin keeps a change of exactly the limit from passing it by a rounding error. */
-static bool exceeds(double change, double percent, double whole)
-{
-    return change * (1 - 1e-9) * 100 > percent * whole;
-}
-
+/* A's cost per frame. This and the limits are in the unit of the samples. */
 static double whole_frame(const struct comparer *comparer)
 {
-    return comparer->comparison->rows.items[0].statistic[0].per_frame;
+    return comparer->comparison->rows.items[0].statistic[0].per_frame *
+           samples_per_unit(comparer->profiles);
 }
 
-static bool matters(const struct comparer *comparer, double per_frame, double ratio)
+/* The largest change of a cost that does not matter. */
+static double limit_for(const struct comparer *comparer, double cost)
 {
-    return exceeds(ratio, comparer->limits->threshold, 1) &&
-           exceeds(per_frame, comparer->limits->min_share, whole_frame(comparer));
+    double whole = whole_frame(comparer);
+    return MAX(comparer->limits->threshold * cost, comparer->limits->min_share * whole) / 100 +
+           ROUNDING_MARGIN * cost;
 }
 
 static bool is_testable(const struct comparison_row *row)
 {
     uint32_t a = row->statistic[0].frames, b = row->statistic[1].frames;
-    return MIN(a, b) > 0 && MAX(a, b) >= GROWTH_MIN_SAMPLES;
+    return MIN(a, b) > 0 && MAX(a, b) >= MIN_FRAMES;
 }
 
 /* A fit gives a command the same cost in every frame, so the frames do not show its error. */
@@ -193,76 +193,114 @@ static bool is_within_fit_error(const struct comparer *comparer, const struct co
     return !(fabs(change(row)) > FIT_UNCERTAINTIES * hypot(errors[0], errors[1]));
 }
 
-/* Growth from B to A is a saving, whose size is still taken against A. */
-static bool confirm_change(const struct comparer *comparer, struct comparison_row *row, double risk)
+static struct growth_test test_of(const struct comparer *comparer, const struct comparison_row *row,
+                                  double risk)
 {
-    const struct frame_samples *a = &comparer->rows[0][row->dimension].samples[row->name[0]];
-    const struct frame_samples *b = &comparer->rows[1][row->dimension].samples[row->name[1]];
-    double unit = samples_per_unit(comparer->profiles);
-    struct growth growth = growth_confirm(a, b, risk, comparer->scratch);
-    if (matters(comparer, growth.per_frame / unit, growth.ratio)) {
-        row->verdict = VERDICT_SLOWER;
-        row->confirmed_percent = 100 * growth.ratio;
-        return true;
-    }
-    double saving = growth_confirm(b, a, risk, comparer->scratch).per_frame;
-    if (!matters(comparer, saving / unit, saving / samples_per_frame(a)))
-        return false;
-    row->verdict = VERDICT_FASTER;
-    row->confirmed_percent = -100 * saving / samples_per_frame(a);
-    return true;
+    struct growth_test test = {
+        .before = &comparer->rows[0][row->dimension].samples[row->name[0]],
+        .after = &comparer->rows[1][row->dimension].samples[row->name[1]],
+        .risk = risk,
+        .scratch = comparer->scratch,
+    };
+    test.limit = limit_for(comparer, growth_base(&test));
+    return test;
 }
 
-static void judge(const struct comparer *comparer, struct comparison_row *row, double risk)
+/* Counts the rows that share the risk (Bonferroni's correction). A steady row needs no share, as
+ * chance cannot carry it past its limit (Tarone's refinement). Rows with the very same cost, such
+ * as a label and its only pipeline, are one test. */
+static bool count_noisy_rows(const struct comparer *comparer, size_t *count)
 {
     const struct comparison *comparison = comparer->comparison;
-    const struct statistic *a = &row->statistic[0], *b = &row->statistic[1];
-    bool has_frames = MIN(comparison->frames[0], comparison->frames[1]) >= GROWTH_MIN_SAMPLES;
-    if (a->frames == 0 || b->frames == 0)
-        row->verdict = a->frames == 0 ? VERDICT_NEW : VERDICT_GONE;
-    else if (comparison->obstacle[0] || !is_testable(row))
-        row->verdict = VERDICT_UNJUDGED;
-    else if (has_frames && !is_within_fit_error(comparer, row) &&
-             confirm_change(comparer, row, risk))
-        return;
-    else if (!matters(comparer, fabs(change(row)), fabs(change(row)) / a->per_frame))
-        row->verdict = VERDICT_SAME;
-    else
-        row->verdict = has_frames ? VERDICT_UNCLEAR : VERDICT_UNJUDGED;
+    struct order costs = {0};
+    bool done = true;
+    for (size_t i = 0; done && i < comparison->rows.count; i++) {
+        if (!is_testable(&comparison->rows.items[i]))
+            continue;
+        struct growth_test test =
+            test_of(comparer, &comparison->rows.items[i], RISK / (double)comparison->rows.count);
+        double cost = samples_per_frame(test.before) + samples_per_frame(test.after);
+        int64_t bits;
+        memcpy(&bits, &cost, sizeof(bits));
+        done = !growth_is_noisy(&test) || order_add(&costs, 0, bits, i);
+    }
+    order_sort(&costs);
+    *count = 0;
+    for (size_t i = 0; i < costs.count; i++)
+        *count += i == 0 || costs.items[i].key != costs.items[i - 1].key;
+    free(costs.items);
+    return done;
 }
 
-/* Whether a row is too rare to test, and yet its runs grew by enough to fail the whole frame. */
-static bool is_rare_and_large(const struct comparer *comparer, const struct comparison_row *row)
+static uint32_t fewest_frames(const struct comparison *comparison)
 {
-    const struct statistic *a = &row->statistic[0], *b = &row->statistic[1];
-    double growth = (b->median - a->median) * b->frames / comparer->comparison->frames[1];
-    return (row->verdict == VERDICT_UNJUDGED || row->verdict == VERDICT_UNCLEAR) &&
-           MIN(a->frames, b->frames) < GROWTH_MIN_SAMPLES &&
-           matters(comparer, growth, growth / whole_frame(comparer));
+    return MIN(comparison->frames[0], comparison->frames[1]);
+}
+
+static enum verdict test_row(const struct comparer *comparer, struct comparison_row *row,
+                             double risk)
+{
+    struct growth_test growth = test_of(comparer, row, risk), saving = growth;
+    double cost = samples_per_frame(growth.before);
+    saving.before = growth.after;
+    saving.after = growth.before;
+    saving.limit = limit_for(comparer, cost);
+    bool is_same = fabs(samples_per_frame(growth.after) - cost) <= saving.limit;
+    if (fewest_frames(comparer->comparison) < MIN_FRAMES)
+        return is_same ? VERDICT_SAME : VERDICT_UNJUDGED;
+    if (is_within_fit_error(comparer, row))
+        return is_same ? VERDICT_SAME : VERDICT_UNCLEAR;
+
+    double confirmed = growth_confirm(&growth);
+    if (confirmed > 0) {
+        row->confirmed_percent = 100 * confirmed / growth_base(&growth);
+        return VERDICT_SLOWER;
+    }
+    row->needs_more_frames =
+        growth_observe(&growth) > growth.limit && !growth_is_ruled_out(&growth);
+    if (row->needs_more_frames)
+        return VERDICT_UNJUDGED;
+    confirmed = growth_confirm(&saving);
+    if (confirmed > 0) {
+        row->confirmed_percent = -100 * confirmed / cost;
+        return VERDICT_FASTER;
+    }
+    return is_same ? VERDICT_SAME : VERDICT_UNCLEAR;
+}
+
+static enum verdict judge(const struct comparer *comparer, struct comparison_row *row, double risk)
+{
+    if (row->statistic[0].frames == 0)
+        return VERDICT_NEW;
+    if (row->statistic[1].frames == 0)
+        return VERDICT_GONE;
+    if (comparer->comparison->obstacle[0])
+        return VERDICT_UNJUDGED;
+    if (is_testable(row))
+        return test_row(comparer, row, risk);
+    /* Work that ran once or twice, as when a program loads, varies too much to be held to its own
+     * cost. It stops the gate only if it grew by enough to fail the whole frame. */
+    struct growth_test test = test_of(comparer, row, risk);
+    row->needs_more_frames = growth_observe(&test) > limit_for(comparer, whole_frame(comparer));
+    return VERDICT_UNJUDGED;
 }
 
 static void check_amount_of_data(const struct comparer *comparer)
 {
     struct comparison *comparison = comparer->comparison;
-    size_t side = comparison->frames[1] < comparison->frames[0];
-    uint32_t frames = comparison->frames[side];
-    if (frames < GROWTH_MIN_SAMPLES)
+    uint32_t frames = fewest_frames(comparison);
+    if (frames < MIN_FRAMES)
         set_obstacle(comparison, "%c has only %" PRIu32 " frame%s; capture at least %d, better 100",
-                     side ? 'B' : 'A', frames, plural(frames), GROWTH_MIN_SAMPLES);
-    for (size_t i = 0; i < comparison->rows.count; i++) {
-        const struct comparison_row *row = &comparison->rows.items[i];
-        if (row->verdict == VERDICT_UNCLEAR && change(row) > 0 && frames < MIN_FRAMES_FOR_UNCLEAR)
-            set_obstacle(comparison,
-                         "%" PRIu32
-                         " frames are too few to tell a row's growth from noise; capture "
-                         "at least %d, better 100",
-                         frames, MIN_FRAMES_FOR_UNCLEAR);
-        if (is_rare_and_large(comparer, row))
-            set_obstacle(comparison,
-                         "a row grew by more than the threshold of the whole frame, but ran in "
-                         "fewer than %d frames; capture more of them",
-                         GROWTH_MIN_SAMPLES);
-    }
+                     frames == comparison->frames[0] ? 'A' : 'B', frames, plural(frames),
+                     MIN_FRAMES);
+    size_t rows = 0;
+    for (size_t i = 0; i < comparison->rows.count; i++)
+        rows += comparison->rows.items[i].needs_more_frames;
+    if (rows > 0)
+        set_obstacle(comparison,
+                     "%zu row%s grew beyond the threshold, in too few frames to tell that from "
+                     "noise; capture more frames, or leave small rows out with --min-share",
+                     rows, plural(rows));
 }
 
 static size_t rank_of(enum dimension dimension)
@@ -280,24 +318,28 @@ static int compare_rows(const void *left, const void *right)
         return COMPARE(rank_of(a->dimension), rank_of(b->dimension));
     if ((a->verdict == VERDICT_SLOWER) != (b->verdict == VERDICT_SLOWER))
         return a->verdict == VERDICT_SLOWER ? -1 : 1;
+    if (a->needs_more_frames != b->needs_more_frames)
+        return a->needs_more_frames ? -1 : 1;
     if (fabs(change(a)) != fabs(change(b)))
         return COMPARE(fabs(change(b)), fabs(change(a)));
     size_t side = a->name[0] == b->name[0];
     return COMPARE(a->name[side], b->name[side]);
 }
 
-static void judge_rows(struct comparer *comparer)
+static bool judge_rows(struct comparer *comparer)
 {
     struct comparison *comparison = comparer->comparison;
-    size_t tested = 0;
-    for (size_t i = 0; i < comparison->rows.count; i++)
-        tested += is_testable(&comparison->rows.items[i]);
     find_obstacle(comparer);
+    size_t noisy;
+    if (!count_noisy_rows(comparer, &noisy))
+        return false;
+    double risk = RISK / (double)MAX(noisy, 1);
     for (size_t i = 0; i < comparison->rows.count; i++)
-        judge(comparer, &comparison->rows.items[i], RISK / (double)MAX(tested, 1));
+        comparison->rows.items[i].verdict = judge(comparer, &comparison->rows.items[i], risk);
     check_amount_of_data(comparer);
     qsort(comparison->rows.items, comparison->rows.count, sizeof(*comparison->rows.items),
           compare_rows);
+    return true;
 }
 
 int comparison_init(struct comparison *comparison, struct profile profiles[2],
@@ -315,9 +357,7 @@ int comparison_init(struct comparison *comparison, struct profile profiles[2],
         done = add_rows(&comparer, compared_dimensions[i]);
     comparer.scratch =
         calloc(MAX(comparison->frames[0], comparison->frames[1]) + 1, sizeof(double));
-    done = done && comparer.scratch;
-    if (done)
-        judge_rows(&comparer);
+    done = done && comparer.scratch && judge_rows(&comparer);
 
     free(comparer.scratch);
     for (size_t side = 0; side < 2; side++) {

@@ -17,6 +17,7 @@ profile_dep = declare_dependency(
     'bound.c',
     'busy.c',
     'cache_counters.c',
+    'chance.c',
     'clock_map.c',
     'compare.c',
     'context.c',

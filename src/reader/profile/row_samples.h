@@ -3,8 +3,8 @@
  * memory. */
 #pragma once
 
+#include "growth.h"
 #include "reader/compare.h"
-#include "reader/growth.h"
 
 /* The frames that are compared: those without unmeasured work, or all if there is no such frame. */
 struct measured_frames {
