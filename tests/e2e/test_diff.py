@@ -104,15 +104,33 @@ class Diff(reading.Case):
             self.unjudged(many, one, "B has only 1 frame")
             self.unjudged(one, one, "A has only 1 frame")
             self.assertEqual(self.json("diff", one, one)["total"][0]["verdict"], "unjudged")
-        a, b = (self.frames(str(n), *({"x": t + n} for t in (100, 130, 70))) for n in (0, 20))
-        self.unjudged(a, b, "3 frames are too few")
+        a = self.frames("a", *({"x": time} for time in (100, 130, 70)))
+        b = self.frames("b", *({"x": time} for time in (150, 90, 120)))
+        self.unjudged(a, b, "3 rows grew beyond the threshold, in too few frames")
 
         def with_one_load(time: float) -> Path:
             return self.frames(str(time), {"x": 100, "load": time}, *[{"x": 100}] * 99)
 
         diff = self.json("diff", with_one_load(10), with_one_load(20), "--threshold", 10)
         self.assertIn(("load", "unjudged"), pick(diff["labels"], "name verdict"))
-        self.unjudged(with_one_load(10), with_one_load(9000), "a row grew by more than")
+        self.unjudged(with_one_load(10), with_one_load(9000), "2 rows grew beyond")
+
+    def test_a_rare_row_that_grew_in_one_run_is_shown_and_does_not_pass(self) -> None:
+        def capture(name: str, big: float, *runs: float) -> Path:
+            frames = [{"x": big, "rare": time} for time in runs] + [{"x": big}] * 95
+            return self.frames(name, *frames)
+
+        a, b = capture("a", 1000, *[100] * 5), capture("b", 950, *[70] * 4, 400)
+        diff = self.json("diff", a, b, "--threshold", 10, "--top", 1, status=1)
+        self.assertEqual(diff["verdict"], "cannot be judged")
+        self.assertEqual(pick(diff["labels"], "name verdict"), [("rare", "unjudged")])
+        self.tool("diff", a, b, *GATE)
+
+    def test_a_row_that_took_no_time(self) -> None:
+        a, b = (self.frames(str(time), *[{"x": 1000, "y": time}] * 9) for time in (0, 5))
+        self.tool("diff", a, a, "--threshold", 10)
+        self.tool("diff", b, a, "--threshold", 10)
+        self.fails("diff", a, b, "--threshold", 10, saying="2 rows are slower")
 
     def test_missing_work_is_no_gain(self) -> None:
         whole: Times = {"x": 10, "y": 10}
@@ -135,6 +153,9 @@ class Diff(reading.Case):
         b.with_suffix(".jsonl").unlink()
         b.write_bytes(b.read_bytes()[:-40])
         self.unjudged(b, a, "A was cut off")
+        for frame, is_incomplete in (7, False), (48, True):
+            events = self.json("export", b, "--frame", frame)["events"]
+            self.assertEqual(events[-1]["incomplete"], is_incomplete)
 
     def test_unlike_captures_are_refused(self) -> None:
         frames = [{"x": 10.0}] * 5
@@ -185,6 +206,30 @@ class Diff(reading.Case):
         )
         self.assertEqual(pick(diff["pipelines"], keys)[0], ("0xa", "0xb", 10, "slower"))
         self.assertIn(("0xc", None, 1, "new"), pick(diff["pipelines"], keys))
+
+    def test_changes_in_shaders_are_in_each_format(self) -> None:
+        def capture(name: str, registers: int, size: int, other_time: float) -> Path:
+            rows = [Work(0, 1, "", "0x00000000000000aa"), Work(1, 1 + other_time, "", "other")]
+            values = {"VGPRs": registers, "SGPRs": 8, "Code size": size}
+            statistics = [{"name": key, "value": value} for key, value in values.items()]
+            hashes = dict.fromkeys(("hash", "trace_hash"), rows[0].pipeline)
+            executables = [{"name": "compute", "statistics": statistics}]
+            path = self.timing_file(name, rows)
+            self.context_file(path, [{"type": "pipeline", "executables": executables} | hashes])
+            return path
+
+        a, b = capture("a.csv", 24, 100, 1), capture("b.csv", 32, 90, 5)
+        diff = self.json("diff", a, b, "--top", 1)
+        self.assertEqual(pick(diff["pipelines"], "name"), [("other",)])
+        self.assertEqual(
+            pick(diff["shader_changes"], "statistic a_value b_value"),
+            [("VGPRs", 24, 32), ("Code size", 100, 90)],
+        )
+        rows = csv.DictReader(io.StringIO(self.tool("diff", a, b, "--format=csv").stdout))
+        self.assertEqual(
+            [row["shader_changes"] for row in rows if row["kind"] == "pipeline"],
+            ["", "compute VGPRs: 24 -> 32; compute Code size: 100 -> 90"],
+        )
 
     def test_traces_are_compared_per_frame(self) -> None:
         script = "repeat=12 begin=once compute dispatch=5000 end submit wait present done"

@@ -17,6 +17,7 @@ struct diff {
     char *const *paths;
     struct profile profiles[2];
     struct comparison comparison;
+    struct card_changes *shader_changes;
     struct comparison_limits limits;
     bool is_gate;
     size_t top;
@@ -49,15 +50,22 @@ enum diff_column {
     SPREAD_B,
     MEDIAN_CHANGE,
     MEDIAN_PERCENT,
+    SHADER_CHANGES, /* only in CSV */
     COLUMN_COUNT,
 };
 
 /* In CSV and JSON the columns of the first release keep their places. */
 static const enum diff_column data_order[COLUMN_COUNT] = {
-    KIND,     MEDIAN_A,      SPREAD_A,       FRAMES_A,         MEDIAN_B,          SPREAD_B,
-    FRAMES_B, MEDIAN_CHANGE, MEDIAN_PERCENT, VERDICT,          INFERRED,          NAME,
-    NAME_B,   PER_FRAME_A,   PER_FRAME_B,    PER_FRAME_CHANGE, PER_FRAME_PERCENT, CONFIRMED,
+    KIND,           MEDIAN_A,      SPREAD_A,       FRAMES_A,         MEDIAN_B,          SPREAD_B,
+    FRAMES_B,       MEDIAN_CHANGE, MEDIAN_PERCENT, VERDICT,          INFERRED,          NAME,
+    NAME_B,         PER_FRAME_A,   PER_FRAME_B,    PER_FRAME_CHANGE, PER_FRAME_PERCENT, CONFIRMED,
+    SHADER_CHANGES,
 };
+
+static size_t column_count(const struct diff *diff)
+{
+    return diff->format == FORMAT_CSV ? COLUMN_COUNT : SHADER_CHANGES;
+}
 
 static enum diff_column column_at(const struct diff *diff, size_t place)
 {
@@ -128,7 +136,9 @@ static void fill_row(const void *context, size_t index, struct cell *cells)
     fill_figures(diff, row, all);
     if (!whole)
         fill_names(diff, row, all);
-    for (size_t i = 0; i < COLUMN_COUNT; i++)
+    if (row->dimension == DIMENSION_PIPELINE && row->statistic[0].frames > 0)
+        all[SHADER_CHANGES] = cell_text(card_changes_text(diff->shader_changes, row->name[0]));
+    for (size_t i = 0; i < column_count(diff); i++)
         cells[i] = all[column_at(diff, i)];
 }
 
@@ -155,6 +165,7 @@ static void print_table(struct document *document, const struct diff *diff, cons
         [SPREAD_B] = {BY_UNIT(p, "b_spread_")},
         [MEDIAN_CHANGE] = {BY_UNIT(p, "change_")},
         [MEDIAN_PERCENT] = {"change_percent"},
+        [SHADER_CHANGES] = {"shader_changes"},
     };
     struct column columns[COLUMN_COUNT];
     for (size_t i = 0; i < COLUMN_COUNT; i++)
@@ -163,7 +174,7 @@ static void print_table(struct document *document, const struct diff *diff, cons
                                  .key = key,
                                  .title = title,
                                  .columns = columns,
-                                 .column_count = COLUMN_COUNT,
+                                 .column_count = column_count(diff),
                                  .row_count = count,
                                  .fill_row = fill_row,
                                  .context = &(struct diff_table){.diff = diff, .rows = rows},
@@ -179,7 +190,7 @@ static size_t count_verdict(const struct comparison *comparison, enum verdict ve
     return count;
 }
 
-/* Keeps the top rows of each dimension and all slower ones, and prints them. */
+/* Keeps the top rows of each dimension and all that fail the gate, and prints them. */
 static void print_tables(struct document *document, struct diff *diff)
 {
     struct comparison_row *rows = diff->comparison.rows.items;
@@ -189,7 +200,7 @@ static void print_tables(struct document *document, struct diff *diff)
         size_t first_kept = kept;
         for (end = first; end < diff->comparison.rows.count && rows[end].dimension == dimension;
              end++) {
-            if (end - first < diff->top || rows[end].verdict == VERDICT_SLOWER)
+            if (end - first < diff->top || comparison_row_fails(&rows[end]))
                 rows[kept++] = rows[end];
         }
 
@@ -199,8 +210,7 @@ static void print_tables(struct document *document, struct diff *diff)
         view_title(title, whole ? "GPU time per frame" : view_kinds[dimension].title, count,
                    end - first);
         bool repeats_whole = !whole && end - first == 1 && !rows[first_kept].name[0] &&
-                             !rows[first_kept].name[1] &&
-                             rows[first_kept].verdict != VERDICT_SLOWER;
+                             !rows[first_kept].name[1] && !comparison_row_fails(&rows[first_kept]);
         if (diff->format == FORMAT_JSON || (diff->format == FORMAT_TEXT && !repeats_whole))
             print_table(document, diff, whole ? "total" : view_kinds[dimension].key, title,
                         &rows[first_kept], count);
@@ -228,8 +238,8 @@ static int add_notes(struct diff *diff, struct error *error)
     if (result == 0 && count_verdict(&diff->comparison, VERDICT_UNCLEAR) > 0)
         result =
             notes_add(&diff->notes, error,
-                      "an unclear change is beyond the threshold, but chance would explain it; "
-                      "capture more frames, on an idle machine");
+                      "an unclear change is beyond the threshold, but chance would explain it, as "
+                      "with a few spikes. It does not fail a gate; more frames may settle it");
     if (result == 0 && diff->comparison.obstacle[0] && diff->format == FORMAT_CSV && !diff->is_gate)
         result = notes_add(&diff->notes, error, "cannot be judged: %s", diff->comparison.obstacle);
     const struct statistic *whole = diff->comparison.rows.items[0].statistic;
@@ -244,6 +254,9 @@ static int print(struct diff *diff, struct error *error)
     if (result != 0)
         return result;
     const struct comparison *comparison = &diff->comparison;
+    diff->shader_changes = card_changes_find(diff->profiles, comparison);
+    if (!diff->shader_changes)
+        return profile_out_of_memory(error);
     size_t slower = count_verdict(comparison, VERDICT_SLOWER);
     const char *obstacle = comparison->obstacle[0] ? comparison->obstacle : NULL;
     const struct field fields[] = {
@@ -267,9 +280,7 @@ static int print(struct diff *diff, struct error *error)
     struct document document = document_begin(stdout, diff->format);
     document_fields(&document, fields, ARRAY_LENGTH(fields));
     print_tables(&document, diff);
-    result = print_card_changes(&document, diff->profiles, comparison, error);
-    if (result != 0)
-        return result;
+    card_changes_print(diff->shader_changes, &document);
     document_notes(&document, "notes", "Notes", (const char *const *)diff->notes.items,
                    diff->notes.count);
     return document_end(&document, error);
@@ -359,6 +370,7 @@ static int run(const struct arguments *arguments)
         return EXIT_USAGE;
 
     int status = compare(arguments, &diff);
+    card_changes_destroy(diff.shader_changes);
     free(diff.comparison.rows.items);
     profile_finish(&diff.profiles[0]);
     profile_finish(&diff.profiles[1]);
@@ -374,8 +386,8 @@ const struct subcommand diff_command = {
     .summary = "Compare two captures by pass, label and pipeline",
     .description =
         "Shows how the GPU time per frame changed from capture A to capture B: for the whole "
-        "frame, "
-        "and for each pass, label and pipeline. A row is slower only if its frames show that the "
+        "frame, and for each pass, label and pipeline. A row is slower only if its frames show "
+        "that the "
         "growth is more than chance, so each capture needs at least 3 frames, and better 100.\n"
         "With --threshold the exit status is 1 if any row is slower, or if the captures cannot be "
         "judged.",

@@ -328,8 +328,10 @@ static int add_notes(struct timing_reader *reader, const struct timing_extras *e
                            "line %" PRIu64 ": the file ends inside this row, which is left "
                            "out; the last frame is incomplete",
                            extras->cut_line);
-    if ((extras->cut_line || extras->is_cut_off) && profile->events.count > 0)
-        profile->events.items[profile->events.count - 1].incomplete = true;
+    /* Work is missing after the file's last row, which --frame may have left out. */
+    struct profile_event *last = &profile->events.items[profile->events.count - 1];
+    last->incomplete |=
+        (extras->cut_line || extras->is_cut_off) && last->number + 1 == reader->rows;
     if (extras->cut_line)
         profile->cut_off = "the file ends inside a row";
     else if (extras->is_cut_off && !context_cut_off(&profile->context))

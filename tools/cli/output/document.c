@@ -2,7 +2,6 @@
 #include "output/document.h"
 
 #include <errno.h>
-#include <float.h>
 #include <inttypes.h>
 #include <locale.h>
 #include <math.h>
@@ -15,7 +14,6 @@
 #include "util/macros.h"
 
 #define MAX_COLUMN_WIDTH 60
-#define NUMBER_SIZE (DBL_MAX_10_EXP + 32)
 
 struct cell cell_none(void)
 {
@@ -75,18 +73,17 @@ static bool is_text(const struct cell *cell)
 }
 
 /* Three digits, in the powers of 1000 in which bandwidth is given. */
-static void spell_bytes(double bytes, char number[NUMBER_SIZE])
+static void spell_bytes(double bytes, char number[CELL_NUMBER_SIZE])
 {
     static const char *const units[] = {"B", "kB", "MB", "GB", "TB"};
     size_t unit = 0;
     for (; bytes >= 999.5 && unit + 1 < ARRAY_LENGTH(units); unit++)
         bytes /= 1000;
     int decimals = unit == 0 || bytes >= 99.95 ? 0 : bytes >= 9.995 ? 1 : 2;
-    snprintf(number, NUMBER_SIZE, "%.*f %s", decimals, bytes, units[unit]);
+    snprintf(number, CELL_NUMBER_SIZE, "%.*f %s", decimals, bytes, units[unit]);
 }
 
-/* The cell's characters, before any quoting. */
-static const char *spell(const struct cell *cell, enum format format, char number[NUMBER_SIZE])
+const char *cell_spell(const struct cell *cell, enum format format, char number[CELL_NUMBER_SIZE])
 {
     switch (cell->type) {
     case CELL_TEXT:
@@ -94,17 +91,17 @@ static const char *spell(const struct cell *cell, enum format format, char numbe
     case CELL_SHORT_TEXT:
         return cell->short_text;
     case CELL_COUNT:
-        snprintf(number, NUMBER_SIZE, "%" PRIu64, cell->count);
+        snprintf(number, CELL_NUMBER_SIZE, "%" PRIu64, cell->count);
         return number;
     case CELL_REAL:
     case CELL_MICROSECONDS:
     case CELL_BYTES:
         if (cell->type == CELL_MICROSECONDS && format == FORMAT_TEXT)
-            snprintf(number, NUMBER_SIZE, "%s", duration_text(cell->real).text);
+            snprintf(number, CELL_NUMBER_SIZE, "%s", duration_text(cell->real).text);
         else if (cell->type == CELL_BYTES && format == FORMAT_TEXT)
             spell_bytes(cell->real, number);
         else
-            snprintf(number, NUMBER_SIZE, "%.*f", cell->decimals, cell->real);
+            snprintf(number, CELL_NUMBER_SIZE, "%.*f", cell->decimals, cell->real);
         return number;
     case CELL_FLAG:
         if (format == FORMAT_TEXT)
@@ -117,8 +114,8 @@ static const char *spell(const struct cell *cell, enum format format, char numbe
 
 static void write_cell(struct document *document, const struct cell *cell)
 {
-    char number[NUMBER_SIZE];
-    const char *text = spell(cell, document->format, number);
+    char number[CELL_NUMBER_SIZE];
+    const char *text = cell_spell(cell, document->format, number);
     if (!is_text(cell))
         fputs_unlocked(text, document->file);
     else if (document->format == FORMAT_TEXT)
@@ -217,7 +214,7 @@ static size_t text_width(const char *text)
 static void lay_out(const struct table *table, struct column_layout *layout)
 {
     struct cell cells[TABLE_MAX_COLUMNS];
-    char number[NUMBER_SIZE];
+    char number[CELL_NUMBER_SIZE];
     for (size_t row = 0; row < table->row_count; row++) {
         fill_row(table, row, cells);
         for (size_t i = 0; i < table->column_count; i++) {
@@ -225,7 +222,7 @@ static void lay_out(const struct table *table, struct column_layout *layout)
                 continue;
             if (layout[i].width == 0)
                 layout[i].width = text_width(table->columns[i].heading);
-            size_t width = text_width(spell(&cells[i], FORMAT_TEXT, number));
+            size_t width = text_width(cell_spell(&cells[i], FORMAT_TEXT, number));
             if (width > layout[i].width)
                 layout[i].width = width;
             layout[i].is_sentence = table->columns[i].is_sentence;
@@ -241,8 +238,8 @@ static void write_text_row(FILE *file, const struct cell *cells, const struct co
     for (size_t i = 0; i < count; i++) {
         if (layout[i].width == 0)
             continue;
-        char number[NUMBER_SIZE];
-        const char *text = spell(&cells[i], FORMAT_TEXT, number);
+        char number[CELL_NUMBER_SIZE];
+        const char *text = cell_spell(&cells[i], FORMAT_TEXT, number);
         size_t padding = layout[i].width - text_width(text);
         spaces += 2 + (layout[i].left_aligned ? 0 : padding);
         for (; *text && spaces > 0; spaces--)

@@ -3,6 +3,7 @@
  * bytes: each format keeps them from being obeyed as anything else. */
 #pragma once
 
+#include <float.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -49,6 +50,10 @@ struct cell cell_real(double real, int decimals);
 struct cell cell_microseconds(double microseconds);
 struct cell cell_bytes(double bytes);
 struct cell cell_flag(bool flag);
+
+#define CELL_NUMBER_SIZE (DBL_MAX_10_EXP + 32)
+/* The cell's characters, before any quoting. They may be in `number`. */
+const char *cell_spell(const struct cell *cell, enum format format, char number[CELL_NUMBER_SIZE]);
 
 #define TABLE_MAX_COLUMNS 96
 

@@ -12,15 +12,16 @@ struct change {
     const struct card_fact *facts[2];
 };
 
-struct changes {
+struct card_changes {
     const struct profile *profiles;
     struct cards cards[2];
     struct names keys;     /* a stage and a fact's name, for both sides */
     struct order index[2]; /* of facts, by pipeline and key */
     ARRAY_OF(struct change) rows;
+    char **texts; /* by A's pipeline */
 };
 
-static bool index_facts(struct changes *changes, size_t side)
+static bool index_facts(struct card_changes *changes, size_t side)
 {
     const struct cards *cards = &changes->cards[side];
     for (size_t i = 0; i < cards->facts.count; i++) {
@@ -63,7 +64,7 @@ static const struct order_entry *first_of_pipeline(const struct order *index, ui
 
 /* Walks both sides' sorted facts in step. Where several shaders share a pipeline's name and a
  * stage, they are paired in order. A fact that only one side has is no change. */
-static bool compare_pipelines(struct changes *changes, const uint32_t names[2])
+static bool compare_pipelines(struct card_changes *changes, const uint32_t names[2])
 {
     const struct order *index = changes->index;
     const struct order_entry *a = first_of_pipeline(&index[0], names[0]);
@@ -87,7 +88,7 @@ static bool compare_pipelines(struct changes *changes, const uint32_t names[2])
 
 static void fill_change(const void *context, size_t row, struct cell *cells)
 {
-    const struct changes *changes = context;
+    const struct card_changes *changes = context;
     const struct card_fact *a = changes->rows.items[row].facts[0];
     const struct card_fact *b = changes->rows.items[row].facts[1];
     *cells++ = cell_name(&changes->profiles[0], DIMENSION_PIPELINE, a->pipeline);
@@ -98,48 +99,99 @@ static void fill_change(const void *context, size_t row, struct cell *cells)
     *cells = b->value;
 }
 
-static bool find_changes(struct changes *changes, struct profile profiles[2],
+/* Joins the rows from `first` on, which are those of one pipeline. */
+static bool join_rows(const struct card_changes *changes, size_t first, char **text)
+{
+    if (first == changes->rows.count)
+        return true;
+    size_t length;
+    FILE *file = open_memstream(text, &length);
+    if (!file)
+        return false;
+    for (size_t i = first; i < changes->rows.count; i++) {
+        const struct card_fact *const *facts = changes->rows.items[i].facts;
+        const char *stage = names_text(&changes->cards[0].texts, facts[0]->stage);
+        const char *name = names_text(&changes->cards[0].texts, facts[0]->name);
+        char numbers[2][CELL_NUMBER_SIZE];
+        fprintf(file, "%s%s%s%s: %s -> %s", i > first ? "; " : "", stage ? stage : "",
+                stage ? " " : "", name ? name : "",
+                cell_spell(&facts[0]->value, FORMAT_CSV, numbers[0]),
+                cell_spell(&facts[1]->value, FORMAT_CSV, numbers[1]));
+    }
+    return fclose(file) == 0;
+}
+
+static bool find_changes(struct card_changes *changes, struct profile profiles[2],
                          const struct comparison *comparison)
 {
-    bool done = true;
+    changes->texts =
+        calloc(names_end(&profiles[0].names[DIMENSION_PIPELINE]), sizeof(*changes->texts));
+    bool done = changes->texts != NULL;
     for (size_t side = 0; done && side < 2; side++)
         done = cards_collect(&changes->cards[side], &profiles[side],
                              CARD_FROM_TRACE | CARD_FROM_DRIVER) &&
                index_facts(changes, side);
     for (size_t i = 0; done && i < comparison->rows.count; i++) {
         const struct comparison_row *row = &comparison->rows.items[i];
+        size_t first = changes->rows.count;
         if (row->dimension == DIMENSION_PIPELINE && row->statistic[0].frames > 0 &&
             row->statistic[1].frames > 0)
-            done = compare_pipelines(changes, row->name);
+            done = compare_pipelines(changes, row->name) &&
+                   join_rows(changes, first, &changes->texts[row->name[0]]);
     }
     return done;
 }
 
-int print_card_changes(struct document *document, struct profile profiles[2],
-                       const struct comparison *comparison, struct error *error)
+struct card_changes *card_changes_find(struct profile profiles[2],
+                                       const struct comparison *comparison)
+{
+    struct card_changes *changes = calloc(1, sizeof(*changes));
+    if (!changes)
+        return NULL;
+    changes->profiles = profiles;
+    if (find_changes(changes, profiles, comparison))
+        return changes;
+    card_changes_destroy(changes);
+    return NULL;
+}
+
+void card_changes_destroy(struct card_changes *changes)
+{
+    if (!changes)
+        return;
+    for (size_t side = 0; side < 2; side++) {
+        cards_finish(&changes->cards[side]);
+        free(changes->index[side].items);
+    }
+    for (uint32_t name = 0;
+         changes->texts && name < names_end(&changes->profiles[0].names[DIMENSION_PIPELINE]);
+         name++)
+        free(changes->texts[name]);
+    free(changes->texts);
+    names_finish(&changes->keys);
+    free(changes->rows.items);
+    free(changes);
+}
+
+void card_changes_print(const struct card_changes *changes, struct document *document)
 {
     static const struct column columns[] = {
         {.key = "name", .heading = "pipeline"}, {.key = "b_name"},
         {.key = "stage", .heading = "stage"},   {.key = "statistic", .heading = "statistic"},
         {.key = "a_value", .heading = "A"},     {.key = "b_value", .heading = "B"},
     };
-    struct changes changes = {.profiles = profiles};
-    bool done = document->format == FORMAT_CSV || find_changes(&changes, profiles, comparison);
-    if (done)
-        document_table(document, &(struct table){
-                                     .key = "shader_changes",
-                                     .title = "Changes in shaders",
-                                     .columns = columns,
-                                     .column_count = ARRAY_LENGTH(columns),
-                                     .row_count = changes.rows.count,
-                                     .fill_row = fill_change,
-                                     .context = &changes,
-                                 });
-    for (size_t side = 0; side < 2; side++) {
-        cards_finish(&changes.cards[side]);
-        free(changes.index[side].items);
-    }
-    names_finish(&changes.keys);
-    free(changes.rows.items);
-    return done ? 0 : profile_out_of_memory(error);
+    document_table(document, &(struct table){
+                                 .key = "shader_changes",
+                                 .title = "Changes in shaders",
+                                 .columns = columns,
+                                 .column_count = ARRAY_LENGTH(columns),
+                                 .row_count = changes->rows.count,
+                                 .fill_row = fill_change,
+                                 .context = changes,
+                             });
+}
+
+const char *card_changes_text(const struct card_changes *changes, uint32_t pipeline)
+{
+    return changes->texts[pipeline];
 }
