@@ -155,10 +155,12 @@ class Sampled(Case):
     def test_draws_by_label_and_size(self) -> None:
         draws = "label=scene label=near draw=3000 draw=600 endlabel label=far draw=600 endlabel"
         frame = f"begin=once pass bind repeat=20 {draws} endlabel done endpass end submit wait"
-        report = self.json("report", self.capture(f"repeat=40 {frame} done", timing="sampled"))
-        found = {row["label"]: row["time_us"] for row in report["labels"]}
+        path = self.capture(f"repeat=40 {frame} done", timing="sampled")
+        found = {row["label"]: row["time_us"] for row in self.json("report", path)["labels"]}
         for label, true_us in (("scene > near", 12.4 + 2.8), ("scene > far", 2.8)):
             self.assertAlmostEqual(found[label] / 800, true_us, delta=0.1)
+        groups = self.json("report", path, "--by", "label=far")["labels"]
+        self.assertEqual({row.get("uncertainty_us") for row in groups}, {None})
 
     def test_commands_that_are_never_parted_are_shown_together(self) -> None:
         work = "label=all label=a compute=0 dispatch endlabel compute=2 dispatch=100 endlabel"

@@ -63,6 +63,9 @@ bool profile_group_combined(struct profile *profile, unsigned dimensions)
 
 static void replace_labels(struct profile *profile, const uint32_t *group_of)
 {
+    /* The fit's uncertainties are those of the old labels, and do not add up to a group's. */
+    free(profile->correction.uncertainties[DIMENSION_LABEL]);
+    profile->correction.uncertainties[DIMENSION_LABEL] = NULL;
     for (size_t i = 0; i < profile->events.count; i++) {
         uint32_t *label = &profile->events.items[i].name[DIMENSION_LABEL];
         *label = group_of[*label];
