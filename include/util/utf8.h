@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#define UTF8_BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define UTF8_REPLACEMENT "\xef\xbf\xbd"
 
 struct utf8_character {

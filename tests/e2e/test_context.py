@@ -56,6 +56,17 @@ class Context(harness.Case):
                 self.assertEqual(result.returncode, 1 if complaint else 0)
                 self.assertIn(complaint, result.stderr)
 
+    def test_it_reads_the_same_after_an_editor_saved_it(self) -> None:
+        path, context = self.capture(LAVAPIPE)
+        expected = report(path).stdout
+        context.write_bytes(b"\xef\xbb\xbf" + context.read_bytes().replace(b"\n", b"\r\n\r\n"))
+        self.assertEqual(report(path).stdout, expected)
+
+    def test_it_is_neither_read_as_a_capture_nor_replaced(self) -> None:
+        path, context = self.capture(LAVAPIPE)
+        self.assertIn("it is a context file; name the .csv or .rgp", report(context).stderr)
+        self.assertIn("the capture's context file", report(path, "--html", context, "--force").stderr)
+
     def test_any_values_give_a_result_or_a_message(self) -> None:
         frame = "begin=once label=a pass bind draw endpass endlabel compute push dispatch end"
         words = f"repeat=3 {frame} boundary submit wait done".split()

@@ -9,6 +9,7 @@
 
 #include "context/format.h"
 #include "context_fields.h"
+#include "util/utf8.h"
 
 static int copy_text(char **copy, struct json_object *record, const char *key)
 {
@@ -76,6 +77,11 @@ static int read_record(struct context *context, struct json_object *record)
 static int read_line(struct context *context, const char *line, size_t number, const char *path,
                      struct error *error)
 {
+    /* An editor may have added a byte order mark, or empty lines. */
+    if (strncmp(line, UTF8_BYTE_ORDER_MARK, strlen(UTF8_BYTE_ORDER_MARK)) == 0)
+        line += strlen(UTF8_BYTE_ORDER_MARK);
+    if (line[strspn(line, " \t\r")] == '\n')
+        return 0;
     struct json_object *record = json_tokener_parse(line);
     if (number == 1) {
         const char *format = field_text(record, "format");

@@ -2,7 +2,9 @@
 #include "reader/open.h"
 
 #include <errno.h>
+#include <string.h>
 
+#include "context/format.h"
 #include "cpu_timeline.h"
 #include "passes.h"
 #include "reader/pipeline_names.h"
@@ -32,6 +34,8 @@ static int read_timing(struct profile *profile, FILE *file, const char *context_
         .head = head, .head_size = fread(head, 1, sizeof(head), file), .rest = file};
     if (!timing_is_text(head, input.head_size))
         return PROFILE_NOT_TEXT;
+    if (head[0] == '{' && memmem(head, input.head_size, CONTEXT_FORMAT, strlen(CONTEXT_FORMAT)))
+        return error_set(error, -EINVAL, "it is a context file; name the .csv or .rgp beside it");
     int result = context_of ? context_read(&profile->context, context_of, error) : 0;
     return result != 0 ? result : profile_read_timing(profile, &input, frames, error);
 }

@@ -10,8 +10,8 @@
 #include "reader/decimal.h"
 #include "reader/profile.h"
 #include "settings/parse.h"
+#include "util/utf8.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define ABSENT SIZE_MAX
 #define INTEL_COLUMN_COUNT (TIMING_COLUMN_TIME_US + 1)
 #define INTEL_WARNING "WARNING: "
@@ -411,8 +411,8 @@ int timing_rows_read(const struct record_input *input,
     if (is_utf16(input->head, input->head_size))
         return record_error(error, 1, "the text is UTF-16; save it as CSV in UTF-8");
     struct record_input text = *input;
-    size_t mark_size = strlen(BYTE_ORDER_MARK);
-    if (text.head_size >= mark_size && memcmp(text.head, BYTE_ORDER_MARK, mark_size) == 0) {
+    size_t mark_size = strlen(UTF8_BYTE_ORDER_MARK);
+    if (text.head_size >= mark_size && memcmp(text.head, UTF8_BYTE_ORDER_MARK, mark_size) == 0) {
         text.head += mark_size;
         text.head_size -= mark_size;
     }

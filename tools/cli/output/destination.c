@@ -6,21 +6,33 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "context/format.h"
+
 static bool is_stdout(const struct destination *destination)
 {
     return strcmp(destination->path, "-") == 0;
 }
 
+static bool is_same_file(const char *path, const struct stat *other)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_dev == other->st_dev &&
+           status.st_ino == other->st_ino;
+}
+
 int destination_check(const struct destination *destination, struct error *error)
 {
-    struct stat target, input;
+    struct stat target;
     if (is_stdout(destination) || stat(destination->path, &target) != 0)
         return 0;
     if (S_ISDIR(target.st_mode))
         return error_set(error, -EISDIR, "%s is a folder; name a file", destination->path);
-    if (stat(destination->input, &input) == 0 && input.st_dev == target.st_dev &&
-        input.st_ino == target.st_ino)
+    if (is_same_file(destination->input, &target))
         return error_set(error, -EEXIST, "%s is the capture itself; name another file",
+                         destination->path);
+    char context[PATH_MAX];
+    if (context_path_of(destination->input, context) && is_same_file(context, &target))
+        return error_set(error, -EEXIST, "%s is the capture's context file; name another file",
                          destination->path);
     if (S_ISREG(target.st_mode) && !destination->force)
         return error_set(error, -EEXIST, "%s exists; name another, or add --force to replace it",
