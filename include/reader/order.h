@@ -2,6 +2,8 @@
 /* Indices sorted by two keys. Ties keep the order of the indices. */
 #pragma once
 
+#include <stddef.h>
+
 #include "reader/profile.h"
 
 struct order_entry {
@@ -29,3 +31,10 @@ const struct order_entry *order_find_at_most(const struct order *order, uint32_t
                                              int64_t key);
 /* Of the keys of `count` sorted entries, at least one. */
 double order_median(const struct order_entry *sorted, size_t count);
+
+/* For any growing array that is sorted by an int64_t `member`: how many items have at most `key`
+ * there. That is also the index of the first that has more. */
+#define COUNT_AT_MOST(array, member, key)                                                          \
+    count_at_most((array)->items, (array)->count, sizeof(*(array)->items),                         \
+                  offsetof(__typeof__(*(array)->items), member), key)
+size_t count_at_most(const void *items, size_t count, size_t item_size, size_t offset, int64_t key);

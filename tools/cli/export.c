@@ -44,7 +44,7 @@ static int write_events(FILE *file, const void *context, struct error *error)
                                                                             : FORMAT_CSV;
     const struct view view = {
         .path = job->destination.input,
-        .kinds = 1u << ROWS_EVENT,
+        .kinds = ROW(ROWS_EVENT),
         .top = SIZE_MAX,
         .in_file_order = true,
     };

@@ -200,7 +200,7 @@ static int print_trace(const char *path, const struct profile *profile, enum for
                        (const char *const *)analysis->defects.items, analysis->defects.count);
         result = document_end(&document, error);
     } else {
-        result = error_set(error, -ENOMEM, "out of memory");
+        result = profile_out_of_memory(error);
     }
     for (size_t i = 0; info.lists && i < count; i++)
         engine_lists_finish(&info.lists[i]);

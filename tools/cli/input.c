@@ -44,7 +44,7 @@ int input_top(const struct arguments *arguments, size_t *top)
 
 int exit_status(int result, const struct error *error)
 {
-    /* main() reports that one. */
+    /* main() reports a failure to write stdout. */
     if (result != 0 && !ferror(stdout))
         message("%s", error->text);
     return result == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -19,10 +19,9 @@ static const struct option_text other_variables[] = {
 static const char value_rules[] =
     "Each option of sqtt-capture run is also a variable, which the layer reads with or without the "
     "wrapper. The option wins, and an empty variable counts as not set. Case and surrounding "
-    "spaces "
-    "do not matter in words, sizes and times. A relative path starts where the wrapper, or else "
-    "the "
-    "program, was started. Given a bad value, the wrapper exits with status 2 before it launches "
+    "spaces do not matter in words, sizes and times. A relative path starts where the wrapper, or "
+    "else the program, was started. Given a bad value, the wrapper exits with status 2 before it "
+    "launches "
     "anything; the layer names the variable and stays passive.";
 
 static void print_roff(const char *text)
@@ -88,8 +87,8 @@ static void print_man_page(void)
         print_roff_between("", other_variables[i].help, "\n");
     }
     puts(".SH EXIT STATUS\n0 on success, 1 on failure and 2 for a usage error. \\fBrun\\fR passes "
-         "on "
-         "the program's status, or gives 127 if it is not found and 126 if it cannot be executed.\n"
+         "on the program's status, or gives 127 if it is not found and 126 if it cannot be "
+         "executed.\n"
          ".SH EXAMPLES\n.nf");
     print_roff_between("", "sqtt-capture run --frame 100 -- vkcube", "\n");
     print_roff_between("", "sqtt-capture run --submit all --mode timing -- ./compute-job", "\n");

@@ -249,8 +249,7 @@ const struct subcommand report_command = {
              "Which table is printed: pass, label, pipeline, type, queue, frame, size or shaders, "
              "which commas combine; or draw, event, barrier, gap, hitch, call or queue_event; or, "
              "for shaders, stage, statistic and, in a thread trace, instruction or listing. As the "
-             "last key, "
-             "label=PATTERN groups labels by what a regular expression matches.",
+             "last key, label=PATTERN groups labels by what a regular expression matches.",
              "all"},
             {"filter", "TEXT", "Print only the rows with this text in a name, in any letter case."},
             {"counters", NULL,

@@ -101,8 +101,7 @@ const struct subcommand run_command = {
     .description =
         "Launches PROGRAM with the layer, which also loads into every Vulkan program that it "
         "starts, and ends by counting the files written. Signals and the exit status are passed "
-        "on. "
-        "As a Steam launch option: sqtt-capture run --hotkey F9 %command%\n"
+        "on. As a Steam launch option: sqtt-capture run --hotkey F9 %command%\n"
         "Each option --some-name is also the variable SQTT_CAPTURE_SOME_NAME, over which it wins. "
         "`sqtt-capture trigger` works with or without the triggers below.",
     .launches_program = true,

@@ -8,6 +8,7 @@
 
 #include "clock_map.h"
 #include "cpu_timeline.h"
+#include "reader/order.h"
 #include "rgp/reader.h"
 #include "trace_queues.h"
 
@@ -114,18 +115,13 @@ bool profile_add_cache_counters(struct profile *profile, const struct clock_map 
 static void add_totals(struct counter_sums *sums, const struct cache_counters *counters,
                        int64_t time, double sign)
 {
-    size_t low = 0, high = counters->sample_count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        if (counters->times[middle] <= time)
-            low = middle;
-        else
-            high = middle;
-    }
-    int64_t length = counters->times[low + 1] - counters->times[low];
-    double share = length ? (double)(time - counters->times[low]) / (double)length : 1;
-    double(*before)[RGP_COUNTER_COUNT] = counters->totals[low];
-    double(*after)[RGP_COUNTER_COUNT] = counters->totals[low + 1];
+    size_t sample =
+        count_at_most(counters->times, counters->sample_count, sizeof(*counters->times), 0, time) -
+        1;
+    int64_t length = counters->times[sample + 1] - counters->times[sample];
+    double share = length ? (double)(time - counters->times[sample]) / (double)length : 1;
+    double(*before)[RGP_COUNTER_COUNT] = counters->totals[sample];
+    double(*after)[RGP_COUNTER_COUNT] = counters->totals[sample + 1];
     for (size_t i = 0; i < RGP_COUNTER_COUNT; i++) {
         sums->part[i] += sign * (before[PART][i] + share * (after[PART][i] - before[PART][i]));
         sums->whole[i] += sign * (before[WHOLE][i] + share * (after[WHOLE][i] - before[WHOLE][i]));

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "reader/order.h"
+
 #define MAX_DRIFT 0.02
 #define MAX_POINT_ERROR_NS 50000
 
@@ -37,13 +39,7 @@ int64_t clock_map_duration(const struct clock_map *map, int64_t ns)
 
 int64_t clock_map_time(const struct clock_map *map, int64_t cpu_ns)
 {
-    size_t low = 0, high = map->count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        if (map->items[middle].cpu_ns <= cpu_ns)
-            low = middle;
-        else
-            high = middle;
-    }
-    return map->items[low].ticks + clock_map_duration(map, cpu_ns - map->items[low].cpu_ns);
+    size_t earlier = COUNT_AT_MOST(map, cpu_ns, cpu_ns);
+    const struct clock_point *point = &map->items[earlier ? earlier - 1 : 0];
+    return point->ticks + clock_map_duration(map, cpu_ns - point->cpu_ns);
 }

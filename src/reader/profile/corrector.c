@@ -100,6 +100,7 @@ static void name_part(struct timing_row *row, const struct sampled_command *name
         row->text[TIMING_COLUMN_VS + stage] = field_of(names->shaders[stage]);
 }
 
+/* Passes on a sampled row as one row for each of its parts. */
 static int pass_on_parts(struct corrector *corrector, const struct timing_row *row,
                          uint64_t *cursor)
 {

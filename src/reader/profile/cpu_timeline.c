@@ -122,7 +122,8 @@ static bool index_frames(struct profile *profile)
     return cpu->frame_by_name != NULL;
 }
 
-/* The entries of a thread end with its latest name, if it has any. */
+/* Lists each thread that the records mention. Its entries in `seen` are sorted so that those with a
+ * name come last, and the very last has its latest name. */
 static bool add_threads(struct profile *profile)
 {
     const struct context_cpu *records = &profile->context.cpu;
@@ -257,15 +258,7 @@ bool profile_add_cpu_timeline(struct profile *profile, const struct range_list *
 
 size_t frames_after(const struct cpu_timeline *cpu, int64_t time)
 {
-    size_t low = 0, high = cpu->frames.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (cpu->frames.items[middle].end > time)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return COUNT_AT_MOST(&cpu->frames, end, time);
 }
 
 static int compare_threads(const void *left, const void *right)

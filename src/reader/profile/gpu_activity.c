@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "reader/order.h"
+
 static int compare_pieces(const void *left, const void *right)
 {
     const struct activity_piece *a = left, *b = right;
@@ -57,15 +59,7 @@ bool gpu_activity_init(struct gpu_activity *activity, const struct profile *prof
 
 size_t gpu_activity_after(const struct gpu_activity *activity, int64_t time)
 {
-    size_t low = 0, high = activity->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (activity->items[middle].end > time)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return COUNT_AT_MOST(activity, end, time);
 }
 
 static int64_t busy_before(const struct gpu_activity *activity, int64_t time)

@@ -6,18 +6,12 @@
 
 #include "clock_map.h"
 #include "cpu_timeline.h"
+#include "reader/order.h"
 
 static int64_t held_until(const struct cpu_timeline *cpu, int64_t time)
 {
-    size_t low = 0, high = cpu->holds.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (cpu->holds.items[middle].start < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct layer_hold *last = low ? &cpu->holds.items[low - 1] : NULL;
+    size_t begun = COUNT_AT_MOST(&cpu->holds, start, time);
+    const struct layer_hold *last = begun ? &cpu->holds.items[begun - 1] : NULL;
     return last ? last->held_before + MIN(time, last->end) - last->start : 0;
 }
 

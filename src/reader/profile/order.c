@@ -2,6 +2,7 @@
 #include "reader/order.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 bool order_add(struct order *order, uint32_t group, int64_t key, size_t index)
 {
@@ -77,4 +78,19 @@ bool order_by_start(struct order *order, const struct profile *profile)
     }
     order_sort(order);
     return true;
+}
+
+size_t count_at_most(const void *items, size_t count, size_t item_size, size_t offset, int64_t key)
+{
+    size_t low = 0, high = count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        int64_t value;
+        memcpy(&value, (const char *)items + middle * item_size + offset, sizeof(value));
+        if (value <= key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }

@@ -77,8 +77,9 @@ static bool name_together(struct sampled_command *names, const struct sampled_co
     return names->pipeline && names->label;
 }
 
-/* Gives the least number of rows that a command must be in to be fitted. One that is in a single
- * row teaches nothing about the others, and the rarest must go if there are too many. */
+/* Counts the rows that each command is in, with `last_rows` as scratch space. Returns the least
+ * count for a command to be fitted: one that is in a single row teaches nothing about the others,
+ * and the rarest must go if there are too many. */
 static uint32_t count_rows(const struct context_timing *log, uint32_t *row_counts,
                            uint32_t *last_rows)
 {
@@ -155,12 +156,12 @@ static bool name_groups(struct samples *samples)
     return done;
 }
 
-static int compare_places(const void *left, const void *right)
+/* A struct sampled_row begins with its id, so this also orders those. */
+static int compare_row_ids(const void *left, const void *right)
 {
     const struct row_id *a = left, *b = right;
-    if (a->batch != b->batch)
-        return a->batch < b->batch ? -1 : 1;
-    return (a->event_index > b->event_index) - (a->event_index < b->event_index);
+    return a->batch != b->batch ? COMPARE(a->batch, b->batch)
+                                : COMPARE(a->event_index, b->event_index);
 }
 
 int samples_init(struct samples *samples, const struct context_timing *log)
@@ -184,7 +185,7 @@ int samples_init(struct samples *samples, const struct context_timing *log)
 
     for (size_t i = 0; i < log->rows.count; i++)
         samples->rows[i] = log->rows.items[i];
-    qsort(samples->rows, log->rows.count, sizeof(*samples->rows), compare_places);
+    qsort(samples->rows, log->rows.count, sizeof(*samples->rows), compare_row_ids);
     return 0;
 }
 
@@ -203,7 +204,8 @@ void samples_finish(struct samples *samples)
     free(samples->unfitted.items);
 }
 
-/* Makes the parts, with their fitted costs. The unfitted commands share one, which it gives. */
+/* Makes the parts, with their fitted costs. The unfitted commands share one part. Returns its
+ * index, or NO_PART. */
 static size_t list_parts(struct samples *samples, const uint32_t *ids, size_t count)
 {
     bool is_equation = true;
@@ -245,7 +247,8 @@ static size_t list_parts(struct samples *samples, const uint32_t *ids, size_t co
 }
 
 /* The measured time is shared out in proportion to the costs, so that each frame keeps its own
- * total. What is left over goes to the unfitted commands, and an outlier's excess to none. */
+ * total. What is left over goes to the unfitted commands. If a row took far longer than its
+ * commands explain, the excess becomes a part of its own. */
 static void share_time(struct samples *samples, double time_ns, size_t rest)
 {
     struct row_part *parts = samples->parts.items;
@@ -277,7 +280,7 @@ int samples_split(struct samples *samples, const struct timing_row *row)
     samples->parts.count = samples->unfitted.count = 0;
     forget_names(&samples->unfitted_names);
     const struct sampled_row *logged =
-        bsearch(&row->id, samples->rows, log->rows.count, sizeof(*samples->rows), compare_places);
+        bsearch(&row->id, samples->rows, log->rows.count, sizeof(*samples->rows), compare_row_ids);
     if (!logged || logged->count != row->commands)
         return 0;
     if (!ARRAY_RESERVE(&samples->parts, logged->count + 1) ||

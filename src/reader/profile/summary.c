@@ -134,20 +134,6 @@ static bool find_gaps(struct summary *summary, struct order *order)
     return true;
 }
 
-/* The first gap that ends after `time`. */
-static size_t gap_after(const struct summary *summary, int64_t time)
-{
-    size_t low = 0, high = summary->gaps.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (summary->gaps.items[middle].end > time)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
-}
-
 static bool measure_barriers(struct summary *summary, struct order *order)
 {
     const struct profile *profile = summary->profile;
@@ -164,7 +150,7 @@ static bool measure_barriers(struct summary *summary, struct order *order)
         summary->barrier_time += busy_uncovered(barrier->start, barrier->end, covered_until);
         covered_until = MAX(covered_until, barrier->end);
 
-        size_t gap = gap_after(summary, barrier->start);
+        size_t gap = COUNT_AT_MOST(&summary->gaps, end, barrier->start);
         for (; gap < summary->gaps.count && summary->gaps.items[gap].start < barrier->end; gap++)
             summary->gaps.items[gap].barriers++;
     }

@@ -41,7 +41,7 @@ static uint32_t pipeline_name(struct profile *profile, uint32_t index)
     return add_name(profile, DIMENSION_PIPELINE, hash);
 }
 
-/* Regions match the trace's labels. */
+/* The profile has one region for each of the trace's labels, at the same index. */
 static uint32_t label_name(const struct profile *profile, uint32_t label)
 {
     return label == ANALYSIS_NONE ? NAME_NONE : profile->regions.items[label].label;
@@ -136,7 +136,7 @@ static bool find_renderpasses(struct profile *profile)
     return done;
 }
 
-/* Nor do they show a draw's size. */
+/* The markers do not show a draw's size either. */
 static bool find_draw_sizes(struct profile *profile)
 {
     const struct context_passes *context = &profile->context.passes;

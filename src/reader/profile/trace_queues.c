@@ -99,16 +99,8 @@ static bool add_frames_between_presents(struct profile *profile, const struct rg
 static uint32_t submit_number_at(const struct context_cpu *records, const struct order *calls,
                                  int64_t cpu_ns)
 {
-    size_t low = 0, high = calls->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (calls->items[middle].key <= cpu_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct context_call *call =
-        low ? &records->calls.items[calls->items[low - 1].index] : NULL;
+    const struct order_entry *entry = order_find_at_most(calls, 0, cpu_ns);
+    const struct context_call *call = entry ? &records->calls.items[entry->index] : NULL;
     return call && cpu_ns <= call->end_ns ? (uint32_t)call->detail : PROFILE_NONE;
 }
 

@@ -62,7 +62,7 @@ int child_run(char *const *argv, int *wait_status)
     sigset_t signals, inherited_mask;
     relayed_signals(&signals);
     sigprocmask(SIG_BLOCK, &signals, &inherited_mask);
-    /* If it is ignored, no status is kept. */
+    /* If SIGCHLD were ignored, the kernel would discard the program's exit status. */
     sighandler_t inherited_child_action = signal(SIGCHLD, SIG_DFL);
 
     pid_t child = fork();

@@ -13,7 +13,8 @@
 #include "launch/variables.h"
 #include "util/clock.h"
 
-/* A guardian that has not set to work by then stands by for a program that still runs. */
+/* A guardian that has not begun to save a trace by then guards a program that still runs, and is
+ * not waited for. */
 #define GUARDIAN_WAKING_NS (3 * NS_PER_SECOND)
 
 int journal_file_create(struct journal_file *journal, struct error *error)
@@ -38,19 +39,19 @@ int journal_file_create(struct journal_file *journal, struct error *error)
 
 void journal_file_await_guardians(const struct journal_file *journal)
 {
-    sigset_t impatience;
-    sigemptyset(&impatience);
-    sigaddset(&impatience, SIGINT);
-    sigaddset(&impatience, SIGTERM);
+    sigset_t interrupts;
+    sigemptyset(&interrupts);
+    sigaddset(&interrupts, SIGINT);
+    sigaddset(&interrupts, SIGTERM);
     /* The signal that has ended the program may still be pending here. */
-    while (sigtimedwait(&impatience, NULL, &(struct timespec){0}) > 0)
+    while (sigtimedwait(&interrupts, NULL, &(struct timespec){0}) > 0)
         continue;
 
     const int fd = fileno(journal->file);
     const uint64_t deadline_ns = monotonic_ns() + GUARDIAN_WAKING_NS;
     const struct timespec pause = {.tv_nsec = 2 * NS_PER_MS};
     while (journal_has_rescue(fd) || (journal_has_guardian(fd) && monotonic_ns() < deadline_ns)) {
-        if (sigtimedwait(&impatience, NULL, &pause) > 0)
+        if (sigtimedwait(&interrupts, NULL, &pause) > 0)
             return;
     }
 }
