@@ -8,6 +8,8 @@
 #include "util/clock.h"
 #include "winsys/buffer.h"
 
+#define CLOCK_SAMPLE_ATTEMPTS 3
+
 struct event {
     struct rgp_queue_event record;
     struct recording *recording; /* held while it is awaited, so that its address stays its own */
@@ -64,6 +66,24 @@ static bool add_queue_log(struct queue_events *events, const struct queue *queue
     return true;
 }
 
+/* A sample is off by up to half of any time for which the thread was preempted in it. So the
+ * quickest of several is kept. */
+static void sample_clocks(struct queue_events *events)
+{
+    uint64_t quickest_ns = UINT64_MAX;
+    for (int i = 0; i < CLOCK_SAMPLE_ATTEMPTS; i++) {
+        uint64_t before_ns = monotonic_ns(), ticks;
+        int result = winsys_device_timestamp(events->sqtt->winsys, &ticks);
+        uint64_t taken_ns = monotonic_ns() - before_ns;
+        if (result == 0 && taken_ns < quickest_ns) {
+            quickest_ns = taken_ns;
+            events->clock_sample.cpu_time = before_ns + taken_ns / 2;
+            events->clock_sample.gpu_time = ticks;
+            events->has_clock_sample = true;
+        }
+    }
+}
+
 struct queue_events *queue_events_create(struct sqtt_device *sqtt, struct guardian *guardian)
 {
     struct queue_events *events = calloc(1, sizeof(*events));
@@ -81,10 +101,7 @@ struct queue_events *queue_events_create(struct sqtt_device *sqtt, struct guardi
         }
     }
 
-    uint64_t before = monotonic_ns();
-    events->has_clock_sample =
-        winsys_device_timestamp(sqtt->winsys, &events->clock_sample.gpu_time) == 0;
-    events->clock_sample.cpu_time = before + (monotonic_ns() - before) / 2;
+    sample_clocks(events);
     guardian_set_queues(guardian, events->queues.items, events->queues.count,
                         events->has_clock_sample ? &events->clock_sample : NULL);
     return events;
