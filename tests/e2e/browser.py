@@ -56,6 +56,7 @@ class Browser:
         target = self.call("Target.createTarget", url="about:blank")
         self.session = self.call("Target.attachToTarget", flatten=True, **target)
         self.call("Page.enable")
+        self.call("Page.setLifecycleEventsEnabled", enabled=True)
         self.call("Runtime.enable")
         self.call("Page.addScriptToEvaluateOnNewDocument", source=SPY)
 
@@ -91,8 +92,10 @@ class Browser:
         features = [{"name": "prefers-color-scheme", "value": theme}]
         self.call("Emulation.setEmulatedMedia", features=features)
         self.events.clear()
-        self.call("Page.navigate", url=page.as_uri())
-        while not any(event.get("method") == "Page.loadEventFired" for event in self.events):
+        # The page before this one may report its own load late.
+        loader = self.call("Page.navigate", url=page.as_uri())["loaderId"]
+        loaded = {"name": "load", "loaderId": loader}.items()
+        while not any(loaded <= event.get("params", {}).items() for event in self.events):
             self.receive()
 
     def __call__(self, expression: str) -> Any:

@@ -1,16 +1,35 @@
 # SPDX-License-Identifier: MIT
 """The layer inside programs that do unusual things, and beside other layers."""
 
+import contextlib
+import os
 import re
 import subprocess
+from collections import Counter
+from pathlib import Path
 
 import harness
 from captures import MODES, VKSCRIPT, captured, results, submits, work_in
 from drivers import sanitizer_runtimes
 from harness import BUILD, LAVAPIPE, program, radv
+from trace_case import press_enter
 
 LAYER = "VK_LAYER_sqtt_capture"
 LIBRARY = BUILD / "src/layer/libVkLayer_sqtt_capture.so"
+
+
+def holdings(pid: int) -> Counter[str]:
+    """Its descriptors, its mappings of files, and its threads by name. Anonymous mappings come and
+    go with the allocators."""
+    folder = Path(f"/proc/{pid}")
+    found = Counter(
+        descriptors=len(os.listdir(folder / "fd")),
+        mappings=sum("/" in line for line in (folder / "maps").read_text().splitlines()),
+    )
+    for thread in (folder / "task").iterdir():
+        with contextlib.suppress(OSError):
+            found[(thread / "comm").read_text()] += 1
+    return found
 
 
 class Coexistence(harness.Case):
@@ -93,18 +112,20 @@ class Coexistence(harness.Case):
                 self.assertEqual(len(results(result)), 1)
 
     def test_fifty_devices_in_a_row_leak_nothing(self) -> None:
-        # Anonymous mappings come and go with the allocators.
-        count = "shell=echo $(ls /proc/$PPID/fd /proc/$PPID/task | wc -l)"
-        count += " $(grep -c / /proc/$PPID/maps)"
         cycle = ["device", *submits(range(2)), "done"]
-        words = ["repeat=3", *cycle, "done", count, "repeat=47", *cycle, "done", count]
-        words.append("shell=! grep sqtt- /proc/$PPID/task/*/comm")
+        words = ["repeat=3", *cycle, "done", "say=early", "read"]
+        words += ["repeat=47", *cycle, "done", "say=late", "read"]
         for gpu in MODES:
             with self.subTest(str(gpu)):
-                result = self.run_on(gpu, [VKSCRIPT, *words], settings={"submit": 1})
-                early, late = result.stdout.splitlines()
-                self.assertEqual(early, late)
-                self.assertEqual(len(result.files()), 50)
+                process = self.launch(gpu, [VKSCRIPT, *words], settings={"submit": 1})
+                process.wait_until(lambda: "early" in process.stdout)
+                early = holdings(process.popen.pid)
+                press_enter(process)
+                process.wait_until(lambda: "late" in process.stdout)
+                # A thread that has been joined stays listed until the kernel has finished with it.
+                process.wait_until(lambda: holdings(process.popen.pid) <= early)
+                process.wait_until(lambda: "sqtt-" not in "".join(holdings(process.popen.pid)))
+                self.assertEqual(len(process.finish().files()), 50)
 
     def test_unloading_and_reloading_the_loader(self) -> None:
         command = [program("reload"), "3", program("libvkscript.so"), *submits(range(2))]

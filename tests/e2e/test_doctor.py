@@ -48,13 +48,10 @@ class DoctorCase(harness.Case):
         **options: Unpack[Options],
     ) -> harness.Result:
         """`status` is None where the run is expected to fail and to upset the virtual GPU."""
-        for _ in range(5):  # A busy machine can cost a capture its counters.
-            process = self.start(gpu, *words, tool=tool, **options)
-            if "try again on an idle machine" not in process.finish(None, clean=False).stdout:
-                break
-        self.assertEqual(process.returncode, 1 if status is None else status, process.stdout)
-        self.assertEqual(bool(process.complaints), status is None, process.complaints)
-        return process
+        process = self.start(gpu, *words, tool=tool, **options)
+        result = process.finish(1 if status is None else status, clean=False)
+        self.assertEqual(bool(result.complaints), status is None, result.complaints)
+        return result
 
     def start(
         self, gpu: Gpu, *words: str, tool: Path = TOOL, **options: Unpack[Options]

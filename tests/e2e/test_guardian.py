@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """A program dies during a trace, and its guardian stops the trace and saves it."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -181,7 +182,10 @@ class Discretion(GuardianCase):
         process.wait_until(lambda: Path(f"/proc/{guardian}/comm").read_text() == "sqtt-guardian\n")
         # The virtual GPU's descriptor is a memory file.
         for pid, expected in (process.popen.pid, True), (guardian, False):
-            files = [str(link.readlink()) for link in Path(f"/proc/{pid}/fd").iterdir()]
+            files = []
+            for link in Path(f"/proc/{pid}/fd").iterdir():
+                with contextlib.suppress(FileNotFoundError):  # It has been closed since.
+                    files.append(str(link.readlink()))
             self.assertEqual("/memfd:vgpu (deleted)" in files, expected)
 
     def test_a_guardian_that_dies_harms_nobody(self) -> None:

@@ -15,7 +15,9 @@ from timing_csv import columns, read_rows
 NAVI21 = radv(25, "navi21")
 FRAME = "begin=once compute push dispatch end boundary submit wait"
 STALL = "sleep=700"
-LIMIT = "600ms"  # No other frame reaches it, however busy the machine is.
+LIMIT = "600ms"
+# For the tests that count files, where a busy machine must not add a hitch of its own.
+LONG_STALL, HIGH_LIMIT = "sleep=2600", "2500ms"
 
 
 def frames(count: int) -> str:
@@ -37,8 +39,8 @@ class Hitches(harness.Case):
         return next(h for h in tool_json("report", path)["hitches"] if h["frame"] == frame)
 
     def test_each_hitch_has_a_file_with_the_frames_around_it_until_the_limit(self) -> None:
-        script = f"{frames(20)} {STALL} {frames(6)} {STALL} {frames(6)} {STALL} {frames(6)}"
-        result = self.record(script, NAVI21, max_hitches=2, pstate="peak")
+        script = frames(20) + f" {LONG_STALL} {frames(6)}" * 3
+        result = self.record(script, NAVI21, slow_frame=HIGH_LIMIT, max_hitches=2, pstate="peak")
         names = [path.name.split("_")[-1] for path in result.files()]
         self.assertEqual(names, ["frame20.csv", "frame26.csv"])
         for frame in 20, 26:
@@ -62,10 +64,11 @@ class Hitches(harness.Case):
         self.assertIn("50|guilty|", columns(rows, "frame label gap"))
 
     def test_slow_work_on_the_gpu_is_blamed_on_its_own_frame(self) -> None:
-        heavy = "cb=1 begin=once compute push=60000 dispatch=64 end boundary submit"
+        # It takes the virtual GPU 2.6 s, which outweighs any time that a busy machine adds.
+        heavy = "cb=1 begin=once compute push dispatch=65535*10000 end boundary submit"
         light = "cb=2 begin=once compute push dispatch end boundary submit"
         script = f"{frames(50)} {heavy} {light} wait cb=0 {frames(8)}"
-        result = self.record(script, slow_frame="20ms", max_hitches=100)
+        result = self.record(script, NAVI21)
         reports = [tool_json("report", path) for path in result.files()]
         causes = [hitch["cause"] or "" for report in reports for hitch in report["hitches"]]
         self.assertRegex("\n".join(causes), "of GPU work, .* of it for frame 50")
@@ -97,8 +100,8 @@ class Hitches(harness.Case):
         self.assertRegex(result.messages[0], "no trigger fired.*the slowest frame")
 
     def test_other_triggers_and_the_programs_end_cut_a_file_short(self) -> None:
-        script = f"begin label=open end submit wait {frames(12)} {STALL} {frames(4)} {STALL}"
-        result = self.record(f"{script} {FRAME} exit", frame=14)
+        script = f"begin label=open end submit wait {frames(12)} {LONG_STALL} {frames(4)}"
+        result = self.record(f"{script} {LONG_STALL} {FRAME} exit", slow_frame=HIGH_LIMIT, frame=14)
         found = {path.name.split("_")[-1]: read_rows(path) for path in result.files()}
         self.assertEqual(
             {name: (rows[0]["frame"], rows[-1]["frame"]) for name, rows in found.items()},

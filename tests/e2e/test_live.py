@@ -19,7 +19,8 @@ VKSCRIPT = harness.program("vkscript")
 X11_FIRST_PORT = 6000
 STEP = "begin=once compute dispatch=1 end submit wait"
 HEADLESS: harness.Command = [VKSCRIPT, *f"{STEP} say=ready repeat {STEP} sleep=5 done".split()]
-FRAMES: harness.Command = [*HEADLESS[:-1], "present", "wait", "done"]
+FRAME = f"{STEP} present wait"
+FRAMES: harness.Command = [VKSCRIPT, *f"{FRAME} say=ready repeat {FRAME} sleep=5 done".split()]
 PAUSED: harness.Command = [VKSCRIPT, *f"{STEP} say=ready read exit".split()]
 
 
@@ -103,11 +104,13 @@ class Command(Live):
         self.assertCountEqual([r.stdout for r in results], [f"{p}\n" for p in process.files()])
         self.assertEqual(process.files("*truncated*"), [])
 
-    def test_it_ends_with_its_time_or_with_the_program(self) -> None:
-        process = self.ready(self.launch(LAVAPIPE, PAUSED))
-        pid = process.popen.pid
+    def test_it_ends_with_its_time(self) -> None:
+        pid = self.ready(self.launch(LAVAPIPE, PAUSED)).popen.pid
         self.assertIn("no capture was finished in time", trigger(pid, "--timeout=50ms").stderr)
 
+    def test_it_ends_with_the_program(self) -> None:
+        process = self.ready(self.launch(LAVAPIPE, PAUSED))
+        pid = process.popen.pid
         descriptors = len(os.listdir(f"/proc/{pid}/fd"))
         with subprocess.Popen([TOOL, "trigger", str(pid)], stderr=subprocess.PIPE) as waiting:
             process.wait_until(lambda: len(os.listdir(f"/proc/{pid}/fd")) > descriptors)
@@ -196,12 +199,13 @@ class Hotkey(Live):
 
     def test_each_press_takes_one_capture(self) -> None:
         process = self.ready(self.launch(LAVAPIPE, HEADLESS, settings={"hotkey": "shift+f9"}))
-        self.keys("keydown", "F9", "sleep", "0.1", "keyup", "F9", "sleep", "0.2")
-        self.assertEqual(process.files(), [])
-
         self.addCleanup(self.keys, "keyup", "F9", "keyup", "Shift_R")
-        self.keys("keydown", "Shift_R", "keydown", "F9", "sleep", "0.2")
+        self.keys("keydown", "Shift_R", "keydown", "F9")
         process.wait_until(lambda: process.files("*.csv"))
+
+        # Holding the keys takes no second one, nor does F9 alone. The pauses only give the layer
+        # the time to get that wrong.
+        self.keys(*"sleep 0.2 keyup F9 keyup Shift_R sleep 0.1 keydown F9 sleep 0.1".split())
         trigger(process.popen.pid)
         self.assertEqual(len(process.files()), 2)
 

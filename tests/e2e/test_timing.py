@@ -77,7 +77,8 @@ class Rows(TimingCase):
         self.assertEqual(occlusion, "result 256")
         times = [float(row["time_us"]) * 1000 for row in rows[1:4]]
         self.assertLessEqual(sum(times), int(own.split()[-1]))
-        self.assertGreater(times[1], sum(times) / 2)
+        # A busy machine can lengthen any of them, but nothing makes 120 million iterations short.
+        self.assertGreater(times[1], 500_000)
 
     def test_a_long_command_is_not_charged_to_its_neighbour(self) -> None:
         rows = self.capture(

@@ -26,6 +26,10 @@ def only_file(result: harness.Result, names: str) -> list[str]:
     return columns(read_rows(path), names)
 
 
+def has_row(result: harness.Result) -> bool:
+    return any(",compute," in path.read_text() for path in result.files("*.csv"))
+
+
 class Descriptors(harness.Case):
     """`open=80` reaches past the numbers that the layer takes."""
 
@@ -39,7 +43,7 @@ class Descriptors(harness.Case):
             script(f"{STEP} read closefrom open=80 {STEP} sleep=100 {STEP}"),
             settings=ALL_TIMED | {"log_file": log, "hotkey": "F9"},
         )
-        process.wait_until(lambda: process.files("*.csv"))
+        process.wait_until(lambda: has_row(process))
         result = process.finish()
         self.assert_untouched(result, 80)
         self.assertEqual(only_file(result, "submit type"), [f"{i}|compute" for i in range(3)])
@@ -63,8 +67,9 @@ class Descriptors(harness.Case):
             layer=True,
             settings=ALL_TIMED | {"log_file": folder / "log", "hotkey": "F9"},
         )
-        process.wait_until(lambda: process.files("*.csv"))
-        self.assertGreater(min(map(int, os.listdir(f"/proc/{process.popen.pid}/fd"))), 2)
+        process.wait_until(lambda: has_row(process))
+        # They are held for a moment while a file is opened.
+        process.wait_until(lambda: min(map(int, os.listdir(f"/proc/{process.popen.pid}/fd"))) > 2)
 
     def test_no_message_goes_to_a_file_that_has_taken_the_number_of_stderr(self) -> None:
         closing = ["sh", "-c", 'exec "$@" 2>&-', "sh"]
