@@ -9,8 +9,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh
 
-default_steps=(format shell python javascript gcc tidy address thread)
-passed=0 failed=0 skipped=0
+default_steps=(format shell python javascript gcc address thread tidy)
+passed=0 failed=0 skipped=0 tidy_pid=
 
 # sources PATTERN: the project's files of that name, each ended by a NUL.
 sources() {
@@ -78,11 +78,31 @@ step_gcc() {
     check build_strictly gcc gcc && run_tests gcc
 }
 
-# The analyzer gets a third of its usual budget for each function, which is most of this step's time.
-step_tidy() {
+# clang-tidy runs behind the other steps, in the CPU time that they leave. Linux may share that time
+# out by session first (autogroup in sched(7)), so it gets a session with the lowest priority too.
+# The analyzer gets a third of its usual budget for each function, which is most of its time.
+start_tidy() {
+    local folder=build-check/tidy
     local budget=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=75000})
-    quietly build_strictly gcc gcc && check on_sources '*.c' -n 4 -P "$(nproc)" \
-        clang-tidy --quiet -p build-check/gcc "${budget[@]}"
+    quietly build_strictly gcc gcc || return 0
+    mkdir -p $folder
+    cp build-check/gcc/compile_commands.json $folder # Other steps write it again.
+    sources '*.c' >$folder/sources
+    setsid sh -c 'echo 19 >/proc/self/autogroup; exec nice -n 19 "$@"' sh \
+        xargs -0 -a $folder/sources -n 4 -P "$(nproc)" clang-tidy --quiet -p $folder \
+        "${budget[@]}" &>$folder/log &
+    tidy_pid=$!
+    trap 'kill -- "-$tidy_pid" 2>/dev/null || true' EXIT
+}
+
+step_tidy() {
+    local status=0
+    [[ $tidy_pid ]] || return
+    wait "$tidy_pid" || status=$?
+    trap - EXIT
+    ((status)) || passed=$((passed + 1))
+    ((!status)) || cat build-check/tidy/log
+    return "$status"
 }
 
 step_address() {
@@ -129,6 +149,7 @@ done
 
 install_packages check
 tools/unpack-drivers.sh
+[[ " $* " != *" tidy "* ]] || start_tidy
 for step; do
     echo "== $step"
     began=$SECONDS failed_before=$failed
