@@ -22,7 +22,7 @@
 #define SQTT_BATCH_SIZE 1024u
 
 struct sqtt_format {
-    enum gfx_level level; /* Tokens do not tell GFX11.5 from GFX11. */
+    enum gfx_level level; /* Tokens do not tell GFX11.5 or 11.7 from GFX11. */
     uint32_t prefix_size; /* of the header that ROCm's tools put before a GFX9 stream */
     uint32_t traced_cu;   /* GFX9 only: later streams name it themselves */
 };

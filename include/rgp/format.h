@@ -81,6 +81,7 @@ enum rgp_gfxip {
     RGP_GFXIP_11 = 0xc,
     RGP_GFXIP_11_5 = 0xd,
     RGP_GFXIP_12 = 0x10,
+    RGP_GFXIP_11_7 = 0x11,
 };
 
 struct rgp_asic_info {

@@ -13,6 +13,7 @@ enum gfx_level {
     GFX10_3,
     GFX11,
     GFX11_5,
+    GFX11_7,
     GFX12,
 };
 #define GFX_LEVEL_COUNT (GFX12 + 1)

@@ -18,5 +18,6 @@ static const struct rgp_generation rgp_generations[GFX_LEVEL_COUNT] = {
     [GFX10_3] = {.gfxip = RGP_GFXIP_10_3, .token_version = 0x7, .elf_machine = 0x36},
     [GFX11] = {.gfxip = RGP_GFXIP_11, .token_version = 0xb, .elf_machine = 0x41},
     [GFX11_5] = {.gfxip = RGP_GFXIP_11_5, .token_version = 0xb, .elf_machine = 0x43},
+    [GFX11_7] = {.gfxip = RGP_GFXIP_11_7, .token_version = 0xb, .elf_machine = 0x5d},
     [GFX12] = {.gfxip = RGP_GFXIP_12, .token_version = 0xc, .elf_machine = 0x4e},
 };

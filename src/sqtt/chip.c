@@ -6,8 +6,8 @@
 const char *gfx_level_name(enum gfx_level level)
 {
     static const char *const names[GFX_LEVEL_COUNT] = {
-        [GFX8] = "GFX8",   [GFX9] = "GFX9",       [GFX10] = "GFX10", [GFX10_3] = "GFX10.3",
-        [GFX11] = "GFX11", [GFX11_5] = "GFX11.5", [GFX12] = "GFX12",
+        [GFX8] = "GFX8",   [GFX9] = "GFX9",       [GFX10] = "GFX10",     [GFX10_3] = "GFX10.3",
+        [GFX11] = "GFX11", [GFX11_5] = "GFX11.5", [GFX11_7] = "GFX11.7", [GFX12] = "GFX12",
     };
     return names[level];
 }
@@ -15,8 +15,8 @@ const char *gfx_level_name(enum gfx_level level)
 unsigned gfx_level_major(enum gfx_level level)
 {
     static const uint8_t majors[GFX_LEVEL_COUNT] = {
-        [GFX8] = 8,   [GFX9] = 9,     [GFX10] = 10, [GFX10_3] = 10,
-        [GFX11] = 11, [GFX11_5] = 11, [GFX12] = 12,
+        [GFX8] = 8,   [GFX9] = 9,     [GFX10] = 10,   [GFX10_3] = 10,
+        [GFX11] = 11, [GFX11_5] = 11, [GFX11_7] = 11, [GFX12] = 12,
     };
     return majors[level];
 }

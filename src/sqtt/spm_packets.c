@@ -221,7 +221,7 @@ void spm_emit_start(struct pm4_builder *builder)
     spm_emit_enable(builder, PM4_RING_GRAPHICS);
 }
 
-/* PAL and Mesa both avoid two hardware bugs: GFX11 must never get the stop event, and GFX10's SQ
+/* PAL and Mesa both avoid two hardware bugs: GFX11.0 must never get the stop event, and GFX10's SQ
  * counters stay stuck until a reboot once they have been stopped. So GFX10 goes on counting until
  * the reset. */
 void spm_emit_stop(struct pm4_builder *builder, const struct chip *chip, bool may_be_off)

@@ -62,7 +62,7 @@ uint64_t spm_lap_ns(const struct chip *chip, const struct spm_setup *setup)
 uint32_t spm_samples_before(const struct chip *chip, uint32_t write_pointer)
 {
     /* GFX11's pointer counts lines, and the others' bytes. */
-    bool counts_lines = chip->level == GFX11 || chip->level == GFX11_5;
+    bool counts_lines = gfx_level_major(chip->level) == 11;
     return write_pointer / (spm_sample_bytes(chip) / (counts_lines ? SPM_LINE_BYTES : 1));
 }
 

@@ -231,6 +231,7 @@ const struct trace_registers trace_registers[GFX_LEVEL_COUNT] = {
     [GFX10_3] = {GFX10_COMMON(GFX10_3_BOP_EVENTS, LOWATER_OFFSET | AUTO_FLUSH_MODE)},
     [GFX11] = {GFX11_COMMON, .write_pointer_is_absolute = true},
     [GFX11_5] = {GFX11_COMMON},
+    [GFX11_7] = {GFX11_COMMON},
     [GFX12] = {
         RDNA_COMMON(GFX11_CTRL, GFX12_CONTROL),
         GFX11_REPORTS,

@@ -84,6 +84,9 @@ static const struct model models[] = {
     {"GFX1153", 0x96, 0x50, 0xc0, GFX11_5},
     {"STRIX_HALO", 0x96, 0xc0, 0xd0, GFX11_5, 0, MORE_VGPRS},
     {"GFX1156", 0x96, 0xd0, 0xff, GFX11_5}, /* GC 11.5.6 in the kernel's soc21.c */
+    /* These two are as RADV 26.2 names and describes them. */
+    {"GFX1170", 0x9a, 0x01, 0x40, GFX11_7},
+    {"GFX1171", 0x9a, 0x40, 0x80, GFX11_7},
     {"GFX1200", 0x98, 0x40, 0x50, GFX12, 0, MORE_VGPRS},
     {"GFX1201", 0x98, 0x50, 0xff, GFX12, 0, MORE_VGPRS},
 };

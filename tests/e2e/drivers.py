@@ -40,6 +40,8 @@ class Gpu:
 
 
 LAVAPIPE = Gpu(None, "lavapipe")
+# RADV knows GFX11.7 from 26.2. The shim has no such chip, so the virtual GPU relabels a GFX11.5.
+GFX11_7_REVISIONS = {"gfx1170": 0x0F, "gfx1171": 0x40} if UNSTABLE else {}
 
 
 def radv(release: int = 25, chip: str = "navi21") -> Gpu:
@@ -108,6 +110,8 @@ def prepare(gpu: Gpu, command: Sequence[str]) -> tuple[list[str], dict[str, str]
         "AMDGPU_GPU_ID": gpu.chip,
         "MESA_VK_WSI_DEBUG": "sw,linear",
     }
+    if gpu.chip in GFX11_7_REVISIONS:
+        variables |= {"AMDGPU_GPU_ID": "strix1", "VGPU_GC_11_7": str(GFX11_7_REVISIONS[gpu.chip])}
     if gpu.release == 22:
         # It builds its own shaders at start-up, in 0.7 s, unless this holds them for the chip.
         cache = BUILD / "tests/cache" / gpu.chip

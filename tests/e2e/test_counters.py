@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import harness
+from drivers import GFX11_7_REVISIONS
 from harness import TOOL, Result, radv
 from rgp_file import ChunkType, RgpFile
 from trace_case import TraceCase, press_enter, script, submits
@@ -83,7 +84,8 @@ class SameAsRadv(TraceCase):
         return steps
 
     def test_each_generation(self) -> None:
-        for chip in "navi10", "navi21", "vangogh", "navi31", "strix1", "gfx1201":
+        chips = "navi10", "navi21", "vangogh", "navi31", "strix1", *GFX11_7_REVISIONS, "gfx1201"
+        for chip in chips:
             with self.subTest(chip):
                 gpu, vgpu = radv(26, chip), {"log_counters": 1}
                 env = {"RADV_THREAD_TRACE_CACHE_COUNTERS": 1}

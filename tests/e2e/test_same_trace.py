@@ -8,6 +8,7 @@ import struct
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from drivers import GFX11_7_REVISIONS
 from harness import Gpu, Result, radv
 from rgp_file import ChunkType, RgpFile
 from trace_case import TraceCase, script
@@ -156,7 +157,7 @@ class SameTrace(TraceCase):
         self.assertEqual(layouts[0], layouts[1])
 
     def test_each_generation(self) -> None:
-        for chip in CHIPS:
+        for chip in *CHIPS, *GFX11_7_REVISIONS:
             with self.subTest(chip):
                 self.compare(radv(26, chip))
 

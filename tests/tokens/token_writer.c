@@ -86,11 +86,11 @@ static const struct filler fillers[] = {
     {GFX10, GFX12, 0x8000FF, 0xE1, 32, 8, 3},   /* an event other than the marker */
     {GFX10, GFX10_3, 0xC07F, 0x8001, 64, 0, 0}, /* real time */
     {GFX10, GFX10_3, 0x7F, 0x31, 64, 7, 2},     /* utilisation */
-    {GFX10, GFX11_5, 0x1F, 0x05, 20, 5, 3},     /* wave allocation */
-    {GFX10, GFX11_5, 0x1F, 0x06, 52, 5, 3},     /* shader data */
-    {GFX10, GFX11_5, 0x1F, 0x16, 28, 5, 3},
-    {GFX10, GFX11_5, 0x7F, 0x21, 64, 8, 3},   /* jump target */
-    {GFX11, GFX11_5, 0x27F, 0x201, 48, 0, 0}, /* real time */
+    {GFX10, GFX11_7, 0x1F, 0x05, 20, 5, 3},     /* wave allocation */
+    {GFX10, GFX11_7, 0x1F, 0x06, 52, 5, 3},     /* shader data */
+    {GFX10, GFX11_7, 0x1F, 0x16, 28, 5, 3},
+    {GFX10, GFX11_7, 0x7F, 0x21, 64, 8, 3},   /* jump target */
+    {GFX11, GFX11_7, 0x27F, 0x201, 48, 0, 0}, /* real time */
     {GFX11, GFX12, 0x7F, 0x31, 48, 7, 2},     /* utilisation */
     {GFX12, GFX12, 0xFF, 0x81, 64, 0, 0},     /* real time */
     {GFX12, GFX12, 0x1F, 0x05, 24, 5, 3},     /* wave allocation */

@@ -247,7 +247,7 @@ static void streams_are_told_from_other_files(void **state)
     for (enum gfx_level level = GFX9; level <= GFX12; level++) {
         struct tokens tokens = tokens_begin(level);
         assert_int_equal(sqtt_detect(tokens.bytes.items, tokens.bytes.count, &format), 0);
-        assert_int_equal(format.level, level == GFX11_5 ? GFX11 : level);
+        assert_int_equal(format.level, gfx_level_major(level) == 11 ? GFX11 : level);
         free(tokens.bytes.items);
     }
 

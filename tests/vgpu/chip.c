@@ -3,6 +3,9 @@
 
 #include "options.h"
 
+#include <stddef.h>
+#include <string.h>
+
 struct chip chip;
 
 /* Families and revisions are those of Mesa's amdgpu_asic_addr.h. */
@@ -16,6 +19,7 @@ enum {
     FAMILY_PHOENIX = 148,
     FAMILY_STRIX = 150,
     FAMILY_NAVI4 = 152,
+    FAMILY_GC_11_7 = 154,
     REVISION_NAVI21 = 0x28,
 };
 
@@ -28,6 +32,7 @@ static enum generation find_generation(uint32_t family, uint32_t revision)
     case FAMILY_PHOENIX:
         return GFX11;
     case FAMILY_STRIX:
+    case FAMILY_GC_11_7:
         return GFX11_5;
     case FAMILY_NAVI4:
         return GFX12;
@@ -42,6 +47,21 @@ void chip_alter(struct drm_amdgpu_info_device *device)
 {
     if (options.harvest_rb)
         device->enabled_rb_pipes_mask &= ~(1u << (device->num_rb_pipes - 1));
+    if (options.gc_11_7) {
+        device->family = FAMILY_GC_11_7;
+        device->external_rev = (uint32_t)options.gc_11_7;
+    }
+}
+
+void chip_alter_ip(uint32_t type, struct drm_amdgpu_info_hw_ip *ip)
+{
+    if (!options.gc_11_7 || (type != AMDGPU_HW_IP_GFX && type != AMDGPU_HW_IP_COMPUTE))
+        return;
+    ip->hw_ip_version_minor = 7;
+    /* Older headers call this field padding. */
+    const uint32_t ip_discovery_version = 0x0b0700;
+    size_t offset = offsetof(struct drm_amdgpu_info_hw_ip, available_rings) + sizeof(uint32_t);
+    memcpy((char *)ip + offset, &ip_discovery_version, sizeof(ip_discovery_version));
 }
 
 void chip_identify(const struct drm_amdgpu_info_device *device)

@@ -33,8 +33,9 @@ struct chip {
 
 extern struct chip chip;
 
-/* Applies the options that alter the chip. */
+/* These apply the options that alter the chip. */
 void chip_alter(struct drm_amdgpu_info_device *device);
+void chip_alter_ip(uint32_t type, struct drm_amdgpu_info_hw_ip *ip);
 
 void chip_identify(const struct drm_amdgpu_info_device *device);
 

@@ -186,6 +186,7 @@ static int info_ioctl(ioctl_function *shim, int fd, const struct drm_amdgpu_info
 {
     union {
         struct drm_amdgpu_info_device device;
+        struct drm_amdgpu_info_hw_ip ip;
         uint64_t timestamp;
         uint32_t mhz;
         struct drm_amdgpu_memory_info memory;
@@ -207,6 +208,8 @@ static int info_ioctl(ioctl_function *shim, int fd, const struct drm_amdgpu_info
             describe_use(&answer.memory.vram, AMDGPU_GEM_DOMAIN_VRAM);
             describe_use(&answer.memory.gtt, AMDGPU_GEM_DOMAIN_GTT);
         }
+        if (query->query == AMDGPU_INFO_HW_IP_INFO)
+            chip_alter_ip(query->query_hw_ip.type, &answer.ip);
         if (query->query == AMDGPU_INFO_DEV_INFO)
             chip_alter(&answer.device);
         if (query->query == AMDGPU_INFO_DEV_INFO && options.revision && context_any_exists())

@@ -103,6 +103,7 @@ static void read_all(void)
         .write_error = read_number("VGPU_WRITE_ERROR", 0),
         .lost_bytes = read_number("VGPU_LOST_BYTES", 0),
         .revision = read_number("VGPU_REVISION", 0),
+        .gc_11_7 = read_number("VGPU_GC_11_7", 0),
         .isolation = getenv("VGPU_ISOLATION"),
     };
 }

@@ -93,6 +93,7 @@ struct options {
     bool write_error;      /* The trace's status reports a memory error. */
     uint64_t lost_bytes;   /* GFX8 and GFX9 count this many more than they have produced. */
     uint64_t revision;     /* The chip's, for whoever asks after the driver has made a context. */
+    uint64_t gc_11_7;      /* A GFX11.5 chip calls itself GC 11.7, with this revision. */
     const char *isolation; /* The file that stands for the kernel's enforce_isolation. */
 };
 

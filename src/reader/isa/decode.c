@@ -53,7 +53,7 @@ static const struct special_opcodes special_opcodes[] = {
     OPCODES(SOPK,  23, 26,  GFX10, GFX10_3, ISA_WAIT,            false),
     OPCODES(SOPK,  19, 19,  GFX11, GFX12,   ISA_SALU,            true),
     OPCODES(SOPK,  20, 20,  GFX11, GFX12,   ISA_CALL,            false),
-    OPCODES(SOPK,  24, 27,  GFX11, GFX11_5, ISA_WAIT,            false),
+    OPCODES(SOPK,  24, 27,  GFX11, GFX11_7, ISA_WAIT,            false),
 
     OPCODES(SOPP,   1,  1,  GFX9,  GFX10_3, ISA_END,             false),
     OPCODES(SOPP,   2,  2,  GFX9,  GFX10_3, ISA_BRANCH,          false),
@@ -65,13 +65,13 @@ static const struct special_opcodes special_opcodes[] = {
     OPCODES(SOPP,  31, 31,  GFX9,  GFX12,   ISA_PADDING,         false),
     OPCODES(SOPP,  35, 35,  GFX10, GFX10_3, ISA_DEPENDENCY_WAIT, false),
     OPCODES(SOPP,   7,  7,  GFX11, GFX12,   ISA_ALU_HINT,        false),
-    OPCODES(SOPP,   8,  8,  GFX11, GFX11_5, ISA_DEPENDENCY_WAIT, false),
+    OPCODES(SOPP,   8,  8,  GFX11, GFX11_7, ISA_DEPENDENCY_WAIT, false),
     OPCODES(SOPP,   8,  8,  GFX12, GFX12,   ISA_ALU_HINT,        false),
     OPCODES(SOPP,   9,  9,  GFX11, GFX12,   ISA_WAIT,            false),
     OPCODES(SOPP,  20, 20,  GFX12, GFX12,   ISA_BARRIER_WAIT,    false),
     OPCODES(SOPP,  32, 42,  GFX11, GFX12,   ISA_BRANCH,          false),
     OPCODES(SOPP,  48, 50,  GFX11, GFX12,   ISA_END,             false),
-    OPCODES(SOPP,  61, 61,  GFX11, GFX11_5, ISA_BARRIER,         false),
+    OPCODES(SOPP,  61, 61,  GFX11, GFX11_7, ISA_BARRIER,         false),
     OPCODES(SOPP,  64, 73,  GFX12, GFX12,   ISA_WAIT,            false),
 };
 // clang-format on

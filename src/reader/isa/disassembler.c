@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,8 +16,8 @@
 
 /* Libraries are looked for by name, from this version down. */
 #define LAST_LLVM_VERSION 40u
-/* The version that messages recommend: it reads every generation, and Debian 12 has it. */
-#define RECOMMENDED_LLVM "libllvm19"
+/* The version that messages recommend where it is enough, since Debian 12 has it. */
+#define RECOMMENDED_LLVM_VERSION 19u
 /* After so many crashes, the remaining instructions are left without text. */
 #define MAX_CRASHES 8
 
@@ -32,6 +33,7 @@ enum {
     MACH_GFX950 = 0x4F,
     MACH_GFX1152 = 0x55,
     MACH_GFX1153 = 0x58,
+    MACH_GFX1170 = 0x5D,
 };
 
 /* The declarations of llvm-c/Disassembler.h. */
@@ -52,6 +54,7 @@ struct llvm_processor llvm_processor_for(enum gfx_level level, uint32_t elf_mach
         [GFX10_3] = {.name = "gfx1030", .first_version = 12},
         [GFX11] = {.name = "gfx1100", .first_version = 15},
         [GFX11_5] = {.name = "gfx1150", .first_version = 18},
+        [GFX11_7] = {.name = "gfx1170", .first_version = 23},
         [GFX12] = {.name = "gfx1201", .first_version = 19},
     };
     switch (strcasestr(chip_name, "VEGA20") ? MACH_GFX906 : elf_machine) {
@@ -68,6 +71,8 @@ struct llvm_processor llvm_processor_for(enum gfx_level level, uint32_t elf_mach
     case MACH_GFX1152:
     case MACH_GFX1153:
         return generations[GFX11_5];
+    case MACH_GFX1170:
+        return generations[GFX11_7];
     default:
         return generations[level];
     }
@@ -220,8 +225,9 @@ int disassemble(struct llvm_processor processor, const char *library,
         if (lines == 0)
             return error_set(error, -ENOENT,
                              "instructions have no text: install LLVM %u or later for %s (Debian "
-                             "and Ubuntu: " RECOMMENDED_LLVM "; Fedora and Arch: llvm-libs)",
-                             processor.first_version, processor.name);
+                             "and Ubuntu: libllvm%u; Fedora and Arch: llvm-libs)",
+                             processor.first_version, processor.name,
+                             MAX(processor.first_version, RECOMMENDED_LLVM_VERSION));
         done += lines;
     }
     return done < count

@@ -246,7 +246,8 @@ static inline const struct token_layout *token_layout_of(enum gfx_level level)
 {
     static const struct token_layout *const layouts[GFX_LEVEL_COUNT] = {
         [GFX9] = &gfx9_layout,   [GFX10] = &gfx10_layout,   [GFX10_3] = &gfx10_layout,
-        [GFX11] = &gfx11_layout, [GFX11_5] = &gfx11_layout, [GFX12] = &gfx12_layout,
+        [GFX11] = &gfx11_layout, [GFX11_5] = &gfx11_layout, [GFX11_7] = &gfx11_layout,
+        [GFX12] = &gfx12_layout,
     };
     return layouts[level];
 }
