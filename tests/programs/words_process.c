@@ -206,6 +206,14 @@ static void adopt_orphans(struct runner *runner, const struct step *step)
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
+static void install_filter(struct sock_filter *rules, unsigned short count)
+{
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+              &(struct sock_fprog){.len = count, .filter = rules}) < 0)
+        die(EXIT_UNSUPPORTED, "cannot add a seccomp filter");
+}
+
 static void add_filter(uint32_t verdict)
 {
     struct sock_filter rules[] = {
@@ -215,10 +223,22 @@ static void add_filter(uint32_t verdict)
         BPF_STMT(BPF_RET | BPF_K, verdict),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
-        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
-              &(struct sock_fprog){.len = sizeof(rules) / sizeof(*rules), .filter = rules}) < 0)
-        die(EXIT_UNSUPPORTED, "cannot add a seccomp filter");
+    install_filter(rules, sizeof(rules) / sizeof(*rules));
+}
+
+/* The filter applies to threads that start later too. */
+static void die_at_seek(struct runner *runner, const struct step *step)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_lseek, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[1])),
+        BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, step_number(runner, step, 0, 0), 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    install_filter(rules, sizeof(rules) / sizeof(*rules));
 }
 
 static void add_seccomp_filter(struct runner *runner, const struct step *step)
@@ -258,6 +278,7 @@ static const struct word process_words[] = {
     {"subreaper", adopt_orphans, ": adopt orphaned descendants"},
     {"seccomp", add_seccomp_filter, ": add a seccomp filter that allows everything"},
     {"sandbox", enter_sandbox, ": add one that kills for socketpair() and execve()"},
+    {"killatseek", die_at_seek, "=OFFSET: add one that kills for lseek() beyond that"},
     {"kill", kill_self, ": die of SIGKILL"},
 };
 REGISTER_WORDS(process_words)

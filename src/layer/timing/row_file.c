@@ -140,8 +140,11 @@ int row_file_mark_whole(struct row_file *file)
 static void take_row(struct row_sink *sink, const struct row *row)
 {
     struct row_file *file = CONTAINER_OF(sink, struct row_file, sink);
-    if (sizeof(file->buffer) - file->used < ROW_MAX_SIZE)
+    if (sizeof(file->buffer) - file->used < ROW_MAX_SIZE) {
+        if (file->before_overflow)
+            file->before_overflow(file);
         row_file_flush(file);
+    }
     append_row(file, row);
     file->taken = (struct row_tally){
         .rows = file->taken.rows + 1, .frame = row->frame, .submit = row->submit};
@@ -150,6 +153,7 @@ static void take_row(struct row_sink *sink, const struct row *row)
 void row_file_init(struct row_file *file, struct descriptor descriptor)
 {
     file->sink.take = take_row;
+    file->before_overflow = NULL;
     file->descriptor = descriptor;
     file->status = 0;
     file->taken = file->written = (struct row_tally){0};

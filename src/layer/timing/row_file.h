@@ -17,6 +17,8 @@ struct row_tally {
 
 struct row_file {
     struct row_sink sink;
+    /* Optional. Called before a row makes it write a full buffer. */
+    void (*before_overflow)(struct row_file *file);
     struct descriptor descriptor;
     int status; /* the first failed write's -errno; later rows are dropped */
     struct row_tally taken, written;

@@ -63,7 +63,7 @@ static uint32_t identify_command(struct sample_log *log, const struct row *row)
     return id;
 }
 
-void sample_log_end_row(struct sample_log *log)
+static void end_row(struct sample_log *log)
 {
     struct context_writer *context = log->context;
     if (log->commands.count == 0)
@@ -80,11 +80,18 @@ void sample_log_end_row(struct sample_log *log)
     log->commands.count = 0;
 }
 
+/* If a later row has begun, that has ended this one. */
+void sample_log_note_row(struct sample_log *log, const struct row *row)
+{
+    if (row->batch == log->batch && row->event_index == log->event_index)
+        end_row(log);
+}
+
 static void take_command(struct row_sink *sink, const struct row *row)
 {
     struct sample_log *log = CONTAINER_OF(sink, struct sample_log, sink);
     if (!row->joined) {
-        sample_log_end_row(log);
+        end_row(log);
         log->batch = row->batch;
         log->event_index = row->event_index;
         log->time_ns = row->time_ns;

@@ -19,6 +19,7 @@ struct sample_log {
 
 /* A failure is kept by `context`. */
 void sample_log_init(struct sample_log *log, struct context_writer *context);
-/* Writes the open row. Call it when no further command can join that. */
-void sample_log_end_row(struct sample_log *log);
+/* Call it for each merged row with a time, before that can reach the CSV: it ends the row's record.
+ */
+void sample_log_note_row(struct sample_log *log, const struct row *row);
 void sample_log_finish(struct sample_log *log);

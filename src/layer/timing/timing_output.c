@@ -91,7 +91,14 @@ static void take_row(struct row_sink *sink, const struct row *row)
         output->has_timed_row = true;
         record_first_row(output->capture, row);
     }
+    if (!row->gap)
+        sample_log_note_row(&output->samples, row);
     output->file.sink.take(&output->file.sink, row);
+}
+
+static void before_overflow(struct row_file *file)
+{
+    timing_output_flush(CONTAINER_OF(file, struct timing_output, file));
 }
 
 static void note_pipeline(struct row_builder *builder, const struct pipeline *pipeline)
@@ -138,6 +145,7 @@ struct timing_output *timing_output_open(struct capture *capture, uint64_t start
     if (device->settings->timing == TIMING_SAMPLED)
         output->builder.command_sink = &output->samples.sink;
     row_file_init(&output->file, capture->output.file);
+    output->file.before_overflow = before_overflow;
 
     record_method(capture);
     timing_output_flush(output);
@@ -159,7 +167,6 @@ void timing_output_add(struct timing_output *output, const struct timed_submissi
 {
     if (!row_builder_add(&output->builder, submission))
         fail_for_memory(output->capture);
-    sample_log_end_row(&output->samples);
     if (output->has_timed_row && submission->seen_ns >= output->next_clock_sample_ns) {
         output->next_clock_sample_ns = monotonic_ns() + CLOCK_SAMPLE_INTERVAL_NS;
         record_clocks(output);
