@@ -2,6 +2,9 @@
 /* What programs tell a profiler through the text of their labels. */
 #pragma once
 
+#include <stdbool.h>
+#include <string.h>
+
 enum label_mark {
     MARK_BEGIN_CAPTURE = 1 << 0,
     MARK_END_CAPTURE = 1 << 1,
@@ -12,6 +15,17 @@ enum label_mark {
 };
 
 unsigned label_marks(const char *text, const char *frame_label);
+
+/* The shortest mark that may stand anywhere in a label. All such marks hold a hyphen. */
+#define END_CAPTURE_TEXT "capture-marker,end_capture"
+
+/* A quick test that rules out most labels, since some programs have several for each dispatch.
+ * `frame_label_length` is SIZE_MAX if there is no frame label. */
+static inline bool label_may_have_marks(const char *text, size_t length, size_t frame_label_length)
+{
+    return length == frame_label_length || (text[0] == 'A' && text[1] == 'm') ||
+           (length >= strlen(END_CAPTURE_TEXT) && strchr(text, '-'));
+}
 
 /* The marks of a stretch of commands after more of them. */
 static inline unsigned label_marks_append(unsigned earlier, unsigned later)

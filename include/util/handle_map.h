@@ -61,3 +61,10 @@ static inline void *handle_map_peek(struct handle_map *map, uint64_t key)
     /* An empty slot has the key 0, and may still hold its last value. */
     return key ? handle_slot_read(&table->slots[handle_home(table, key)], key) : NULL;
 }
+
+/* handle_map_get(), with its commonest case inline. */
+static inline void *handle_map_find(struct handle_map *map, uint64_t key)
+{
+    void *value = handle_map_peek(map, key);
+    return __builtin_expect(value != NULL, 1) ? value : handle_map_get(map, key);
+}

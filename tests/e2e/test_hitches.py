@@ -110,7 +110,7 @@ class Hitches(harness.Case):
         self.assertEqual(set(columns(found["frame12.csv"], "label")), {"open"})
 
     def test_frames_that_are_too_large_to_keep_are_gaps(self) -> None:
-        work = "begin=simultaneous compute push dispatch insert=x*20000 end"
+        work = "begin=simultaneous compute*20000 push dispatch end"
         script = f"{work} boundary submit submit*200 {STALL} boundary submit wait"
         result = self.record(script, NAVI21)
         self.assertEqual(read_rows(self.file_for(result, 1))[0]["gap"], "not kept")

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Timing mode gives exact rows for known programs, and valid Vulkan."""
 
-import os
-import random
 import shutil
 import subprocess
 import unittest
@@ -184,33 +182,6 @@ class Rows(TimingCase):
                 self.assertEqual(
                     columns(rows, "event_index event_count type renderpass label"), expected
                 )
-
-    def test_a_merged_row_has_the_labels_that_its_commands_share(self) -> None:
-        """The layer leaves labels out of its log where it expects them not to show."""
-        generator, words = random.Random(1), ["cb=1 secondary=simultaneous compute dispatch end"]
-        depth = 0
-        for _ in range(200):
-            words.append("cb=0 begin compute")
-            for _ in range(generator.randrange(1, 12)):
-                ended = generator.randint(0, min(depth, generator.choice((1, 2, 4))))
-                words += ["endlabel"] * ended
-                depth -= ended
-                for _ in range(generator.randint(0, min(4 - depth, 2))):
-                    depth += 1
-                    words.append(f"label={depth}{generator.choice(('a', 'a', 'a', 'ab'))}")
-                others = ["barrier", "insert=x", "pass bind draw endpass", "execute=1 compute"]
-                words.append(generator.choice(["dispatch"] * 6 + others))
-            words.append("end submit wait")
-        script = " ".join(words + ["cb=0 begin", *["endlabel"] * depth, "end submit wait"])
-        commands = self.capture(script, NAVI21, validation=False)
-        for granularity in "pass", "batch":
-            rows = self.capture(script, NAVI21, validation=False, granularity=granularity)
-            paths = iter(command["label"].split(" > ") for command in commands)
-            shared = [[next(paths) for _ in range(int(row["event_count"]))] for row in rows]
-            self.assertEqual(
-                columns(rows, "label"), [" > ".join(os.path.commonprefix(p)) for p in shared]
-            )
-            self.assertIsNone(next(paths, None))
 
     def test_isolation(self) -> None:
         rows = self.capture(

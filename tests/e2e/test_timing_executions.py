@@ -2,6 +2,8 @@
 """In timing mode each execution has times of its own, or a counted gap."""
 
 import json
+import os
+import random
 import re
 import signal
 import subprocess
@@ -200,6 +202,70 @@ class Executions(TimingCase):
         self.assert_distinct_times(rows)
 
 
+class MergedRows(TimingCase):
+    """The layer logs less for merged rows, and least for one-time command buffers."""
+
+    @staticmethod
+    def random_program() -> tuple[str, list[str]]:
+        """Also gives each command's pipeline."""
+        generator, pipelines, depth = random.Random(1), [], 0
+        words = ["cb=1 secondary=simultaneous label=inner fill endlabel end"]
+        for turn in range(120):
+            variant = turn % 3
+            begin = generator.choice(("begin", "begin=once", "begin=once"))
+            words.append(f"cb=0 {begin} compute={variant} name=c{variant}")
+            for _ in range(generator.randrange(1, 12)):
+                ended = generator.randint(0, min(depth, generator.choice((0, 1, 4))))
+                words += ["endlabel"] * ended
+                depth -= ended
+                for _ in range(generator.randint(0, min(4 - depth, 2))):
+                    depth += 1
+                    words.append(f"label={depth}{generator.choice(('a', 'a', 'a', 'ab'))}")
+                if generator.random() < 0.3:
+                    variant = generator.randrange(3)
+                    words.append(f"compute={variant} name=c{variant}")
+                count = generator.randint(1, 4)
+                work, names = generator.choice(
+                    [(f"dispatch={count}*{count}", [f"c{variant}"] * count)] * 6
+                    + [
+                        ("barrier insert=x", []),
+                        ("fill*3", [""] * 3),
+                        (f"execute=1 compute={variant}", [""]),
+                        (f"pass=multiview bind name=g draw*{count} endpass", ["g"] * count),
+                    ]
+                )
+                words.append(work)
+                pipelines += names
+            # The next pipelines are likely to get the handles of the destroyed ones.
+            words.append("end submit wait destroy" if turn % 10 == 0 else "end submit wait")
+        words += ["cb=0 begin", *["endlabel"] * depth, "end submit wait"]
+        return " ".join(words), pipelines
+
+    @staticmethod
+    def merge(commands: list[Row]) -> str:
+        def shared(column: str, otherwise: str) -> str:
+            values = set(columns(commands, column))
+            return values.pop() if len(values) == 1 else otherwise
+
+        count = sum(int(command["count"]) for command in commands)
+        label = " > ".join(os.path.commonprefix([row["label"].split(" > ") for row in commands]))
+        cells = [shared("type", "mixed"), shared("cs", "0x0"), shared("pipeline", ""), label]
+        return "|".join([commands[0]["event_index"], str(count), *cells])
+
+    def test_they_hold_what_their_commands_rows_would(self) -> None:
+        script, pipelines = self.random_program()
+        commands = self.capture(script, NAVI21, validation=False)
+        self.assertEqual(columns(commands, "pipeline"), pipelines)
+        for granularity in "pass", "batch":
+            rows = self.capture(script, NAVI21, validation=False, granularity=granularity)
+            left = iter(commands)
+            self.assertEqual(
+                columns(rows, "event_index count type cs pipeline label"),
+                [self.merge([next(left) for _ in range(int(row["event_count"]))]) for row in rows],
+            )
+            self.assertIsNone(next(left, None))
+
+
 class Endings(TimingCase):
     SETTINGS = {"mode": "timing", "submit": "all"}
     WORK = "begin=simultaneous compute push=100 dispatch*2 end submit wait submit*49"
@@ -238,6 +304,20 @@ class Endings(TimingCase):
         )
         self.assertEqual(len(self.only_file(process.finish(-signal.SIGKILL))), 100)
         self.assert_cut_off(process.files()[0])
+
+    def test_a_kill_leaves_no_sampled_row_that_the_context_lacks(self) -> None:
+        """One submission fills the buffer of rows twice, and the second write is fatal."""
+        work = f"begin compute label={'x' * 1000} dispatch*1500 endlabel end submit wait"
+        process = self.launch(
+            NAVI21,
+            vkscript(f"killatseek=100000 {work}"),
+            settings=self.SETTINGS | {"timing": "sampled", "interval": 2},
+        )
+        rows = self.only_file(process.finish(-signal.SIGSYS))
+        lines = process.files()[0].with_suffix(".jsonl").read_text().splitlines()
+        described = [r["event_index"] for r in map(json.loads, lines) if r["type"] == "sampled_row"]
+        self.assertGreater(len(rows), 100)
+        self.assertEqual([int(row["event_index"]) for row in rows], described[: len(rows)])
 
     def test_a_full_disk_leaves_whole_rows(self) -> None:
         result = self.run_on(

@@ -44,3 +44,22 @@ struct command_info {
 };
 
 extern const struct command_info command_infos[COMMAND_ID_COUNT];
+
+/* The compiler works this out for a hook, whose `id` is a constant. */
+static inline enum command_kind command_kind_of(enum command_id id)
+{
+#define X(name, kind, ...) COMMAND_KIND_##kind,
+    static const uint8_t kinds[COMMAND_ID_COUNT] = {LOGGED_COMMANDS(X)};
+#undef X
+    return (enum command_kind)kinds[id];
+}
+
+static inline bool kind_is_work(enum command_kind kind)
+{
+    return kind <= COMMAND_KIND_DRIVER_WORK;
+}
+
+static inline bool kind_is_label(enum command_kind kind)
+{
+    return kind >= COMMAND_KIND_LABEL_BEGIN && kind <= COMMAND_KIND_LABEL_INSERT;
+}

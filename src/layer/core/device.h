@@ -64,6 +64,7 @@ struct device {
     struct frame_boundary_dispatch unfiltered;
 
     const struct settings *settings;
+    size_t frame_label_length;     /* of the settings' frame_label; SIZE_MAX without one */
     const struct backend *backend; /* NULL: the layer is passive on this device */
     void *backend_data;
     struct device_additions added;

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "object_name.h"
-
 static struct open_label *innermost(struct label_stack *stack)
 {
     return stack->labels.count ? &stack->labels.items[stack->labels.count - 1] : NULL;
@@ -82,22 +80,9 @@ void label_stack_finish(struct label_stack *stack)
 
 void label_change_begin(struct label_change *change, const char *text)
 {
-    size_t start = change->begun.count, length = name_length(text);
-    if (!ARRAY_RESERVE(&change->begun, start + length + 1))
-        return;
-    memcpy(change->begun.items + start, text, length);
-    change->begun.items[start + length] = '\0';
-    change->begun.count += length + 1;
-}
-
-void label_change_end(struct label_change *change)
-{
-    if (change->begun.count == 0) {
-        change->ended++;
-        return;
-    }
-    const char *outer_end = memrchr(change->begun.items, '\0', change->begun.count - 1);
-    change->begun.count = outer_end ? (size_t)(outer_end - change->begun.items) + 1 : 0;
+    size_t length = name_length(text);
+    if (ARRAY_RESERVE(&change->begun, change->begun.count + packed_size_of_length(length)))
+        label_change_begin_in_room(change, text, length);
 }
 
 void label_change_append(struct label_change *change, const struct label_change *later)

@@ -5,6 +5,7 @@ layer_sources += files(
   'device.c',
   'device_feature.c',
   'dispatch.c',
+  'held_pipelines.c',
   'label_stack.c',
   'object_name.c',
   'own_allocator.c',

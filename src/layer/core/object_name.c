@@ -26,8 +26,12 @@ void object_name_set(struct object_name *name, const char *text)
 
 bool object_name_get(const struct object_name *name, char text[NAME_MAX_SIZE])
 {
+    text[0] = '\0';
+    if (!name->text)
+        return false;
     pthread_mutex_lock(&names_lock);
-    memccpy(text, name->text ? name->text : "", '\0', NAME_MAX_SIZE);
+    if (name->text)
+        memccpy(text, name->text, '\0', NAME_MAX_SIZE);
     pthread_mutex_unlock(&names_lock);
     return text[0] != '\0';
 }

@@ -2,6 +2,7 @@
 /* A debug name, which the program may change while a worker thread reads it. */
 #pragma once
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 /* Longer names and labels are cut at a character's boundary. */
@@ -9,7 +10,7 @@
 
 /* Zero-initialise it. */
 struct object_name {
-    char *text;
+    _Atomic(char *) text;
 };
 
 /* NULL or "" removes the name and frees its memory. */

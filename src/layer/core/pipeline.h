@@ -64,10 +64,11 @@ struct pipeline_executables {
     struct pipeline_executable items[];
 };
 
-/* Once a command buffer holds it, it is constant but for its name. It outlives its handle while a
- * reference is held. */
+/* Once a command buffer holds it, it is constant but for its name and handle. It outlives the
+ * program's object while a reference is held. */
 struct pipeline {
     atomic_uint references;
+    _Atomic uint64_t handle; /* the VkPipeline until that is destroyed; else 0 */
     /* Its identity, the same in every run. docs/pipelines.md says what goes into it. */
     uint64_t hash;
     /* `hash`, made to differ between the device's pipelines that share it. 0 only in a library. */

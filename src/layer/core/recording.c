@@ -27,8 +27,7 @@ void recording_unref(struct recording *recording)
     if (!recording || --recording->references > 0)
         return;
     recording->device->backend->recording_release(recording);
-    for (size_t i = 0; i < recording->pipelines.count; i++)
-        pipeline_unref(recording->pipelines.items[i]);
+    held_pipelines_unref(recording->pipelines);
     for (size_t i = 0; recording->has_secondaries && i < recording->commands.count; i++) {
         if (recording->commands.items[i].kind == COMMAND_KIND_EXECUTE)
             recording_unref(recording->commands.items[i].secondary);
@@ -36,26 +35,15 @@ void recording_unref(struct recording *recording)
     for (size_t i = 0; i < recording->passes.count; i++)
         free(recording->passes.items[i]);
     free(recording->passes.items);
-    free(recording->pipelines.items);
     free(recording->commands.items);
     free(recording->text.items);
     free(recording);
 }
 
-bool recording_hold_pipeline(struct recording *recording, struct pipeline *pipeline)
+void recording_hold_pipeline(struct recording *recording, struct pipeline *pipeline)
 {
-    if (!pipeline)
-        return true;
-    const struct pipeline **recent =
-        &recording->recent_pipelines[pipeline->hash % RECORDING_RECENT_PIPELINES];
-    if (*recent == pipeline)
-        return true;
-    if (!ARRAY_APPEND(&recording->pipelines, pipeline)) {
+    if (pipeline && !held_pipelines_add(recording->pipelines, pipeline))
         recording->failed = true;
-        return false;
-    }
-    *recent = pipeline_ref(pipeline);
-    return true;
 }
 
 void recording_set_pass(struct recording *recording, struct command *command,
@@ -67,16 +55,24 @@ void recording_set_pass(struct recording *recording, struct command *command,
         free(description);
 }
 
+bool recording_add_text(struct recording *recording, const char *bytes, size_t size)
+{
+    size_t start = recording->text.count;
+    if (!ARRAY_RESERVE(&recording->text, start + size)) {
+        recording->failed = true;
+        return false;
+    }
+    recording->text.count += size;
+    __builtin_prefetch(recording->text.items + start + RECORDING_PREFETCH_BYTES, 1);
+    memcpy(recording->text.items + start, bytes, size);
+    return true;
+}
+
 void recording_set_label(struct recording *recording, struct command *command, const char *text)
 {
     size_t start = recording->text.count, length = name_length(text);
-    if (!ARRAY_RESERVE(&recording->text, start + length + 1)) {
-        recording->failed = true;
+    if (!recording_add_text(recording, text, length + 1))
         return;
-    }
-    __builtin_prefetch(recording->text.items + start + RECORDING_PREFETCH_BYTES, 1);
-    memcpy(recording->text.items + start, text, length);
-    recording->text.items[start + length] = '\0';
-    recording->text.count += length + 1;
+    recording->text.items[start + length] = '\0'; /* a long text is cut here */
     command->label = start;
 }

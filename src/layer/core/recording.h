@@ -8,6 +8,7 @@
 
 #include "command_work.h"
 #include "commands.h"
+#include "held_pipelines.h"
 #include "pass_description.h"
 #include "pipeline.h"
 #include "util/array.h"
@@ -31,13 +32,20 @@ struct pass_state {
     uint8_t views;         /* at least 1 */
 };
 
+/* The `probe` of an entry that stands for one or more calls of a command: see recording_merge(). */
+#define PROBE_MERGED UINT32_MAX
+
 struct command {
     uint16_t id;    /* enum command_id */
     uint8_t kind;   /* enum command_kind */
     uint8_t views;  /* of the subpass that the command was called in; 1 outside */
-    uint32_t probe; /* the back end's; 0 at first */
+    uint32_t probe; /* the back end's, and 0 at first; or PROBE_MERGED */
     union {
         struct command_work work; /* DRAW, DISPATCH, TRACE_RAYS, BARRIER */
+        struct {
+            uint64_t count; /* the sum of theirs; it can be read as `work.count` */
+            uint64_t calls;
+        } merged;
         struct {
             struct pipeline *pipeline; /* NULL if unknown */
             enum bind_point point;
@@ -54,8 +62,6 @@ struct command {
     };
 };
 
-#define RECORDING_RECENT_PIPELINES 32
-
 struct recording {
     atomic_uint references;
     struct device *device;
@@ -69,7 +75,7 @@ struct recording {
      * secondary that holds or follows one. That may be inside a pass, and the command buffer may
      * have earlier commands that are not in the log. */
     bool opened_late;
-    size_t restated_count; /* its first commands, which give the labels and binds found then */
+    bool opened_at_secondary; /* as opposed to a label */
     /* Memory ran out, here or in the back end, which may set it: nothing more is logged or probed,
      * and submissions show the command buffer as unprobed. */
     bool failed;
@@ -78,23 +84,29 @@ struct recording {
     struct pass_state pass;
     ARRAY_OF(struct command) commands;
     ARRAY_OF(char) text;
-    /* It holds one reference for many binds, since an atomic operation for each would slow
-     * recording down. */
-    ARRAY_OF(struct pipeline *) pipelines;
-    const struct pipeline *recent_pipelines[RECORDING_RECENT_PIPELINES]; /* by hash */
+    struct held_pipelines *pipelines; /* has those that it binds, and perhaps others */
     ARRAY_OF(struct pass_description *) passes;
     bool has_secondaries;
-    /* recording_begin may set `1 << kind` for the commands that need no probe calls. */
-    uint32_t unprobed_kinds;
+    /* recording_begin may set these, to spare the program's thread. */
+    bool defers_labels; /* they get no probe calls, and are logged as label_filter.h says */
+    bool ignores_binds; /* they are logged, but get no probe calls */
     /* The probes may set these at any time. */
     bool ignores_barriers; /* they are then neither logged nor probed */
-    bool merges_work;      /* work until the next pass command or secondary gives one row */
+    /* Work up to the next pass command or secondary is in the same row as the work before it. It
+     * may then be logged as PROBE_MERGED, and get no probe calls. */
+    bool merges_work;
     void *backend_data;
 };
 
 static inline bool command_is_work(const struct command *command)
 {
-    return command->kind <= COMMAND_KIND_DRIVER_WORK;
+    return kind_is_work((enum command_kind)command->kind);
+}
+
+/* How many calls the entry stands for. */
+static inline uint64_t command_calls(const struct command *command)
+{
+    return command->probe == PROBE_MERGED ? command->merged.calls : 1;
 }
 
 /* The size that a capture gives a draw: vertices or indices count once for each view. */
@@ -125,28 +137,57 @@ void recording_unref(struct recording *recording);
 
 #define RECORDING_PREFETCH_BYTES 256
 
-/* Appends a command, which stays at that address until the next one. NULL once it has failed. */
-static inline struct command *recording_append(struct recording *recording, enum command_id id)
+static inline bool recording_has_room(const struct recording *recording)
 {
-    struct command *command = recording->failed ? NULL : ARRAY_PUSH(&recording->commands);
-    if (!command) {
-        recording->failed = true;
-        return NULL;
-    }
+    return recording->commands.count < recording->commands.capacity;
+}
+
+/* recording_append() for a log that has room. It calls no function, so a hook needs no stack. */
+static inline struct command *recording_append_in_room(struct recording *recording,
+                                                       enum command_id id)
+{
+    struct command *command = &recording->commands.items[recording->commands.count++];
     /* The worker thread's core was the last to read this memory. */
     __builtin_prefetch((char *)command + RECORDING_PREFETCH_BYTES, 1);
     *command = (struct command){
         .id = (uint16_t)id,
-        .kind = (uint8_t)command_infos[id].kind,
+        .kind = (uint8_t)command_kind_of(id),
         .views = recording->pass.views,
     };
     return command;
 }
 
-/* Keeps a pipeline, or NULL, for as long as the recording lives. False when out of memory. */
-bool recording_hold_pipeline(struct recording *recording, struct pipeline *pipeline);
+/* Appends a command, which stays at that address until the next one. NULL once it has failed. */
+static inline struct command *recording_append(struct recording *recording, enum command_id id)
+{
+    if (!recording->failed && ARRAY_RESERVE(&recording->commands, recording->commands.count + 1))
+        return recording_append_in_room(recording, id);
+    recording->failed = true;
+    return NULL;
+}
+
+/* Logs work while `merges_work` is set. Calls of one command that follow each other share an entry.
+ * False if the log would have to grow. */
+static inline bool recording_merge(struct recording *recording, enum command_id id, uint64_t count)
+{
+    struct command *last = &recording->commands.items[recording->commands.count - 1];
+    if (last->id != id || last->probe != PROBE_MERGED) {
+        if (!recording_has_room(recording))
+            return false;
+        last = recording_append_in_room(recording, id);
+        last->probe = PROBE_MERGED;
+    }
+    last->merged.count += count;
+    last->merged.calls++;
+    return true;
+}
+
+/* Keeps a pipeline, or NULL, for as long as the recording lives. */
+void recording_hold_pipeline(struct recording *recording, struct pipeline *pipeline);
 /* Takes over `description`, which may be NULL, as that of the pass which `command` begins. */
 void recording_set_pass(struct recording *recording, struct command *command,
                         struct pass_description *description);
+/* Appends bytes to `text`. False when out of memory. */
+bool recording_add_text(struct recording *recording, const char *bytes, size_t size);
 /* Keeps a copy of `text` as the command's label. */
 void recording_set_label(struct recording *recording, struct command *command, const char *text);

@@ -28,7 +28,7 @@ static inline struct instance *instance_of(const void *dispatchable)
 
 static inline struct device *device_of(const void *dispatchable)
 {
-    return handle_map_get(&registry.devices, dispatch_key(dispatchable));
+    return handle_map_find(&registry.devices, dispatch_key(dispatchable));
 }
 
 /* NULL on a passive device. */

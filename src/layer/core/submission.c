@@ -150,9 +150,20 @@ static bool forward_copy(const struct submission *copy, VkSubmitInfo *batches, V
     return has_memory;
 }
 
+static bool has_edits(const struct submission *submission)
+{
+    for (size_t i = 0; i < submission->execution_count; i++) {
+        const struct execution *execution = &submission->executions[i];
+        if (execution->insert_before || execution->insert_after ||
+            chosen_handle(execution) != execution->handle)
+            return true;
+    }
+    return false;
+}
+
 bool submission_forward_edited(const struct submission *submission, VkResult *result)
 {
-    if (submission->execution_count == 0) {
+    if (!has_edits(submission)) {
         *result = submission_forward(submission);
         return true;
     }

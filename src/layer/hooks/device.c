@@ -104,6 +104,8 @@ static void forget_objects(struct device *device)
 
 static int start_backend(struct device *device, const VkDeviceCreateInfo *info, struct error *error)
 {
+    const char *frame_label = device->settings->frame_label;
+    device->frame_label_length = frame_label ? strlen(frame_label) : SIZE_MAX;
     int result = -ENOMEM;
     error_set(error, result, "out of memory");
     if (queues_create(device, info) && pipelines_create(device, info) &&

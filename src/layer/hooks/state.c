@@ -76,25 +76,41 @@ static void end_pass(struct step *step)
         step->command->pass.suspends = suspends;
 }
 
-/* A bind emits nothing that a probe has to enclose. */
+static inline void describe_bind(struct command *bind, enum bind_point point,
+                                 struct pipeline *pipeline)
+{
+    bind->bind.pipeline = pipeline;
+    bind->bind.point = point;
+}
+
+/* The recording holds `pipeline`. A bind emits nothing that a probe has to enclose, so both probe
+ * calls come before it. */
 static void log_bind(struct command_buffer *buffer, enum command_id id, enum bind_point point,
                      struct pipeline *pipeline)
 {
-    struct step step = step_begin(buffer->handle, id);
-    if (!step.command || !recording_hold_pipeline(buffer->logging, pipeline))
+    const struct step step = {
+        .device = buffer->device,
+        .buffer = buffer,
+        .command = recording_append(buffer->logging, id),
+    };
+    if (!step.command)
         return;
-    step.command->bind.pipeline = pipeline;
-    step.command->bind.point = point;
-    if (buffer->logging->unprobed_kinds & 1u << COMMAND_KIND_BIND)
+    describe_bind(step.command, point, pipeline);
+    if (buffer->logging->ignores_binds)
         return;
-    step_before(&step);
-    step_after(&step);
+    step_probe(&step, step.device->backend->probe_before);
+    step_probe(&step, step.device->backend->probe_after);
 }
 
 static void log_bound_pipeline(struct command_buffer *buffer, enum bind_point point)
 {
-    log_bind(buffer, COMMAND_BindPipeline, point,
-             pipelines_find(buffer->device, buffer->pipelines[point]));
+    VkPipeline handle = buffer->pipelines[point];
+    struct pipeline *pipeline = held_pipelines_find(buffer->logging->pipelines, HANDLE_KEY(handle));
+    if (!pipeline) {
+        pipeline = pipelines_find(buffer->device, handle);
+        recording_hold_pipeline(buffer->logging, pipeline);
+    }
+    log_bind(buffer, COMMAND_BindPipeline, point, pipeline);
 }
 
 static void log_label(struct command_buffer *buffer, enum command_id id, const char *text)
@@ -126,8 +142,8 @@ static void probe_in_place(struct step *step)
         if (buffer->pipelines[point])
             log_bound_pipeline(buffer, point);
     }
-    buffer->logging->restated_count = buffer->logging->commands.count;
-    step_log(step);
+    buffer->logging->opened_at_secondary = step->id == COMMAND_ExecuteCommands;
+    step_log(step, work_of_unknown_size());
 }
 
 static void label(struct step *step, const char *text)
@@ -142,13 +158,13 @@ static void label(struct step *step, const char *text)
         probe_in_place(step);
     if (step->command)
         recording_set_label(step->buffer->logging, step->command, text);
-    if (command_infos[step->id].kind == COMMAND_KIND_LABEL_BEGIN)
+    if (command_kind_of(step->id) == COMMAND_KIND_LABEL_BEGIN)
         label_change_begin(&step->buffer->labels, text);
 }
 
 static void end_label(const struct step *step)
 {
-    label_change_end(&step->buffer->labels);
+    label_filter_end_label(&step->buffer->label_filter, &step->buffer->labels);
 }
 
 /* X(name, what it does to `step`) */
@@ -174,18 +190,9 @@ static void end_label(const struct step *step)
     X(DebugMarkerEndEXT, end_label(step))
 /* clang-format on */
 
-/* The labels that are open at one of these commands matter, so the log must have them first. */
-static struct step begin_with_all_labels(VkCommandBuffer handle, enum command_id id)
-{
-    struct command_buffer *buffer = command_buffer_of(handle);
-    if (buffer)
-        label_filter_stop(&buffer->label_filter, &buffer->labels, buffer->logging);
-    return step_begin(handle, id);
-}
-
 #define RUN_STEP(name, effect)                                                                     \
     do {                                                                                           \
-        struct step state = begin_with_all_labels(commandBuffer, COMMAND_##name), *step = &state;  \
+        struct step state = step_begin(commandBuffer, COMMAND_##name), *step = &state;             \
         if (step->buffer)                                                                          \
             (effect);                                                                              \
         step_before(step);                                                                         \
@@ -202,86 +209,67 @@ PASS_AND_LABEL_COMMANDS(X)
 X(InsertDebugUtilsLabelEXT, label(step, pLabelInfo->pLabelName))
 #undef X
 
-/* The buffer, if it is being logged and its back end puts no probes around labels. */
-static struct command_buffer *logging_plain_labels(VkCommandBuffer handle, enum command_kind kind)
+static __attribute__((noinline)) void full_begin_label(PARAMETERS_BeginDebugUtilsLabelEXT)
 {
-    struct command_buffer *buffer = command_buffer_of(handle);
-    return buffer && buffer->logging && (buffer->logging->unprobed_kinds & 1u << kind) ? buffer
-                                                                                       : NULL;
+    RUN_STEP(BeginDebugUtilsLabelEXT, label(step, pLabelInfo->pLabelName));
 }
 
-static __attribute__((noinline)) void log_begin_label(PARAMETERS_BeginDebugUtilsLabelEXT)
+static __attribute__((noinline)) void full_end_label(PARAMETERS_EndDebugUtilsLabelEXT)
 {
-    struct command_buffer *buffer = logging_plain_labels(commandBuffer, COMMAND_KIND_LABEL_BEGIN);
-    const char *text = pLabelInfo->pLabelName;
-    if (!buffer || !text || label_marks(text, buffer->device->settings->frame_label)) {
-        RUN_STEP(BeginDebugUtilsLabelEXT, label(step, text));
-        return;
-    }
-    if (label_filter_skips(&buffer->label_filter, &buffer->labels)) {
-        label_filter_skip_begin(&buffer->label_filter, &buffer->labels, text);
-    } else {
-        struct command *command =
-            recording_append(buffer->logging, COMMAND_BeginDebugUtilsLabelEXT);
-        if (command)
-            recording_set_label(buffer->logging, command, text);
-        label_change_begin(&buffer->labels, text);
-    }
-    CALL_DOWN(buffer->device, buffer, BeginDebugUtilsLabelEXT);
+    RUN_STEP(EndDebugUtilsLabelEXT, end_label(step));
 }
 
-static __attribute__((noinline)) void log_end_label(PARAMETERS_EndDebugUtilsLabelEXT)
+/* Begins a label that is sure to have no marks, and that fits. False for any other. */
+static inline bool begin_plain_label(struct command_buffer *buffer, const char *text)
 {
-    struct command_buffer *buffer = logging_plain_labels(commandBuffer, COMMAND_KIND_LABEL_END);
-    if (!buffer) {
-        RUN_STEP(EndDebugUtilsLabelEXT, end_label(step));
-        return;
-    }
-    if (buffer->label_filter.skipped_size > 0) {
-        label_filter_skip_end(&buffer->label_filter, &buffer->labels);
-    } else {
-        recording_append(buffer->logging, COMMAND_EndDebugUtilsLabelEXT);
-        label_change_end(&buffer->labels);
-    }
-    CALL_DOWN(buffer->device, buffer, EndDebugUtilsLabelEXT);
+    size_t length = strlen(text);
+    if (length >= NAME_MAX_SIZE || !label_change_has_room(&buffer->labels, length) ||
+        label_may_have_marks(text, length, buffer->device->frame_label_length))
+        return false;
+    label_change_begin_in_room(&buffer->labels, text, length);
+    return true;
 }
 
-/* Some programs put a label around every dispatch, so these two have short paths. */
+/* Some programs put labels around every dispatch, so these two have short paths. */
 static VKAPI_ATTR void VKAPI_CALL
 hook_CmdBeginDebugUtilsLabelEXT(PARAMETERS_BeginDebugUtilsLabelEXT)
 {
-    const struct unprobed *slot = unprobed_slot(commandBuffer);
+    const struct hook_slot *slot = hook_slot_of(commandBuffer);
     const char *text = pLabelInfo->pLabelName;
-    if (LIKELY(unprobed_holds(slot, commandBuffer) && text &&
-               !label_marks(text, slot->buffer->device->settings->frame_label))) {
-        label_change_begin(&slot->buffer->labels, text);
-        slot->vk->CmdBeginDebugUtilsLabelEXT(commandBuffer, pLabelInfo);
-    } else {
-        log_begin_label(commandBuffer, pLabelInfo);
-    }
+    struct command_buffer *buffer = hook_slot_holds(slot, commandBuffer) ? slot->buffer : NULL;
+    if (LIKELY(buffer && !buffer->probes_labels && text && begin_plain_label(buffer, text)))
+        buffer->device->vk.CmdBeginDebugUtilsLabelEXT(commandBuffer, pLabelInfo);
+    else
+        full_begin_label(commandBuffer, pLabelInfo);
 }
 
 static VKAPI_ATTR void VKAPI_CALL hook_CmdEndDebugUtilsLabelEXT(PARAMETERS_EndDebugUtilsLabelEXT)
 {
-    const struct unprobed *slot = unprobed_slot(commandBuffer);
-    if (LIKELY(unprobed_holds(slot, commandBuffer))) {
-        label_change_end(&slot->buffer->labels);
+    const struct hook_slot *slot = hook_slot_of(commandBuffer);
+    if (LIKELY(hook_slot_holds(slot, commandBuffer) && !slot->buffer->probes_labels)) {
+        label_filter_end_label(&slot->buffer->label_filter, &slot->buffer->labels);
         slot->vk->CmdEndDebugUtilsLabelEXT(commandBuffer);
     } else {
-        log_end_label(commandBuffer);
+        full_end_label(commandBuffer);
     }
 }
 
-static __attribute__((noinline)) void log_bind_pipeline(PARAMETERS_BindPipeline)
+static inline void note_pipeline(struct command_buffer *buffer, enum bind_point point,
+                                 VkPipeline pipeline)
+{
+    buffer->pipelines[point] = pipeline;
+    if (point == BIND_POINT_GRAPHICS)
+        memset(buffer->shader_objects, 0, sizeof(buffer->shader_objects));
+}
+
+static __attribute__((noinline)) void full_bind_pipeline(PARAMETERS_BindPipeline)
 {
     struct command_buffer *buffer = command_buffer_of(commandBuffer);
     enum bind_point point = pipelineBindPoint == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR
                                 ? BIND_POINT_RAY_TRACING
                                 : (enum bind_point)pipelineBindPoint;
     if (buffer && point < BIND_POINT_COUNT) {
-        buffer->pipelines[point] = pipeline;
-        if (point == BIND_POINT_GRAPHICS)
-            memset(buffer->shader_objects, 0, sizeof(buffer->shader_objects));
+        note_pipeline(buffer, point, pipeline);
         if (buffer->logging)
             log_bound_pipeline(buffer, point);
     }
@@ -289,16 +277,33 @@ static __attribute__((noinline)) void log_bind_pipeline(PARAMETERS_BindPipeline)
     CALL_DOWN(device, buffer, BindPipeline);
 }
 
+/* Logs a bind that needs no probes, no new reference and no memory. False for any other. */
+static inline bool log_plain_bind(struct command_buffer *buffer, enum bind_point point,
+                                  VkPipeline handle)
+{
+    struct recording *recording = buffer->logging;
+    struct pipeline *pipeline = held_pipelines_find(recording->pipelines, HANDLE_KEY(handle));
+    if (!pipeline || !recording->ignores_binds || !recording_has_room(recording))
+        return false;
+    describe_bind(recording_append_in_room(recording, COMMAND_BindPipeline), point, pipeline);
+    note_pipeline(buffer, point, handle);
+    return true;
+}
+
 static VKAPI_ATTR void VKAPI_CALL hook_CmdBindPipeline(VkCommandBuffer handle,
                                                        VkPipelineBindPoint point,
                                                        VkPipeline pipeline)
 {
-    const struct unprobed *slot = unprobed_slot(handle);
-    if (LIKELY(unprobed_holds(slot, handle) && point <= VK_PIPELINE_BIND_POINT_COMPUTE)) {
+    const struct hook_slot *slot = hook_slot_of(handle);
+    bool is_ours = point <= VK_PIPELINE_BIND_POINT_COMPUTE; /* enum bind_point has the same value */
+    if (LIKELY(is_ours && hook_slot_holds_unprobed(slot, handle))) {
         slot->buffer->pipelines[point] = pipeline;
         slot->vk->CmdBindPipeline(handle, point, pipeline);
+    } else if (is_ours && hook_slot_holds(slot, handle) &&
+               log_plain_bind(slot->buffer, (enum bind_point)point, pipeline)) {
+        slot->vk->CmdBindPipeline(handle, point, pipeline);
     } else {
-        log_bind_pipeline(handle, point, pipeline);
+        full_bind_pipeline(handle, point, pipeline);
     }
 }
 
@@ -306,6 +311,7 @@ static void log_shader_objects(struct command_buffer *buffer, enum bind_point po
                                const uint64_t *shaders, uint32_t count)
 {
     struct pipeline *pipeline = pipelines_combine_shaders(buffer->device, shaders, count);
+    recording_hold_pipeline(buffer->logging, pipeline);
     log_bind(buffer, COMMAND_BindShadersEXT, point, pipeline);
     pipeline_unref(pipeline);
 }
@@ -375,6 +381,7 @@ static void execute(struct step *step, const struct command_buffer *secondary)
         buffer->logging->has_secondaries = true;
     }
     label_change_append(&buffer->labels, &secondary->labels);
+    label_filter_note_logged(&buffer->label_filter, &buffer->labels);
 }
 
 /* The probed buffer gets one call for each secondary, so that probes can stand between them. */
@@ -384,7 +391,7 @@ static VKAPI_ATTR void VKAPI_CALL hook_CmdExecuteCommands(VkCommandBuffer handle
     PFN_vkCmdExecuteCommands next = device_of(handle)->vk.CmdExecuteCommands;
     uint32_t passed_down = 0; /* to the program's buffer */
     for (uint32_t i = 0; i < count; i++) {
-        struct step step = begin_with_all_labels(handle, COMMAND_ExecuteCommands);
+        struct step step = step_begin(handle, COMMAND_ExecuteCommands);
         if (step.buffer)
             execute(&step, command_buffer_of(secondaries[i]));
         if (step.command) {

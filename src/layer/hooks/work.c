@@ -5,30 +5,34 @@
 #include "hooks.h"
 #include "step.h"
 
-/* The full path has a function of its own, so that an unprobed buffer's hook needs no stack. */
-#define DEFINE_HOOK(name)                                                                          \
-    static VKAPI_ATTR void VKAPI_CALL hook_Cmd##name(PARAMETERS_##name)                            \
-    {                                                                                              \
-        const struct unprobed *slot = unprobed_slot(commandBuffer);                                \
-        if (LIKELY(unprobed_holds(slot, commandBuffer)))                                           \
-            slot->vk->Cmd##name(ARGUMENTS_##name(commandBuffer));                                  \
-        else                                                                                       \
-            full_##name(ARGUMENTS_##name(commandBuffer));                                          \
-    }
-
+/* Each longer path has a function of its own, so that the shorter ones save no registers. */
 #define X(name, size)                                                                              \
     static __attribute__((noinline, flatten)) void full_##name(PARAMETERS_##name)                  \
     {                                                                                              \
-        struct step step = step_begin(commandBuffer, COMMAND_##name);                              \
-        if (step.command)                                                                          \
-            step.command->work = size;                                                             \
+        struct step step = step_find(commandBuffer, COMMAND_##name);                               \
+        if (step.buffer && step.buffer->logging)                                                   \
+            step_log(&step, size);                                                                 \
         step_before(&step);                                                                        \
         CALL_DOWN(step.device, step.buffer, name);                                                 \
         step_after(&step);                                                                         \
-        if (step.command && step.buffer->logging->merges_work && command_is_work(step.command))    \
-            label_filter_note_work(&step.buffer->label_filter, &step.buffer->labels);              \
     }                                                                                              \
-    DEFINE_HOOK(name)
+    static __attribute__((noinline, flatten)) void logged_##name(PARAMETERS_##name)                \
+    {                                                                                              \
+        const struct hook_slot *slot = hook_slot_of(commandBuffer);                                \
+        if (hook_slot_holds(slot, commandBuffer) &&                                                \
+            command_buffer_absorb(slot->buffer, COMMAND_##name, (size).count))                     \
+            slot->vk->Cmd##name(ARGUMENTS_##name(commandBuffer));                                  \
+        else                                                                                       \
+            full_##name(ARGUMENTS_##name(commandBuffer));                                          \
+    }                                                                                              \
+    static VKAPI_ATTR void VKAPI_CALL hook_Cmd##name(PARAMETERS_##name)                            \
+    {                                                                                              \
+        const struct hook_slot *slot = hook_slot_of(commandBuffer);                                \
+        if (LIKELY(hook_slot_holds_unprobed(slot, commandBuffer)))                                 \
+            slot->vk->Cmd##name(ARGUMENTS_##name(commandBuffer));                                  \
+        else                                                                                       \
+            logged_##name(ARGUMENTS_##name(commandBuffer));                                        \
+    }
 WORK_COMMANDS(X)
 #undef X
 
@@ -39,7 +43,14 @@ WORK_COMMANDS(X)
         const struct device *device = known ? known->device : device_of(commandBuffer);            \
         CALL_DOWN(device, known, name);                                                            \
     }                                                                                              \
-    DEFINE_HOOK(name)
+    static VKAPI_ATTR void VKAPI_CALL hook_Cmd##name(PARAMETERS_##name)                            \
+    {                                                                                              \
+        const struct hook_slot *slot = hook_slot_of(commandBuffer);                                \
+        if (LIKELY(hook_slot_holds(slot, commandBuffer)))                                          \
+            slot->vk->Cmd##name(ARGUMENTS_##name(commandBuffer));                                  \
+        else                                                                                       \
+            full_##name(ARGUMENTS_##name(commandBuffer));                                          \
+    }
 COPIED_COMMANDS(X)
 #undef X
 

@@ -6,10 +6,10 @@
 
 #include "core/arming.h"
 #include "core/backend.h"
+#include "hook_slots.h"
 #include "render_pass.h"
 #include "settings/settings.h"
 #include "trigger/rerecording.h"
-#include "unprobed.h"
 
 /* A short program may begin a capture by label with its work recorded already. */
 #define START_UP_RECORDINGS 16
@@ -19,12 +19,18 @@
  * free a twin counts as COMMANDS_PER_TWIN. */
 #define CHEAP_COMMANDS 128
 #define COMMANDS_PER_TWIN 16
+/* The `recent_count` of a recording's own held_pipelines, and of those that a pool shares. */
+#define OWN_RECENT_PIPELINES 32
+#define SHARED_RECENT_PIPELINES 256
+/* A pool then starts anew, so that it does not keep destroyed pipelines for ever. */
+#define MAX_SHARED_PIPELINES 1024
 
 struct command_pool {
     _Alignas(64) uint32_t family;
     VkCommandPool handle;
     bool is_protected;
     struct command_buffer *buffers;
+    struct held_pipelines *pipelines; /* shared by its one-time recordings; may be NULL */
     /* Of reusable recordings: begun again, and freed. */
     struct rerecording replaced, freed;
     uint64_t freed_frame;
@@ -38,14 +44,41 @@ struct command_pools {
     struct rerecording destroyed; /* pools that held reusable recordings; under `lock` */
 };
 
-struct unprobed unprobed_slots[1 << UNPROBED_SLOT_BITS];
+struct hook_slot hook_slots[1 << HOOK_SLOT_BITS];
 
-static void drop_recording(struct command_buffer *buffer)
+static void stop_logging(struct command_buffer *buffer)
 {
-    unprobed_remove(buffer->handle);
-    recording_unref(buffer->recording);
-    buffer->recording = buffer->logging = NULL;
-    label_filter_stop(&buffer->label_filter, &buffer->labels, NULL);
+    hook_slot_release(buffer->handle);
+    buffer->logging = NULL;
+    buffer->probes_labels = false;
+}
+
+static inline void drop_recording(struct command_buffer *buffer)
+{
+    stop_logging(buffer);
+    if (buffer->recording)
+        recording_unref(buffer->recording);
+    buffer->recording = NULL;
+}
+
+static void drop_shared_pipelines(struct command_pool *pool)
+{
+    held_pipelines_unref(pool->pipelines);
+    pool->pipelines = NULL;
+}
+
+/* Gives a reference for a new recording, or NULL when out of memory. A reusable recording may live
+ * long, and so holds only its own pipelines. */
+static struct held_pipelines *choose_held_pipelines(const struct command_buffer *buffer)
+{
+    struct command_pool *pool = buffer->pool;
+    if (!(buffer->usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT))
+        return held_pipelines_create(OWN_RECENT_PIPELINES);
+    if (pool->pipelines && pool->pipelines->all.count > MAX_SHARED_PIPELINES)
+        drop_shared_pipelines(pool);
+    if (!pool->pipelines)
+        pool->pipelines = held_pipelines_create(SHARED_RECENT_PIPELINES);
+    return pool->pipelines ? held_pipelines_ref(pool->pipelines) : NULL;
 }
 
 static void free_twin(struct command_buffer *buffer)
@@ -72,6 +105,7 @@ static void free_pool(void *value)
     struct command_buffer *buffer, *next;
     DL_FOREACH_SAFE (pool->buffers, buffer, next)
         free_command_buffer(buffer);
+    drop_shared_pipelines(pool);
     free(pool);
 }
 
@@ -92,7 +126,7 @@ void command_pools_destroy(struct device *device)
 
 static struct command_pool *pool_of(const struct device *device, VkCommandPool handle)
 {
-    return handle_map_get(&device->command_pools->by_handle, HANDLE_KEY(handle));
+    return handle_map_find(&device->command_pools->by_handle, HANDLE_KEY(handle));
 }
 
 void command_pool_add(struct device *device, VkCommandPool handle,
@@ -237,12 +271,16 @@ static void start_logging(struct command_buffer *buffer, VkCommandBuffer probed,
     recording->opened_late = is_late;
     recording->pass = buffer->pass;
     memset(buffer->shader_objects, 0, sizeof(buffer->shader_objects));
-    if (!buffer->device->backend->recording_begin(recording)) {
+    recording->pipelines = choose_held_pipelines(buffer);
+    if (!recording->pipelines || !buffer->device->backend->recording_begin(recording)) {
+        held_pipelines_unref(recording->pipelines);
         free(recording);
         return;
     }
     recording->failed = !ARRAY_RESERVE(&recording->commands, buffer->last_log_size) ||
                         !ARRAY_RESERVE(&recording->text, buffer->last_text_size);
+    label_filter_start(&buffer->label_filter, &buffer->labels);
+    buffer->probes_labels = !recording->defers_labels;
     buffer->recording = buffer->logging = recording;
 }
 
@@ -330,13 +368,15 @@ void command_buffer_begin(struct command_buffer *buffer, const VkCommandBufferBe
     }
     if (!buffer->logging) {
         free_twin(buffer);
-        unprobed_add(buffer->handle, &buffer->device->vk, buffer);
+        drop_shared_pipelines(buffer->pool);
     }
+    if (!buffer->twin)
+        hook_slot_claim(buffer->handle, &buffer->device->vk, buffer, buffer->logging != NULL);
 }
 
 void command_buffer_probe_in_place(struct command_buffer *buffer)
 {
-    unprobed_remove(buffer->handle);
+    hook_slot_release(buffer->handle);
     if (can_be_probed(buffer))
         start_logging(buffer, buffer->handle, true);
 }
@@ -357,18 +397,17 @@ void command_buffer_stop_probing(struct command_buffer *buffer, const char *unre
 void command_buffer_end(struct command_buffer *buffer)
 {
     struct device *device = buffer->device;
-    unprobed_remove(buffer->handle);
     if ((buffer->labels.ended || buffer->labels.begun.count) && !device->has_spanning_labels)
         device->has_spanning_labels = true;
     struct recording *recording = buffer->logging;
+    stop_logging(buffer);
     if (!recording)
         return;
-    label_filter_stop(&buffer->label_filter, &buffer->labels, recording);
+    label_filter_end_row(&buffer->label_filter, &buffer->labels, recording);
     if (!recording->failed)
         device->backend->recording_end(recording);
     buffer->last_log_size = recording->commands.count;
     buffer->last_text_size = recording->text.count;
-    buffer->logging = NULL;
     if (recording->failed ||
         (buffer->twin && device->vk.EndCommandBuffer(buffer->twin) != VK_SUCCESS))
         command_buffer_stop_probing(buffer, NULL);

@@ -22,6 +22,7 @@ struct command_buffer {
     VkCommandBuffer twin;        /* outlives a reset, for the next recording to use */
 
     /* Since vkBeginCommandBuffer. */
+    bool probes_labels; /* it is being logged, and the back end does not defer labels */
     struct pass_state pass;
     bool has_passes, starts_resumed;
     bool lacks_probes;        /* it or a secondary went unprobed as the device was not armed */
@@ -53,9 +54,7 @@ void command_pools_destroy(struct device *device);
 /* NULL on a passive device, or if memory ran out when it was allocated. */
 static inline struct command_buffer *command_buffer_of(VkCommandBuffer handle)
 {
-    uint64_t key = DISPATCHABLE_KEY(handle);
-    struct command_buffer *buffer = handle_map_peek(&registry.command_buffers, key);
-    return LIKELY(buffer) ? buffer : handle_map_get(&registry.command_buffers, key);
+    return handle_map_find(&registry.command_buffers, DISPATCHABLE_KEY(handle));
 }
 
 /* The last recording if it was probed from end to end, else NULL. Takes NULL too. */
@@ -68,6 +67,21 @@ static inline struct recording *command_buffer_recording(const struct command_bu
 static inline VkCommandBuffer command_buffer_open_twin(const struct command_buffer *buffer)
 {
     return buffer && buffer->logging ? buffer->twin : VK_NULL_HANDLE;
+}
+
+/* For a buffer that is being logged: whether this call needs no probes and no entry of its own. If
+ * it is work, the log has counted it then. `count` is that of its `struct command_work`. */
+static inline bool command_buffer_absorb(struct command_buffer *buffer, enum command_id id,
+                                         uint64_t count)
+{
+    struct recording *recording = buffer->logging;
+    enum command_kind kind = command_kind_of(id);
+    if (kind == COMMAND_KIND_BARRIER)
+        return recording->ignores_barriers;
+    if (kind_is_label(kind))
+        return recording->defers_labels;
+    return kind_is_work(kind) && buffer->label_filter.shared_stay_open && recording->merges_work &&
+           recording_merge(recording, id, count);
 }
 
 /* These follow the program's calls. Memory that runs out leaves the object unknown, and unprobed.

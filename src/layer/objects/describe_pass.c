@@ -35,10 +35,10 @@ static void add_attachment(struct attachments *list, VkImageView view, VkImageVi
 
 static struct known_view find_view(struct targets *targets, VkImageView handle)
 {
-    const struct target_view *view = handle_map_get(&targets->views, HANDLE_KEY(handle));
+    const struct target_view *view = handle_map_find(&targets->views, HANDLE_KEY(handle));
     return (struct known_view){
         .view = view,
-        .image = view ? handle_map_get(&targets->images, HANDLE_KEY(view->image)) : NULL,
+        .image = view ? handle_map_find(&targets->images, HANDLE_KEY(view->image)) : NULL,
     };
 }
 
@@ -103,9 +103,9 @@ struct pass_description *describe_render_pass(struct device *device,
                                               const VkRenderPassBeginInfo *info)
 {
     const struct render_pass *pass =
-        handle_map_get(&device->render_passes, HANDLE_KEY(info->renderPass));
+        handle_map_find(&device->render_passes, HANDLE_KEY(info->renderPass));
     const struct framebuffer *framebuffer =
-        handle_map_get(&device->targets->framebuffers, HANDLE_KEY(info->framebuffer));
+        handle_map_find(&device->targets->framebuffers, HANDLE_KEY(info->framebuffer));
     if (!pass || !framebuffer)
         return NULL;
 
@@ -116,7 +116,8 @@ struct pass_description *describe_render_pass(struct device *device,
     const VkImageView *views = imageless ? imageless->pAttachments : framebuffer->views;
     uint32_t count = imageless ? imageless->attachmentCount : framebuffer->view_count;
 
-    struct attachments list = {0};
+    struct attachments list;
+    list.count = 0;
     for (const struct attachment_use *use = pass->uses; use < pass->uses + pass->use_count; use++) {
         add_attachment(&list, use->attachment < count ? views[use->attachment] : VK_NULL_HANDLE,
                        use->resolve < count ? views[use->resolve] : VK_NULL_HANDLE);
@@ -135,7 +136,8 @@ static void add_rendering_attachment(struct attachments *list,
 
 struct pass_description *describe_rendering(struct device *device, const VkRenderingInfo *info)
 {
-    struct attachments list = {0};
+    struct attachments list;
+    list.count = 0;
     for (uint32_t i = 0; i < info->colorAttachmentCount; i++)
         add_rendering_attachment(&list, &info->pColorAttachments[i]);
     add_rendering_attachment(&list, info->pDepthAttachment);

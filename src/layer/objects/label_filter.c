@@ -3,45 +3,50 @@
 
 #include <string.h>
 
+void label_filter_log_changes(struct label_filter *filter, const struct label_change *labels,
+                              struct recording *recording)
+{
+    for (size_t ends = filter->unlogged_ends; ends > 0; ends--)
+        recording_append(recording, COMMAND_EndDebugUtilsLabelEXT);
+
+    /* The labels' texts are copied in one piece. */
+    size_t size = labels->begun.count - filter->logged_size, start = recording->text.count;
+    if (size > 0 &&
+        recording_add_text(recording, labels->begun.items + filter->logged_size, size)) {
+        for (size_t at = start; at < start + size;
+             at += packed_label_size(recording->text.items + at)) {
+            struct command *command = recording_append(recording, COMMAND_BeginDebugUtilsLabelEXT);
+            if (command)
+                command->label = at + PACKED_LABEL_TEXT_OFFSET;
+        }
+    }
+    label_filter_note_logged(filter, labels);
+}
+
 /* The size of the whole labels with which both the shared and the open ones begin. */
 static size_t common_size(const struct label_filter *filter, const struct label_change *labels)
 {
-    if (filter->shared_size == 0 ||
-        (filter->shared_size <= labels->begun.count &&
-         memcmp(filter->shared, labels->begun.items, filter->shared_size) == 0))
-        return filter->shared_size;
-
     size_t size = 0;
-    for (size_t i = 0; i < labels->begun.count && filter->shared[i] == labels->begun.items[i];
-         i++) {
-        if (filter->shared[i] == '\0')
-            size = i + 1;
+    while (size < filter->shared_size) {
+        size_t next = size + packed_label_size(filter->shared + size);
+        if (next > labels->begun.count ||
+            memcmp(filter->shared + size, labels->begun.items + size, next - size) != 0)
+            break;
+        size = next;
     }
     return size;
 }
 
-void label_filter_note_work(struct label_filter *filter, const struct label_change *labels)
+void label_filter_note_merged_work(struct label_filter *filter, const struct label_change *labels)
 {
-    if (filter->is_active && labels->ended == filter->shared_ended) {
+    if (filter->is_merging && labels->ended == filter->shared_ended) {
         filter->shared_size = common_size(filter, labels);
-        return;
+    } else {
+        filter->is_merging = labels->begun.count <= sizeof(filter->shared);
+        filter->shared_ended = labels->ended;
+        filter->shared_size = filter->is_merging ? labels->begun.count : 0;
+        if (filter->shared_size > 0)
+            memcpy(filter->shared, labels->begun.items, filter->shared_size);
     }
-    filter->is_active = labels->begun.count <= sizeof(filter->shared);
-    filter->shared_ended = labels->ended;
-    filter->shared_size = filter->is_active ? labels->begun.count : 0;
-    if (filter->shared_size > 0)
-        memcpy(filter->shared, labels->begun.items, filter->shared_size);
-}
-
-void label_filter_flush(struct label_filter *filter, const struct label_change *labels,
-                        struct recording *recording)
-{
-    while (recording && filter->skipped_size > 0) {
-        const char *text = labels->begun.items + labels->begun.count - filter->skipped_size;
-        struct command *command = recording_append(recording, COMMAND_BeginDebugUtilsLabelEXT);
-        if (command)
-            recording_set_label(recording, command, text);
-        filter->skipped_size -= strlen(text) + 1;
-    }
-    filter->skipped_size = 0;
+    filter->shared_stay_open = filter->is_merging;
 }

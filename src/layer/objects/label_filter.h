@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Keeps labels that cannot show in the result out of a command buffer's log.
+/* Keeps labels that cannot show in the result out of the log of a recording that `defers_labels`.
  *
- * Work that the back end merges into one row is named by the labels that all of it shares. Labels
- * inside those are skipped, which saves much where every dispatch has labels of its own. One that
- * is still open when something other than work follows is logged then.
+ * A label command only changes the command buffer's `struct label_change`. The log catches up with
+ * that just before a command whose labels matter, so a label with no such command is never logged.
+ *
+ * Work that the back end merges into one row is named by the labels that all of it shares. While
+ * those stay open, further work cannot change the name, and the log need not catch up for it. That
+ * saves much where every dispatch has labels of its own.
  *
  * A label that is opened right inside itself counts twice here and once in a path. That can cost a
  * merged row its innermost labels, but never gives it a wrong one. */
@@ -14,50 +17,69 @@
 
 #define LABEL_FILTER_SHARED_SIZE 256
 
-/* Zero-initialise it. Sizes are in bytes of the `begun` texts of the buffer's label_change. */
+/* Sizes are in bytes of the `begun` labels of the buffer's label_change. */
 struct label_filter {
-    bool is_active;
-    size_t skipped_size; /* the innermost open labels, which the log lacks */
-    /* The labels that the merged work shares so far, in the form of a label_change. */
+    size_t logged_size;   /* the outermost open labels, which the log has */
+    size_t unlogged_ends; /* of labels that are still open according to the log */
+
+    bool is_merging;       /* the last logged work is part of a merged row */
+    bool shared_stay_open; /* and none of the labels that its row shares has ended since */
+    /* Those labels, in the form of a label_change. */
     size_t shared_ended, shared_size;
     char shared[LABEL_FILTER_SHARED_SIZE];
 };
 
-/* Whether a label that begins now may go to label_filter_skip_begin(). */
-static inline bool label_filter_skips(const struct label_filter *filter,
+/* Call it as a log starts. */
+static inline void label_filter_start(struct label_filter *filter,
                                       const struct label_change *labels)
 {
-    return filter->is_active && labels->ended == filter->shared_ended &&
-           labels->begun.count >= filter->shared_size;
+    filter->logged_size = 0;
+    filter->unlogged_ends = labels->ended;
+    filter->is_merging = filter->shared_stay_open = false;
 }
 
-static inline void label_filter_skip_begin(struct label_filter *filter, struct label_change *labels,
-                                           const char *text)
-{
-    size_t size = labels->begun.count;
-    label_change_begin(labels, text);
-    filter->skipped_size += labels->begun.count - size;
-}
-
-/* Only if `skipped_size` is not 0. */
-static inline void label_filter_skip_end(struct label_filter *filter, struct label_change *labels)
+/* Ends the innermost of `labels`. It may also be called without a log. */
+static inline void label_filter_end_label(struct label_filter *filter, struct label_change *labels)
 {
     size_t size = labels->begun.count;
     label_change_end(labels);
-    filter->skipped_size -= size - labels->begun.count;
+    if (size > filter->logged_size)
+        return;
+    filter->logged_size = labels->begun.count;
+    filter->unlogged_ends++;
+    filter->shared_stay_open &= size > filter->shared_size;
 }
 
-/* Call it for work that is merged with all work since label_filter_stop(). */
-void label_filter_note_work(struct label_filter *filter, const struct label_change *labels);
-/* Logs the skipped labels that are still open. */
-void label_filter_flush(struct label_filter *filter, const struct label_change *labels,
-                        struct recording *recording);
-
-/* Call it before logging a command that may end the merged row. */
-static inline void label_filter_stop(struct label_filter *filter, const struct label_change *labels,
-                                     struct recording *recording)
+/* Says that the log is up to date, as when a secondary's own log has the latest labels. */
+static inline void label_filter_note_logged(struct label_filter *filter,
+                                            const struct label_change *labels)
 {
-    if (filter->skipped_size > 0)
-        label_filter_flush(filter, labels, recording);
-    filter->is_active = false;
+    filter->logged_size = labels->begun.count;
+    filter->unlogged_ends = 0;
+}
+
+void label_filter_log_changes(struct label_filter *filter, const struct label_change *labels,
+                              struct recording *recording);
+
+/* Call it before logging work. */
+static inline void label_filter_catch_up(struct label_filter *filter,
+                                         const struct label_change *labels,
+                                         struct recording *recording)
+{
+    if (recording->defers_labels &&
+        (filter->unlogged_ends > 0 || filter->logged_size < labels->begun.count))
+        label_filter_log_changes(filter, labels, recording);
+}
+
+/* Call it after logging work that the back end merges with all work since label_filter_end_row().
+ */
+void label_filter_note_merged_work(struct label_filter *filter, const struct label_change *labels);
+
+/* Call it before logging a command that may end the merged row, and as the log ends. */
+static inline void label_filter_end_row(struct label_filter *filter,
+                                        const struct label_change *labels,
+                                        struct recording *recording)
+{
+    label_filter_catch_up(filter, labels, recording);
+    filter->is_merging = filter->shared_stay_open = false;
 }

@@ -87,7 +87,7 @@ void pipelines_destroy(struct device *device)
 
 struct pipeline *pipelines_find(struct device *device, VkPipeline handle)
 {
-    struct pipeline *pipeline = handle_map_get(&device->pipelines->pipelines, HANDLE_KEY(handle));
+    struct pipeline *pipeline = handle_map_find(&device->pipelines->pipelines, HANDLE_KEY(handle));
     if (!pipeline)
         return NULL;
     executables_fetch(device, pipeline, handle);

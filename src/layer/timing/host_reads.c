@@ -57,9 +57,17 @@ static pthread_mutex_t *lock_of(const struct recording *recording)
     return &timing_device_of(recording->device)->lock;
 }
 
+/* A one-time buffer is submitted for the first time. If it has no secondaries either, no other
+ * thread can be using its queries yet, so they need no lock. */
+static bool has_new_queries(const struct recording *primary)
+{
+    return (primary->usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) &&
+           part_count(primary) == 1;
+}
+
 void host_reads_rescue(const struct recording *primary)
 {
-    if (!primary)
+    if (!primary || has_new_queries(primary))
         return;
     pthread_mutex_lock(lock_of(primary));
     for (size_t i = 0; i < part_count(primary); i++) {
@@ -76,7 +84,9 @@ void host_reads_expect(const struct recording *primary, struct stamp *stamps)
     if (!primary)
         return;
     const struct device *device = primary->device;
-    pthread_mutex_lock(lock_of(primary));
+    bool needs_lock = !has_new_queries(primary);
+    if (needs_lock)
+        pthread_mutex_lock(lock_of(primary));
     for (size_t i = 0; i < part_count(primary); i++) {
         struct part part = part_at(primary, i);
         const struct block *block;
@@ -89,7 +99,8 @@ void host_reads_expect(const struct recording *primary, struct stamp *stamps)
         }
         part.queries->unread = stamps + part.first_stamp;
     }
-    pthread_mutex_unlock(lock_of(primary));
+    if (needs_lock)
+        pthread_mutex_unlock(lock_of(primary));
 }
 
 static bool let_go(const struct recording *primary, const struct stamp *stamps, bool fetches)

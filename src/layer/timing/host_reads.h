@@ -4,7 +4,8 @@
  *
  * It serves command buffers that are not for simultaneous use. When one of those is submitted again
  * its last execution has finished, so any results still in its queries can be fetched first.
- * The functions take a primary, or NULL, and the timing device's lock. None of them waits. */
+ * The functions take a primary, or NULL, and may take the timing device's lock. None of them waits.
+ */
 #pragma once
 
 #include "core/submission.h"

@@ -62,7 +62,8 @@ bool queries_begin(struct recording *recording)
         return false;
     queries->access = access;
     queries->is_simultaneous = recording_is_simultaneous(recording);
-    queries->span.random = atomic_fetch_add(&timing_device_of(device)->next_seed, 1);
+    if (device->settings->timing == TIMING_SAMPLED)
+        queries->span.random = atomic_fetch_add(&timing_device_of(device)->next_seed, 1);
     queries->queue_uses = uses ? (struct queue_use *)(queries + 1) : NULL;
     recording->backend_data = queries;
     return true;

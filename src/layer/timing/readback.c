@@ -9,10 +9,13 @@
 #include "label_path.h"
 #include "timing_device.h"
 #include "util/clock.h"
+#include "util/macros.h"
 
 #define MAX_BACKLOG_BYTES ((size_t)128 << 20)
 /* An allowance for a submission's share of its result buffer. */
 #define RESULTS_SHARE_BYTES 8192
+/* A stamp's results, its query, and one command of the log. */
+#define BYTES_PER_STAMP (3 * sizeof(struct stamp) + sizeof(struct command))
 
 static struct timing_queue *timing_queue_of(const struct queue *queue)
 {
@@ -27,14 +30,16 @@ bool readbacks_are_backlogged(const struct submission *submission)
             scratch_ring_is_backlogged(&timing_queue_of(queue)->scratch, queue->device));
 }
 
-static void name_queue(const struct queue *queue, char name[NAME_MAX_SIZE])
+/* NULL when out of memory. */
+static char *name_queue(const struct queue *queue)
 {
-    if (object_name_get(&queue->name, name))
-        return;
+    char name[NAME_MAX_SIZE];
     const char *kind = queue->flags & VK_QUEUE_GRAPHICS_BIT  ? "graphics"
                        : queue->flags & VK_QUEUE_COMPUTE_BIT ? "compute"
                                                              : "transfer";
-    snprintf(name, NAME_MAX_SIZE, "%s%u.%u", kind, queue->family, queue->index);
+    if (!object_name_get(&queue->name, name))
+        snprintf(name, sizeof(name), "%s%u.%u", kind, queue->family, queue->index);
+    return strdup(name);
 }
 
 static void add_to_backlog(struct readback *readback, size_t size_bytes)
@@ -43,58 +48,69 @@ static void add_to_backlog(struct readback *readback, size_t size_bytes)
     atomic_fetch_add(&timing_device_of(readback->queue->device)->backlog_bytes, size_bytes);
 }
 
-static struct readback *readback_create(const struct submission *submission, size_t execution_count)
+/* With room for `stamp_count` host stamps if the host reads them. */
+static struct readback *readback_create(const struct submission *submission, size_t execution_count,
+                                        size_t stamp_count, bool host_reads)
 {
     char labels[LABEL_PATH_SIZE];
     size_t label_size = label_path_format(&submission->queue->labels, labels) + 1;
-    size_t size =
-        sizeof(struct readback) + execution_count * sizeof(struct timed_execution) + label_size;
-    struct readback *readback = calloc(1, size);
-    if (!readback)
+    size_t labels_at = sizeof(struct readback) + execution_count * sizeof(struct timed_execution);
+    size_t stamps_at = (size_t)align_up(labels_at + label_size, sizeof(uint64_t));
+    char *memory = calloc(1, stamps_at + (host_reads ? stamp_count * sizeof(struct stamp) : 0));
+    if (!memory)
         return NULL;
 
+    struct readback *readback = (void *)memory;
+    readback->stamp_count = stamp_count;
+    readback->host_stamps = host_reads && stamp_count > 0 ? (void *)(memory + stamps_at) : NULL;
     readback->queue = submission->queue;
     readback->timed = (struct timed_submission){
         .queue = queue_number(submission->queue),
         .valid_bits =
             submission->queue->device->families[submission->queue->family].timestampValidBits,
-        .queue_name = readback->queue_name,
-        .queue_labels = memcpy(readback->executions + execution_count, labels, label_size),
+        .queue_labels = memcpy(memory + labels_at, labels, label_size),
         .frame = submission->frame,
         .number = submission->number,
         .earliest_ns = monotonic_ns(),
         .execution_count = execution_count,
         .executions = readback->executions,
     };
-    add_to_backlog(readback, size + RESULTS_SHARE_BYTES);
+    add_to_backlog(readback, stamps_at + RESULTS_SHARE_BYTES + stamp_count * BYTES_PER_STAMP);
     return readback;
 }
 
 struct readback *readback_create_gap(const struct submission *submission, enum gap gap)
 {
-    struct readback *readback = readback_create(submission, 1);
+    struct readback *readback = readback_create(submission, 1, 0, false);
     if (readback)
         readback->executions[0].gap = gap;
     return readback;
 }
 
+static size_t count_stamps(const struct submission *submission)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < submission->execution_count; i++) {
+        if (submission->executions[i].recording)
+            count += insertions_result_count(submission->executions[i].recording);
+    }
+    return count;
+}
+
 static void take_executions(struct readback *readback, const struct submission *submission)
 {
+    size_t first_stamp = 0;
     for (size_t i = 0; i < submission->execution_count; i++) {
         const struct execution *execution = &submission->executions[i];
         if (!execution->recording) {
             readback->executions[i].gap = execution->unrepeatable ? GAP_UNSUPPORTED : GAP_UNPROBED;
             continue;
         }
-        const struct queries *queries = queries_of(execution->recording);
         readback->executions[i] = (struct timed_execution){
-            .recording = recording_ref(execution->recording), .first_stamp = readback->stamp_count};
-        readback->stamp_count += insertions_result_count(execution->recording);
-        readback->has_dispatches |= queries->has_dispatches;
+            .recording = recording_ref(execution->recording), .first_stamp = first_stamp};
+        first_stamp += insertions_result_count(execution->recording);
+        readback->has_dispatches |= queries_of(execution->recording)->has_dispatches;
     }
-    /* For each stamp, count the memory of its results, its query and one command of the log. */
-    add_to_backlog(readback,
-                   readback->stamp_count * (3 * sizeof(struct stamp) + sizeof(struct command)));
 }
 
 static void abandon_host_reads(struct readback *readback)
@@ -111,7 +127,7 @@ static enum gap submit_twins(struct readback *readback, struct submission *submi
 {
     if (!submission->takes_insertions)
         return GAP_SPECIAL_SUBMIT;
-    bool host_reads = host_reads_serve(submission);
+    bool host_reads = readback->host_stamps != NULL;
     for (size_t i = 0; i < submission->execution_count; i++) {
         host_reads_rescue(submission->executions[i].recording);
         readback->executions[i].pass_counts =
@@ -121,9 +137,6 @@ static enum gap submit_twins(struct readback *readback, struct submission *submi
         return submit_with_insertions(submission, readback->executions, readback->stamp_count,
                                       &readback->collection, result);
 
-    readback->host_stamps = calloc(readback->stamp_count, sizeof(*readback->host_stamps));
-    if (!readback->host_stamps)
-        return GAP_NO_MEMORY;
     for (size_t i = 0; i < submission->execution_count; i++) {
         const struct timed_execution *execution = &readback->executions[i];
         host_reads_expect(execution->recording, readback->host_stamps + execution->first_stamp);
@@ -136,7 +149,9 @@ static enum gap submit_twins(struct readback *readback, struct submission *submi
 
 VkResult readback_submit(struct submission *submission, struct readback **created)
 {
-    struct readback *readback = *created = readback_create(submission, submission->execution_count);
+    struct readback *readback = *created =
+        readback_create(submission, submission->execution_count, count_stamps(submission),
+                        host_reads_serve(submission));
     if (!readback)
         return submission_forward(submission);
     take_executions(readback, submission);
@@ -149,6 +164,7 @@ VkResult readback_submit(struct submission *submission, struct readback **create
                 readback->executions[i].gap = gap;
         }
         readback->has_dispatches = false;
+        readback->host_stamps = NULL;
         result = submission_forward(submission);
     }
     if (result != VK_SUCCESS) {
@@ -233,7 +249,8 @@ const struct timed_submission *readback_conclude(struct readback *readback, bool
     }
     if (readback->pending_ns > 0)
         timing_queue_of(readback->queue)->busy_until_ns = readback->pending_ns;
-    name_queue(readback->queue, readback->queue_name);
+    readback->queue_name = name_queue(readback->queue);
+    readback->timed.queue_name = readback->queue_name ? readback->queue_name : "";
     readback->timed.stamps = readback->host_stamps ? readback->host_stamps : collection->stamps;
     readback->timed.seen_ns = monotonic_ns();
     return &readback->timed;
@@ -246,7 +263,7 @@ void readback_destroy(struct readback *readback)
         pass_counts_destroy(readback->executions[i].pass_counts);
         recording_unref(readback->executions[i].recording);
     }
-    free(readback->host_stamps);
+    free(readback->queue_name);
     if (readback->collection.results)
         atomic_fetch_sub(&readback->collection.results->readers, 1);
     atomic_fetch_sub(&timing_device_of(readback->queue->device)->backlog_bytes,

@@ -11,7 +11,7 @@ struct readback {
 
     struct queue *queue;
     /* At most one of these has the results. */
-    struct stamp *host_stamps;
+    struct stamp *host_stamps; /* in the same allocation */
     struct collection collection;
     size_t stamp_count;
     bool has_dispatches;
@@ -20,7 +20,7 @@ struct readback {
     struct timed_submission timed;
     size_t size_bytes; /* what it keeps alive, roughly */
     struct label_stack open_labels;
-    char queue_name[NAME_MAX_SIZE];
+    char *queue_name; /* NULL until it is concluded */
     struct timed_execution executions[];
 };
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "csv/columns.h"
 #include "label_path.h"
@@ -109,7 +110,7 @@ static void emit_row(struct walk *walk, enum gap gap)
     if (walk->label_is_stale)
         refresh_label(walk);
     walk->row.gap = gap_texts[gap].word;
-    walk->builder->gap_counts[gap]++;
+    walk->builder->gap_counts[gap] += MAX(walk->row.event_count, 1);
     if (!gap && walk->builder->command_sink)
         walk->builder->command_sink->take(walk->builder->command_sink, &walk->row);
     row_merger_add(gap ? &walk->queue->gap_rows : &walk->queue->timed_rows, &walk->row);
@@ -175,11 +176,11 @@ static void describe_work(struct walk *walk, const struct command *command)
     }
 
     row->type = info->csv_type;
-    row->event_count = 1;
+    row->event_count = command_calls(command);
     row->pass = walk->queue->pass;
     row->method =
-        command->probe & PROBE_ISOLATED ? TIMING_METHOD_ISOLATED : plain_method(walk->builder);
-    row->joined = command->probe & PROBE_JOINED;
+        probe_is_isolated(command->probe) ? TIMING_METHOD_ISOLATED : plain_method(walk->builder);
+    row->joined = probe_is_joined(command->probe);
     describe_pipeline(row, bound);
     if (bound && bound->pipeline && !bound->is_noted && walk->builder->note_pipeline) {
         walk->builder->note_pipeline(walk->builder, bound->pipeline);
@@ -243,7 +244,8 @@ static void walk_work(struct walk *walk, const struct command *command, struct r
         walk->span_gap =
             time_span(walk, results.outer_span ? results.outer_span : command->probe, results);
     }
-    walk->builder->unisolated_count += !walk->span_gap && !(command->probe & PROBE_ISOLATED);
+    if (!walk->span_gap && !probe_is_isolated(command->probe))
+        walk->builder->unisolated_count += walk->row.event_count;
     emit_row(walk, walk->span_gap);
 }
 
@@ -260,14 +262,6 @@ static void forget_pipelines(struct walk *walk)
 {
     for (int point = 0; point < BIND_POINT_COUNT; point++)
         walk->bound[point].pipeline = NULL;
-}
-
-/* A log that opens late, at a secondary, lacks what came before. One that opens at the label which
- * begins the capture lacks nothing that belongs to it. */
-static bool hides_commands(const struct recording *recording)
-{
-    return recording->opened_late &&
-           recording->commands.items[recording->restated_count].kind == COMMAND_KIND_EXECUTE;
 }
 
 static void walk_recording(struct walk *walk, const struct recording *recording,
@@ -301,7 +295,9 @@ static void walk_recording(struct walk *walk, const struct recording *recording,
     else if (queries_of(recording)->access == ACCESS_WITHHELD)
         results.gap = GAP_SEVERAL_QUEUES;
     forget_pipelines(walk);
-    if (hides_commands(recording))
+    /* Such a log lacks what came before. One that opens at the label which begins the capture lacks
+     * nothing that belongs to it. */
+    if (recording->opened_at_secondary)
         emit_unknown(walk, GAP_UNPROBED);
 
     for (size_t i = 0; i < recording->commands.count; i++) {

@@ -73,7 +73,9 @@ static void set_open(struct recording *recording, bool is_open)
     bool is_coarse = is_open && times_whole_passes(recording);
     span_of(recording)->is_open = is_open;
     recording->ignores_barriers = is_coarse && !recording->is_secondary;
-    recording->merges_work = is_coarse && !is_sampled(recording);
+    /* Samples, and the counting of invocations, need a probe call for each command. */
+    recording->merges_work =
+        is_coarse && !is_sampled(recording) && !recording->device->added.pipeline_statistics;
 }
 
 static void close_span(struct recording *recording)
@@ -202,9 +204,8 @@ static void before_pass(struct recording *recording)
 
 bool spans_begin(struct recording *recording)
 {
-    recording->unprobed_kinds = 1u << COMMAND_KIND_LABEL_BEGIN | 1u << COMMAND_KIND_LABEL_END |
-                                1u << COMMAND_KIND_LABEL_INSERT |
-                                (ends_spans_at_shaders(recording) ? 0 : 1u << COMMAND_KIND_BIND);
+    recording->defers_labels = true;
+    recording->ignores_binds = !ends_spans_at_shaders(recording);
     return queries_begin(recording);
 }
 

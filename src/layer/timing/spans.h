@@ -10,6 +10,16 @@
 #define PROBE_JOINED (1u << 30) /* instead: the command continues the span before it */
 #define PROBE_ISOLATED (1u << 31)
 
+static inline bool probe_is_joined(uint32_t probe)
+{
+    return probe == PROBE_MERGED || probe == PROBE_JOINED;
+}
+
+static inline bool probe_is_isolated(uint32_t probe)
+{
+    return probe != PROBE_MERGED && (probe & PROBE_ISOLATED);
+}
+
 static inline uint32_t probe_of_span(uint32_t start, uint32_t end)
 {
     return (end - start) * MAX_STAMPS + end;

@@ -16,8 +16,11 @@
 #include "timing_output.h"
 #include "util/clock.h"
 
-#define FIRST_POLL_NS 500000L
-#define LAST_POLL_NS 4000000L
+/* The worker sleeps for this share of the capture's age between looks at the GPU, within limits. So
+ * a short capture ends promptly, and a long one seldom disturbs the program's threads. */
+#define AGE_PER_PAUSE 16
+#define MIN_PAUSE_NS (NS_PER_MS / 2)
+#define MAX_PAUSE_NS (4 * NS_PER_MS)
 /* How long a program that is ending waits for one more submission to finish. */
 #define EXIT_TIMEOUT_NS (2 * NS_PER_SECOND)
 /* A short capture is calibrated as it stops, which disturbs none of its frames. A long one may
@@ -67,24 +70,22 @@ static bool ensure_output(struct timing_capture *timing)
     return timing->capture->outcome != CAPTURE_FAILED;
 }
 
-struct polling {
-    long pause_ns;
-    uint64_t deadline_ns;
-};
-
 /* Sleeps before the next look at the GPU. False if it is time to give up. While the program runs
- * there is no limit: a submission may wait for a semaphore for any time. */
-static bool pause_polling(struct timing_capture *timing, struct polling *polling)
+ * there is no limit: a submission may wait for a semaphore for any time. `*deadline_ns` is 0 at the
+ * start of each wait. */
+static bool pause_polling(struct timing_capture *timing, uint64_t *deadline_ns)
 {
-    if (polling->deadline_ns == 0 && worker_is_stopping(&timing->capture->device->worker))
-        polling->deadline_ns = monotonic_ns() + EXIT_TIMEOUT_NS;
-    timing->has_timed_out |= polling->deadline_ns != 0 && monotonic_ns() > polling->deadline_ns;
+    uint64_t now_ns = monotonic_ns();
+    if (*deadline_ns == 0 && worker_is_stopping(&timing->capture->device->worker))
+        *deadline_ns = now_ns + EXIT_TIMEOUT_NS;
+    timing->has_timed_out |= *deadline_ns != 0 && now_ns > *deadline_ns;
     if (timing->has_timed_out)
         return false;
     if (timing->output)
         timing_output_flush(timing->output);
-    polling->pause_ns = MIN(MAX(2 * polling->pause_ns, FIRST_POLL_NS), LAST_POLL_NS);
-    nanosleep(&(struct timespec){.tv_nsec = polling->pause_ns}, NULL);
+    uint64_t pause_ns = (now_ns - timing->start_ns) / AGE_PER_PAUSE;
+    pause_ns = MIN(MAX(pause_ns, MIN_PAUSE_NS), MAX_PAUSE_NS);
+    nanosleep(&(struct timespec){.tv_nsec = (long)pause_ns}, NULL);
     return true;
 }
 
@@ -93,15 +94,15 @@ static bool pause_polling(struct timing_capture *timing, struct polling *polling
 static void end_task(struct timing_capture *timing)
 {
     if (atomic_fetch_sub(&timing->posted_count, 1) == 1)
-        pause_polling(timing, &(struct polling){0});
+        pause_polling(timing, &(uint64_t){0});
 }
 
 static const struct timed_submission *await_readback(struct timing_capture *timing,
                                                      struct readback *readback)
 {
-    struct polling polling = {0};
+    uint64_t deadline_ns = 0;
     bool has_finished;
-    while (!(has_finished = readback_poll(readback)) && pause_polling(timing, &polling))
+    while (!(has_finished = readback_poll(readback)) && pause_polling(timing, &deadline_ns))
         continue;
     return readback_conclude(readback, has_finished);
 }
@@ -125,8 +126,8 @@ static void run_calibration(struct worker_task *task)
 {
     struct calibration_task *calibration = CONTAINER_OF(task, struct calibration_task, task);
     struct timing_capture *timing = calibration->timing;
-    struct polling polling = {0};
-    while (calibration_is_pending(calibration->run) && pause_polling(timing, &polling))
+    uint64_t deadline_ns = 0;
+    while (calibration_is_pending(calibration->run) && pause_polling(timing, &deadline_ns))
         continue;
     calibration_conclude(calibration->run,
                          ensure_output(timing) ? &timing->capture->context : NULL);

@@ -66,6 +66,7 @@ static void add_pipelines(struct device *device, const struct creation *creation
         struct pipeline *pipeline = describe(device, handle, &info);
         if (!pipeline)
             continue;
+        pipeline->handle = HANDLE_KEY(handle);
         pipeline->has_executables =
             device->added.pipeline_executables &&
             (info.flags & PIPELINE_CREATE_KEEP_EXECUTABLES) == PIPELINE_CREATE_KEEP_EXECUTABLES;
@@ -116,5 +117,9 @@ void deferred_creation_forget(struct device *device, VkDeferredOperationKHR oper
 
 void pipelines_remove(struct device *device, VkPipeline handle)
 {
-    pipeline_unref(handle_map_remove(&device->pipelines->pipelines, HANDLE_KEY(handle)));
+    struct pipeline *pipeline =
+        handle_map_remove(&device->pipelines->pipelines, HANDLE_KEY(handle));
+    if (pipeline)
+        pipeline->handle = 0; /* a new pipeline may get the same one */
+    pipeline_unref(pipeline);
 }

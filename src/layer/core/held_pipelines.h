@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/* Keeps the pipelines that recordings bind alive, and finds one that is bound again.
+ *
+ * Taking a reference is an atomic operation on memory that the worker thread writes too, and so is
+ * slow. One reference therefore serves many binds, and may serve several recordings from one
+ * command pool. The program's synchronisation of that pool covers all changes but the last unref.
+ */
+#pragma once
+
+#include "pipeline.h"
+
+struct held_pipelines {
+    atomic_uint references;
+    ARRAY_OF(struct pipeline *) all; /* a reference each; one may be here several times */
+    size_t recent_mask;
+    struct pipeline *recent[]; /* some of those, by the hash of their handles */
+};
+
+/* `recent_count` is a power of two. NULL when out of memory. */
+struct held_pipelines *held_pipelines_create(size_t recent_count);
+struct held_pipelines *held_pipelines_ref(struct held_pipelines *held);
+/* Takes NULL too. Any thread. */
+void held_pipelines_unref(struct held_pipelines *held);
+
+/* False when out of memory. */
+bool held_pipelines_add(struct held_pipelines *held, struct pipeline *pipeline);
+
+/* Fibonacci hashing. */
+static inline size_t held_pipelines_index(const struct held_pipelines *held, uint64_t handle)
+{
+    return (size_t)(handle * UINT64_C(0x9e3779b97f4a7c15) >> 48) & held->recent_mask;
+}
+
+/* NULL unless the pipeline that has this handle now is among the recent ones. */
+static inline struct pipeline *held_pipelines_find(const struct held_pipelines *held,
+                                                   uint64_t handle)
+{
+    struct pipeline *pipeline = held->recent[held_pipelines_index(held, handle)];
+    return pipeline && atomic_load_explicit(&pipeline->handle, memory_order_relaxed) == handle
+               ? pipeline
+               : NULL;
+}
