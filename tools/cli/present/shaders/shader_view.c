@@ -102,7 +102,8 @@ static const char *explain_unmatched(const struct hotspots *hotspots,
     if (request->code_path)
         return "check that --code names the code that ran, and its address";
     if (hotspots->has_code)
-        return "they may be another program's, or of a shader that the file lacks";
+        return "they may be another program's, of a shader that the file lacks or, in a file of "
+               "RADV's own, of its clears and copies";
     return hotspots->analysis->container
                ? "the file holds no shader code"
                : "a raw stream holds no code, so name that with --code FILE@ADDRESS";
