@@ -191,14 +191,19 @@ class Limits(TraceCase):
             self.assert_trace_without_counters(result, f"; no cache counters, {cause}")
 
     def test_a_late_stop_loses_no_samples_of_the_work(self) -> None:
+        # The idle samples come at once, so the sleep lets real time catch up with theirs.
         words = f"{WORK} submit wait read sleep=300 {WORK} submit wait"
         settings = {"submit": "all", "buffer_size": "1M"}
-        vgpu = {"real_time": 1, "idle_samples": 1, "idle_percent": 60, "free_bytes": "280M"}
+        vgpu = {"real_time": 1, "idle_percent": 60, "free_bytes": "280M"}
         process = self.launch(radv(25, "navi21"), script(words), settings=settings, vgpu=vgpu)
+        # Only the copy of the samples runs on a compute ring.
         process.wait_until(lambda: [job for job in process.vgpu.of("job") if job["ring"] != 0])
         press_enter(process)
         result = process.finish()
         self.assertNotIn("counters", result.stderr)
+        (ring,) = result.vgpu.of("counters")
+        in_ring = ring["size"] // 32 // ring["lines"]
+        self.assertGreater(len(parse(*result.files()).timestamps), in_ring)
         _, *events = figures(*result.files())
         self.assertEqual(["l2_hit_percent" in event for event in events], [True] * 4)
 
