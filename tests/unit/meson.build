@@ -63,6 +63,7 @@ unit_tests = {
   'address_map': [winsys_internals_dep],
   'ioctl_hook': [winsys_internals_dep, ioctl_callers_dep],
   'watch': [winsys_dep],
+  'counter_samples': [tracer_dep],
   'cpu_log': [context_dep],
   'descriptor': [util_dep],
   'handle_map': [util_dep],
@@ -105,6 +106,7 @@ if get_option('tool')
     'hotspots': [hotspots_dep, token_writer_dep],
     'profile': [profile_dep],
     'real_time': [analysis_dep],
+    'self_test': [tool_dep],
     'timing_file': [profile_dep],
   }
 endif
