@@ -6,6 +6,7 @@ subdir('registry')
 layer_deps = [context_dep, control_dep, result_dep, trigger_dep, rewrite_dep, vulkan_headers_dep, xxhash_headers_dep]
 subdir('core')
 subdir('objects')
+subdir('pipelines')
 subdir('capture')
 subdir('sqtt')
 subdir('timing')

@@ -76,6 +76,7 @@ vkscript = executable(
   'words_work.c',
   vkscript_shaders,
   c_args: ['-fPIC', '-fvisibility=default'],
+  include_directories: layer_include,
   dependencies: vkscript_dependencies,
 )
 

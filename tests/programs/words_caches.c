@@ -142,25 +142,26 @@ static void bind_binary(struct runner *runner, const struct step *step)
 {
     struct gpu *gpu = runner->gpu;
     struct cache cache = cache_open(runner, step);
-    struct binary_key *key = cache.data;
+    struct pipeline_binary_key *key = cache.data;
     struct binary_data data = {.size = cache.size - sizeof(*key), .bytes = key + 1};
     uint64_t binary;
-    struct binary_list list = {
-        .type = STRUCTURE_TYPE_BINARY_HANDLES, .count = 1, .binaries = &binary};
-    struct binary_create_info source = {.type = STRUCTURE_TYPE_BINARY_CREATE_INFO};
+    struct pipeline_binary_list list = {
+        .sType = STRUCTURE_TYPE_PIPELINE_BINARY_HANDLES, .count = 1, .pPipelineBinaries = &binary};
+    struct pipeline_binary_create_info source = {.sType =
+                                                     STRUCTURE_TYPE_PIPELINE_BINARY_CREATE_INFO};
     const struct binary_keys_and_data saved = {.count = 1, .keys = key, .data = &data};
     PFN_create_binaries create = GPU_CALL_AS(gpu, PFN_create_binaries, vkCreatePipelineBinariesKHR);
     VkComputePipelineCreateInfo info = compute_info(gpu, NULL);
 
     if (cache.is_warm) {
-        source.keys_and_data = &saved;
+        source.pKeysAndDataInfo = &saved;
         CHECK(create(gpu->device, &source, NULL, &list));
-        list.type = STRUCTURE_TYPE_BINARY_INFO;
+        list.sType = STRUCTURE_TYPE_PIPELINE_BINARY_INFO;
         info.pNext = &list;
         create_and_bind(runner, &info);
     } else {
         const struct flags_2_info flags = {.type = STRUCTURE_TYPE_FLAGS_2_INFO,
-                                           .flags = FLAGS_2_CAPTURE_DATA};
+                                           .flags = PIPELINE_CREATE_CAPTURE_DATA};
         info.pNext = &flags;
         info.stage =
             pipeline_stage(gpu, VK_SHADER_STAGE_COMPUTE_BIT, work_compute_code, cache.variant);
@@ -168,10 +169,10 @@ static void bind_binary(struct runner *runner, const struct step *step)
         vkDestroyShaderModule(gpu->device, info.stage.module, NULL);
         source.pipeline = runner->pipeline;
         CHECK(create(gpu->device, &source, NULL, &list));
-        const struct binary_data_info which = {.type = STRUCTURE_TYPE_BINARY_DATA_INFO,
-                                               .binary = binary};
+        const struct pipeline_binary_data_info which = {
+            .sType = STRUCTURE_TYPE_PIPELINE_BINARY_DATA_INFO, .pipelineBinary = binary};
         PFN_get_binary_data get = GPU_CALL_AS(gpu, PFN_get_binary_data, vkGetPipelineBinaryDataKHR);
-        key->type = STRUCTURE_TYPE_BINARY_KEY;
+        key->sType = STRUCTURE_TYPE_PIPELINE_BINARY_KEY;
         CHECK(get(gpu->device, &which, key, &data.size, NULL));
         CHECK(get(gpu->device, &which, key, &data.size, data.bytes));
         cache.size = sizeof(*key) + data.size;
@@ -186,15 +187,15 @@ static void bind_object(struct runner *runner, const struct step *step)
     struct gpu *gpu = runner->gpu;
     struct cache cache = cache_open(runner, step);
     VkShaderModuleCreateInfo code = code_of(cache.variant);
-    const struct shader_create_info info = {
-        .type = STRUCTURE_TYPE_SHADER_CREATE_INFO,
+    const struct shader_object_create_info info = {
+        .sType = STRUCTURE_TYPE_SHADER_CREATE_INFO,
         .stage = VK_SHADER_STAGE_COMPUTE_BIT,
-        .is_spirv = !cache.is_warm,
-        .size = cache.is_warm ? cache.size : code.codeSize,
-        .code = cache.is_warm ? cache.data : code.pCode,
-        .entry_point = "main",
-        .push_range_count = 1,
-        .push_ranges =
+        .codeType = cache.is_warm ? SHADER_OBJECT_CODE_BINARY : SHADER_OBJECT_CODE_SPIRV,
+        .codeSize = cache.is_warm ? cache.size : code.codeSize,
+        .pCode = cache.is_warm ? cache.data : code.pCode,
+        .pName = "main",
+        .pushConstantRangeCount = 1,
+        .pPushConstantRanges =
             &(VkPushConstantRange){VK_SHADER_STAGE_ALL, 0, sizeof(struct push_constants)},
     };
     uint64_t shader;

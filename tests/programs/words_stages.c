@@ -192,16 +192,16 @@ static void bind_objects(struct runner *runner, const struct step *step)
     for (uint32_t i = 0; i < MAX_STAGES; i++)
         stages[i] = (VkShaderStageFlagBits)(1u << i);
     for (uint32_t i = 0; i < list.count; i++) {
-        const struct shader_create_info info = {
-            .type = STRUCTURE_TYPE_SHADER_CREATE_INFO,
+        const struct shader_object_create_info info = {
+            .sType = STRUCTURE_TYPE_SHADER_CREATE_INFO,
             .stage = list.stages[i],
-            .next_stage = i + 1 < list.count ? list.stages[i + 1] : 0,
-            .is_spirv = true,
-            .size = list.code[i].size,
-            .code = list.code[i].code,
-            .entry_point = "main",
-            .push_range_count = 1,
-            .push_ranges =
+            .nextStage = i + 1 < list.count ? list.stages[i + 1] : 0,
+            .codeType = SHADER_OBJECT_CODE_SPIRV,
+            .codeSize = list.code[i].size,
+            .pCode = list.code[i].code,
+            .pName = "main",
+            .pushConstantRangeCount = 1,
+            .pPushConstantRanges =
                 &(VkPushConstantRange){VK_SHADER_STAGE_ALL, 0, sizeof(struct push_constants)},
         };
         PFN_create_shaders create =

@@ -36,7 +36,7 @@ timing_rows_dep = declare_dependency(
   dependencies: [label_stack_dep, vulkan_headers_dep],
 )
 spirv_dep = declare_dependency(
-  sources: files('../../src/layer/objects/spirv.c', '../../src/layer/objects/spirv_name.c'),
+  sources: files('../../src/layer/pipelines/spirv.c', '../../src/layer/pipelines/spirv_name.c'),
   include_directories: layer_include,
   dependencies: [util_dep, vulkan_headers_dep, xxhash_headers_dep],
 )

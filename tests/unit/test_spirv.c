@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "objects/spirv.h"
-#include "objects/spirv_name.h"
+#include "pipelines/spirv.h"
+#include "pipelines/spirv_name.h"
 #include "util/macros.h"
 
 #define OP(opcode, length) ((length) << 16 | (opcode))

@@ -10,8 +10,8 @@
 #include "frame_boundary.h"
 #include "hooks.h"
 #include "objects/command_buffer.h"
-#include "objects/pipelines.h"
 #include "objects/targets.h"
+#include "pipelines/pipelines.h"
 #include "session/session.h"
 #include "settings/settings.h"
 

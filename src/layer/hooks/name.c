@@ -3,8 +3,8 @@
 #include "core/registry.h"
 #include "hooks.h"
 #include "objects/command_buffer.h"
-#include "objects/pipelines.h"
 #include "objects/targets.h"
+#include "pipelines/pipelines.h"
 
 /* If the object is a queue, gives it: the program's call uses it until end_naming(). */
 static struct queue *begin_naming(struct device *device, VkObjectType type, uint64_t handle,

@@ -3,10 +3,10 @@
 #include "core/backend.h"
 #include "core/registry.h"
 #include "hooks.h"
-#include "objects/pipelines/binaries.h"
-#include "objects/pipelines/creation.h"
-#include "objects/pipelines/modules.h"
-#include "objects/pipelines/shader_objects.h"
+#include "pipelines/binaries.h"
+#include "pipelines/creation.h"
+#include "pipelines/modules.h"
+#include "pipelines/shader_objects.h"
 
 static VKAPI_ATTR VkResult VKAPI_CALL
 hook_CreateShaderModule(VkDevice handle, const VkShaderModuleCreateInfo *info,

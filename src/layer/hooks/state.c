@@ -4,8 +4,10 @@
 #include "core/arming.h"
 #include "hooks.h"
 #include "objects/describe_pass.h"
-#include "objects/pipelines.h"
 #include "objects/render_pass.h"
+#include "pipelines/identity.h"
+#include "pipelines/pipelines.h"
+#include "pipelines/shader_objects.h"
 #include "settings/settings.h"
 #include "step.h"
 #include "trigger/marks.h"
@@ -310,7 +312,7 @@ static VKAPI_ATTR void VKAPI_CALL hook_CmdBindPipeline(VkCommandBuffer handle,
 static void log_shader_objects(struct command_buffer *buffer, enum bind_point point,
                                const uint64_t *shaders, uint32_t count)
 {
-    struct pipeline *pipeline = pipelines_combine_shaders(buffer->device, shaders, count);
+    struct pipeline *pipeline = shader_objects_combine(buffer->device, shaders, count);
     recording_hold_pipeline(buffer->logging, pipeline);
     log_bind(buffer, COMMAND_BindShadersEXT, point, pipeline);
     pipeline_unref(pipeline);

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* The ways to make a pipeline that Debian 12's headers lack. A layer built there still meets them,
- * so they are declared here, under names that no newer header can clash with. */
+ * so they are declared here, under names that no newer header can clash with. The tests' vkscript
+ * fills the same structures, so a real driver checks their layout. */
 #pragma once
 
-#include "core/vulkan.h"
+#include <vulkan/vulkan_core.h>
 
 /* VK_KHR_pipeline_binary */
 #define STRUCTURE_TYPE_PIPELINE_BINARY_CREATE_INFO ((VkStructureType)1000483001)

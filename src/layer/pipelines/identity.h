@@ -5,6 +5,9 @@
 #include "create_info.h"
 #include "tables.h"
 
+/* SHADER_STAGE_COUNT for a stage that has no column. */
+enum shader_stage shader_stage_of(VkShaderStageFlagBits stage);
+
 /* What one stage adds to a pipeline's hash. That is a sum, so linking does not change it. */
 uint64_t stage_identity(uint64_t module_identity, VkShaderStageFlagBits stage,
                         const char *entry_point, const VkSpecializationInfo *constants);

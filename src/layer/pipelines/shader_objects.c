@@ -5,7 +5,6 @@
 
 #include "identity.h"
 #include "modules.h"
-#include "objects/pipelines.h"
 
 /* A program that saves a shader's binary may create the shader from that alone in a later run. So
  * that the hash is the same then, it is made from the binary in this run too, unless a command
@@ -31,8 +30,8 @@ static void make_hash_final(struct pipelines *all, struct pipeline *shader)
     pthread_mutex_unlock(&all->hash_lock);
 }
 
-struct pipeline *pipelines_combine_shaders(struct device *device, const uint64_t *shaders,
-                                           unsigned count)
+struct pipeline *shader_objects_combine(struct device *device, const uint64_t *shaders,
+                                        unsigned count)
 {
     struct pipeline *combined = NULL;
     for (unsigned i = 0; i < count; i++) {

@@ -4,8 +4,7 @@
 #include <xxhash.h>
 
 #include "modules.h"
-#include "objects/pipelines.h"
-#include "objects/spirv.h"
+#include "spirv.h"
 
 enum shader_stage shader_stage_of(VkShaderStageFlagBits stage)
 {

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* Sets up the tables that the files in pipelines/ fill. */
+/* Sets up the tables that the other files of this folder fill. */
 #include "pipelines.h"
 
 #include <stdlib.h>
 
 #include "core/device_feature.h"
-#include "pipelines/creation.h"
-#include "pipelines/executables.h"
-#include "pipelines/modules.h"
-#include "pipelines/tables.h"
+#include "creation.h"
+#include "executables.h"
+#include "modules.h"
 #include "settings/settings.h"
+#include "tables.h"
 #include "util/message.h"
 
 #define FIRST_SLOTS 16

@@ -11,3 +11,8 @@ void shader_objects_remove(struct device *device, uint64_t handle);
 /* The program has fetched the shader's binary. */
 void shader_objects_add_binary(struct device *device, uint64_t handle, const void *data,
                                size_t size);
+
+/* For a bind that is logged: a reference to a pipeline of these shaders, or NULL if none of them is
+ * known. It skips null handles. */
+struct pipeline *shader_objects_combine(struct device *device, const uint64_t *shaders,
+                                        unsigned count);

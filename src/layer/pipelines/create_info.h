@@ -2,6 +2,7 @@
 /* The create infos of graphics, compute and ray-tracing pipelines, in one form. */
 #pragma once
 
+#include "core/vulkan.h"
 #include "newer_api.h"
 
 struct pipeline_info {

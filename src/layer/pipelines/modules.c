@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "objects/spirv.h"
-#include "objects/spirv_name.h"
 #include "settings/settings.h"
+#include "spirv.h"
+#include "spirv_name.h"
 
 struct shader_module *module_without_spirv(enum shader_origin origin, uint64_t hash)
 {
