@@ -75,3 +75,5 @@ enum stream_result copier_copy(struct copier *copier, const struct stream *strea
 
 /* Over all copies that succeeded. */
 struct copier_counts copier_counts(const struct copier *copier);
+/* Goes back to earlier counts, because the copies since then will not run. */
+void copier_restore_counts(struct copier *copier, struct copier_counts counts);

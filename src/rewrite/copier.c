@@ -49,6 +49,11 @@ struct copier_counts copier_counts(const struct copier *copier)
     return copier->marking.counts;
 }
 
+void copier_restore_counts(struct copier *copier, struct copier_counts counts)
+{
+    copier->marking.counts = counts;
+}
+
 /* Makes an event of each piece of work before `until`, which is the driver's or unattributed. */
 static void mark_each(struct marking *marking, const struct stream_step *until,
                       const struct attribution *attribution)

@@ -37,6 +37,16 @@ class Advice(TraceCase):
                 events = json.loads(info)["event_count"]
                 self.assertIn(f"; {events} events, of 200 that ran;", cut.messages[0])
 
+    def test_a_long_capture_stops_logging_calls_that_its_buffer_cannot_hold(self) -> None:
+        words = "repeat=50 begin=once pass bind draw*20 endpass end submit wait done"
+        settings = {"submit": "all", "counters": "off", "buffer_size": "4K"}
+        result = self.run_script(radv(), words, settings=settings, vgpu={"work_bytes": 0})
+        (in_file,) = re.findall(r"; (\d+) events, of 1\d\d\d that ran", result.messages[0])
+        (context,) = result.files("*.jsonl")
+        records = [json.loads(line) for line in context.read_text().splitlines()]
+        logged = sum(len(record["counts"]) for record in records if record["type"] == "draws")
+        self.assertIn(logged, range(int(in_file), 300))
+
     def test_gfx8s_events_are_not_claimed(self) -> None:
         words = "begin compute dispatch*200 end submit wait"
         cut, _ = self.follow_advice(radv(25, "polaris10"), words, {"work_bytes": "4K"})

@@ -187,7 +187,14 @@ class Submissions(FaultCase):
             radv(), RUN, settings={"submit": 1}, vgpu={"fail_submit": "traced", "log_work": 1}
         )
         self.assertEqual(len(result.vgpu.of("work")), 1)
-        self.assertIn("1 of its jobs without markers", result.messages[0])
+        self.assertRegex(result.messages[0], "; 0 events.*1 of its jobs without markers")
+
+    def test_a_job_that_radv_sends_until_there_is_memory_is_copied_once(self) -> None:
+        fault = {"fail_submit": "traced", "submit_failures": 20, "submit_errno": errno.ENOMEM}
+        result = self.run_script(radv(), RUN, settings={"submit": 1}, vgpu=fault)
+        self.assertRegex(result.messages[0], "; 0 events.*1 of its jobs without markers")
+        (context,) = result.files("*.jsonl")
+        self.assertEqual(context.read_text().count('"hold"'), 1)
 
     def test_a_lost_device(self) -> None:
         for release, which in zip(RELEASES, ("start", "traced", "stop")):

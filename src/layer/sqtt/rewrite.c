@@ -13,6 +13,10 @@
 #include "tracer/trace_size.h"
 #include "util/clock.h"
 
+/* An event's marker has three dwords. Each becomes a token of at least 48 bits in the trace of
+ * every engine. */
+#define LEAST_EVENT_BYTES 18u
+
 /* A stretch of CLOCK_MONOTONIC for which a job was kept from the kernel. */
 struct hold {
     uint64_t start_ns, end_ns;
@@ -30,6 +34,9 @@ struct rewriter {
     const struct winsys_ring *ring;    /* The one being copied; NULL for a gang's follower. */
 
     struct call_log calls;
+    uint64_t most_events; /* That the trace's buffer can hold. */
+    struct copier_counts counts_before_job;
+    size_t calls_before_job;
     struct context_writer guardian_records;
     ARRAY_OF(struct hold) holds;
     uint64_t refused; /* IBs that went to the GPU without markers. */
@@ -101,14 +108,17 @@ static uint64_t timestamp_address(void *user, const struct call_list *call_list,
                                  call_list ? call_list->owner : NULL, id);
 }
 
+/* A capture may go on for long after its buffer has filled, and the log keeps each recording. */
 static void note_call(void *user, const struct marked_call *call)
 {
     struct rewriter *rewriter = user;
-    call_log_add(&rewriter->calls, call);
+    if (rewriter_event_count(rewriter) <= rewriter->most_events + call->event_count)
+        call_log_add(&rewriter->calls, call);
 }
 
-int rewriter_create(struct sqtt_device *sqtt, bool has_counters, struct shader_collector *shaders,
-                    struct queue_events *events, struct rewriter **created, struct error *error)
+int rewriter_create(struct sqtt_device *sqtt, const struct trace_setup *setup,
+                    struct shader_collector *shaders, struct queue_events *events,
+                    struct rewriter **created, struct error *error)
 {
     struct rewriter *rewriter = calloc(1, sizeof(*rewriter));
     if (!rewriter)
@@ -116,6 +126,7 @@ int rewriter_create(struct sqtt_device *sqtt, bool has_counters, struct shader_c
     rewriter->sqtt = sqtt;
     rewriter->shaders = shaders;
     rewriter->events = events;
+    rewriter->most_events = setup->engine_bytes / LEAST_EVENT_BYTES;
     copy_pool_init(&rewriter->pool, sqtt->winsys);
 
     struct winsys_refusal refusal;
@@ -129,7 +140,7 @@ int rewriter_create(struct sqtt_device *sqtt, bool has_counters, struct shader_c
         .user = rewriter,
         .device_id = (uintptr_t)sqtt->device->handle,
         .scratch_address = rewriter->scratch.address,
-        .enables_counters = has_counters,
+        .enables_counters = setup->spm.sample_count > 0,
         .allocate = allocate,
         .find_call_list = find_call_list,
         .name_shaders = name_shaders,
@@ -189,9 +200,11 @@ static void rewrite_ring(struct rewriter *rewriter, const struct winsys_job *job
     }
 
     rewriter->ring = follows ? NULL : ring;
+    size_t calls_before = rewriter->calls.calls.count;
     enum stream_result result =
         copier_copy(rewriter->copier, &rewriter->stream, kind, follows, copies);
     if (result != STREAM_OK) {
+        rewriter->calls.calls.count = calls_before;
         refuse(rewriter, result);
         return;
     }
@@ -214,6 +227,8 @@ static bool is_last_of_its_ring(const struct winsys_job *job, size_t index)
 
 void rewriter_job(struct rewriter *rewriter, const struct winsys_job *job, struct winsys_ib *ibs)
 {
+    rewriter->counts_before_job = copier_counts(rewriter->copier);
+    rewriter->calls_before_job = rewriter->calls.calls.count;
     if (!ARRAY_RESERVE(&rewriter->copies, job->ib_count)) {
         refuse(rewriter, STREAM_OUT_OF_MEMORY);
         return;
@@ -241,6 +256,12 @@ void rewriter_job_sent(struct rewriter *rewriter, const struct winsys_fence *fen
         call_log_write_new_passes(&rewriter->calls, &rewriter->guardian_records);
         guardian_add_context(guardian, &rewriter->guardian_records);
     }
+}
+
+void rewriter_job_refused(struct rewriter *rewriter)
+{
+    copier_restore_counts(rewriter->copier, rewriter->counts_before_job);
+    rewriter->calls.calls.count = rewriter->calls_before_job;
 }
 
 void rewriter_write_context(const struct rewriter *rewriter, struct context_writer *context)

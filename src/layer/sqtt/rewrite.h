@@ -16,8 +16,9 @@ enum ray_arguments rewriter_ray_arguments(uint32_t driver_version);
 bool rewriter_stream_init(struct sqtt_device *sqtt, struct stream *stream);
 
 /* It tells `shaders` and `events` what the jobs hold. */
-int rewriter_create(struct sqtt_device *sqtt, bool has_counters, struct shader_collector *shaders,
-                    struct queue_events *events, struct rewriter **created, struct error *error);
+int rewriter_create(struct sqtt_device *sqtt, const struct trace_setup *setup,
+                    struct shader_collector *shaders, struct queue_events *events,
+                    struct rewriter **created, struct error *error);
 
 /* Takes NULL too. Every job that was rewritten has run. It calls no Vulkan. */
 void rewriter_destroy(struct rewriter *rewriter);
@@ -29,6 +30,9 @@ void rewriter_job(struct rewriter *rewriter, const struct winsys_job *job, struc
  */
 void rewriter_job_sent(struct rewriter *rewriter, const struct winsys_fence *fence,
                        struct guardian *guardian);
+
+/* After one that it refused, whose events then do not count. */
+void rewriter_job_refused(struct rewriter *rewriter);
 
 /* Says which events are which passes and draws, and for how long each job was held up. */
 void rewriter_write_context(const struct rewriter *rewriter, struct context_writer *context);

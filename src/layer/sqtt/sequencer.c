@@ -17,6 +17,7 @@
 struct ring_state {
     bool owes_wait;          /* Its next job must wait for `boundary`. */
     bool past_stop_sentinel; /* of the running span */
+    bool is_retrying;        /* The kernel refused its last traced job, even unchanged. */
 };
 
 struct sequencer {
@@ -298,20 +299,25 @@ static int send_sentinel(struct sequencer *sequencer, const struct winsys_job *j
     return sentinel_job.result;
 }
 
+/* When the kernel lacks memory, RADV sends the job again each millisecond for a second. Those tries
+ * go unchanged, since a copy for each would take still more memory. */
 static int send_traced(struct sequencer *sequencer, const struct winsys_job *job, int ring)
 {
     struct trace_span *span = sequencer->running;
-    span->late_jobs += sequencer->rings[ring].past_stop_sentinel;
+    struct ring_state *state = &sequencer->rings[ring];
+    span->late_jobs += state->past_stop_sentinel && !state->is_retrying;
 
-    struct winsys_ib *ibs = copy_ibs(sequencer, job);
+    struct winsys_ib *ibs = state->is_retrying ? NULL : copy_ibs(sequencer, job);
     if (ibs) {
         rewriter_job(span->rewriter, job, ibs);
         if (send_job(sequencer, job, ring, ibs) == 0) {
             rewriter_job_sent(span->rewriter, &sequencer->latest[ring], span->guardian);
             return 0;
         }
+        rewriter_job_refused(span->rewriter);
     }
     int result = send_unchanged(sequencer, job, ring);
+    state->is_retrying = result != 0;
     span->unmarked_jobs += result == 0;
     return result;
 }

@@ -96,9 +96,8 @@ static int acquire(struct trace_capture *trace_capture, struct error *error)
     if (guardian)
         shader_collector_share(trace_capture->shaders, guardian, guardian_shader_journal(guardian),
                                SHADER_JOURNAL_BYTES);
-    return rewriter_create(sqtt, trace_capture->trace.setup.spm.sample_count > 0,
-                           trace_capture->shaders, trace_capture->events,
-                           &trace_capture->span.rewriter, error);
+    return rewriter_create(sqtt, &trace_capture->trace.setup, trace_capture->shaders,
+                           trace_capture->events, &trace_capture->span.rewriter, error);
 }
 
 /* The caller holds the queue's lock. */
