@@ -59,5 +59,6 @@ void guardian_leave_gpu(struct guardian *guardian);
 /* Call it before the trace's buffers are freed. The guardian will then do nothing. */
 void guardian_stand_down(struct guardian *guardian);
 
-/* Calls guardian_stand_down(), ends its process, and frees the shared memory. */
+/* Calls guardian_stand_down(), ends its process, and frees the shared memory. Call it before
+ * gpu_trace_finish(). */
 void guardian_dismiss(struct guardian *guardian);

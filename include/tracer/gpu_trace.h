@@ -72,3 +72,10 @@ int gpu_trace_stop_alone(struct gpu_trace *trace);
 
 /* The same from `other`, another open file of the GPU, which has its own address space. */
 int gpu_trace_stop_from(struct gpu_trace *trace, struct winsys_device *other, struct error *error);
+
+/* For a trace whose stop did not run. `next` is a copy of the next trace's `status`. If that trace
+ * never started, its guardian's stop has ended an earlier one, so this takes over what that stop
+ * reported. It waits, up to a limit, for that guardian's gpu_trace_pass_on_stop(). */
+void gpu_trace_inherit_stop(struct gpu_trace *trace, struct winsys_buffer next);
+/* Says that the trace's status will not change any more. */
+void gpu_trace_pass_on_stop(struct gpu_trace *trace);

@@ -122,13 +122,16 @@ static int open_mailbox(struct descriptor *mailbox, int gpu_fd)
     return result ? result : adopted;
 }
 
-static void take_gpu_from_earlier(const struct winsys_device *device)
+static void take_gpu_from_earlier(const struct gpu_trace *trace, bool has_guardian)
 {
     pthread_mutex_lock(&lock);
     struct guardian *earlier;
     LL_FOREACH (guardians, earlier) {
-        if (earlier->device == device)
-            guardian_leave_gpu(earlier);
+        if (earlier->device != trace->device || !earlier->record->owns_gpu)
+            continue;
+        earlier->record->next_status = trace->status;
+        earlier->record->has_next_status = has_guardian;
+        guardian_leave_gpu(earlier);
     }
     pthread_mutex_unlock(&lock);
 }
@@ -179,7 +182,7 @@ struct guardian *guardian_start(const struct guardian_request *request, struct e
         result = start(guardian, request, error);
     }
     /* Also without a new guardian: an earlier one must not take the VMID from under this trace. */
-    take_gpu_from_earlier(request->trace->device);
+    take_gpu_from_earlier(request->trace, result == 0);
     if (!guardian || result) {
         if (guardian && guardian->record)
             munmap(guardian->record, sizeof(*guardian->record));
@@ -288,6 +291,13 @@ void guardian_dismiss(struct guardian *guardian)
     pthread_mutex_lock(&lock);
     if (guardians)
         LL_DELETE(guardians, guardian);
+    /* The trace's buffers are freed next, and the kernel gives their handles to others. */
+    struct guardian *earlier;
+    LL_FOREACH (guardians, earlier) {
+        if (earlier->device == guardian->device &&
+            earlier->record->next_status.handle == guardian->record->trace.status.handle)
+            earlier->record->has_next_status = false;
+    }
     pthread_mutex_unlock(&lock);
     munmap(guardian->record, sizeof(*guardian->record));
     free(guardian);

@@ -40,6 +40,9 @@ struct guardian_record {
      * unit and gives back the clocks and the VMID. */
     atomic_bool owns_gpu;
     atomic_bool is_whole;
+    /* The status buffer of the trace that took `owns_gpu` from this one, while that exists. */
+    atomic_bool has_next_status;
+    struct winsys_buffer next_status;
 
     char program[NAME_MAX + 1], folder[PATH_MAX], log_file[PATH_MAX];
     pid_t pid;

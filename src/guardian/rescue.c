@@ -55,6 +55,9 @@ static int end_trace(const struct guardian_record *record, struct rescued *rescu
     int result = 0;
     if (record->owns_gpu && !had_stopped)
         result = stop_trace(record, trace, error);
+    else if (record->has_next_status && !had_stopped)
+        gpu_trace_inherit_stop(trace, record->next_status);
+    gpu_trace_pass_on_stop(trace);
     if (record->owns_gpu) {
         gpu_trace_release_gpu(trace);
         explain_user_level(&trace->user_level, &rescued->notes);

@@ -2,6 +2,7 @@
 #include "tracer/gpu_trace.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,9 @@
 #include "tracer/explain.h"
 #include "transfer.h"
 #include "winsys/job.h"
+
+/* A guardian's stop takes milliseconds, so one that takes this long has died. */
+#define INHERIT_TIMEOUT_NS (10 * NS_PER_SECOND)
 
 /* In each status until the stop writes it. No engine reports this. */
 static const struct trace_status unwritten = {
@@ -21,6 +25,7 @@ static const struct trace_status unwritten = {
 struct gpu_report {
     struct trace_status engines[CHIP_MAX_ENGINES];
     uint32_t has_started;
+    atomic_uint is_final; /* Set by a guardian, not by the GPU. */
 };
 
 static void emit_start(struct pm4_builder *builder, const struct trace_setup *setup)
@@ -75,6 +80,7 @@ static int allocate_ibs(struct gpu_trace *trace, struct winsys_refusal *refusal)
     for (size_t engine = 0; engine < CHIP_MAX_ENGINES; engine++)
         report->engines[engine] = unwritten;
     report->has_started = false;
+    report->is_final = false;
     return 0;
 }
 
@@ -237,6 +243,25 @@ int gpu_trace_stop_from(struct gpu_trace *trace, struct winsys_device *other, st
     }
     gpu_trace_finish(&stand_in);
     return result;
+}
+
+void gpu_trace_inherit_stop(struct gpu_trace *trace, struct winsys_buffer next)
+{
+    if (!winsys_buffer_adopt(&next, trace->device))
+        return;
+    const struct gpu_report *theirs = next.cpu;
+    const uint64_t deadline_ns = monotonic_ns() + INHERIT_TIMEOUT_NS;
+    while (!theirs->is_final && monotonic_ns() < deadline_ns)
+        nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
+
+    struct gpu_report *report = trace->status.cpu;
+    if (theirs->is_final && !theirs->has_started)
+        memcpy(report->engines, theirs->engines, sizeof(report->engines));
+}
+
+void gpu_trace_pass_on_stop(struct gpu_trace *trace)
+{
+    ((struct gpu_report *)trace->status.cpu)->is_final = true;
 }
 
 /* Copies what was written into cached system memory. */

@@ -144,6 +144,23 @@ class Deaths(GuardianCase):
         self.assertEqual((len(totals["events"]), totals["incomplete"]), (1, False))
         self.assert_saved(result, "submit1", events=1)
 
+    def test_a_trace_that_still_runs_is_saved_though_later_ones_were_queued(self) -> None:
+        # The compute job never runs. The first trace's stop waits for it, and so does all after.
+        words = f"{submits(1)} queue=compute cb=1 {DISPATCH} submit submit submit kill"
+        for killed in "contexts", "vm":
+            with self.subTest(killed):
+                result = self.run_on(
+                    radv(),
+                    script(words.replace("begin", "begin=simultaneous")),
+                    -signal.SIGKILL,
+                    settings={"submit": "0-1,2,3"},
+                    vgpu={"compute_latency_us": 60_000_000, "killed": killed},
+                    wrapper=RUN,
+                )
+                self.assertEqual(names(result), ["submit0_cutoff.rgp"])
+                self.assert_saved(result, "submit0", events=1)
+                self.assertEqual(result.stderr.count("the GPU had not begun its trace"), 2)
+
     def test_a_trace_that_never_began_is_accounted_for(self) -> None:
         result = self.run_on(
             radv(),
