@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import pty
 import shlex
@@ -10,7 +11,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -175,6 +175,26 @@ class Launching(harness.Case):
         )
         self.assertEqual(wrapper.returncode, 7)
 
+    def test_a_signal_reaches_the_program_once_however_it_is_sent(self) -> None:
+        # Real-time signals queue up, so none merges with another. The lowest is taken first.
+        counted, last = signal.SIGRTMIN + 3, signal.SIGRTMIN + 4
+        with subprocess.Popen(
+            [TOOL, "run", sys.executable, "-Sc", self.LISTENER],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+            start_new_session=True,
+        ) as wrapper:
+            assert wrapper.stdout
+            wrapper.stdout.readline()
+            for send in os.killpg, os.kill, os.killpg:
+                send(wrapper.pid, counted)
+            wrapper.send_signal(last)
+            numbers = (int(line.split()[0]) for line in wrapper.stdout)
+            heard = list(itertools.takewhile(lambda number: number != last, numbers))
+            wrapper.terminate()
+        self.assertEqual(heard, [counted] * 3)
+
     def test_it_says_why_nothing_loaded_the_layer(self) -> None:
         cases = {
             "A=b": "true may not use Vulkan",
@@ -204,18 +224,6 @@ class Capturing(harness.Case):
         hidden = ["sh", "-c", '"$@" 2>/dev/null', "launcher"]
         result = self.run_on(LAVAPIPE, WORK, wrapper=[TOOL, "run", "--submit=0", *hidden])
         self.assertEqual(result.messages, [f"wrote {result.files()[0]}", "1 file was written"])
-
-    def test_a_signal_reaches_the_program_once_however_it_is_sent(self) -> None:
-        # Real-time signals queue up, so a second one cannot merge with the first.
-        number = signal.SIGRTMIN + 3
-        words = [WORK[0], f"catch={number}", "say=ready", "read", "sleep=200", "family"]
-        process = self.launch(LAVAPIPE, words, wrapper=[TOOL, "run"])
-        process.wait_until(lambda: "ready" in process.stdout)
-        time.sleep(0.2)
-        for send in os.killpg, os.kill, os.killpg:
-            send(process.popen.pid, number)
-        time.sleep(0.2)
-        self.assertIn("signals 3,", process.finish().stdout)
 
     def test_it_names_the_programs_that_the_filter_left_out(self) -> None:
         result = self.run_on(LAVAPIPE, WORK, wrapper=[TOOL, "run", "--submit=0", "--process=gmae"])

@@ -2,10 +2,10 @@
 #include "launch/child.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -35,28 +35,27 @@ static bool needs_relay(const siginfo_t *signal, pid_t child, const struct group
     return signal->si_pid != child;
 }
 
-static int relay_until_exit(pid_t child, const sigset_t *signals)
+static int relay_until_exit(pid_t child, const sigset_t *signals, struct group_witness *witness)
 {
-    struct group_witness witness;
-    group_witness_start(&witness);
     /* The start of a guardian can give the wrapper other children, above all as process 1. */
     int status;
     for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) != child && ended >= 0;) {
         siginfo_t signal;
-        if (ended == witness.pid)
-            witness.pid = 0;
-        if (!ended && sigwaitinfo(signals, &signal) > 0 && needs_relay(&signal, child, &witness))
+        if (ended == witness->pid)
+            witness->pid = 0;
+        if (!ended && sigwaitinfo(signals, &signal) > 0 && needs_relay(&signal, child, witness))
             kill(child, signal.si_signo);
     }
-    group_witness_stop(&witness);
     return status;
 }
 
 int child_run(char *const *argv, int *wait_status)
 {
-    /* Carries errno if the program cannot be executed, and closes if it can. */
-    int failure_pipe[2];
-    if (pipe2(failure_pipe, O_CLOEXEC) < 0)
+    /* The wrapper shuts down its side once the witness stands, and only then does the program
+     * start. The child's side carries errno if the program cannot be executed, and closes if it
+     * can. */
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return -errno;
 
     sigset_t signals, inherited_mask;
@@ -67,21 +66,27 @@ int child_run(char *const *argv, int *wait_status)
 
     pid_t child = fork();
     if (child == 0) {
+        close(ends[0]);
+        recv(ends[1], &(char){0}, 1, 0);
         signal(SIGCHLD, inherited_child_action);
         sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
         execvp(argv[0], argv);
-        write_all(failure_pipe[1], &(int){errno}, sizeof(int));
+        write_all(ends[1], &(int){errno}, sizeof(int));
         _exit(1);
     }
 
     int failure = child < 0 ? errno : 0;
-    close(failure_pipe[1]);
+    close(ends[1]);
     if (child > 0) {
-        if (read(failure_pipe[0], &failure, sizeof(failure)) <= 0)
+        struct group_witness witness;
+        group_witness_start(&witness);
+        shutdown(ends[0], SHUT_WR);
+        if (read(ends[0], &failure, sizeof(failure)) <= 0)
             failure = 0;
-        *wait_status = relay_until_exit(child, &signals);
+        *wait_status = relay_until_exit(child, &signals, &witness);
+        group_witness_stop(&witness);
     }
-    close(failure_pipe[0]);
+    close(ends[0]);
     return -failure;
 }
 

@@ -11,8 +11,8 @@ struct group_witness {
     int socket;
 };
 
-/* The signals to ask about must be blocked. Start it after the program, so that it sees
- * none that the program has missed. */
+/* The signals to ask about must be blocked. Start it after the program's fork, so that it sees none
+ * that the program has missed. Start it before the exec, so that it misses none that is handled. */
 void group_witness_start(struct group_witness *witness);
 
 /* Whether it too has had the signal that has just arrived. It then forgets that one. */
