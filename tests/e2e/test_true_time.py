@@ -76,7 +76,9 @@ class Holds(TraceCase):
             " submit=0 wait submit=1 wait"
         )
         settings = {"submit": "all", "counters": "off"}
-        result = self.run_script(radv(), words, settings=settings, vgpu={"real_time": 1})
+        # One bad sample of the clocks must not move the layer's holds away from their gaps.
+        vgpu = {"real_time": 1, "preempt_ms": 100}
+        result = self.run_script(radv(), words, settings=settings, vgpu=vgpu)
         (path,) = result.files()
         records = map(json.loads, path.with_suffix(".jsonl").read_text().splitlines())
         _, large = [record for record in records if record["type"] == "hold"]

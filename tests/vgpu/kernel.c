@@ -196,6 +196,10 @@ static int info_ioctl(ioctl_function *shim, int fd, const struct drm_amdgpu_info
 
     if (query->query == AMDGPU_INFO_TIMESTAMP) {
         answer.timestamp = chip_timestamp(now_ns());
+        static bool was_read;
+        if (!was_read && options.preempt_ms)
+            usleep((useconds_t)(1000 * options.preempt_ms));
+        was_read = true;
     } else if (query->query == AMDGPU_INFO_SENSOR) {
         if (!(answer.mhz = read_sensor(query->sensor_info.type)))
             return -EINVAL;

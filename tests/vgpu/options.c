@@ -61,6 +61,7 @@ static void read_all(void)
         .compute_latency_us = read_number("VGPU_COMPUTE_LATENCY_US", 0),
         .in_order = read_number("VGPU_IN_ORDER", 0),
         .timestamp_ns = read_number("VGPU_TIMESTAMP_NS", 0),
+        .preempt_ms = read_number("VGPU_PREEMPT_MS", 0),
         .work_bytes = read_number("VGPU_WORK_BYTES", FOLLOW_SHADERS),
         .pad_bytes = read_number("VGPU_PAD_BYTES", 0),
         .pixel_waves = read_number("VGPU_PIXEL_WAVES", 0),

@@ -44,6 +44,7 @@ struct options {
     uint64_t compute_latency_us; /* Added on compute rings. */
     bool in_order;               /* A context's jobs on all rings run in order. */
     uint64_t timestamp_ns;       /* What writing a timestamp costs, before it is read. */
+    uint64_t preempt_ms;         /* The first call that reads the GPU's clock returns this late. */
 
     /* Instruction tokens per engine for each draw or dispatch, in place of those of its shaders. */
     uint64_t work_bytes;
