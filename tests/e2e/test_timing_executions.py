@@ -381,18 +381,18 @@ class FakeDriver(TimingCase):
         self.assertIn("1 gap: the queue gives no timestamps", self.result.messages[-1])
 
     def test_a_wait_that_outlasts_the_counter(self) -> None:
-        """26 bits of 10 ns last 0.67 s. Only the host can see that the work had not yet begun."""
+        """28 bits of 10 ns last 2.7 s. Only the host can see that the work had not yet begun."""
         rows = self.on_fake(
             NAVI21,
             """queue=0,family,1 cb=1 begin compute dispatch end
             cb=0 begin=simultaneous compute dispatch end
-            submit=1 wait await=1 submit=1 sleep=900 hostsignal=1 wait
-            await=2 submit=0 sleep=900 hostsignal=2 wait""",
-            FAKE_FAMILY_TIMESTAMP_BITS=26,
+            submit=1 wait await=1 submit=1 sleep=3000 hostsignal=1 wait
+            await=2 submit=0 sleep=3000 hostsignal=2 wait""",
+            FAKE_FAMILY_TIMESTAMP_BITS=28,
             SQTT_CAPTURE_PROBE="always",
         )
         self.assertEqual(columns(rows, "gap"), ["", "", "wrapped"])
-        self.assertGreater(float(rows[1]["idle_us"]), 900000)
+        self.assertGreater(float(rows[1]["idle_us"]), 3_000_000)
 
     def test_a_transfer_queue(self) -> None:
         rows = self.on_family(

@@ -125,5 +125,6 @@ foreach name, dependencies : unit_tests
     name,
     executable('test_' + name, 'test_@0@.c'.format(name), dependencies: [cmocka_dep, dependencies]),
     suite: name in threaded_unit_tests ? ['unit', 'threads'] : 'unit',
+    timeout: 600, # Only a hang should reach it, however busy the machine is.
   )
 endforeach
