@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import atexit
 import functools
+import gzip
 import os
 import re
 import shutil
@@ -37,6 +38,16 @@ class Gpu:
     def __str__(self) -> str:
         name = f"RADV {self.release} on {self.chip}" if self.release else self.chip
         return f"{name} (Debian unstable)" if self.unstable else name
+
+    @property
+    def is_from_26_2(self) -> bool:
+        """By the package, since a suite may move on to a later Mesa."""
+        if self.release != 26:
+            return False
+        root = tree("unstable" if self.unstable else "radv-26")
+        with gzip.open(root / "usr/share/doc/mesa-vulkan-drivers/changelog.Debian.gz") as changes:
+            major, minor = map(int, re.findall(rb"\d+", changes.readline())[:2])
+        return (major, minor) >= (26, 2)
 
 
 LAVAPIPE = Gpu(None, "lavapipe")

@@ -234,7 +234,7 @@ class UnchangedWork(Case):
                     self.assert_same(space.relocate(bare, original, space), original)
                     self.assertEqual(anchors_in(copy), anchors_in(original))
                 leader = max(marked[group], key=len)
-                expected = gpu.unstable and scenario.markers_from_26_2 or scenario.markers
+                expected = gpu.is_from_26_2 and scenario.markers_from_26_2 or scenario.markers
                 self.assertEqual(programs_words(leader).split(), expected.split())
 
     def test_each_release(self) -> None:
@@ -327,7 +327,7 @@ class Attribution(Case):
             radvs = flushes(self.script(gpu, script, layer=False, radv_capture=9))
             ours = flushes(self.script(gpu, script, settings={"submit": "all"}))
             self.assertEqual(len(set(ours)), 3)
-            if gpu.unstable:
+            if gpu.is_from_26_2:
                 # RADV 26.2 ends a barrier that a dispatch follows before it flushes, and so
                 # reports nothing for it. The flushes still run.
                 ours[:-1] = [0] * (len(ours) - 1)

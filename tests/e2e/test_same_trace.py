@@ -148,7 +148,7 @@ class SameTrace(TraceCase):
         # We follow Mesa 26.2. Before it, RADV says that no trace has instructions.
         mode = FULL_FRAME_ON_ALL_ENGINES if instructions else bytes(16)
         self.assertEqual(our_api.body[-16:], mode)
-        self.assertEqual(their_api.body[-16:], mode if gpu.unstable else bytes(16))
+        self.assertEqual(their_api.body[-16:], mode if gpu.is_from_26_2 else bytes(16))
         # Each samples the clocks as often as it likes.
         layouts = [
             list(dict.fromkeys((chunk.type, chunk.version) for chunk in file.chunks))
