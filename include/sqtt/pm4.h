@@ -93,7 +93,6 @@ enum pm4_event {
 
 /* Flags of a packet's header. */
 #define PM4_PREDICATE 0x1u
-#define PM4_SHADER_TYPE_COMPUTE 0x2u
 #define PM4_RESET_FILTER_CAM 0x4u
 
 /* The one packet without a body. */

@@ -109,7 +109,6 @@ static void wait_for_idle(struct pm4_builder *builder, const struct trace_setup 
 /* The IB may be a job by itself, without the driver's preamble. */
 static void begin_ib(struct pm4_builder *builder, const struct trace_setup *setup)
 {
-
     PM4_PACKET(builder, PM4_CONTEXT_CONTROL, 0, CONTEXT_UPDATE_ENABLES, CONTEXT_UPDATE_ENABLES);
     wait_for_idle(builder, setup);
 }

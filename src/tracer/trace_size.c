@@ -7,9 +7,7 @@
 
 #define MIB (UINT64_C(1) << 20)
 
-/* The program may allocate while it is traced, so this much stays free, or this share if it is
- * more.
- */
+/* The program may allocate while it is traced, so the larger of these two stays free. */
 #define RESERVE_BYTES (256 * MIB)
 #define RESERVE_DIVISOR 8
 /* A trace is mapped whole, and a 32-bit program has few addresses left. */

@@ -207,7 +207,8 @@ static int observe_call(ioctl_function *next, int fd, unsigned long number, void
     return result;
 }
 
-/* Only the CS and GEM_VA calls take our locks, and neither waits long in the kernel. */
+/* Holds back signals, as winsys_watch_hold_signals() describes. Only the CS and GEM_VA calls need
+ * that, since only they take our locks. Neither waits long in the kernel, so no signal is late. */
 static int observe(ioctl_function *next, int fd, unsigned long number, void *argument)
 {
     unsigned long command = _IOC_NR(number) - DRM_COMMAND_BASE;

@@ -31,8 +31,8 @@ struct queue_log {
 struct queue_events {
     struct sqtt_device *sqtt;
     struct guardian *guardian;
-    pthread_mutex_t
-        lock; /* For all below. Buffers are allocated and recordings released under it. */
+    /* For all below. Recordings are released under it, which takes the anchors' lock. */
+    pthread_mutex_t lock;
     ARRAY_OF(struct queue_log) queue_logs;
     ARRAY_OF(struct winsys_buffer) blocks;
     size_t block_used; /* bytes of the last */

@@ -105,7 +105,7 @@ static struct winsys_ib *copy_ibs(struct sequencer *sequencer, const struct wins
     return memcpy(sequencer->ibs.items, job->ibs, job->ib_count * sizeof(*job->ibs));
 }
 
-/* Boundaries */
+/* Boundaries. A boundary is the job that starts or stops a trace. */
 
 /* A sentinel's job on its way. Whoever sends it fills `result`. */
 struct sentinel_job {

@@ -18,8 +18,8 @@ enum span_state {
     SPAN_STILL_RUNNING, /* The kernel refused the stop with `failure`. */
 };
 
-/* One trace's stretch of the jobs. The caller fills the first three fields, and may read the others
- * once sequencer_close() has returned. */
+/* A span is the jobs of one trace, from its start to its stop. The caller fills the first three
+ * fields, and may read the others once sequencer_close() has returned. */
 struct trace_span {
     const struct gpu_trace *trace;
     struct rewriter *rewriter;

@@ -117,6 +117,7 @@ static int start_on(struct capture *capture, struct queue *queue)
     int result = acquire(trace_capture, &capture->error);
     if (result) {
         trace_capture_destroy(trace_capture);
+        /* To our caller -EAGAIN means "no queue is free", and it would try at every submit. */
         return result == -EAGAIN ? -EIO : result;
     }
 

@@ -19,8 +19,9 @@
 #define OWED_SENTINEL_POLL_NS NS_PER_MS
 #define EXIT_TIMEOUT_NS (10 * NS_PER_SECOND)
 
-/* A stop sentinel can stay in the driver for as long as the program likes. One that has run without
- * being seen, or that the program leaves behind, is not waited for. */
+/* Waits until the stop has gone to the kernel. That has no time limit, since the driver holds a
+ * stop sentinel back for as long as the work before it waits for a semaphore. The stop is sent
+ * without its sentinels if the process is exiting, or if they have run and were not recognized. */
 static void close_span(struct trace_capture *trace_capture)
 {
     struct sqtt_device *sqtt = trace_capture->sqtt;
