@@ -34,7 +34,12 @@ static PFN_vkVoidFunction find(const struct finder *finder, const char *name)
 void device_dispatch_init(struct device_dispatch *vk, PFN_vkGetDeviceProcAddr next, VkDevice device,
                           const struct instance_dispatch *instance_vk, VkInstance instance)
 {
-    const struct finder finder = {next, device, instance_vk->GetInstanceProcAddr, instance};
+    const struct finder finder = {
+        .by_device = next,
+        .device = device,
+        .by_instance = instance_vk->GetInstanceProcAddr,
+        .instance = instance,
+    };
     vk->GetDeviceProcAddr = next;
 #define X(name) LOAD(Cmd##name, find(&finder, "vkCmd" #name))
     TYPED_COMMANDS(X)

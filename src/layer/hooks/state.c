@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Hooks of the commands that change a command buffer's state: passes, binds, labels, secondaries.
- */
+/* Hooks of the commands whose effect the layer follows: passes, binds, labels and secondaries. */
 #include "core/arming.h"
 #include "hooks.h"
 #include "objects/describe_pass.h"

@@ -11,12 +11,14 @@
 #include "settings/settings.h"
 #include "trigger/rerecording.h"
 
-/* A short program may begin a capture by label with its work recorded already. */
+/* The first few recordings are always probed: a short program may record all of its work before the
+ * label that begins a capture. */
 #define START_UP_RECORDINGS 16
-/* For this long a program may be loading. A recording that has lasted as long is a static one. */
+/* A recording that has lasted this long, or that is made this soon after the start, is taken to be
+ * one that the program keeps. */
 #define LONG_TICKS (UINT64_C(256) * RERECORDING_TICKS_PER_FRAME)
-/* Twins for this many commands in each frame of a pool are not felt. To allocate, begin, end and
- * free a twin counts as COMMANDS_PER_TWIN. */
+/* Recording this many commands of a pool twice in each frame costs too little to matter. To
+ * allocate, begin, end and free a twin costs about as much as COMMANDS_PER_TWIN commands. */
 #define CHEAP_COMMANDS 128
 #define COMMANDS_PER_TWIN 16
 /* The `recent_count` of a recording's own held_pipelines, and of those that a pool shares. */
@@ -31,7 +33,7 @@ struct command_pool {
     bool is_protected;
     struct command_buffer *buffers;
     struct held_pipelines *pipelines; /* shared by its one-time recordings; may be NULL */
-    /* Of reusable recordings: begun again, and freed. */
+    /* How often the program begins reusable command buffers again, and how often it frees them. */
     struct rerecording replaced, freed;
     uint64_t freed_frame;
     size_t freed_commands; /* in that frame */

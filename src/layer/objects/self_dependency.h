@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Vulkan allows a barrier inside a render pass object only where the subpass depends on itself.
- * If device.added asks for it, every pass is created so, and they stay compatible with each other.
- */
+ * If `device->added.self_dependencies` is set, every subpass of every pass gets such a dependency.
+ * Passes that were compatible so stay compatible. */
 #pragma once
 
 #include "core/device.h"

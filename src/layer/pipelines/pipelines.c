@@ -23,10 +23,8 @@ void pipelines_prepare(struct device *device, struct device_request *request)
     if (!device->settings->shader_details)
         return;
     /* The extension depends on VK_KHR_get_physical_device_properties2. */
-    const struct instance *instance = device->instance;
-    device->added.pipeline_executables = (instance->api_version >= VK_API_VERSION_1_1 ||
-                                          instance->vk.GetPhysicalDeviceFeatures2KHR) &&
-                                         device_request_feature(device, request, &executables);
+    device->added.pipeline_executables =
+        device->instance->has_properties2 && device_request_feature(device, request, &executables);
     if (!device->added.pipeline_executables)
         message_once("--shader-details saves only the SPIR-V on %s, since %s cannot be enabled "
                      "there; the driver's statistics need a driver that has it, and Vulkan 1.1",

@@ -6,14 +6,15 @@ static struct ray_group describe_ray_group(const VkRayTracingPipelineCreateInfoK
 {
     const VkRayTracingShaderGroupCreateInfoKHR *group = &info->pGroups[index];
     if (group->type == VK_RAY_TRACING_SHADER_GROUP_TYPE_TRIANGLES_HIT_GROUP_KHR)
-        return (struct ray_group){{RAY_SHADER_CLOSEST_HIT, RAY_SHADER_ANY_HIT}};
+        return (struct ray_group){.shaders = {RAY_SHADER_CLOSEST_HIT, RAY_SHADER_ANY_HIT}};
     if (group->type == VK_RAY_TRACING_SHADER_GROUP_TYPE_PROCEDURAL_HIT_GROUP_KHR)
-        return (struct ray_group){{RAY_SHADER_CLOSEST_HIT, RAY_SHADER_INTERSECTION}};
+        return (struct ray_group){.shaders = {RAY_SHADER_CLOSEST_HIT, RAY_SHADER_INTERSECTION}};
     VkShaderStageFlagBits stage =
         group->generalShader < info->stageCount ? info->pStages[group->generalShader].stage : 0;
-    return (struct ray_group){{stage == VK_SHADER_STAGE_RAYGEN_BIT_KHR ? RAY_SHADER_GENERATION
-                               : stage == VK_SHADER_STAGE_MISS_BIT_KHR ? RAY_SHADER_MISS
-                                                                       : RAY_SHADER_CALLABLE}};
+    return (struct ray_group){
+        .shaders = {stage == VK_SHADER_STAGE_RAYGEN_BIT_KHR ? RAY_SHADER_GENERATION
+                    : stage == VK_SHADER_STAGE_MISS_BIT_KHR ? RAY_SHADER_MISS
+                                                            : RAY_SHADER_CALLABLE}};
 }
 
 /* A pipeline's own groups come first, then each library's. */

@@ -41,7 +41,7 @@ static uint32_t find_kernels(const uint32_t *code, size_t words, struct declarat
 
 static struct spirv_dimension find_constant(const struct declarations *module, uint32_t id)
 {
-    struct spirv_dimension dimension = {0, UINT32_MAX};
+    struct spirv_dimension dimension = {.spec_id = UINT32_MAX};
     for (const uint32_t *at = module->begin; at < module->end; at += length_of(at)) {
         if (is(at, OP_DECORATE, 4) && at[1] == id && at[2] == DECORATION_SPEC_ID)
             dimension.spec_id = at[3];
@@ -75,7 +75,8 @@ static void find_size(const struct declarations *module, uint32_t function,
     }
     for (int i = 0; i < 3; i++) {
         size[i] = are_ids ? find_constant(module, operands[i])
-                          : (struct spirv_dimension){operands ? operands[i] : 0, UINT32_MAX};
+                          : (struct spirv_dimension){.value = operands ? operands[i] : 0,
+                                                     .spec_id = UINT32_MAX};
     }
 }
 

@@ -13,7 +13,7 @@ struct calibration {
     pthread_mutex_t lock;
     bool was_tried, is_ready;
     struct calibration_work work;
-    struct calibration_job *runs; /* every one that was made, to be used again */
+    struct calibration_job *jobs; /* every one that was made, to be used again */
 };
 
 /* Whether this device's rows are single commands whose timestamps have a fixed cost. */
@@ -25,10 +25,10 @@ void calibration_prepare(struct calibration *calibration, const struct device *d
 void calibration_finish(struct calibration *calibration, const struct device *device);
 
 /* Submits about half a millisecond of work to a queue that the caller holds, and that can
- * dispatch. NULL if that fails, or if too many earlier runs have yet to be concluded. */
+ * dispatch. NULL if that fails, or if too many earlier jobs have yet to be concluded. */
 struct calibration_job *calibration_submit(struct calibration *calibration, struct queue *queue);
 
 /* These two belong on the worker thread. */
-bool calibration_is_pending(const struct calibration_job *run);
-/* Adds the run's records, if it has finished and `context` is given, and lets go of it. */
-void calibration_conclude(struct calibration_job *run, struct context_writer *context);
+bool calibration_is_pending(const struct calibration_job *job);
+/* Adds the job's records, if it has finished and `context` is given, and lets go of it. */
+void calibration_conclude(struct calibration_job *job, struct context_writer *context);

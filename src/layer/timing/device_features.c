@@ -5,17 +5,17 @@
 #include "settings/settings.h"
 
 static const struct device_feature host_query_reset = {
-    VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME,
-    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES,
-    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
-    offsetof(VkPhysicalDeviceVulkan12Features, hostQueryReset),
+    .extension = VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME,
+    .own_type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES,
+    .version_type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+    .version_offset = offsetof(VkPhysicalDeviceVulkan12Features, hostQueryReset),
 };
 
 static const struct device_feature local_read = {
-    LOCAL_READ_EXTENSION,
-    STRUCTURE_TYPE_LOCAL_READ_FEATURES,
-    STRUCTURE_TYPE_VULKAN_1_4_FEATURES,
-    offsetof(struct vulkan_1_4_features, dynamicRenderingLocalRead),
+    .extension = LOCAL_READ_EXTENSION,
+    .own_type = STRUCTURE_TYPE_LOCAL_READ_FEATURES,
+    .version_type = STRUCTURE_TYPE_VULKAN_1_4_FEATURES,
+    .version_offset = offsetof(struct vulkan_1_4_features, dynamicRenderingLocalRead),
 };
 
 static bool uses_version(const struct device *device, uint32_t version)

@@ -103,6 +103,8 @@ void host_reads_expect(const struct recording *primary, struct stamp *stamps)
         pthread_mutex_unlock(lock_of(primary));
 }
 
+/* Makes the queries forget `stamps`: at once, or with `fetches` once their results are in. False if
+ * some are still awaited. */
 static bool let_go(const struct recording *primary, const struct stamp *stamps, bool fetches)
 {
     if (!primary)

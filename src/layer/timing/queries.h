@@ -17,8 +17,8 @@
 enum query_access {
     ACCESS_NONE,
     ACCESS_WITHHELD,    /* of a recording: two queues might write the same queries at once */
-    ACCESS_BY_COMMANDS, /* or by the host */
-    ACCESS_BY_HOST,     /* only, as on a transfer queue */
+    ACCESS_BY_COMMANDS, /* by commands or by the host */
+    ACCESS_BY_HOST,     /* by the host alone, as on a transfer queue */
 };
 
 enum run_results {
@@ -28,7 +28,8 @@ enum run_results {
     RUN_LOST,     /* there was no memory for a stash */
 };
 
-/* One execution of a probed secondary by a recording. Those that it executes in turn follow it. */
+/* A "run": one execution of a probed secondary by a recording. The runs of any secondaries that it
+ * executes itself follow it in the list. */
 struct secondary_execution {
     const struct recording *recording;
     uint32_t first_stamp;
@@ -121,7 +122,7 @@ void queries_release(struct recording *recording);
 bool queries_write(struct recording *recording, VkPipelineStageFlagBits stage);
 /* Call these before the command. They may record copies and resets of secondaries' queries. */
 void queries_note_secondary(struct recording *recording, struct command *execute);
-bool queries_note_pass(struct recording *recording); /* true if it did */
+bool queries_note_pass(struct recording *recording); /* true if it may have recorded any */
 
 /* Records the resets that one execution of a primary needs. */
 void queries_reset(const struct recording *primary, VkCommandBuffer commands);

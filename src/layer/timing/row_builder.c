@@ -283,7 +283,7 @@ static void walk_secondary(struct walk *walk, const struct command *execute, str
     enum gap gap = run->results == RUN_ORIGINAL ? GAP_SIMULTANEOUS
                    : run->results == RUN_LOST   ? GAP_NO_MEMORY
                                                 : walk->gap;
-    walk_recording(walk, secondary, (struct results){run->first_stamp, gap});
+    walk_recording(walk, secondary, (struct results){.first_stamp = run->first_stamp, .gap = gap});
 }
 
 static void walk_recording(struct walk *walk, const struct recording *recording,
@@ -346,8 +346,9 @@ static void walk_execution(struct walk *walk, const struct timed_execution *exec
         walk->gap = execution->gap;
         walk->next_run = queries->runs.items;
         walk->pass_counts = execution->gap ? NULL : execution->pass_counts;
-        walk_recording(walk, execution->recording,
-                       (struct results){queries->secondary_stamps, execution->gap});
+        walk_recording(
+            walk, execution->recording,
+            (struct results){.first_stamp = queries->secondary_stamps, .gap = execution->gap});
     } else {
         queue->pass = 0;
         emit_unknown(walk, execution->gap);

@@ -66,8 +66,8 @@ static bool write_stamp(struct recording *recording, VkPipelineStageFlagBits sta
     return span->can_start;
 }
 
-/* An open span that takes in barriers needs none in the log. times_from_outside() reads those of a
- * secondary. */
+/* Barriers inside a coarse span change nothing, so they are not logged. A secondary's are, because
+ * times_from_outside() must see them. */
 static void set_open(struct recording *recording, bool is_open)
 {
     bool is_coarse = is_open && times_whole_passes(recording);
@@ -96,8 +96,9 @@ static void interrupt(struct recording *recording, bool by_barrier)
     span->can_start = false;
 }
 
-/* At the bottom of the pipe a start marks when all earlier work had finished, so that no span is
- * charged with another's time. The top is cheaper, and will do where that work's end is known. */
+/* A start is written at the bottom of the pipe, when all earlier work has finished, so that no span
+ * is charged with another's time. Where a timestamp has marked that work's end and only barriers
+ * have followed, the top of the pipe will do, and is cheaper. */
 static bool ensure_start(struct recording *recording)
 {
     const struct span_state *span = span_of(recording);
@@ -164,7 +165,7 @@ static bool times_from_outside(const struct recording *recording, const struct c
     for (size_t i = 0; i < execute->secondary->commands.count; i++) {
         const struct command *command = &execute->secondary->commands.items[i];
         bool is_free =
-            command->kind >= COMMAND_KIND_BIND && command->kind <= COMMAND_KIND_LABEL_INSERT;
+            command->kind == COMMAND_KIND_BIND || kind_is_label((enum command_kind)command->kind);
         if (!is_free && (!command_is_work(command) || ++work_count > 1))
             return false;
     }

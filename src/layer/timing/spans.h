@@ -5,9 +5,11 @@
 
 #include "queries.h"
 
-/* command.probe of a span's first command holds its end, as an index among the recording's own
- * stamps, and how far its start lies before that: 0 if it could not be timed. */
-#define PROBE_JOINED (1u << 30) /* instead: the command continues the span before it */
+/* The `probe` of a span's first command holds two numbers: the index of the span's end among the
+ * recording's own stamps, and how many stamps earlier its start is. The second is 0 if the span
+ * could not be timed. A later command of the span has PROBE_JOINED, or the core's PROBE_MERGED. */
+#define PROBE_JOINED (1u << 30)
+/* Added to the two numbers if the layer put a barrier before the command. */
 #define PROBE_ISOLATED (1u << 31)
 
 static inline bool probe_is_joined(uint32_t probe)

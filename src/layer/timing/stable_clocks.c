@@ -21,7 +21,8 @@ static int open_gpu(const struct device *device, struct winsys_device **winsys, 
                                                  : instance->vk.GetPhysicalDeviceProperties2KHR;
     VkPhysicalDeviceDrmPropertiesEXT drm = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRM_PROPERTIES_EXT};
-    VkPhysicalDeviceProperties2 properties = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &drm};
+    VkPhysicalDeviceProperties2 properties = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &drm};
     if (get && device_supports_extension(device, VK_EXT_PHYSICAL_DEVICE_DRM_EXTENSION_NAME))
         get(device->physical, &properties);
     if (!drm.hasRender)

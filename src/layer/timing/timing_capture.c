@@ -47,14 +47,15 @@ struct timing_capture {
     struct recent_frames recent; /* a recorder's */
     bool has_timed_out;
 
-    /* Under the device's lock: that of each queue's `command_labels` when a readback noted them. */
+    /* Under the device's lock. For each queue, the `version` that its `command_labels` had when a
+     * readback last copied them. */
     uint64_t label_versions[];
 };
 
 struct calibration_task {
     struct worker_task task;
     struct timing_capture *timing;
-    struct calibration_job *run;
+    struct calibration_job *job;
 };
 
 struct excerpt {
@@ -127,9 +128,9 @@ static void run_calibration(struct worker_task *task)
     struct calibration_task *calibration = CONTAINER_OF(task, struct calibration_task, task);
     struct timing_capture *timing = calibration->timing;
     uint64_t deadline_ns = 0;
-    while (calibration_is_pending(calibration->run) && pause_polling(timing, &deadline_ns))
+    while (calibration_is_pending(calibration->job) && pause_polling(timing, &deadline_ns))
         continue;
-    calibration_conclude(calibration->run,
+    calibration_conclude(calibration->job,
                          ensure_output(timing) ? &timing->capture->context : NULL);
     free(calibration);
     end_task(timing);
@@ -196,7 +197,8 @@ int timing_capture_start(struct capture *capture, struct queue *queue)
     timing->capture = capture;
     timing->finish_task.run = run_finish;
     timing->start_ns = monotonic_ns();
-    /* A capture of a whole run may end at once, in exit(), and its start is slow anyway. */
+    /* A capture from the program's start is calibrated at its first dispatch. It may end in exit(),
+     * where nothing can be submitted, and the first frame is slow anyway. */
     timing->calibration_interval_ns = FIRST_CALIBRATION_INTERVAL_NS;
     timing->next_calibration_ns =
         timing->start_ns + (capture->first == 0 ? 0 : FIRST_CALIBRATION_INTERVAL_NS);
@@ -222,9 +224,9 @@ static void calibrate(struct timing_capture *timing)
     *task = (struct calibration_task){
         .task.run = run_calibration,
         .timing = timing,
-        .run = calibration_submit(calibration, timing->dispatch_queue),
+        .job = calibration_submit(calibration, timing->dispatch_queue),
     };
-    if (task->run)
+    if (task->job)
         post(timing, &task->task);
     else
         free(task);
