@@ -110,7 +110,8 @@ struct analysis_engine {
     size_t size;
     struct sqtt_format format;
     bool truncated; /* it ends inside a wave, a marker or a command buffer */
-    ARRAY_OF(struct analysis_wave_range) wave_runs[SQTT_PIPE_COUNT]; /* by the wave tokens' pipe */
+    ARRAY_OF(struct analysis_wave_range)
+    wave_ranges[SQTT_PIPE_COUNT]; /* by the wave tokens' pipe */
     struct engine_figures figures;
     struct real_time real_time;
     /* Mean number of waves in flight in each bin of the timeline. */

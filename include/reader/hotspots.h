@@ -53,8 +53,8 @@ struct hotspot_line {
     uint64_t cost;
     enum hotspot_cause cause;
     uint32_t loop_depth;
-    uint32_t
-        loop_end; /* if a loop begins here: the index just after its last instruction; else 0 */
+    /* If a loop begins here, the index just after its last instruction; else 0. */
+    uint32_t loop_end;
     /* Of a wait: the indices of the operations that it waits for. The first is the one that is
      * expected to finish last. Further ones than these are left out. */
     uint32_t awaited[HOTSPOT_MAX_AWAITED], awaited_count;
@@ -119,8 +119,8 @@ struct hotspot_request {
     uint64_t code_address;
     /* NULL, or a flag for each of the analysis's events: only their waves are counted. */
     const bool *selected_events;
-    /* NULL, or one of the analysis's pipelines: only its shaders are listed. */
-    const struct analysis_pipeline *only_pipeline;
+    /* NULL, or a flag for each of the analysis's pipelines: only their shaders are listed. */
+    const bool *listed_pipelines;
     bool without_text;
     /* Also list the shaders of the events' pipelines that no traced wave ran. They have no
      * instructions. */

@@ -64,13 +64,13 @@ enum marker_label {
     MARKER_LABEL_OBJECT_NAME,
 };
 
-/* Reasons with the top bit set are the driver's own. */
 enum marker_barrier_reason {
     MARKER_BARRIER_NONE = 0,
     MARKER_BARRIER_PIPELINE = 1,
     MARKER_BARRIER_RENDER_PASS = 2,
     MARKER_BARRIER_WAIT_EVENTS = 3,
 };
+#define MARKER_BARRIER_IS_INTERNAL (1u << 31) /* in a reason: the driver's own barrier */
 #define MARKER_BARRIER_UNKNOWN 0xFFFFFFFFu
 
 /* What a barrier did, as bits of its end marker: dword 0 is the low half, dword 1 the high. */

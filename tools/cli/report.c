@@ -153,11 +153,9 @@ static int open_cards(const struct arguments *arguments, struct grouping *groupi
     struct error error;
     if (!cards_collect(cards, profile, CARD_FROM_DRIVER))
         return exit_status(profile_out_of_memory(&error), &error);
-    if (is_for_page)
-        return EXIT_SUCCESS;
-    if (!profile->trace && !selects_events(arguments))
+    if (!profile->trace && grouping->kinds == ROW(ROWS_STAGE) && !selects_events(arguments))
         grouping->kinds = ROW(ROWS_STATISTIC);
-    if (cards->facts.count > 0 || grouping->kinds != ROW(ROWS_STATISTIC))
+    if (is_for_page || cards->facts.count > 0 || grouping->kinds != ROW(ROWS_STATISTIC))
         return EXIT_SUCCESS;
     message("%s has no statistics of its shaders; capture with --shader-details on, on a driver "
             "that gives them, and keep the .jsonl file beside it",

@@ -63,18 +63,23 @@ static enum likeness liken(const struct profile *profile, const struct profile_e
 }
 
 /* The driver's own shaders, and prologs, have a hash or a name, but no event is known to use them.
- */
-static const struct analysis_pipeline *find_pipeline_without_events(const struct analysis *trace,
-                                                                    const char *text)
+ * Returns a flag for each pipeline, to free(), or NULL if the text names no such pipeline. */
+static bool *find_pipelines_without_events(const struct analysis *trace, const char *text)
 {
     uint64_t hash;
-    bool is_hash = parse_address(text, &hash);
-    for (size_t i = 0; i < trace->pipelines.count; i++) {
+    bool is_hash = parse_address(text, &hash), any_named = false, any_used = false;
+    bool *is_named = calloc(trace->pipelines.count + 1, sizeof(*is_named));
+    for (size_t i = 0; is_named && i < trace->pipelines.count; i++) {
         const struct analysis_pipeline *pipeline = &trace->pipelines.items[i];
-        if (pipeline->events == 0 && ((is_hash && hash == pipeline->hash) ||
-                                      (pipeline->name && strcasecmp(pipeline->name, text) == 0)))
-            return pipeline;
+        is_named[i] = (is_hash && hash == pipeline->hash) ||
+                      (pipeline->name && strcasecmp(pipeline->name, text) == 0);
+        any_named |= is_named[i];
+        any_used |= is_named[i] && pipeline->events > 0;
     }
+    /* RADV's files list unused pipelines too, which may share a used one's name. */
+    if (any_named && !any_used)
+        return is_named;
+    free(is_named);
     return NULL;
 }
 
@@ -128,15 +133,16 @@ static int select_event(const struct arguments *arguments, const struct profile 
     return EXIT_FAILURE;
 }
 
-/* `*selected` stays NULL if all events are wanted, and is otherwise the caller's to free. */
+/* `*selected` and `*pipelines` stay NULL if all are wanted, and are otherwise the caller's to free.
+ */
 static int select_events(const struct arguments *arguments, const struct profile *profile,
-                         bool **selected, const struct analysis_pipeline **only_pipeline)
+                         bool **selected, bool **pipelines)
 {
     const char *pipeline = argument_text(arguments, "pipeline"),
                *event = argument_text(arguments, "event");
     if (pipeline && event)
         return usage_error(arguments->command, "give either --pipeline or --event");
-    if (pipeline && (*only_pipeline = find_pipeline_without_events(profile->trace, pipeline)))
+    if (pipeline && (*pipelines = find_pipelines_without_events(profile->trace, pipeline)))
         pipeline = NULL;
     if (!pipeline && !event && profile->events.count == profile->trace->events.count)
         return EXIT_SUCCESS;
@@ -168,12 +174,13 @@ int selection_open(const struct arguments *arguments, struct profile *profile,
                                       .with_unsampled_shaders = !shows_instructions,
                                       .llvm_library = argument_text(arguments, "llvm")};
     char *code_path = NULL;
-    bool *selected = NULL;
+    bool *selected = NULL, *pipelines = NULL;
     int status = read_code_option(arguments, &code_path, &request.code_address);
     if (status == EXIT_SUCCESS)
-        status = select_events(arguments, profile, &selected, &request.only_pipeline);
+        status = select_events(arguments, profile, &selected, &pipelines);
     request.code_path = code_path;
     request.selected_events = selected;
+    request.listed_pipelines = pipelines;
 
     struct error error;
     if (status == EXIT_SUCCESS && shader_view_init(view, profile, &request, &error) != 0) {
@@ -182,5 +189,6 @@ int selection_open(const struct arguments *arguments, struct profile *profile,
     }
     free(code_path);
     free(selected);
+    free(pipelines);
     return status;
 }

@@ -237,7 +237,7 @@ void analysis_close(struct analysis *analysis)
         free(figures->userdata.items);
         free(analysis->engines.items[i].real_time.points.items);
         for (size_t pipe = 0; pipe < SQTT_PIPE_COUNT; pipe++)
-            free(analysis->engines.items[i].wave_runs[pipe].items);
+            free(analysis->engines.items[i].wave_ranges[pipe].items);
     }
     for (size_t i = 0; i < analysis->pipelines.count; i++)
         free(analysis->pipelines.items[i].name);

@@ -23,7 +23,7 @@ struct engine_scan {
     uint64_t last_end;
     struct page_dropper pages;
     uint64_t traced_starts;
-    struct analysis_wave_range last_runs[SQTT_PIPE_COUNT];
+    struct analysis_wave_range last_ranges[SQTT_PIPE_COUNT];
     uint64_t last_program;
     struct wave traced[SQTT_TRACED_SLOTS];
     struct wave waves[SQTT_WAVE_LOCATIONS];
@@ -32,24 +32,16 @@ struct engine_scan {
 /* Sets the engine's result on failure. */
 #define PUSH(scan, array, value)                                                                   \
     do {                                                                                           \
-        if (ARRAY_RESERVE(array, (array)->count + 1))                                              \
-            (array)->items[(array)->count++] = (value);                                            \
-        else                                                                                       \
+        if (!ARRAY_APPEND(array, value))                                                           \
             (scan)->engine->result = -ENOMEM;                                                      \
     } while (0)
-
-static int compare_addresses(const void *a, const void *b)
-{
-    uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
-    return (first > second) - (first < second);
-}
 
 static void keep_distinct_programs(struct engine_figures *figures)
 {
     uint64_t *addresses = figures->start_pcs.items;
     if (!addresses)
         return;
-    qsort(addresses, figures->start_pcs.count, sizeof(*addresses), compare_addresses);
+    qsort(addresses, figures->start_pcs.count, sizeof(*addresses), compare_uint64);
     size_t kept = 1;
     for (size_t i = 1; i < figures->start_pcs.count && kept < ANALYSIS_LIST_LIMIT; i++)
         if (addresses[i] != addresses[kept - 1])
@@ -100,23 +92,23 @@ static void collect_instructions(struct engine_scan *scan, uint32_t slot)
         engine->result = -ENOMEM;
 }
 
-/* Until the engines are merged, a run's events are indices into its owning pipe's shares. */
-static void note_wave_run(struct engine_scan *scan, uint32_t token_pipe, const struct wave *wave)
+/* Until the engines are merged, a range's events are indices into its owning pipe's shares. */
+static void note_wave_range(struct engine_scan *scan, uint32_t token_pipe, const struct wave *wave)
 {
     const struct pipe *pipe = wave->pipe;
-    const struct analysis_wave_range run = {
+    const struct analysis_wave_range range = {
         .first_wave = scan->traced_starts++,
         .program = pipe->target_is_dispatch ? pipe->program : 0,
         .event = wave->share,
         .first_unfinished_event = MIN(pipe->settled, wave->share),
         .owning_pipe = (uint32_t)(pipe - scan->engine->pipes),
     };
-    struct analysis_wave_range *last = &scan->last_runs[token_pipe];
-    if (scan->engine->output->wave_runs[token_pipe].count > 0 && last->program == run.program &&
-        last->event == run.event && last->owning_pipe == run.owning_pipe)
+    struct analysis_wave_range *last = &scan->last_ranges[token_pipe];
+    if (scan->engine->output->wave_ranges[token_pipe].count > 0 && last->program == range.program &&
+        last->event == range.event && last->owning_pipe == range.owning_pipe)
         return;
-    *last = run;
-    PUSH(scan, &scan->engine->output->wave_runs[token_pipe], run);
+    *last = range;
+    PUSH(scan, &scan->engine->output->wave_ranges[token_pipe], range);
 }
 
 static void trace_wave(struct engine_scan *scan, const struct sqtt_record *start,
@@ -124,7 +116,7 @@ static void trace_wave(struct engine_scan *scan, const struct sqtt_record *start
 {
     struct engine_figures *figures = scan->figures;
     uint32_t slot = start->wave.traced_slot;
-    note_wave_run(scan, start->pipe, wave);
+    note_wave_range(scan, start->pipe, wave);
     collect_instructions(scan, slot);
     scan->traced[slot] = *wave;
     scan->traced[slot].ordinal = (uint32_t)figures->wave_instructions.count;

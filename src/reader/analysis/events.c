@@ -179,7 +179,7 @@ static bool start_barrier(struct marker_interpreter *interpreter)
     *barrier = (struct analysis_barrier){
         .queue = interpreter->queue->index,
         .label = interpreter->queue->label,
-        .internal = interpreter->dwords[1] >> 31,
+        .internal = interpreter->dwords[1] & MARKER_BARRIER_IS_INTERNAL,
         .start = interpreter->time,
         .end = interpreter->time,
     };

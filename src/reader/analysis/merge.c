@@ -138,15 +138,16 @@ static void merge_pipe(struct builder *builder, struct engine *engine, size_t pi
         analysis->events.items[known->shares.items[next].event].incomplete = true;
 }
 
-static void give_runs_their_events(const struct engine *engine, size_t token_pipe)
+static void give_ranges_their_events(const struct engine *engine, size_t token_pipe)
 {
-    for (size_t i = 0; i < engine->output->wave_runs[token_pipe].count; i++) {
-        struct analysis_wave_range *run = &engine->output->wave_runs[token_pipe].items[i];
-        if (run->event == ANALYSIS_NONE)
+    for (size_t i = 0; i < engine->output->wave_ranges[token_pipe].count; i++) {
+        struct analysis_wave_range *range = &engine->output->wave_ranges[token_pipe].items[i];
+        if (range->event == ANALYSIS_NONE)
             continue;
-        const struct event_share *shares = engine->pipes[run->owning_pipe].shares.items;
-        run->event = shares[run->event].event;
-        run->first_unfinished_event = MIN(shares[run->first_unfinished_event].event, run->event);
+        const struct event_share *shares = engine->pipes[range->owning_pipe].shares.items;
+        range->event = shares[range->event].event;
+        range->first_unfinished_event =
+            MIN(shares[range->first_unfinished_event].event, range->event);
     }
 }
 
@@ -228,7 +229,7 @@ bool merge_engines(struct builder *builder)
                 add_samples(analysis, &engine->pipes[pipe]);
         }
         for (size_t pipe = 0; pipe < SQTT_PIPE_COUNT; pipe++)
-            give_runs_their_events(engine, pipe);
+            give_ranges_their_events(engine, pipe);
     }
     make_timeline(builder);
 

@@ -44,7 +44,7 @@ static bool mark_bound_shaders(const struct owned_hotspots *owned, const bool *s
     return true;
 }
 
-static bool list_shaders(struct owned_hotspots *owned, const struct analysis_pipeline *only)
+static bool list_shaders(struct owned_hotspots *owned, const bool *pipelines)
 {
     struct hotspots *hotspots = &owned->hotspots;
     if (!ARRAY_RESERVE(&hotspots->shaders, owned->map.shaders.count))
@@ -54,7 +54,7 @@ static bool list_shaders(struct owned_hotspots *owned, const struct analysis_pip
         if (!annotate_shader(shader, owned->walker.level))
             return false;
         if ((shader->instruction_count == 0 && !shader->is_bound) ||
-            (only && shader->pipeline != (size_t)(only - hotspots->analysis->pipelines.items)))
+            (pipelines && (shader->pipeline == ANALYSIS_NONE || !pipelines[shader->pipeline])))
             continue;
         hotspots->shaders.items[hotspots->shaders.count++] = shader;
         hotspots->cost += shader->cost;
@@ -107,7 +107,7 @@ static bool collect(struct owned_hotspots *owned, const struct hotspot_request *
     if (request->with_unsampled_shaders && !mark_bound_shaders(owned, request->selected_events))
         return false;
     return match_waves(hotspots, &owned->walker, request->selected_events) &&
-           list_shaders(owned, request->only_pipeline) &&
+           list_shaders(owned, request->listed_pipelines) &&
            (request->without_text || add_text(owned, request->llvm_library));
 }
 

@@ -39,9 +39,9 @@ struct candidate {
     enum rank rank;
 };
 
-/* In the order of their ranks. They are the same for all waves of a run. */
+/* In the order of their ranks. They are the same for all waves of a range. */
 struct candidates {
-    const struct analysis_wave_range *run;
+    const struct analysis_wave_range *range;
     size_t count;
     struct candidate items[2 * MAX_CANDIDATES + MAX_PROLOGS + 1];
 };
@@ -127,26 +127,26 @@ static void add_candidate(struct candidates *candidates, struct candidate candid
 static void add_launched_shaders(const struct matcher *matcher, struct candidates *candidates)
 {
     const struct shader_map *map = matcher->walker->map;
-    const struct analysis_wave_range *run = candidates->run;
+    const struct analysis_wave_range *range = candidates->range;
     const struct analysis *analysis = matcher->hotspots->analysis;
-    struct candidate candidate = {.event = run->event, .rank = RANK_LAUNCHED};
+    struct candidate candidate = {.event = range->event, .rank = RANK_LAUNCHED};
 
     struct hotspot_shader *own[MAX_CANDIDATES];
     size_t own_count =
-        run->event == ANALYSIS_NONE
+        range->event == ANALYSIS_NONE
             ? 0
-            : shader_map_list_pipeline(map, analysis->events.items[run->event].pipeline, own,
+            : shader_map_list_pipeline(map, analysis->events.items[range->event].pipeline, own,
                                        MAX_CANDIDATES);
     for (size_t i = 0; i < own_count; i++) {
         candidate.shader = own[i];
-        if (own[i]->address == run->program)
+        if (own[i]->address == range->program)
             add_candidate(candidates, candidate);
     }
     if (candidates->count > 0)
         return;
-    size_t first = shader_map_first_from(map, run->program);
+    size_t first = shader_map_first_from(map, range->program);
     for (size_t i = first; i < MIN(map->shaders.count, first + MAX_CANDIDATES) &&
-                           map->shaders.items[i]->address == run->program;
+                           map->shaders.items[i]->address == range->program;
          i++) {
         candidate.shader = map->shaders.items[i];
         add_candidate(candidates, candidate);
@@ -155,13 +155,13 @@ static void add_launched_shaders(const struct matcher *matcher, struct candidate
 
 static void add_drawn_shaders(const struct matcher *matcher, struct candidates *candidates)
 {
-    const struct analysis_wave_range *run = candidates->run;
+    const struct analysis_wave_range *range = candidates->range;
     const struct analysis_event *events = matcher->hotspots->analysis->events.items;
     uint32_t pipelines[MAX_EARLIER_PIPELINES], pipeline_count = 0;
     for (uint32_t back = 0;
-         back <= MIN(run->event, MAX_EARLIER_EVENTS) && pipeline_count < MAX_EARLIER_PIPELINES;
+         back <= MIN(range->event, MAX_EARLIER_EVENTS) && pipeline_count < MAX_EARLIER_PIPELINES;
          back++) {
-        uint32_t event = run->event - back, pipeline = events[event].bound_graphics_pipeline;
+        uint32_t event = range->event - back, pipeline = events[event].bound_graphics_pipeline;
         bool is_dispatch =
             events[event].pipeline != ANALYSIS_NONE && events[event].pipeline != pipeline;
         bool is_new = pipeline != ANALYSIS_NONE && !is_dispatch;
@@ -175,7 +175,7 @@ static void add_drawn_shaders(const struct matcher *matcher, struct candidates *
         size_t count = shader_map_list_pipeline(matcher->walker->map, pipeline, shaders,
                                                 ARRAY_LENGTH(shaders));
         enum rank rank =
-            event >= run->first_unfinished_event ? RANK_RECENT_DRAW : RANK_EARLIER_DRAW;
+            event >= range->first_unfinished_event ? RANK_RECENT_DRAW : RANK_EARLIER_DRAW;
         for (size_t i = 0; i < count; i++)
             if (is_graphics(shaders[i]))
                 add_candidate(candidates, (struct candidate){
@@ -190,29 +190,29 @@ static void add_named_shaders(const struct matcher *matcher, struct candidates *
     for (size_t i = 0; i < MIN(map->shaders.count, MAX_CANDIDATES); i++)
         if (is_graphics(map->shaders.items[i]))
             add_candidate(candidates, (struct candidate){.shader = map->shaders.items[i],
-                                                         .event = candidates->run->event,
+                                                         .event = candidates->range->event,
                                                          .rank = RANK_RECENT_DRAW});
 }
 
 static void list_candidates(const struct matcher *matcher, struct candidates *candidates,
-                            const struct analysis_wave_range *run)
+                            const struct analysis_wave_range *range)
 {
-    candidates->run = run;
+    candidates->range = range;
     candidates->count = 0;
-    if (run->program)
+    if (range->program)
         add_launched_shaders(matcher, candidates);
-    if (run->owning_pipe == SQTT_PIPE_GRAPHICS) {
-        if (run->event != ANALYSIS_NONE)
+    if (range->owning_pipe == SQTT_PIPE_GRAPHICS) {
+        if (range->event != ANALYSIS_NONE)
             add_drawn_shaders(matcher, candidates);
-        if (!matcher->hotspots->analysis->container && !run->program)
+        if (!matcher->hotspots->analysis->container && !range->program)
             add_named_shaders(matcher, candidates);
         for (size_t i = 0; i < matcher->prolog_count; i++)
             add_candidate(candidates, (struct candidate){.shader = matcher->prologs[i],
-                                                         .event = run->event,
+                                                         .event = range->event,
                                                          .rank = RANK_PROLOG});
     }
     candidates->items[candidates->count++] =
-        (struct candidate){.event = run->event, .rank = RANK_UNKNOWN_START};
+        (struct candidate){.event = range->event, .rank = RANK_UNKNOWN_START};
     for (struct candidate *at = candidates->items; at->rank < RANK_PROLOG; at++)
         if (is_graphics(at->shader) && at->shader->stage != HARDWARE_STAGE_PS)
             candidates->items[candidates->count++] = (struct candidate){
@@ -222,17 +222,17 @@ static void list_candidates(const struct matcher *matcher, struct candidates *ca
 static const struct candidates *candidates_of(struct matcher *matcher,
                                               const struct traced_wave *wave)
 {
-    const struct analysis_wave_range *runs = matcher->engine->wave_runs[wave->pipe].items;
-    size_t count = matcher->engine->wave_runs[wave->pipe].count, low = 0;
+    const struct analysis_wave_range *ranges = matcher->engine->wave_ranges[wave->pipe].items;
+    size_t count = matcher->engine->wave_ranges[wave->pipe].count, low = 0;
     if (count == 0) /* The file has changed since the analysis read it. */
         return NULL;
     for (size_t high = count; high - low > 1;) {
         size_t middle = low + (high - low) / 2;
-        *(runs[middle].first_wave <= wave->ordinal ? &low : &high) = middle;
+        *(ranges[middle].first_wave <= wave->ordinal ? &low : &high) = middle;
     }
     struct candidates *candidates = &matcher->candidates[wave->pipe];
-    if (candidates->run != &runs[low])
-        list_candidates(matcher, candidates, &runs[low]);
+    if (candidates->range != &ranges[low])
+        list_candidates(matcher, candidates, &ranges[low]);
     return candidates;
 }
 
@@ -312,7 +312,7 @@ static enum verdict match_first_part(struct matcher *matcher, const struct trace
                 break;
         }
     }
-    return is_selected(matcher, candidates->run->event) ? verdict : VERDICT_NOT_SELECTED;
+    return is_selected(matcher, candidates->range->event) ? verdict : VERDICT_NOT_SELECTED;
 }
 
 static void count_wave(struct hotspots *hotspots, const struct matched_wave *matched,
@@ -335,11 +335,6 @@ static void count_wave(struct hotspots *hotspots, const struct matched_wave *mat
     }
 }
 
-static int compare_ordinals(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /* The second reading walks the other waves too, since each can change what the walker expects of
  * the next. So it repeats every choice of the first. */
 static int sign_for(const struct matcher *matcher, const struct traced_wave *wave)
@@ -347,7 +342,7 @@ static int sign_for(const struct matcher *matcher, const struct traced_wave *wav
     if (!matcher->is_taking_back)
         return 1;
     return bsearch(&wave->ordinal, matcher->late_misfits.items, matcher->late_misfits.count,
-                   sizeof(uint64_t), compare_ordinals)
+                   sizeof(uint64_t), compare_uint64)
                ? -1
                : 0;
 }
@@ -357,12 +352,7 @@ static void note_late_misfit(struct matcher *matcher, const struct traced_wave *
     struct matched_wave *matched = &matcher->waves[wave->slot];
     matched->verdict = VERDICT_UNMATCHED;
     matched->stage = HOTSPOT_STAGE_UNKNOWN;
-    if (matcher->is_taking_back)
-        return;
-    uint64_t *ordinal = ARRAY_PUSH(&matcher->late_misfits);
-    if (ordinal)
-        *ordinal = wave->ordinal;
-    else
+    if (!matcher->is_taking_back && !ARRAY_APPEND(&matcher->late_misfits, wave->ordinal))
         matcher->walker->out_of_memory = true;
 }
 
@@ -421,7 +411,7 @@ static bool match_engine(struct matcher *matcher, const struct analysis_engine *
         return true;
 
     qsort(matcher->late_misfits.items, matcher->late_misfits.count, sizeof(uint64_t),
-          compare_ordinals);
+          compare_uint64);
     matcher->walker->expects_optional_tokens = expected_optional_tokens;
     matcher->total_bytes += engine->size;
     return read_engine(matcher, true);

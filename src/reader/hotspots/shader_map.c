@@ -45,12 +45,6 @@ static int compare_objects(const void *a, const void *b)
     return memcmp(a, b, sizeof(struct rgp_hash));
 }
 
-/* For any structure that begins with a 64-bit number. */
-static int compare_numbers(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static int compare_pipelines(const void *first, const void *second)
 {
     const struct pipeline_object *a = first, *b = second;
@@ -149,10 +143,10 @@ static bool add_correlations(struct shader_map *map, const struct analysis *anal
     for (uint32_t i = 0; ok && i < analysis->pipelines.count; i++)
         keys.items[keys.count++] =
             (struct pipeline_key){.hash = analysis->pipelines.items[i].hash, .index = i};
-    SORT(&keys, compare_numbers);
+    SORT(&keys, compare_uint64);
     for (size_t i = 0; ok && i < file->correlations.count; i++) {
         const struct rgp_correlation *correlation = &file->correlations.items[i];
-        size_t found = LOWER_BOUND(&keys, &correlation->api_hash, compare_numbers);
+        size_t found = LOWER_BOUND(&keys, &correlation->api_hash, compare_uint64);
         if (found < keys.count)
             map->pipeline_objects.items[map->pipeline_objects.count++] = (struct pipeline_object){
                 .pipeline = keys.items[found].index, .object = correlation->code_object};
@@ -172,7 +166,7 @@ static uint64_t next_launch_address(const struct analysis *analysis, uint64_t af
     uint64_t lowest = UINT64_MAX, wanted = after + 1;
     for (size_t i = 0; i < analysis->engines.count; i++) {
         const struct engine_figures *figures = &analysis->engines.items[i].figures;
-        size_t found = LOWER_BOUND(&figures->start_pcs, &wanted, compare_numbers);
+        size_t found = LOWER_BOUND(&figures->start_pcs, &wanted, compare_uint64);
         if (found < figures->start_pcs.count)
             lowest = MIN(lowest, figures->start_pcs.items[found]);
     }

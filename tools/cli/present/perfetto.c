@@ -124,10 +124,11 @@ static void write_event(struct perfetto_export *writer, uint32_t index)
     for (size_t i = 0; i < DIMENSION_COUNT; i++)
         text[i] = names_text(&profile->names[i], event->name[i]);
 
-    struct track track =
-        begin_slice(writer, "event", text[DIMENSION_TYPE],
-                    (struct profile_region){event->start, event->end, NAME_NONE,
-                                            event->name[DIMENSION_QUEUE], event->region});
+    struct track track = begin_slice(writer, "event", text[DIMENSION_TYPE],
+                                     (struct profile_region){.start = event->start,
+                                                             .end = event->end,
+                                                             .queue = event->name[DIMENSION_QUEUE],
+                                                             .parent = event->region});
     fprintf(writer->out.file, "\"event\":%" PRIu32, event->number);
     if (text[DIMENSION_FRAME])
         fprintf(writer->out.file, ",\"frame\":%s", text[DIMENSION_FRAME]);
@@ -156,8 +157,10 @@ static void write_barrier(struct perfetto_export *writer, uint32_t index)
 {
     const struct profile_barrier *barrier = &writer->profile->barriers.items[index];
     begin_slice(writer, "barrier", NULL,
-                (struct profile_region){barrier->start, barrier->end, NAME_NONE, barrier->queue,
-                                        PROFILE_NONE});
+                (struct profile_region){.start = barrier->start,
+                                        .end = barrier->end,
+                                        .queue = barrier->queue,
+                                        .parent = PROFILE_NONE});
     fprintf(writer->out.file, "\"internal\":%s,\"layout_transitions\":%" PRIu32 "}}",
             barrier->internal ? "true" : "false", barrier->layout_transitions);
 }

@@ -46,10 +46,10 @@ static bool name_pipelines(struct shader_view *view, const bool *selected_events
 static bool mark_selected_names(struct shader_view *view, const struct hotspot_request *request)
 {
     const struct profile *profile = view->profile;
-    if (!request->selected_events && !request->only_pipeline)
+    if (!request->selected_events && !request->listed_pipelines)
         return true;
     view->is_selected = calloc(names_end(&profile->names[DIMENSION_PIPELINE]), sizeof(bool));
-    for (size_t i = 0; view->is_selected && !request->only_pipeline && i < profile->events.count;
+    for (size_t i = 0; view->is_selected && !request->listed_pipelines && i < profile->events.count;
          i++) {
         const struct profile_event *event = &profile->events.items[i];
         view->is_selected[event->name[DIMENSION_PIPELINE]] |=
