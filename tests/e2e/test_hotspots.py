@@ -156,8 +156,8 @@ class Hotspots(reading.Case):
         self.fails("report", path, "--code", "none@0x100", saying="none: No such file")
         self.fails("report", path, "--code", f"{harness.TOOL}@0", saying="not for an AMD GPU")
         timing = self.timing_file("a.csv", [reading.Work(0, 1)])
-        for page in [], ["--html", "page.html"]:
-            self.fails("report", timing, "--by", "instruction", *page, saying="is a timing file")
+        for page in "--top=1", "--html=page.html":
+            self.fails("report", timing, "--by", "instruction", page, saying="is a timing file")
 
     def test_without_a_fitting_llvm_there_are_figures_and_one_line(self) -> None:
         path = self.capture(radv(26, "gfx1201"), LOOPS)
