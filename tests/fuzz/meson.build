@@ -10,6 +10,14 @@ if get_option('tool')
     'code_object': {'dependencies': [rgp_samples_dep], 'runs': 50000},
     'container': {'dependencies': [rgp_samples_dep], 'runs': 50000},
   }
+  # It runs whole commands, so their output and messages are turned off.
+  fuzz_targets += {
+    'context_file': {
+      'dependencies': [tool_dep, token_writer_dep],
+      'runs': 150,
+      'args': ['-close_fd_mask=3', '-print_funcs=0'],
+    },
+  }
   fuzz_targets += {'tokens': {'dependencies': [token_writer_dep], 'runs': 1500}}
   fuzz_targets += {'hotspots': {'dependencies': [hotspots_dep, token_writer_dep], 'runs': 1000}}
 endif
@@ -26,7 +34,7 @@ foreach name, target : fuzz_targets
         dependencies: [util_dep, target['dependencies']],
         link_args: ['-fsanitize=fuzzer', '-static-libsan'],
       ),
-      args: ['-seed=1', '-runs=@0@'.format(target['runs']), '-verbosity=0'],
+      args: ['-seed=1', '-runs=@0@'.format(target['runs']), '-verbosity=0', target.get('args', [])],
       suite: 'fuzz',
       timeout: 120,
     )
