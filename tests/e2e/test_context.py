@@ -65,7 +65,8 @@ class Context(harness.Case):
     def test_it_is_neither_read_as_a_capture_nor_replaced(self) -> None:
         path, context = self.capture(LAVAPIPE)
         self.assertIn("it is a context file; name the .csv or .rgp", report(context).stderr)
-        self.assertIn("the capture's context file", report(path, "--html", context, "--force").stderr)
+        result = report(path, "--html", context, "--force")
+        self.assertIn("the capture's context file", result.stderr)
 
     def test_any_values_give_a_result_or_a_message(self) -> None:
         frame = "begin=once label=a pass bind draw endpass endlabel compute push dispatch end"

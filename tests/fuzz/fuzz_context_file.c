@@ -213,7 +213,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
     if (new_size > max_size)
         return LLVMFuzzerMutate(data, size, max_size);
     memmove(data + start + length, data + end, size - end);
-    memcpy(data + start, value, length);
+    for (size_t i = 0; i < length; i++)
+        data[start + i] = (uint8_t)value[i];
     return new_size;
 }
 

@@ -308,7 +308,8 @@ static double cost_without_spikes(const struct growth_test *test)
     const struct frame_samples *before = test->before;
     if (before->frames != test->after->frames)
         return samples_per_frame(before);
-    double usual = (double)before->items[before->count - 1 - before->count / 10].key, sum = 0;
+    size_t slowest = before->count / 10;
+    double usual = (double)before->items[before->count - 1 - slowest].key, sum = 0;
     set_times(test->scratch, unscaled(test->after));
     for (size_t i = 0; i < before->count; i++)
         sum += MIN((double)before->items[i].key, MAX(usual, test->scratch[before->items[i].index]));
