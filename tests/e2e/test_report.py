@@ -288,3 +288,9 @@ class BadInput(reading.Case):
         self.fails("report", "absent", saying="absent: .*No such file")
         self.fails("report", ".", saying="(folder|directory)")
         self.fails("report", good, "--top", "many", saying="--top", status=2)
+
+    def test_options_that_the_page_cannot_use_are_named(self) -> None:
+        words = "report", self.timing_file("a.csv", [Work(0, 1)]), "--force", "--html=a.html"
+        self.assertEqual(self.tool(*words).stderr, "")
+        for option in "--by=pass", "--filter=draw":
+            self.assertIn("do not change the page", self.tool(*words, option).stderr)

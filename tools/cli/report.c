@@ -219,6 +219,9 @@ static int run(const struct arguments *arguments)
     int status = input_top(arguments, &top);
     if (status == EXIT_SUCCESS)
         status = read_grouping(arguments, &grouping);
+    if (status == EXIT_SUCCESS && argument_text(arguments, "html") &&
+        (grouping.kinds != OVERVIEW_KINDS || argument_text(arguments, "filter")))
+        message("--by and --filter do not change the page, which has its own tabs and filter");
     if (status == EXIT_SUCCESS)
         status = choose_shader_table(arguments, &grouping);
     if (status == EXIT_SUCCESS)
