@@ -78,7 +78,7 @@ int main(int argc, char **argv)
         printf("%-34s%7.1f (%4.1f)", workloads[i].name, rates.failing, rates.slower);
         for (size_t j = 0; j < ARRAY_LENGTH(strides); j++) {
             rates = model_gate_rates(&workloads[i], strides[j], seed++, pairs);
-            printf("%8.1f (%3.0f)", rates.failing, rates.slower);
+            printf("%6.1f (%5.1f)", rates.failing, rates.slower);
         }
         printf("\n");
         fflush(stdout);
