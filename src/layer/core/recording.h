@@ -32,7 +32,8 @@ struct pass_state {
     uint8_t views;         /* at least 1 */
 };
 
-/* The `probe` of an entry that stands for one or more calls of a command: see recording_merge(). */
+/* The `probe` of an entry for one or more calls of a command that got no probe calls: see
+ * `joins_work`. */
 #define PROBE_MERGED UINT32_MAX
 
 struct command {
@@ -92,9 +93,11 @@ struct recording {
     bool ignores_binds; /* they are logged, but get no probe calls */
     /* The probes may set these at any time. */
     bool ignores_barriers; /* they are then neither logged nor probed */
-    /* Work up to the next pass command or secondary is in the same row as the work before it. It
-     * may then be logged as PROBE_MERGED, and get no probe calls. */
-    bool merges_work;
+    /* Work up to the next pass command or secondary is timed together with the work before it. It
+     * may then be logged as PROBE_MERGED, and get no probe calls. That holds for all such work if
+     * `merges_work` says that it shares one row too, and otherwise for `joining_count` commands. */
+    bool joins_work, merges_work;
+    uint32_t joining_count;
     void *backend_data;
 };
 
@@ -166,19 +169,33 @@ static inline struct command *recording_append(struct recording *recording, enum
     return NULL;
 }
 
-/* Logs work while `merges_work` is set. Calls of one command that follow each other share an entry.
- * False if the log would have to grow. */
-static inline bool recording_merge(struct recording *recording, enum command_id id, uint64_t count)
+/* Gives an entry of no calls yet. The log must have room. */
+static inline struct command *recording_append_merged(struct recording *recording,
+                                                      enum command_id id)
 {
-    struct command *last = &recording->commands.items[recording->commands.count - 1];
-    if (last->id != id || last->probe != PROBE_MERGED) {
-        if (!recording_has_room(recording))
-            return false;
-        last = recording_append_in_room(recording, id);
-        last->probe = PROBE_MERGED;
+    struct command *command = recording_append_in_room(recording, id);
+    command->probe = PROBE_MERGED;
+    return command;
+}
+
+/* Logs work that needs no probe calls. False if it does, or if the log would have to grow. In a
+ * merged row, calls of one command that follow each other share an entry. */
+static inline bool recording_join(struct recording *recording, enum command_id id, uint64_t count)
+{
+    struct command *entry = NULL;
+    if (recording->merges_work) {
+        entry = &recording->commands.items[recording->commands.count - 1];
+        if (entry->id != id || entry->probe != PROBE_MERGED)
+            entry = recording_has_room(recording) ? recording_append_merged(recording, id) : NULL;
+    } else if (recording->joins_work && recording->joining_count > 0 &&
+               recording_has_room(recording)) {
+        recording->joining_count--;
+        entry = recording_append_merged(recording, id);
     }
-    last->merged.count += count;
-    last->merged.calls++;
+    if (!entry)
+        return false;
+    entry->merged.count += count;
+    entry->merged.calls++;
     return true;
 }
 

@@ -23,6 +23,13 @@ struct step {
     struct pass_state pass_after;
 };
 
+/* After work has been logged with all of its labels. */
+static inline void step_note_work(struct command_buffer *buffer)
+{
+    if (buffer->logging->merges_work)
+        label_filter_note_merged_work(&buffer->label_filter, &buffer->labels);
+}
+
 static inline __attribute__((always_inline)) void step_log(struct step *step,
                                                            struct command_work work)
 {
@@ -33,10 +40,15 @@ static inline __attribute__((always_inline)) void step_log(struct step *step,
         return;
 
     enum command_kind kind = command_kind_of(step->id);
-    if (kind_is_work(kind))
+    if (kind_is_work(kind)) {
         label_filter_catch_up(&buffer->label_filter, &buffer->labels, recording);
-    else if (kind >= COMMAND_KIND_PASS_BEGIN && kind <= COMMAND_KIND_EXECUTE)
+        if (recording_join(recording, step->id, work.count)) {
+            step_note_work(buffer);
+            return;
+        }
+    } else if (kind >= COMMAND_KIND_PASS_BEGIN && kind <= COMMAND_KIND_EXECUTE) {
         label_filter_end_row(&buffer->label_filter, &buffer->labels, recording);
+    }
     step->command = recording_append(recording, step->id);
     if (step->command)
         step->command->work = work;
@@ -85,6 +97,6 @@ static inline void step_after(const struct step *step)
     if (!step->command)
         return;
     step_probe(step, step->device->backend->probe_after);
-    if (kind_is_work(command_kind_of(step->id)) && buffer->logging->merges_work)
-        label_filter_note_merged_work(&buffer->label_filter, &buffer->labels);
+    if (kind_is_work(command_kind_of(step->id)))
+        step_note_work(buffer);
 }

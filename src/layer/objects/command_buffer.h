@@ -69,8 +69,8 @@ static inline VkCommandBuffer command_buffer_open_twin(const struct command_buff
     return buffer && buffer->logging ? buffer->twin : VK_NULL_HANDLE;
 }
 
-/* For a buffer that is being logged: whether this call needs no probes and no entry of its own. If
- * it is work, the log has counted it then. `count` is that of its `struct command_work`. */
+/* For a buffer that is being logged: deals with a call that needs no probes, and returns false for
+ * any other. `count` is that of its `struct command_work`. */
 static inline bool command_buffer_absorb(struct command_buffer *buffer, enum command_id id,
                                          uint64_t count)
 {
@@ -80,8 +80,10 @@ static inline bool command_buffer_absorb(struct command_buffer *buffer, enum com
         return recording->ignores_barriers;
     if (kind_is_label(kind))
         return recording->defers_labels;
-    return kind_is_work(kind) && buffer->label_filter.shared_stay_open && recording->merges_work &&
-           recording_merge(recording, id, count);
+    const struct label_filter *filter = &buffer->label_filter;
+    return kind_is_work(kind) &&
+           (filter->shared_stay_open || !label_filter_is_behind(filter, &buffer->labels)) &&
+           recording_join(recording, id, count);
 }
 
 /* These follow the program's calls. Memory that runs out leaves the object unknown, and unprobed.

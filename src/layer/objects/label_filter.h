@@ -61,13 +61,18 @@ static inline void label_filter_note_logged(struct label_filter *filter,
 void label_filter_log_changes(struct label_filter *filter, const struct label_change *labels,
                               struct recording *recording);
 
-/* Call it before logging work. */
+static inline bool label_filter_is_behind(const struct label_filter *filter,
+                                          const struct label_change *labels)
+{
+    return filter->unlogged_ends > 0 || filter->logged_size < labels->begun.count;
+}
+
+/* Call it before logging work, unless `shared_stay_open`. */
 static inline void label_filter_catch_up(struct label_filter *filter,
                                          const struct label_change *labels,
                                          struct recording *recording)
 {
-    if (recording->defers_labels &&
-        (filter->unlogged_ends > 0 || filter->logged_size < labels->begun.count))
+    if (recording->defers_labels && label_filter_is_behind(filter, labels))
         label_filter_log_changes(filter, labels, recording);
 }
 

@@ -8,6 +8,7 @@
 
 /* A timestamp in this many commands costs an NVIDIA GPU about 2% on the smallest real kernels. */
 #define DEFAULT_SAMPLING_INTERVAL 32
+#define LOOK_AHEAD 24 /* commands */
 
 static struct span_state *span_of(const struct recording *recording)
 {
@@ -24,13 +25,28 @@ static bool ends_spans_at_shaders(const struct recording *recording)
     return recording->device->settings->granularity == GRANULARITY_SHADER && !is_sampled(recording);
 }
 
-/* The choice must be random: a fixed stride would always join the same commands. */
-static bool takes_sample(const struct recording *recording)
+static bool is_next_chosen(uint64_t *random, uint64_t interval)
 {
-    uint64_t interval = recording->device->settings->interval,
-             *random = &span_of(recording)->random;
     *random = XXH3_64bits(random, sizeof(*random));
-    return *random % (interval > 1 ? interval : DEFAULT_SAMPLING_INTERVAL) == 0;
+    return (interval > 1 ? *random % interval : *random % DEFAULT_SAMPLING_INTERVAL) == 0;
+}
+
+/* The choice must be random: a fixed stride would always join the same commands. It is also made
+ * for the next few commands, up to the first that is chosen, so that they need no probe calls. */
+static bool takes_sample(struct recording *recording)
+{
+    if (recording->joining_count > 0) {
+        recording->joining_count--;
+        return false;
+    }
+    uint64_t interval = recording->device->settings->interval, random = span_of(recording)->random;
+    bool is_chosen = is_next_chosen(&random, interval);
+    uint32_t count = 0;
+    for (uint64_t next = random; count < LOOK_AHEAD && !is_next_chosen(&next, interval); count++)
+        random = next;
+    span_of(recording)->random = random;
+    recording->joining_count = count;
+    return is_chosen;
 }
 
 /* A span then includes barriers, and its pass's loads, stores and resolves. */
@@ -73,9 +89,9 @@ static void set_open(struct recording *recording, bool is_open)
     bool is_coarse = is_open && times_whole_passes(recording);
     span_of(recording)->is_open = is_open;
     recording->ignores_barriers = is_coarse && !recording->is_secondary;
-    /* Samples, and the counting of invocations, need a probe call for each command. */
-    recording->merges_work =
-        is_coarse && !is_sampled(recording) && !recording->device->added.pipeline_statistics;
+    /* The counting of invocations needs a probe call for each command. */
+    recording->joins_work = is_coarse && !recording->device->added.pipeline_statistics;
+    recording->merges_work = recording->joins_work && !is_sampled(recording);
 }
 
 static void close_span(struct recording *recording)
