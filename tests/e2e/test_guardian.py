@@ -176,7 +176,8 @@ class Deaths(GuardianCase):
         self.assertEqual((result.vgpu.pstates, result.vgpu.vmids), ([PEAK, 0], [True, False]))
 
     def test_a_program_that_closes_the_gpus_descriptor_still_gets_its_trace(self) -> None:
-        result = self.run_script(radv(), f"{submits(2)} closefrom sleep=100 _exit", settings=ALL)
+        # The layer's threads call the kernel at least once a second.
+        result = self.run_script(radv(), f"{submits(2)} closefrom sleep=1100 _exit", settings=ALL)
         self.assert_saved(result, "submit0", events=2)
 
     def test_the_users_clock_level_comes_back(self) -> None:

@@ -136,14 +136,16 @@ __attribute__((destructor)) static void finish(void)
 }
 
 /* There is one address space, so one open file may use it at a time. The file is marked with
- * F_SETSIG, which all its duplicates share. */
-static void check_file(int fd)
+ * F_SETSIG, which all its duplicates share. False if the descriptor is not open. */
+static bool check_file(int fd)
 {
-    if (syscall(SYS_fcntl, fd, F_GETSIG) == SIGURG)
-        return;
+    long mark = syscall(SYS_fcntl, fd, F_GETSIG);
+    if (mark < 0 || mark == SIGURG)
+        return mark >= 0;
     if (context_any_exists())
         violation("a second open file of the GPU is in use, which has another address space");
     syscall(SYS_fcntl, fd, F_SETSIG, SIGURG);
+    return true;
 }
 
 static int ask_shim(ioctl_function *shim, int fd, unsigned long request, void *argument)
@@ -256,8 +258,8 @@ static int serve(ioctl_function *shim, int fd, unsigned long request, void *argu
     }
 
     unsigned space = survivor_has_taken_over() && !survivor_is_inherited(fd);
-    if (!survivor_has_taken_over())
-        check_file(fd);
+    if (!survivor_has_taken_over() && !check_file(fd))
+        return -EBADF;
     switch (_IOC_NR(request)) {
     case _IOC_NR(DRM_IOCTL_AMDGPU_GEM_CREATE):
         return memory_create_ioctl(argument);
