@@ -10,5 +10,6 @@ tools/unpack-drivers.sh
 quietly build build -Dtests=true
 bench/costs.py
 bench/scaling.py
+bench/timing_cpu.py
 echo
 meson test -C build --benchmark --verbose

@@ -7,7 +7,8 @@
 With a model the program is llama.cpp's llama-bench, and a frame is a token. Without one it is
 vkscript, and a frame has 20 passes of 100 draws. The counts are those of the layer's code and of
 the C library's functions that it calls. They leave out the driver, so that a program that spins on
-a fence can be measured too. A short run's counts are subtracted from a longer one's.
+a fence can be measured too. A short run's counts are subtracted from a longer one's. Some system
+calls come on a timer, so valgrind's slowness makes them more.
 """
 
 import argparse

@@ -3,12 +3,13 @@
 
 #include <stdlib.h>
 
-struct held_pipelines *held_pipelines_create(size_t recent_count)
+struct held_pipelines *held_pipelines_create(size_t hash_count)
 {
+    size_t recent_count = hash_count + HELD_PIPELINE_PLACES - 1;
     struct held_pipelines *held = calloc(1, sizeof(*held) + recent_count * sizeof(*held->recent));
     if (held) {
         atomic_init(&held->references, 1);
-        held->recent_mask = recent_count - 1;
+        held->hash_mask = hash_count - 1;
     }
     return held;
 }
@@ -35,7 +36,12 @@ bool held_pipelines_add(struct held_pipelines *held, struct pipeline *pipeline)
         return false;
     pipeline_ref(pipeline);
     uint64_t handle = pipeline->handle;
-    if (handle)
-        held->recent[held_pipelines_index(held, handle)] = pipeline;
+    if (!handle)
+        return true;
+    /* It takes a free place or a destroyed pipeline's, and otherwise the last. */
+    struct pipeline **place = held_pipelines_place(held, handle);
+    for (size_t i = 1; i < HELD_PIPELINE_PLACES && *place && (*place)->handle; i++)
+        place++;
+    *place = pipeline;
     return true;
 }

@@ -21,9 +21,9 @@
  * allocate, begin, end and free a twin costs about as much as COMMANDS_PER_TWIN commands. */
 #define CHEAP_COMMANDS 128
 #define COMMANDS_PER_TWIN 16
-/* The `recent_count` of a recording's own held_pipelines, and of those that a pool shares. */
-#define OWN_RECENT_PIPELINES 32
-#define SHARED_RECENT_PIPELINES 256
+/* The `hash_count` of a recording's own held_pipelines, and of those that a pool shares. */
+#define OWN_PIPELINE_HASHES 32
+#define SHARED_PIPELINE_HASHES 256
 /* A pool then starts anew, so that it does not keep destroyed pipelines for ever. */
 #define MAX_SHARED_PIPELINES 1024
 
@@ -75,11 +75,11 @@ static struct held_pipelines *choose_held_pipelines(const struct command_buffer 
 {
     struct command_pool *pool = buffer->pool;
     if (!(buffer->usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT))
-        return held_pipelines_create(OWN_RECENT_PIPELINES);
+        return held_pipelines_create(OWN_PIPELINE_HASHES);
     if (pool->pipelines && pool->pipelines->all.count > MAX_SHARED_PIPELINES)
         drop_shared_pipelines(pool);
     if (!pool->pipelines)
-        pool->pipelines = held_pipelines_create(SHARED_RECENT_PIPELINES);
+        pool->pipelines = held_pipelines_create(SHARED_PIPELINE_HASHES);
     return pool->pipelines ? held_pipelines_ref(pool->pipelines) : NULL;
 }
 
