@@ -21,12 +21,14 @@ static _Thread_local bool observing;
 
 static int enter(size_t entry, int fd, unsigned long request, void *argument)
 {
+    /* GCC does not load an atomic pointer atomically if it is called directly. */
+    ioctl_observer *observer = the_observer;
     ioctl_function *next = successors[entry];
     if (observing)
         return next(fd, request, argument);
 
     observing = true;
-    int result = the_observer(next, fd, request, argument);
+    int result = observer(next, fd, request, argument);
     observing = false;
     return result;
 }
