@@ -142,6 +142,11 @@ class Invocations(Case):
         )
         self.assertEqual(counts, [(3, 1)] * 3)
 
+    def test_a_pass_after_a_compute_bind_and_one_without_draws(self) -> None:
+        # Lavapipe 22.3 crashes if a query begins there before a graphics pipeline is bound.
+        words = "begin compute push pass endpass pass bind draw endpass end submit wait"
+        self.assertEqual(self.counts(words), [(0, 0), (3, 1)])
+
     def test_the_host_reads_them_where_it_reads_timestamps(self) -> None:
         # The virtual GPU counts nothing, but it does signal each query.
         words = "begin pass bind draw endpass end repeat=3 submit wait done"

@@ -70,13 +70,6 @@ static void probe_before(struct recording *recording, struct command *command)
     spans_before(recording, command);
 }
 
-static void probe_after(struct recording *recording, struct command *command)
-{
-    if (recording->device->added.pipeline_statistics)
-        invocations_after(recording, command);
-    spans_after(recording, command);
-}
-
 static void recording_release(struct recording *recording)
 {
     invocations_release(recording);
@@ -101,7 +94,7 @@ const struct backend timing_backend = {
     .device_finish = device_finish,
     .recording_begin = spans_begin,
     .probe_before = probe_before,
-    .probe_after = probe_after,
+    .probe_after = spans_after,
     .recording_end = recording_end,
     .recording_release = recording_release,
     .capture_start = timing_capture_start,

@@ -152,25 +152,7 @@ static bool rules_out_a_query(const struct recording *recording, const struct co
     }
 }
 
-void invocations_before(struct recording *recording, const struct command *command)
-{
-    if (command->kind == COMMAND_KIND_PASS_BEGIN)
-        prepare_pass(recording, command);
-    struct counting *counting = queries_of(recording)->counting;
-    if (!counting || !counting->has_active_query)
-        return;
-    bool ends_subpass =
-        command->kind == COMMAND_KIND_PASS_NEXT || command->kind == COMMAND_KIND_PASS_END;
-    if (!ends_subpass && !rules_out_a_query(recording, command))
-        return;
-    recording->device->vk.CmdEndQuery(recording->handle, counting->open.pool,
-                                      counting->active_query);
-    counting->has_active_query = false;
-    if (!ends_subpass)
-        counting->open.pool = VK_NULL_HANDLE;
-}
-
-static void begin_subpass(struct recording *recording, struct counting *counting)
+static void begin_query(struct recording *recording, struct counting *counting)
 {
     if (!recording_takes_probes(recording) ||
         counting->next_query + recording->pass.views > POOL_QUERIES) {
@@ -185,20 +167,40 @@ static void begin_subpass(struct recording *recording, struct counting *counting
                                         counting->active_query, 0);
 }
 
-void invocations_after(struct recording *recording, const struct command *command)
+static void end_query(struct recording *recording, struct counting *counting)
 {
+    if (counting->has_active_query)
+        recording->device->vk.CmdEndQuery(recording->handle, counting->open.pool,
+                                          counting->active_query);
+    counting->has_active_query = false;
+}
+
+static void keep_pass(struct counting *counting)
+{
+    if (ARRAY_APPEND(&counting->passes, counting->open))
+        counting->result_count += counting->open.query_count;
+    counting->open.pool = VK_NULL_HANDLE;
+}
+
+/* A subpass's query begins at its first draw: lavapipe 22.3 crashes if one begins while only a
+ * compute pipeline has been bound. */
+void invocations_before(struct recording *recording, const struct command *command)
+{
+    if (command->kind == COMMAND_KIND_PASS_BEGIN)
+        prepare_pass(recording, command);
     struct counting *counting = queries_of(recording)->counting;
     if (!counting || !counting->open.pool)
         return;
-    if (command->kind == COMMAND_KIND_PASS_BEGIN || command->kind == COMMAND_KIND_PASS_NEXT) {
-        begin_subpass(recording, counting);
-    } else if (command->kind == COMMAND_KIND_PASS_END) {
-        struct counted_pass *kept = ARRAY_PUSH(&counting->passes);
-        if (kept) {
-            *kept = counting->open;
-            counting->result_count += kept->query_count;
-        }
+    if (rules_out_a_query(recording, command)) {
+        end_query(recording, counting);
         counting->open.pool = VK_NULL_HANDLE;
+    } else if (command->kind == COMMAND_KIND_PASS_NEXT) {
+        end_query(recording, counting);
+    } else if (command->kind == COMMAND_KIND_PASS_END) {
+        end_query(recording, counting);
+        keep_pass(counting);
+    } else if (command->kind == COMMAND_KIND_DRAW && !counting->has_active_query) {
+        begin_query(recording, counting);
     }
 }
 
@@ -229,9 +231,10 @@ void invocations_collect(const struct recording *primary, VkCommandBuffer comman
     const VkDeviceSize stride = sizeof(struct invocations);
     for (size_t i = 0; counting && i < counting->passes.count; i++) {
         const struct counted_pass *pass = &counting->passes.items[i];
-        primary->device->vk.CmdCopyQueryPoolResults(
-            commands, pass->pool, pass->first_query, pass->query_count, buffer, offset, stride,
-            VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
+        if (pass->query_count > 0)
+            primary->device->vk.CmdCopyQueryPoolResults(
+                commands, pass->pool, pass->first_query, pass->query_count, buffer, offset, stride,
+                VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
         offset += pass->query_count * stride;
     }
 }
@@ -255,9 +258,10 @@ static void read_unread(const struct device *device, struct counting *counting)
     while (counts && result == VK_SUCCESS && counts->read_count < counting->passes.count) {
         const struct counted_pass *pass = &counting->passes.items[counts->read_count];
         struct invocations results[POOL_QUERIES];
-        result = device->vk.GetQueryPoolResults(device->handle, pass->pool, pass->first_query,
-                                                pass->query_count, sizeof(results), results,
-                                                sizeof(*results), VK_QUERY_RESULT_64_BIT);
+        if (pass->query_count > 0)
+            result = device->vk.GetQueryPoolResults(device->handle, pass->pool, pass->first_query,
+                                                    pass->query_count, sizeof(results), results,
+                                                    sizeof(*results), VK_QUERY_RESULT_64_BIT);
         if (result == VK_SUCCESS)
             count_next_pass(counts, results, pass->query_count);
     }

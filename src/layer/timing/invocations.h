@@ -27,9 +27,8 @@ struct invocation_pools {
 void invocations_request(struct device *device, struct device_request *request);
 void invocation_pools_finish(struct invocation_pools *pools, const struct device *device);
 
-/* These follow the back end's probe calls, on a device that counts. */
+/* These follow the back end's calls, on a device that counts. */
 void invocations_before(struct recording *recording, const struct command *command);
-void invocations_after(struct recording *recording, const struct command *command);
 void invocations_release(struct recording *recording);
 
 struct pass_count {
