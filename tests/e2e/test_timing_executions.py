@@ -265,6 +265,14 @@ class MergedRows(TimingCase):
             )
             self.assertIsNone(next(left, None))
 
+    def test_a_label_inside_itself_gives_no_row_a_label_that_some_work_lacks(self) -> None:
+        """The first two dispatches have the same path, as a repeated label counts once."""
+        start = "begin compute label=a label=b dispatch endlabel label=a label=b dispatch"
+        script = f"""{start} endlabel endlabel label=c dispatch endlabel endlabel end submit wait
+            {start} dispatch endlabel*3 end submit wait"""
+        rows = self.capture(script, NAVI21, validation=False, granularity="pass")
+        self.assertEqual(columns(rows, "event_count label"), ["3|a", "3|a > b"])
+
 
 class Endings(TimingCase):
     SETTINGS = {"mode": "timing", "submit": "all"}

@@ -23,7 +23,7 @@ struct step {
     struct pass_state pass_after;
 };
 
-/* After work has been logged with all of its labels. */
+/* After work for which label_filter_catch_up() was called. */
 static inline void step_note_work(struct command_buffer *buffer)
 {
     if (buffer->logging->merges_work)

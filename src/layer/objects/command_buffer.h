@@ -80,9 +80,7 @@ static inline bool command_buffer_absorb(struct command_buffer *buffer, enum com
         return recording->ignores_barriers;
     if (kind_is_label(kind))
         return recording->defers_labels;
-    const struct label_filter *filter = &buffer->label_filter;
-    return kind_is_work(kind) &&
-           (filter->shared_stay_open || !label_filter_is_behind(filter, &buffer->labels)) &&
+    return kind_is_work(kind) && !label_filter_is_behind(&buffer->label_filter, &buffer->labels) &&
            recording_join(recording, id, count);
 }
 

@@ -6,8 +6,10 @@
 void label_filter_log_changes(struct label_filter *filter, const struct label_change *labels,
                               struct recording *recording)
 {
-    for (size_t ends = filter->unlogged_ends; ends > 0; ends--)
+    for (; filter->unlogged_ends > 0; filter->unlogged_ends--)
         recording_append(recording, COMMAND_EndDebugUtilsLabelEXT);
+    if (filter->shared_stay_open)
+        return;
 
     /* The labels' texts are copied in one piece. */
     size_t size = labels->begun.count - filter->logged_size, start = recording->text.count;

@@ -5,8 +5,9 @@
  * that just before a command whose labels matter, so a label with no such command is never logged.
  *
  * Work that the back end merges into one row is named by the labels that all of it shares. While
- * those stay open, further work cannot change the name, and the log need not catch up for it. That
- * saves much where every dispatch has labels of its own.
+ * those stay open, further work cannot lengthen the name, so labels that begin are left out. That
+ * saves much where every dispatch has labels of its own. Ends are still logged, so that the log
+ * never puts work under a label that it lacks.
  *
  * A label that is opened right inside itself counts twice here and once in a path. That can cost a
  * merged row its innermost labels, but never gives it a wrong one. */
@@ -64,10 +65,11 @@ void label_filter_log_changes(struct label_filter *filter, const struct label_ch
 static inline bool label_filter_is_behind(const struct label_filter *filter,
                                           const struct label_change *labels)
 {
-    return filter->unlogged_ends > 0 || filter->logged_size < labels->begun.count;
+    return filter->unlogged_ends > 0 ||
+           (!filter->shared_stay_open && filter->logged_size < labels->begun.count);
 }
 
-/* Call it before logging work, unless `shared_stay_open`. */
+/* Call it before logging work. */
 static inline void label_filter_catch_up(struct label_filter *filter,
                                          const struct label_change *labels,
                                          struct recording *recording)
@@ -85,6 +87,6 @@ static inline void label_filter_end_row(struct label_filter *filter,
                                         const struct label_change *labels,
                                         struct recording *recording)
 {
-    label_filter_catch_up(filter, labels, recording);
     filter->is_merging = filter->shared_stay_open = false;
+    label_filter_catch_up(filter, labels, recording);
 }
