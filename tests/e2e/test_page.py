@@ -154,6 +154,25 @@ class Page(reading.Case):
             orders.append(self.column())
         self.assertEqual((len(orders[0]), orders[0]), (4, orders[1][::-1]))
 
+    def test_empty_cells_do_not_upset_the_order_of_texts(self) -> None:
+        files = test_frames.Frames()
+        files.folder = self.folder
+        # A frame that waits for work without a time has no bound.
+        times = [9500, None, 1000, None, 9500, None, 1000]
+        waiting = Frame(10, calls=[("acquire", 1, 8, 0, MAIN)])
+        path = files.capture(*(Frame(10) if time else waiting for time in times))
+        starts = [1_000_000 + 10_000 * i for i in range(7)]
+        rows = [
+            Work(start, time and start + time, frame=frame)
+            for frame, (start, time) in enumerate(zip(starts, times), 10)
+        ]
+        self.timing_file(path.name, rows)
+        page = self.open(path)
+        page.click_on("#tabs button", "Frames")
+        page.click_on("th button", "bound")
+        place = page('texts("#table th")').index("bound") + 1
+        self.assertEqual(self.column(place), ["–"] * 3 + ["cpu"] * 2 + ["gpu"] * 2)
+
     def test_dimmed_names_can_be_read_in_both_themes(self) -> None:
         for theme in "light", "dark":
             page = self.open(SCENE, theme=theme)

@@ -100,8 +100,8 @@ export class Tables {
 
   // What the sorted column is compared by: for names, their place in the alphabet.
   sortKey() {
-    const {key, at} = this.sort.column ?? {at: () => 0};
-    if (!NAMED.includes(key)) return (row) => at(row) ?? -Infinity;
+    const {key, at, isText} = this.sort.column ?? {at: () => 0};
+    if (!NAMED.includes(key)) return (row) => at(row) ?? (isText ? "" : -Infinity);
     const {compare} = new Intl.Collator("en", {numeric: true});
     const paths = Array.from({length: this.capture.names[key].count},
       (_, name) => [this.capture.path(key, name), name]);
