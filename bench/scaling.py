@@ -65,7 +65,9 @@ def costs(case: str, size: int, mode: str) -> dict[str, Cost]:
     wrapper: list[str | Path] = ["/usr/bin/time", "-o", "../cost", "-f", "%U %S %M"]
     if mode != "none":
         wrapper += [TOOL, "run", "--mode", mode, "--submit", submits(size), "--buffer-size", "128M"]
-    with run(Job(f"{script(size)} wait", {"layer": False}), *wrapper) as result:
+    # With a token for each instruction, the draws would overflow the trace buffer.
+    job = Job(f"{script(size)} wait", {"layer": False, "vgpu": {"work_bytes": 64}})
+    with run(job, *wrapper) as result:
         user, system, peak = map(float, (result.folder / "cost").read_text().split())
         found = {"run": (user + system, peak / 1024)}
         for path in result.files()[:1]:
