@@ -159,6 +159,17 @@ class Twins(TimingCase):
             rows = self.capture(f"{LONG_WAIT} {words} submit wait", frame=999)
             self.assertEqual([row["count"] for row in rows if not row["gap"]], ["128"])
 
+    def test_a_buffer_with_probes_of_its_own_is_valid_when_it_goes_unmeasured(self) -> None:
+        rows = self.capture(
+            f"""{LONG_WAIT} begin insert=capture-marker,begin_capture compute push dispatch end
+            submit wait cb=1 begin fill end await=1 submit submit=none*17000
+            cb=0 submit hostsignal=1 wait""",
+            radv(),
+            frame=999,
+            probe="armed",
+        )
+        self.assertEqual(columns(rows, "type gap")[-2:], ["clear|", "unknown|backlog"])
+
     def test_a_twin_has_the_name_of_its_original(self) -> None:
         invalid = "begin end cbname=shadows begin dispatch"  # No pipeline is bound.
         process = self.launch(

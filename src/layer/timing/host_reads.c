@@ -97,10 +97,19 @@ void host_reads_expect(const struct recording *primary, struct stamp *stamps)
             if (!is_fresh || !block->is_reset_by_host)
                 block_reset(block, device);
         }
-        part.queries->unread = stamps + part.first_stamp;
+        part.queries->unread = stamps ? stamps + part.first_stamp : NULL;
     }
     if (needs_lock)
         pthread_mutex_unlock(lock_of(primary));
+}
+
+void host_reads_discard(const struct recording *primary)
+{
+    if (!primary || !primary->is_in_place || queries_of(primary)->is_simultaneous ||
+        !primary->device->added.host_query_reset)
+        return;
+    host_reads_rescue(primary);
+    host_reads_expect(primary, NULL);
 }
 
 /* Makes the queries forget `stamps`: at once, or with `fetches` once their results are in. False if

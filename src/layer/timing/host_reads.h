@@ -20,6 +20,10 @@ void host_reads_rescue(const struct recording *primary);
 /* Then, if the host serves it: resets the queries, whose results will belong in `stamps`. */
 void host_reads_expect(const struct recording *primary, struct stamp *stamps);
 
+/* Before a submission that goes unmeasured. A buffer without a twin writes its queries all the
+ * same, so this does both of the above for it, and keeps no results. */
+void host_reads_discard(const struct recording *primary);
+
 /* Fetches what has arrived. True once `stamps` is final, and no longer written to. */
 bool host_reads_poll(const struct recording *primary, const struct stamp *stamps);
 

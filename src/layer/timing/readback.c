@@ -147,13 +147,20 @@ static enum gap submit_twins(struct readback *readback, struct submission *submi
     return GAP_NO_MEMORY;
 }
 
+VkResult submit_unmeasured(const struct submission *submission)
+{
+    for (size_t i = 0; i < submission->execution_count; i++)
+        host_reads_discard(submission->executions[i].recording);
+    return submission_forward(submission);
+}
+
 VkResult readback_submit(struct submission *submission, struct readback **created)
 {
     struct readback *readback = *created =
         readback_create(submission, submission->execution_count, count_stamps(submission),
                         host_reads_serve(submission));
     if (!readback)
-        return submission_forward(submission);
+        return submit_unmeasured(submission);
     take_executions(readback, submission);
 
     VkResult result = VK_SUCCESS;
@@ -165,7 +172,7 @@ VkResult readback_submit(struct submission *submission, struct readback **create
         }
         readback->has_dispatches = false;
         readback->host_stamps = NULL;
-        result = submission_forward(submission);
+        result = submit_unmeasured(submission);
     }
     if (result != VK_SUCCESS) {
         readback_destroy(readback);

@@ -27,6 +27,8 @@ struct readback {
 /* Whether so much awaits the GPU or the worker thread that the submission must go unmeasured. */
 bool readbacks_are_backlogged(const struct submission *submission);
 
+/* Passes the program's own command buffers down. */
+VkResult submit_unmeasured(const struct submission *submission);
 /* Passes the submission down. `*created` is NULL if that failed, or if memory ran out. */
 VkResult readback_submit(struct submission *submission, struct readback **created);
 /* Notes the labels that its queue's earlier command buffers left open. */

@@ -254,7 +254,7 @@ VkResult timing_capture_submit(struct capture *capture, struct submission *submi
     if (skips) {
         if (!timing->is_skipping)
             readback = readback_create_gap(submission, GAP_BACKLOG);
-        result = submission_forward(submission);
+        result = submit_unmeasured(submission);
     } else {
         result = readback_submit(submission, &readback);
     }
