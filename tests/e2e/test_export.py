@@ -178,7 +178,19 @@ class Export(reading.Case):
                 self.fails(*words, "link", path, "--force", saying="the capture itself")
                 self.fails(*words, "absent/x", path, saying="absent/x: No such file")
         self.assertEqual(path.read_bytes(), original)
-        self.fails("export", path, "--events=x", "--perfetto=x", saying="a file each", status=2)
+
+    def test_two_results_cannot_share_a_file(self) -> None:
+        path = self.timing_file("a.csv", ROWS)
+        (self.folder / "here").symlink_to(self.folder)
+        (self.folder / "taken").write_text("mine")
+        (self.folder / "alias").symlink_to("taken")
+        for events, perfetto in ("-", "-"), ("x", "./x"), ("x", "here/x"), ("taken", "alias"):
+            with self.subTest(perfetto):
+                words = f"--events={events}", f"--perfetto={perfetto}", "--force"
+                self.fails("export", path, *words, saying="a file each", status=2)
+        self.assertFalse((self.folder / "x").exists())
+        self.assertEqual((self.folder / "taken").read_text(), "mine")
+        self.tool("export", path, "--events=x", "--perfetto=here/y")
 
     def test_a_failed_write_leaves_no_half_file(self) -> None:
         path, page = self.timing_file("a.csv", ROWS), self.folder / "page.html"

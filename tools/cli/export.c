@@ -255,7 +255,7 @@ static int export_all(const struct export_job *job, struct error *error)
 static int run(const struct arguments *arguments)
 {
     const char *events = events_path(arguments), *perfetto = argument_text(arguments, "perfetto");
-    if (events && perfetto && strcmp(events, perfetto) == 0)
+    if (events && perfetto && destinations_coincide(events, perfetto))
         return usage_error(arguments->command, "--events and --perfetto need a file each");
     if (!events && argument_text(arguments, "format"))
         return usage_error(arguments->command, "--format is for event rows; add --events");

@@ -20,6 +20,25 @@ static bool is_same_file(const char *path, const struct stat *other)
            status.st_ino == other->st_ino;
 }
 
+/* `folder` has PATH_MAX bytes. */
+static const char *folder_of(const char *path, char *folder)
+{
+    snprintf(folder, PATH_MAX, "%.*s.", (int)(basename(path) - path), path);
+    return folder;
+}
+
+bool destinations_coincide(const char *a, const char *b)
+{
+    struct stat status;
+    char folder[PATH_MAX];
+    if (strcmp(a, "-") == 0 || strcmp(b, "-") == 0)
+        return strcmp(a, b) == 0;
+    if (stat(a, &status) == 0)
+        return is_same_file(b, &status);
+    return strcmp(basename(a), basename(b)) == 0 && stat(folder_of(a, folder), &status) == 0 &&
+           is_same_file(folder_of(b, folder), &status);
+}
+
 int destination_check(const struct destination *destination, struct error *error)
 {
     struct stat target;

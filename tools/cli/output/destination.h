@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A file that the user named for a result. "-" is stdout. All return 0 or -errno. */
+/* A file that the user named for a result. "-" is stdout. An int is 0 or -errno. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,6 +12,9 @@ struct destination {
     const char *input; /* the file being read, which is never replaced */
     bool force;        /* any other may be */
 };
+
+/* Whether the two paths lead to one file, which need not exist yet. */
+bool destinations_coincide(const char *a, const char *b);
 
 /* Fails as destination_write() would for a file that is in the way, and writes nothing. */
 int destination_check(const struct destination *destination, struct error *error);
