@@ -75,7 +75,9 @@ def main(tool: str, make_stream: str, traces: Path, folder: Path) -> None:
         plain = count_instructions(command, folder)
         walk = hot_spot_options(traces, name, "instruction")
         with_llvm, walked = count_by_process(command + walk, folder)
-        figures = f"{plain / size:17.1f} {walked / size:15.1f} {with_llvm / size:14.1f}"
+        has_text = "have no text" not in subprocess.check_output(command + walk, text=True)
+        llvm_figure = f"{with_llvm / size:.1f}" if has_text else "no text"
+        figures = f"{plain / size:17.1f} {walked / size:15.1f} {llvm_figure:>14}"
         print(f"{name:36} {size:9} {figures}")
     for level, instructions in GENERATED:
         size = stream.write_bytes(subprocess.check_output([make_stream, level, str(instructions)]))
