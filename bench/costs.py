@@ -137,12 +137,13 @@ def start_up() -> None:
 
 
 def timing_memory() -> None:
-    frames = [f"repeat={n} {recording(1)} boundary submit wait done" for n in (10000, 90000)]
+    counts = 10000, 90000, 200000
+    frames = [f"repeat={n} {recording(1)} boundary submit wait done" for n in counts]
     words = " ".join(f"{part} {SHOW_MEMORY}" for part in frames)
     with run(Job(words, {"layer": True, "settings": {"mode": "timing", "frame": "all"}})) as result:
-        early, late = memory_kib(result, "VmHWM")
-    what = "Timing mode: peak memory from frame 10,000 to 100,000, KiB"
-    print_row(what, "", "", f"{late - early:+}", "", "")
+        early, middle, late = memory_kib(result, "VmHWM")
+    for span, growth in ("10,000 to 100,000", middle - early), ("100,000 on", late - middle):
+        print_row(f"Timing mode: peak memory from frame {span}, KiB", "", "", f"{growth:+}", "", "")
 
 
 ROWS: list[Callable[[], None]] = [
