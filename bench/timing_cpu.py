@@ -100,7 +100,7 @@ def main() -> None:
             for frames in (SHORT_FRAMES, LONG_FRAMES)
         )
         added = [(long[name] - short[name]) / (LONG_FRAMES - SHORT_FRAMES) for name in COLUMNS]
-        print_row(way, *(f"{figure:,.0f}" for figure in added))
+        print_row(way, *(f"{round(figure):,}" for figure in added))
 
 
 if __name__ == "__main__":
