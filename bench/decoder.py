@@ -40,14 +40,18 @@ def repeat(source: Path, target: Path, size: int) -> int:
 
 
 def count_instructions(command: list[str], folder: Path) -> int:
-    return count_by_process(command, folder)[-1]
+    counts, _ = count_by_process(command, folder)
+    return counts[-1]
 
 
-def count_by_process(command: list[str], folder: Path) -> list[int]:
-    """In the order in which they end. A child's count includes its parent's up to the fork."""
+def count_by_process(command: list[str], folder: Path) -> tuple[list[int], str]:
+    """The counts, in the order in which the processes end, and the command's output.
+
+    A child's count includes its parent's up to the fork.
+    """
     callgrind = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={folder}/callgrind.out"]
     result = subprocess.run(callgrind + command, capture_output=True, text=True, check=True)
-    return [int(count) for count in re.findall(r"Collected : (\d+)", result.stderr)]
+    return [int(count) for count in re.findall(r"Collected : (\d+)", result.stderr)], result.stdout
 
 
 def measure(command: list[str]) -> tuple[float, float]:
@@ -74,9 +78,8 @@ def main(tool: str, make_stream: str, traces: Path, folder: Path) -> None:
         size = repeat(traces / name, stream, wanted)
         plain = count_instructions(command, folder)
         walk = hot_spot_options(traces, name, "instruction")
-        with_llvm, walked = count_by_process(command + walk, folder)
-        has_text = "have no text" not in subprocess.check_output(command + walk, text=True)
-        llvm_figure = f"{with_llvm / size:.1f}" if has_text else "no text"
+        (with_llvm, walked), output = count_by_process(command + walk, folder)
+        llvm_figure = "no text" if "have no text" in output else f"{with_llvm / size:.1f}"
         figures = f"{plain / size:17.1f} {walked / size:15.1f} {llvm_figure:>14}"
         print(f"{name:36} {size:9} {figures}")
     for level, instructions in GENERATED:
