@@ -365,6 +365,11 @@ class FakeDriver(TimingCase):
             NAVI21, script, FAKE_FAMILY_FLAGS=flags, FAKE_FAMILY_TIMESTAMP_BITS=bits
         )
 
+    def test_nvidias_caveat_is_given_only_for_dispatches(self) -> None:
+        for work, is_given in ("compute dispatch*2", True), ("pass bind draw*2 endpass", False):
+            self.on_fake(NAVI21, f"begin {work} end submit wait", FAKE_VENDOR_ID=0x10DE)
+            self.assertEqual("dispatches did not overlap" in self.result.messages[-1], is_given)
+
     def test_no_memory_for_queries(self) -> None:
         rows = self.on_fake(
             LAVAPIPE,

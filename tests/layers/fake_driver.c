@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A layer for tests that makes the driver do what none here does. One instance and device only.
  * FAKE_FAMILY_FLAGS and FAKE_FAMILY_TIMESTAMP_BITS replace those properties of queue family 1.
+ * FAKE_VENDOR_ID replaces the vendor in vkGetPhysicalDeviceProperties.
  * vkCreateQueryPool and vkAllocateMemory run out of memory while the folder above the working
  * directory holds a file of the function's name. The next vkQueueSubmit after such a file appears
  * writes to it, and blocks until it is gone.
@@ -21,6 +22,7 @@ static VkInstance instance;
 static PFN_vkGetInstanceProcAddr next_instance_function;
 static PFN_vkGetDeviceProcAddr next_device_function;
 static PFN_vkGetPhysicalDeviceQueueFamilyProperties next_get_families;
+static PFN_vkGetPhysicalDeviceProperties next_get_properties;
 
 static const char *skipped_label;
 static PFN_vkCmdBeginDebugUtilsLabelEXT next_begin_label;
@@ -44,6 +46,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo
     instance = *created;
     next_get_families = (PFN_vkGetPhysicalDeviceQueueFamilyProperties)next_instance_function(
         instance, "vkGetPhysicalDeviceQueueFamilyProperties");
+    next_get_properties = (PFN_vkGetPhysicalDeviceProperties)next_instance_function(
+        instance, "vkGetPhysicalDeviceProperties");
     return result;
 }
 
@@ -99,6 +103,13 @@ static VKAPI_ATTR void VKAPI_CALL get_families(VkPhysicalDevice physical, uint32
         replace(&families[FAKED_FAMILY].queueFlags, "FAKE_FAMILY_FLAGS");
         replace(&families[FAKED_FAMILY].timestampValidBits, "FAKE_FAMILY_TIMESTAMP_BITS");
     }
+}
+
+static VKAPI_ATTR void VKAPI_CALL get_properties(VkPhysicalDevice physical,
+                                                 VkPhysicalDeviceProperties *properties)
+{
+    next_get_properties(physical, properties);
+    replace(&properties->vendorID, "FAKE_VENDOR_ID");
 }
 
 #define FALLIBLE(name, info_type, handle_type)                                                     \
@@ -231,6 +242,8 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL instance_function(VkInstance han
         return (PFN_vkVoidFunction)create_device;
     if (!strcmp(name, "vkGetPhysicalDeviceQueueFamilyProperties"))
         return (PFN_vkVoidFunction)get_families;
+    if (!strcmp(name, "vkGetPhysicalDeviceProperties"))
+        return (PFN_vkVoidFunction)get_properties;
     return next_instance_function ? next_instance_function(handle, name) : NULL;
 }
 

@@ -7,6 +7,7 @@
 
 #include "capture/pass_records.h"
 #include "clock_sample.h"
+#include "queries.h"
 #include "row_file.h"
 #include "sample_log.h"
 
@@ -27,7 +28,7 @@ struct timing_output {
     struct capture *capture;
     struct row_builder builder;
     struct row_sink sink; /* between the builder and the file */
-    bool has_timed_row;
+    bool has_timed_row, has_dispatches;
     uint64_t next_clock_sample_ns;
     struct pass_records passes;
     struct sample_log samples;
@@ -139,7 +140,7 @@ struct timing_output *timing_output_open(struct capture *capture, uint64_t start
     output->builder.note_pass = note_pass;
     output->passes = (struct pass_records){.context = &capture->context};
     output->sink.take = take_row;
-    output->has_timed_row = false;
+    output->has_timed_row = output->has_dispatches = false;
     output->next_clock_sample_ns = 0;
     sample_log_init(&output->samples, &capture->context);
     if (device->settings->timing == TIMING_SAMPLED)
@@ -167,6 +168,11 @@ void timing_output_add(struct timing_output *output, const struct timed_submissi
 {
     if (!row_builder_add(&output->builder, submission))
         fail_for_memory(output->capture);
+    for (size_t i = 0; !output->has_dispatches && i < submission->execution_count; i++) {
+        const struct timed_execution *execution = &submission->executions[i];
+        output->has_dispatches =
+            !execution->gap && queries_of(execution->recording)->has_dispatches;
+    }
     if (output->has_timed_row && submission->seen_ns >= output->next_clock_sample_ns) {
         output->next_clock_sample_ns = monotonic_ns() + CLOCK_SAMPLE_INTERVAL_NS;
         record_clocks(output);
@@ -177,11 +183,12 @@ void timing_output_add(struct timing_output *output, const struct timed_submissi
 }
 
 /* What a timestamp between two commands does on this GPU, if the user should know. */
-static const char *timestamp_caveat(const struct device *device)
+static const char *timestamp_caveat(const struct timing_output *output)
 {
+    const struct device *device = output->capture->device;
     switch (device->properties.vendorID) {
     case VENDOR_NVIDIA:
-        return device->settings->timing == TIMING_SUBMITTED
+        return output->has_dispatches && device->settings->timing == TIMING_SUBMITTED
                    ? "this GPU waits at each timestamp, so dispatches did not overlap "
                      "(--timing sampled avoids that)"
                    : NULL;
@@ -235,7 +242,7 @@ static void note_results(const struct timing_output *output)
                      capture->by_frame ? "frame" : "submit",
                      capture->by_frame ? written->frame : written->submit);
 
-    const char *caveat = timestamp_caveat(capture->device);
+    const char *caveat = timestamp_caveat(output);
     if (caveat && settings->granularity < GRANULARITY_PASS)
         capture_note(capture, "%s", caveat);
 }
