@@ -42,10 +42,34 @@ static void a_stuck_task_does_not_hold_up_the_end_and_is_not_lost(void **state)
     assert_true(worker_stop(&worker, IDLE_LIMIT_NS));
 }
 
+static void pause_for_long(struct worker_task *task)
+{
+    worker_pause(&worker, 3600 * NS_PER_SECOND);
+    count(task);
+}
+
+static void only_its_end_cuts_a_pause_short(void **state)
+{
+    (void)state;
+    struct worker_task first = {.run = pause_for_long}, second = {.run = count};
+    tasks_run = 0;
+    worker_init(&worker);
+    assert_int_equal(worker_start(&worker), 0);
+    worker_post(&worker, &first);
+    worker_post(&worker, &second);
+    assert_false(worker_stop(&worker, IDLE_LIMIT_NS));
+    assert_int_equal(tasks_run, 0);
+
+    worker_end_pause(&worker);
+    assert_true(worker_stop(&worker, 10 * NS_PER_SECOND));
+    assert_int_equal(tasks_run, 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stuck_task_does_not_hold_up_the_end_and_is_not_lost),
+        cmocka_unit_test(only_its_end_cuts_a_pause_short),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

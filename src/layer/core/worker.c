@@ -15,6 +15,7 @@ void worker_init(struct worker *worker)
     *worker = (struct worker){0};
     pthread_mutex_init(&worker->lock, NULL);
     sem_init(&worker->wakeups, 0, 0);
+    sem_init(&worker->pause_ends, 0, 0);
 }
 
 static struct worker_task *take_task(struct worker *worker)
@@ -60,6 +61,17 @@ void worker_post(struct worker *worker, struct worker_task *task)
     DL_APPEND(worker->tasks, task);
     pthread_mutex_unlock(&worker->lock);
     sem_post(&worker->wakeups);
+}
+
+void worker_pause(struct worker *worker, uint64_t pause_ns)
+{
+    struct timespec deadline = monotonic_deadline(pause_ns);
+    sem_clockwait(&worker->pause_ends, CLOCK_MONOTONIC, &deadline);
+}
+
+void worker_end_pause(struct worker *worker)
+{
+    sem_post(&worker->pause_ends);
 }
 
 void worker_detach(struct worker *worker)

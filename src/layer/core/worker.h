@@ -17,7 +17,7 @@ struct worker_task {
 struct worker {
     pthread_mutex_t lock; /* guards `tasks`; no lock is taken under it */
     struct worker_task *tasks;
-    sem_t wakeups;
+    sem_t wakeups, pause_ends;
     pthread_t thread;
     clockid_t cpu_clock;
     atomic_bool joinable, running, stopping;
@@ -29,6 +29,10 @@ int worker_start(struct worker *worker);
 /* Tasks run in order. They never take a device's lock, and only try a queue's. Any thread, tasks
  * included. */
 void worker_post(struct worker *worker, struct worker_task *task);
+/* For a task: sleeps that long, or until worker_end_pause(). Posting a task does not end it. */
+void worker_pause(struct worker *worker, uint64_t pause_ns);
+/* Ends the pause that is under way, or else the next. It takes no lock. */
+void worker_end_pause(struct worker *worker);
 /* For the exit handler, before worker_stop(): that then does not wait for the thread's own end,
  * which frees memory. */
 void worker_detach(struct worker *worker);

@@ -16,11 +16,15 @@
 #include "timing_output.h"
 #include "util/clock.h"
 
-/* The worker sleeps for this share of the capture's age between looks at the GPU, within limits. So
- * a short capture ends promptly, and a long one seldom disturbs the program's threads. */
-#define AGE_PER_PAUSE 16
+/* Between looks at the GPU, the worker sleeps for this share of the time since the capture started
+ * or stopped, within limits. Each time it wakes, the program's threads run slower for a while. */
+#define AGE_PER_PAUSE 8
 #define MIN_PAUSE_NS (NS_PER_MS / 2)
-#define MAX_PAUSE_NS (4 * NS_PER_MS)
+#define MAX_PAUSE_NS (32 * NS_PER_MS)
+/* Inserted command buffers write to a few result buffers, which must soon be free again. */
+#define MAX_PAUSE_WITH_INSERTIONS_NS (4 * NS_PER_MS)
+/* A pause ends early whenever submissions that hold this much memory have been posted. */
+#define BYTES_PER_PAUSE ((size_t)4 << 20)
 /* How long a program that is ending waits for one more submission to finish. */
 #define EXIT_TIMEOUT_NS (2 * NS_PER_SECOND)
 /* A short capture is calibrated as it stops, which disturbs none of its frames. A long one may
@@ -34,10 +38,12 @@ struct timing_capture {
     struct stable_clocks clocks;
     struct error clocks_error;
     atomic_size_t posted_count; /* tasks that the worker has yet to run */
+    _Atomic uint64_t stop_ns;   /* 0 until then */
 
     /* Under the device's lock until the stop, and then the worker thread's. */
     uint64_t frame; /* of the last submission */
     bool is_skipping;
+    size_t posted_bytes;          /* since they last ended a pause */
     uint64_t skipped_count;       /* submissions that have no rows of their own */
     struct queue *dispatch_queue; /* the last whose dispatches were timed */
     uint64_t next_calibration_ns, calibration_interval_ns;
@@ -45,7 +51,7 @@ struct timing_capture {
     /* The worker thread's. */
     struct timing_output *output;
     struct recent_frames recent; /* a recorder's */
-    bool has_timed_out;
+    bool has_timed_out, has_insertions;
 
     /* Under the device's lock. For each queue, the `version` that its `command_labels` had when a
      * readback last copied them. */
@@ -71,6 +77,14 @@ static bool ensure_output(struct timing_capture *timing)
     return timing->capture->outcome != CAPTURE_FAILED;
 }
 
+static uint64_t choose_pause_ns(const struct timing_capture *timing)
+{
+    uint64_t stop_ns = timing->stop_ns;
+    uint64_t age_ns = monotonic_ns() - (stop_ns ? stop_ns : timing->start_ns);
+    uint64_t limit_ns = timing->has_insertions ? MAX_PAUSE_WITH_INSERTIONS_NS : MAX_PAUSE_NS;
+    return MIN(MAX(age_ns / AGE_PER_PAUSE, MIN_PAUSE_NS), limit_ns);
+}
+
 /* Sleeps before the next look at the GPU. False if it is time to give up. While the program runs
  * there is no limit: a submission may wait for a semaphore for any time. `*deadline_ns` is 0 at the
  * start of each wait. */
@@ -84,9 +98,7 @@ static bool pause_polling(struct timing_capture *timing, uint64_t *deadline_ns)
         return false;
     if (timing->output)
         timing_output_flush(timing->output);
-    uint64_t pause_ns = (now_ns - timing->start_ns) / AGE_PER_PAUSE;
-    pause_ns = MIN(MAX(pause_ns, MIN_PAUSE_NS), MAX_PAUSE_NS);
-    nanosleep(&(struct timespec){.tv_nsec = (long)pause_ns}, NULL);
+    worker_pause(&timing->capture->device->worker, choose_pause_ns(timing));
     return true;
 }
 
@@ -103,6 +115,7 @@ static const struct timed_submission *await_readback(struct timing_capture *timi
 {
     uint64_t deadline_ns = 0;
     bool has_finished;
+    timing->has_insertions |= readback->collection.results != NULL;
     while (!(has_finished = readback_poll(readback)) && pause_polling(timing, &deadline_ns))
         continue;
     return readback_conclude(readback, has_finished);
@@ -214,6 +227,27 @@ static void post(struct timing_capture *timing, struct worker_task *task)
     worker_post(&timing->capture->device->worker, task);
 }
 
+static void post_readback(struct timing_capture *timing, struct readback *readback)
+{
+    timing->posted_bytes += readback->size_bytes;
+    readback->owner = timing;
+    readback->task.run = run_readback;
+    post(timing, &readback->task);
+    if (timing->posted_bytes >= BYTES_PER_PAUSE) {
+        timing->posted_bytes = 0;
+        worker_end_pause(&timing->capture->device->worker);
+    }
+}
+
+/* After this the worker may free `timing`. */
+static void post_finish(struct timing_capture *timing)
+{
+    struct worker *worker = &timing->capture->device->worker;
+    timing->stop_ns = monotonic_ns();
+    post(timing, &timing->finish_task);
+    worker_end_pause(worker);
+}
+
 /* The caller holds `dispatch_queue`. */
 static void calibrate(struct timing_capture *timing)
 {
@@ -274,9 +308,7 @@ VkResult timing_capture_submit(struct capture *capture, struct submission *submi
         if (*noted != submission->queue->command_labels.version)
             readback_note_open_labels(readback);
         *noted = submission->queue->command_labels.version;
-        readback->owner = timing;
-        readback->task.run = run_readback;
-        post(timing, &readback->task);
+        post_readback(timing, readback);
     }
     if (has_dispatches && calibration_applies(capture->device))
         note_dispatches(timing, submission->queue);
@@ -285,8 +317,7 @@ VkResult timing_capture_submit(struct capture *capture, struct submission *submi
 
 void timing_capture_stop_at_exit(struct capture *capture)
 {
-    struct timing_capture *timing = capture->backend_data;
-    post(timing, &timing->finish_task);
+    post_finish(capture->backend_data);
 }
 
 void timing_capture_stop(struct capture *capture, struct queue *queue)
@@ -298,7 +329,7 @@ void timing_capture_stop(struct capture *capture, struct queue *queue)
         if (wanted != queue)
             queue_give_back(wanted);
     }
-    post(timing, &timing->finish_task);
+    post_finish(timing);
 }
 
 int timing_excerpt_start(struct capture *recorder, struct capture *capture)
