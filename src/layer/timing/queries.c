@@ -2,6 +2,7 @@
 #include "queries.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <uthash.h>
 #include <utlist.h>
 
@@ -57,9 +58,11 @@ bool queries_begin(struct recording *recording)
             access = ACCESS_WITHHELD;
     }
 
-    struct queries *queries = calloc(1, sizeof(*queries) + uses * sizeof(struct queue_use));
+    size_t size = sizeof(struct queries) + uses * sizeof(struct queue_use);
+    struct queries *queries = recycler_alloc(&recording->device->recycler, size);
     if (!queries)
         return false;
+    memset(queries, 0, size);
     queries->access = access;
     queries->is_simultaneous = recording_is_simultaneous(recording);
     if (device->settings->timing == TIMING_SAMPLED)
@@ -89,7 +92,7 @@ void queries_release(struct recording *recording)
     query_cache_give_back(cache_of(recording), queries->stashes);
     free(queries->runs.items);
     free(queries->stashed.items);
-    free(queries);
+    recycler_free(&recording->device->recycler, queries);
 }
 
 /* Gives the first block of `list`, after putting a new one there if it lacks room. */
