@@ -69,7 +69,7 @@ struct backend {
      * is being destroyed, `queue` is NULL and any queue can be borrowed. */
     void (*capture_stop)(struct capture *capture, struct queue *queue);
     /* The same from an exit handler: it only posts a task (see close_session). The core then waits
-     * for the worker thread, whose tasks bound their waits and at most poll fences and queries. */
+     * for the worker, whose tasks bound their waits and at most use fences and queries. */
     void (*capture_stop_at_exit)(struct capture *capture);
     /* Optional: a back end that has these two can run a capture as a recorder, which keeps the
      * latest frames. They hold the device's lock, and may not call Vulkan. The first has `excerpt`

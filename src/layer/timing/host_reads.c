@@ -90,7 +90,7 @@ void host_reads_expect(const struct recording *primary, struct stamp *stamps)
     for (size_t i = 0; i < part_count(primary); i++) {
         struct part part = part_at(primary, i);
         const struct block *block;
-        /* A block is reset when it is handed out, and a one-time buffer has not run since. */
+        /* A block has been reset when it is handed out, and a one-time buffer has not run since. */
         bool is_fresh = part.queries == queries_of(primary) &&
                         (primary->usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
         LL_FOREACH (part.queries->pools, block) {

@@ -95,8 +95,10 @@ struct block *query_cache_take(struct query_cache *cache, enum block_kind kind,
 {
     pthread_mutex_lock(&cache->lock);
     struct block *block = cache->spare[kind][is_reset_by_host];
-    if (block)
+    if (block) {
         cache->spare[kind][is_reset_by_host] = block->next;
+        __builtin_prefetch(block->next, 1);
+    }
     pthread_mutex_unlock(&cache->lock);
 
     if (!block) {
@@ -105,10 +107,7 @@ struct block *query_cache_take(struct query_cache *cache, enum block_kind kind,
             return NULL;
         share_pool(cache, block);
     }
-    if (is_reset_by_host)
-        block_reset(block, cache->device);
     block->next = NULL;
-    block->used = 0;
     return block;
 }
 
@@ -116,8 +115,13 @@ void query_cache_give_back(struct query_cache *cache, struct block *blocks)
 {
     if (!blocks)
         return;
-    pthread_mutex_lock(&cache->lock);
     struct block *block, *next;
+    LL_FOREACH (blocks, block) {
+        if (block->is_reset_by_host)
+            block_reset(block, cache->device);
+        block->used = 0;
+    }
+    pthread_mutex_lock(&cache->lock);
     LL_FOREACH_SAFE (blocks, block, next)
         LL_PREPEND(cache->spare[block->kind][block->is_reset_by_host], block);
     pthread_mutex_unlock(&cache->lock);

@@ -51,5 +51,6 @@ struct block *query_cache_take(struct query_cache *cache, enum block_kind kind,
 /* Resets the used queries on the host, if they have been written. No work on them may be pending.
  */
 void block_reset(const struct block *block, const struct device *device);
-/* Takes a list. It makes no Vulkan call. */
+/* Takes a list, on which no work may be pending. The host's resets are done here, because during a
+ * capture the caller is mostly the worker. */
 void query_cache_give_back(struct query_cache *cache, struct block *blocks);
