@@ -6,8 +6,8 @@
 #include "objects/self_dependency.h"
 #include "settings/settings.h"
 
-/* A timestamp in this many commands costs an NVIDIA GPU about 2% on the smallest real kernels. */
-#define DEFAULT_SAMPLING_INTERVAL 32
+/* A timestamp in this many commands costs an NVIDIA GPU under 2% on the smallest real kernels. */
+#define DEFAULT_SAMPLING_INTERVAL 48
 #define LOOK_AHEAD 24 /* commands */
 
 static struct span_state *span_of(const struct recording *recording)
