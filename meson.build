@@ -23,6 +23,11 @@ add_project_arguments(
   language: 'c',
 )
 
+# Without this, a prefetch for writing only reads, and leaves the line shared with another core.
+if host_machine.cpu_family() == 'x86_64'
+  add_project_arguments('-mprfchw', language: 'c')
+endif
+
 # Programs built without a sanitizer load the layer, so the runtime must be a shared library.
 if cc.get_id() == 'clang' and get_option('b_sanitize') != 'none'
   clang_runtimes = run_command(cc, '-print-runtime-dir', check: true).stdout().strip()

@@ -74,6 +74,7 @@ void cpu_log_add(struct cpu_log *log, struct cpu_entry *entry)
     for (size_t i = 0; i < ENTRY_WORDS; i++)
         atomic_store_explicit(&slot->words[i], words[i], memory_order_release);
     atomic_store_explicit(&slot->sequence, position + 1, memory_order_release);
+    __builtin_prefetch(&ring->slots[(position + 1) % CPU_LOG_CAPACITY], 1);
 }
 
 uint64_t cpu_log_position(const struct cpu_log *log)

@@ -43,7 +43,7 @@ bool thread_exit_signals_have_handler(void)
 {
     static atomic_bool any_has_handler;
     static _Atomic uint64_t next_look_ns;
-    uint64_t now_ns = monotonic_ns();
+    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC_COARSE);
     if (now_ns >= next_look_ns) {
         bool found = false;
         for (size_t i = 0; !found && i < ARRAY_LENGTH(exit_signals); i++)

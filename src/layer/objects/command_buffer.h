@@ -20,6 +20,9 @@ struct command_buffer {
     struct recording *logging;   /* `recording`, until it ends */
     struct recording *recording; /* NULL if unprobed */
     VkCommandBuffer twin;        /* outlives a reset, for the next recording to use */
+    /* Resetting a pool visits all of its buffers, and needs only their first cache line. */
+    VkCommandBuffer handle;
+    struct command_buffer *next;
 
     /* Since vkBeginCommandBuffer. */
     bool probes_labels; /* it is being logged, and the back end does not defer labels */
@@ -38,13 +41,12 @@ struct command_buffer {
     uint64_t shader_objects[SHADER_STAGE_COUNT]; /* only while logging */
     struct label_filter label_filter;            /* likewise */
 
-    VkCommandBuffer handle;
     char *name; /* the program's debug name, or NULL */
     bool is_secondary;
     size_t last_log_size, last_text_size; /* the next log is likely to need as much */
     bool was_reusable;                    /* an earlier recording was not one-time-submit */
     struct command_pool *pool;
-    struct command_buffer *prev, *next;
+    struct command_buffer *prev;
 };
 
 /* False when out of memory. */

@@ -266,10 +266,9 @@ static void calibrate(struct timing_capture *timing)
         free(task);
 }
 
-static void note_dispatches(struct timing_capture *timing, struct queue *queue)
+static void note_dispatches(struct timing_capture *timing, struct queue *queue, uint64_t now_ns)
 {
     timing->dispatch_queue = queue;
-    uint64_t now_ns = monotonic_ns();
     if (now_ns < timing->next_calibration_ns)
         return;
     calibrate(timing);
@@ -302,6 +301,7 @@ VkResult timing_capture_submit(struct capture *capture, struct submission *submi
     timing->frame = submission->frame;
 
     bool has_dispatches = readback && readback->has_dispatches;
+    uint64_t submit_ns = readback ? readback->timed.earliest_ns : 0;
     if (readback) {
         /* The logs alone would miss what happened before the capture, and in its gaps. */
         uint64_t *noted = &timing->label_versions[queue_number(submission->queue)];
@@ -311,7 +311,7 @@ VkResult timing_capture_submit(struct capture *capture, struct submission *submi
         post_readback(timing, readback);
     }
     if (has_dispatches && calibration_applies(capture->device))
-        note_dispatches(timing, submission->queue);
+        note_dispatches(timing, submission->queue, submit_ns);
     return result;
 }
 
