@@ -71,7 +71,6 @@ unit_tests = {
   'label_stack': [label_stack_dep],
   'message': [util_dep],
   'output': [util_dep],
-  'recycler': [util_dep],
   'spirv': [spirv_dep],
   'catalog': [rgp_dep],
   'shader_collector': [shader_collector_dep],
@@ -118,7 +117,6 @@ threaded_unit_tests = [
   'control',
   'cpu_log',
   'handle_map',
-  'recycler',
   'worker',
 ]
 

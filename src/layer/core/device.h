@@ -11,7 +11,6 @@
 #include "dispatch.h"
 #include "queue.h"
 #include "util/handle_map.h"
-#include "util/recycler.h"
 #include "worker.h"
 
 struct settings;
@@ -70,7 +69,6 @@ struct device {
     void *backend_data;
     struct device_additions added;
     struct worker worker;
-    struct recycler recycler; /* for what each recording and submission hands to the worker */
     struct pipelines *pipelines;
     struct command_pools *command_pools;
     struct targets *targets;

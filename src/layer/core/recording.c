@@ -8,26 +8,12 @@
 
 struct recording *recording_create(struct device *device, VkCommandBuffer handle, uint32_t family)
 {
-    struct recording *recording = recycler_alloc(&device->recycler, sizeof(*recording));
+    struct recording *recording = malloc(sizeof(*recording));
     if (recording) {
         *recording = (struct recording){
             .references = 1, .device = device, .handle = handle, .family = family};
     }
     return recording;
-}
-
-/* Gives an empty array room for at least `count` items, if there is memory. */
-#define PREALLOCATE(recycler, array, count)                                                        \
-    do {                                                                                           \
-        size_t bytes = recycler_room((count) * sizeof(*(array)->items));                           \
-        (array)->items = (count) ? recycler_alloc(recycler, bytes) : NULL;                         \
-        (array)->capacity = (array)->items ? bytes / sizeof(*(array)->items) : 0;                  \
-    } while (0)
-
-void recording_preallocate(struct recording *recording, size_t command_count, size_t text_size)
-{
-    PREALLOCATE(&recording->device->recycler, &recording->commands, command_count);
-    PREALLOCATE(&recording->device->recycler, &recording->text, text_size);
 }
 
 struct recording *recording_ref(struct recording *recording)
@@ -49,10 +35,9 @@ void recording_unref(struct recording *recording)
     for (size_t i = 0; i < recording->passes.count; i++)
         free(recording->passes.items[i]);
     free(recording->passes.items);
-    struct recycler *recycler = &recording->device->recycler;
-    recycler_free(recycler, recording->commands.items);
-    recycler_free(recycler, recording->text.items);
-    recycler_free(recycler, recording);
+    free(recording->commands.items);
+    free(recording->text.items);
+    free(recording);
 }
 
 void recording_hold_pipeline(struct recording *recording, struct pipeline *pipeline)

@@ -134,8 +134,6 @@ static inline const char *recording_label(const struct recording *recording,
 
 /* NULL when out of memory. */
 struct recording *recording_create(struct device *device, VkCommandBuffer handle, uint32_t family);
-/* For an empty log: makes room for what it is likely to hold. */
-void recording_preallocate(struct recording *recording, size_t command_count, size_t text_size);
 struct recording *recording_ref(struct recording *recording);
 /* Takes NULL too. Any thread, with any lock but those that recording_release takes. */
 void recording_unref(struct recording *recording);

@@ -279,7 +279,8 @@ static void start_logging(struct command_buffer *buffer, VkCommandBuffer probed,
         free(recording);
         return;
     }
-    recording_preallocate(recording, buffer->last_log_size, buffer->last_text_size);
+    recording->failed = !ARRAY_RESERVE(&recording->commands, buffer->last_log_size) ||
+                        !ARRAY_RESERVE(&recording->text, buffer->last_text_size);
     label_filter_start(&buffer->label_filter, &buffer->labels);
     buffer->probes_labels = !recording->defers_labels;
     buffer->recording = buffer->logging = recording;

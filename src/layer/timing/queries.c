@@ -2,7 +2,6 @@
 #include "queries.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <uthash.h>
 #include <utlist.h>
 
@@ -58,11 +57,9 @@ bool queries_begin(struct recording *recording)
             access = ACCESS_WITHHELD;
     }
 
-    size_t size = sizeof(struct queries) + uses * sizeof(struct queue_use);
-    struct queries *queries = recycler_alloc(&recording->device->recycler, size);
+    struct queries *queries = calloc(1, sizeof(*queries) + uses * sizeof(struct queue_use));
     if (!queries)
         return false;
-    memset(queries, 0, size);
     queries->access = access;
     queries->is_simultaneous = recording_is_simultaneous(recording);
     if (device->settings->timing == TIMING_SAMPLED)
@@ -92,7 +89,7 @@ void queries_release(struct recording *recording)
     query_cache_give_back(cache_of(recording), queries->stashes);
     free(queries->runs.items);
     free(queries->stashed.items);
-    recycler_free(&recording->device->recycler, queries);
+    free(queries);
 }
 
 /* Gives the first block of `list`, after putting a new one there if it lacks room. */

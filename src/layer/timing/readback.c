@@ -56,11 +56,9 @@ static struct readback *readback_create(const struct submission *submission, siz
     size_t label_size = label_path_format(&submission->queue->labels, labels) + 1;
     size_t labels_at = sizeof(struct readback) + execution_count * sizeof(struct timed_execution);
     size_t stamps_at = (size_t)align_up(labels_at + label_size, sizeof(uint64_t));
-    size_t size = stamps_at + (host_reads ? stamp_count * sizeof(struct stamp) : 0);
-    char *memory = recycler_alloc(&submission->queue->device->recycler, size);
+    char *memory = calloc(1, stamps_at + (host_reads ? stamp_count * sizeof(struct stamp) : 0));
     if (!memory)
         return NULL;
-    memset(memory, 0, size);
 
     struct readback *readback = (void *)memory;
     readback->stamp_count = stamp_count;
@@ -278,5 +276,5 @@ void readback_destroy(struct readback *readback)
     atomic_fetch_sub(&timing_device_of(readback->queue->device)->backlog_bytes,
                      readback->size_bytes);
     label_stack_finish(&readback->open_labels);
-    recycler_free(&readback->queue->device->recycler, readback);
+    free(readback);
 }
