@@ -370,6 +370,15 @@ class FakeDriver(TimingCase):
             self.on_fake(NAVI21, f"begin {work} end submit wait", FAKE_VENDOR_ID=0x10DE)
             self.assertEqual("dispatches did not overlap" in self.result.messages[-1], is_given)
 
+    def test_a_forked_childs_destructors_leave_the_queries_alone(self) -> None:
+        for word in "free", "destroy":
+            with self.subTest(word):
+                # Once the worker has read the submit, only the command buffer holds its queries.
+                rows = self.on_fake(
+                    NAVI21, f"begin compute dispatch end submit wait sleep=300 fork={word}"
+                )
+                self.assertEqual(columns(rows, "gap"), [""])
+
     def test_no_memory_for_queries(self) -> None:
         rows = self.on_fake(
             LAVAPIPE,

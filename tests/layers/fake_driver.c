@@ -6,6 +6,7 @@
  * directory holds a file of the function's name. The next vkQueueSubmit after such a file appears
  * writes to it, and blocks until it is gone.
  * Dispatches are dropped from a label that begins with FAKE_SKIPPED_LABEL up to the next label.
+ * A forked child that resets queries, which are its parent's, aborts.
  * With FAKE_DEFERRAL, a deferred ray-tracing pipeline is created only when a thread joins. */
 #include <inttypes.h>
 #include <stdio.h>
@@ -19,6 +20,7 @@
 #define FAKED_FAMILY 1
 
 static VkInstance instance;
+static pid_t device_owner;
 static PFN_vkGetInstanceProcAddr next_instance_function;
 static PFN_vkGetDeviceProcAddr next_device_function;
 static PFN_vkGetPhysicalDeviceQueueFamilyProperties next_get_families;
@@ -65,6 +67,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_device(VkPhysicalDevice physical,
     PFN_vkCreateDevice create =
         (PFN_vkCreateDevice)next_instance_function(instance, "vkCreateDevice");
     VkResult result = create(physical, info, allocator, created);
+    device_owner = getpid();
     skipped_label = getenv("FAKE_SKIPPED_LABEL");
     if (result == VK_SUCCESS) {
         next_dispatch = (PFN_vkCmdDispatch)next_device_function(*created, "vkCmdDispatch");
@@ -124,6 +127,15 @@ static VKAPI_ATTR void VKAPI_CALL get_properties(VkPhysicalDevice physical,
     }
 FALLIBLE(vkCreateQueryPool, VkQueryPoolCreateInfo, VkQueryPool *)
 FALLIBLE(vkAllocateMemory, VkMemoryAllocateInfo, VkDeviceMemory *)
+
+static VKAPI_ATTR void VKAPI_CALL reset_own_queries(VkDevice device, VkQueryPool pool,
+                                                    uint32_t first, uint32_t count)
+{
+    if (getpid() != device_owner)
+        abort();
+    ((PFN_vkResetQueryPool)next_device_function(device, "vkResetQueryPoolEXT"))(device, pool, first,
+                                                                                count);
+}
 
 static PFN_vkQueueSubmit next_submit;
 
@@ -212,6 +224,8 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL device_function(VkDevice device,
         return (PFN_vkVoidFunction)fallible_vkCreateQueryPool;
     if (!strcmp(name, "vkAllocateMemory"))
         return (PFN_vkVoidFunction)fallible_vkAllocateMemory;
+    if (!strcmp(name, "vkResetQueryPoolEXT") && next_device_function(device, name))
+        return (PFN_vkVoidFunction)reset_own_queries;
     if (!strcmp(name, "vkQueueSubmit")) {
         next_submit = (PFN_vkQueueSubmit)next_device_function(device, name);
         return (PFN_vkVoidFunction)blocking_submit;

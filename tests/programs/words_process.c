@@ -86,11 +86,16 @@ static void use_locale(struct runner *runner, const struct step *step)
 
 static void fork_child(struct runner *runner, const struct step *step)
 {
-    (void)runner;
-    (void)step;
     pid_t child = fork();
-    if (child == 0)
+    if (child == 0) {
+        VkDevice device = runner->gpu->device;
+        VkCommandPool pool = runner->pools[runner->family];
+        if (step_has(step, "free"))
+            vkFreeCommandBuffers(device, pool, 1, &runner->commands);
+        if (step_has(step, "destroy"))
+            vkDestroyCommandPool(device, pool, NULL);
         exit(EXIT_SUCCESS);
+    }
     int status;
     if (child < 0 || waitpid(child, &status, 0) < 0 || status != 0)
         die(EXIT_FAILURE, "the child failed");
@@ -265,7 +270,9 @@ static const struct word process_words[] = {
     {"touch", touch, "=PATH: create that file"},
     {"chdir", change_directory, "=PATH: change the working directory"},
     {"locale", use_locale, "=NAME: set the locale"},
-    {"fork", fork_child, ": fork a child that calls exit(), and wait for it"},
+    {"fork", fork_child,
+     "[=free|destroy]: wait for a child that does that to the buffer or its pool, and calls "
+     "exit()"},
     {"exit", exit_now, "[=STATUS]: call exit() without destroying anything"},
     {"exit_on_interrupt", exit_on_interrupt, ": exit() at SIGINT, with only later exit handlers"},
     {"interrupt", interrupt_later, "=MILLISECONDS: after that time, get SIGINT"},

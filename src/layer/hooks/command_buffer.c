@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* The lives of command pools and command buffers. */
+/* The lives of command pools and command buffers. A forked child that frees them keeps the layer's
+ * part, because giving back its queries would reset the parent's. */
 #include "objects/command_buffer.h"
 
 #include "hooks.h"
+#include "session/session.h"
 
 static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateCommandPool(VkDevice handle,
                                                              const VkCommandPoolCreateInfo *info,
@@ -20,7 +22,8 @@ static VKAPI_ATTR void VKAPI_CALL hook_DestroyCommandPool(VkDevice handle, VkCom
                                                           const VkAllocationCallbacks *allocator)
 {
     struct device *device = device_of(handle);
-    command_pool_remove(device, pool);
+    if (!session_is_inherited(device->session))
+        command_pool_remove(device, pool);
     device->vk.DestroyCommandPool(handle, pool, allocator);
 }
 
@@ -47,12 +50,14 @@ static VKAPI_ATTR void VKAPI_CALL hook_FreeCommandBuffers(VkDevice handle, VkCom
                                                           uint32_t count,
                                                           const VkCommandBuffer *handles)
 {
-    for (uint32_t i = 0; i < count; i++) {
+    struct device *device = device_of(handle);
+    bool is_inherited = session_is_inherited(device->session);
+    for (uint32_t i = 0; !is_inherited && i < count; i++) {
         struct command_buffer *buffer = command_buffer_of(handles[i]);
         if (buffer)
             command_buffer_remove(buffer);
     }
-    device_of(handle)->vk.FreeCommandBuffers(handle, pool, count, handles);
+    device->vk.FreeCommandBuffers(handle, pool, count, handles);
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL hook_BeginCommandBuffer(VkCommandBuffer handle,
