@@ -3,7 +3,7 @@
 
 The contenders are started together, but only one runs at a time, in short turns that begin on the
 same core. So all meet the same changes of the machine. Each times its own repetitions, which must
-be much shorter than a turn.
+be much shorter than a turn. A far slower contender runs its last part alone, and so gains little.
 """
 
 import math
@@ -36,6 +36,14 @@ def set_cores(pids: Sequence[int], cores: set[int]) -> None:
     for pid in pids:
         with suppress(ProcessLookupError):
             os.sched_setaffinity(pid, cores)
+
+
+def threads_of(pids: Sequence[int]) -> list[int]:
+    threads: list[int] = []
+    for pid in pids:
+        with suppress(FileNotFoundError):
+            threads += map(int, os.listdir(f"/proc/{pid}/task"))
+    return threads
 
 
 class Process:
@@ -72,6 +80,8 @@ class Process:
     def take_turn(self, core: int) -> None:
         """The main threads wake on `core`. After that the scheduler is free to move them."""
         pids = self.members()
+        # A thread that began at the very start of the last turn inherited that turn's one core.
+        set_cores(threads_of(pids), os.sched_getaffinity(0))
         set_cores(pids, {core})
         start = time.monotonic()
         os.killpg(self.child.pid, signal.SIGCONT)
@@ -83,9 +93,9 @@ class Process:
             sys.exit(f"{self.child.args!r:.200} failed:\n{self.path('stderr').read_text()[-2000:]}")
 
     def close(self) -> None:
-        if self.child.returncode is None:
+        with suppress(ProcessLookupError):
             os.killpg(self.child.pid, signal.SIGKILL)
-            self.child.wait()
+        self.child.wait()
         os.close(self.pidfd)
         self.folder.cleanup()
 
@@ -130,8 +140,9 @@ def compare(
     contenders: Mapping[str, Contender], times_of: Callable[[Process], Times], rounds: int
 ) -> None:
     """Prints the mean ratio of each contender to the first, and two standard errors of it."""
-    # Otherwise `timeout` or `kill` would leave the contenders behind, stopped.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Otherwise `kill` or a closed terminal would leave the contenders behind, stopped.
+    for number in signal.SIGTERM, signal.SIGHUP:
+        signal.signal(number, signal.default_int_handler)
     # In the first round on a fresh machine, one contender or another often runs at half speed.
     results = [run_round(contenders, times_of, seed) for seed in range(rounds + 1)][1:]
     first, *others = contenders

@@ -74,6 +74,8 @@ def main() -> None:
     parser.add_argument("--ways", type=lambda text: text.split(","))
     parser.add_argument("workloads", nargs="+")
     arguments = parser.parse_args()
+    if arguments.rounds < 2:
+        parser.error("--rounds must be at least 2, to give an uncertainty")
     build = arguments.build.resolve()
     for chosen, ways in [workload(build, word) for word in arguments.workloads]:
         for program in chosen:
