@@ -6,9 +6,10 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "util/macros.h"
+
 /* Programs name a thread after it has started, and rename those of a pool. */
 #define THREAD_NAME_LIFETIME_NS (100 * NS_PER_MS)
-#define CACHE_LINE_BYTES 64
 #define ENTRY_WORDS (sizeof(struct cpu_entry) / sizeof(uintptr_t))
 
 /* A sequence lock: a reader's copy is good if `sequence` was right both before and after it. */

@@ -8,12 +8,13 @@
 #include <stdint.h>
 
 #include "trigger/marks.h"
+#include "util/macros.h"
 
 struct arming {
-    _Alignas(64) _Atomic uint64_t tick; /* see trigger/rerecording.h */
-    atomic_bool is_armed;               /* a capture runs or is near */
-    atomic_bool takes_new_work;         /* a one-time buffer begun now should run in a capture */
-    atomic_uint recorded_marks;         /* of every label recorded so far */
+    _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t tick; /* see trigger/rerecording.h */
+    atomic_bool is_armed;                             /* a capture runs or is near */
+    atomic_bool takes_new_work; /* a one-time buffer begun now should run in a capture */
+    atomic_uint recorded_marks; /* of every label recorded so far */
 };
 
 static inline bool arming_wants_probes(const struct arming *arming)

@@ -47,6 +47,7 @@ struct device_additions {
 };
 
 struct device {
+    struct worker worker;
     struct device_dispatch vk;
     VkDevice handle; /* null during device_prepare */
     struct instance *instance;
@@ -68,7 +69,6 @@ struct device {
     const struct backend *backend; /* NULL: the layer is passive on this device */
     void *backend_data;
     struct device_additions added;
-    struct worker worker;
     struct pipelines *pipelines;
     struct command_pools *command_pools;
     struct targets *targets;

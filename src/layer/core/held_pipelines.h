@@ -8,12 +8,14 @@
 #pragma once
 
 #include "pipeline.h"
+#include "util/macros.h"
 
 /* A pipeline may be in this many places of `recent`, from its hash on. */
 #define HELD_PIPELINE_PLACES 4
 
 struct held_pipelines {
     atomic_uint references;
+    char padding[CACHE_LINE_BYTES];  /* the worker writes the above, and each bind reads the rest */
     ARRAY_OF(struct pipeline *) all; /* a reference each; one may be here several times */
     size_t hash_mask;
     struct pipeline *recent[]; /* some of those, by the hash of their handles */

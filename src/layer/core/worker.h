@@ -8,14 +8,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "util/macros.h"
+
 /* Embedded in the poster's own structure; `run` may free it. */
 struct worker_task {
     void (*run)(struct worker_task *task);
     struct worker_task *prev, *next;
 };
 
+/* Aligned, because the thread writes it for each task, while hooks read what lies beside it. */
 struct worker {
-    pthread_mutex_t lock; /* guards `tasks`; no lock is taken under it */
+    _Alignas(CACHE_LINE_BYTES) pthread_mutex_t lock; /* guards `tasks`; no lock is taken under it */
     struct worker_task *tasks;
     sem_t wakeups, pause_ends;
     pthread_t thread;

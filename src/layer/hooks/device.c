@@ -184,9 +184,10 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDevice(VkPhysicalDevice physical,
     const VkLayerDeviceLink next = *link->u.pLayerInfo;
     link->u.pLayerInfo = next.pNext;
 
-    struct device *device = calloc(1, sizeof(*device));
+    struct device *device = aligned_alloc(_Alignof(struct device), sizeof(*device));
     if (!device)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
+    memset(device, 0, sizeof(*device));
     struct instance *instance = device->instance = instance_of(physical);
     device->physical = physical;
     device->set_loader_data = callback->u.pfnSetDeviceLoaderData;

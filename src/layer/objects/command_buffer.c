@@ -28,7 +28,7 @@
 #define MAX_SHARED_PIPELINES 1024
 
 struct command_pool {
-    _Alignas(64) uint32_t family;
+    _Alignas(CACHE_LINE_BYTES) uint32_t family;
     VkCommandPool handle;
     bool is_protected;
     struct command_buffer *buffers;

@@ -16,7 +16,7 @@
 
 struct command_buffer {
     /* Aligned, so that two recording threads share no cache line. */
-    _Alignas(64) struct device *device;
+    _Alignas(CACHE_LINE_BYTES) struct device *device;
     struct recording *logging;   /* `recording`, until it ends */
     struct recording *recording; /* NULL if unprobed */
     VkCommandBuffer twin;        /* outlives a reset, for the next recording to use */
