@@ -52,6 +52,18 @@ shader_collector_dep = declare_dependency(
   dependencies: [context_dep, tracer_dep, vulkan_headers_dep],
 )
 
+recording_dep = declare_dependency(
+  sources: files(
+    '../../src/layer/core/commands.c',
+    '../../src/layer/core/held_pipelines.c',
+    '../../src/layer/core/object_name.c',
+    '../../src/layer/core/pipeline.c',
+    '../../src/layer/core/recording.c',
+  ),
+  include_directories: layer_include,
+  dependencies: [util_dep, vulkan_headers_dep],
+)
+
 worker_dep = declare_dependency(
   sources: files('../../src/layer/core/worker.c'),
   include_directories: layer_include,
@@ -71,6 +83,7 @@ unit_tests = {
   'label_stack': [label_stack_dep],
   'message': [util_dep],
   'output': [util_dep],
+  'recording': [recording_dep],
   'spirv': [spirv_dep],
   'catalog': [rgp_dep],
   'shader_collector': [shader_collector_dep],

@@ -32,6 +32,7 @@ struct op {
 /* Behind a VkCommandBuffer. Behind a query pool or a VkBuffer is an array of stamps. */
 struct buffer {
     struct recording recording;
+    struct queries queries;
     ARRAY_OF(struct op) ops;
 };
 
@@ -269,6 +270,7 @@ static void begin(struct buffer *buffer, bool is_secondary, bool in_pass)
         .usage = VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT |
                  (in_pass ? VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT : 0u),
         .is_secondary = is_secondary,
+        .backend_data = &buffer->queries,
         .pass = in_pass ? random_subpass(false) : (struct pass_state){.views = 1},
     }};
     assert_true(queries_begin(&buffer->recording));

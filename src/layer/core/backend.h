@@ -20,6 +20,7 @@ struct backend {
     /* Whether its probes make the GPU wait for nothing, so that little is lost if one that was
      * recorded in a capture runs just after it. */
     bool has_light_probes;
+    size_t recording_data_size; /* of a recording's `backend_data` */
 
     /* Optional. Before vkCreateDevice: refuses a GPU that it cannot serve, or asks for extensions.
      * The error reads as a reason with its cure: "the GPU is not AMD's". */

@@ -6,14 +6,62 @@
 
 #include "backend.h"
 
-struct recording *recording_create(struct device *device, VkCommandBuffer handle, uint32_t family)
+static size_t aligned_size(size_t size)
 {
-    struct recording *recording = malloc(sizeof(*recording));
-    if (recording) {
-        *recording = (struct recording){
-            .references = 1, .device = device, .handle = handle, .family = family};
-    }
+    return (size_t)align_up(size, _Alignof(max_align_t));
+}
+
+struct recording *recording_create(struct device *device, VkCommandBuffer handle, uint32_t family,
+                                   struct log_size expected)
+{
+    size_t data_at = aligned_size(sizeof(struct recording));
+    size_t commands_at = data_at + aligned_size(device->backend->recording_data_size);
+    size_t text_at = commands_at + expected.commands * sizeof(struct command);
+    /* The extra byte makes even an empty array point inside the allocation. */
+    size_t size_bytes = text_at + expected.text_bytes + 1;
+    char *memory = malloc(size_bytes);
+    if (!memory)
+        return NULL;
+
+    struct recording *recording = (void *)memory;
+    *recording = (struct recording){
+        .references = 1,
+        .device = device,
+        .handle = handle,
+        .family = family,
+        .commands = {.items = (void *)(memory + commands_at), .capacity = expected.commands},
+        .text = {.items = memory + text_at, .capacity = expected.text_bytes},
+        .backend_data = memset(memory + data_at, 0, commands_at - data_at),
+        .size_bytes = size_bytes,
+    };
     return recording;
+}
+
+/* NULL if the items still lie in the recording's own allocation. */
+static void *separate_allocation(const struct recording *recording, void *items)
+{
+    return (uintptr_t)items - (uintptr_t)recording < recording->size_bytes ? NULL : items;
+}
+
+/* Gives the new address of the items of `commands` or `text`, or NULL when out of memory. */
+static void *grow(const struct recording *recording, void *items, size_t *capacity, size_t needed,
+                  size_t item_size)
+{
+    void *grown = separate_allocation(recording, items);
+    size_t bytes_to_move = grown ? 0 : *capacity * item_size;
+    if (!array_grow(&grown, capacity, needed, item_size))
+        return NULL;
+    return bytes_to_move ? memcpy(grown, items, bytes_to_move) : grown;
+}
+
+bool recording_grow_log(struct recording *recording)
+{
+    struct command *items =
+        grow(recording, recording->commands.items, &recording->commands.capacity,
+             recording->commands.count + 1, sizeof(*items));
+    if (items)
+        recording->commands.items = items;
+    return items != NULL;
 }
 
 struct recording *recording_ref(struct recording *recording)
@@ -35,8 +83,8 @@ void recording_unref(struct recording *recording)
     for (size_t i = 0; i < recording->passes.count; i++)
         free(recording->passes.items[i]);
     free(recording->passes.items);
-    free(recording->commands.items);
-    free(recording->text.items);
+    free(separate_allocation(recording, recording->commands.items));
+    free(separate_allocation(recording, recording->text.items));
     free(recording);
 }
 
@@ -58,13 +106,17 @@ void recording_set_pass(struct recording *recording, struct command *command,
 bool recording_add_text(struct recording *recording, const char *bytes, size_t size)
 {
     size_t start = recording->text.count;
-    if (!ARRAY_RESERVE(&recording->text, start + size)) {
+    char *text = recording->text.items;
+    if (start + size > recording->text.capacity)
+        text = grow(recording, text, &recording->text.capacity, start + size, 1);
+    if (!text) {
         recording->failed = true;
         return false;
     }
+    recording->text.items = text;
     recording->text.count += size;
-    __builtin_prefetch(recording->text.items + start + RECORDING_PREFETCH_BYTES, 1);
-    memcpy(recording->text.items + start, bytes, size);
+    __builtin_prefetch(text + start + RECORDING_PREFETCH_BYTES, 1);
+    memcpy(text + start, bytes, size);
     return true;
 }
 

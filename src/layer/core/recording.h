@@ -63,6 +63,10 @@ struct command {
     };
 };
 
+struct log_size {
+    size_t commands, text_bytes;
+};
+
 struct recording {
     atomic_uint references;
     struct device *device;
@@ -98,7 +102,8 @@ struct recording {
      * `merges_work` says that it shares one row too, and otherwise for `joining_count` commands. */
     bool joins_work, merges_work;
     uint32_t joining_count;
-    void *backend_data;
+    void *backend_data; /* zeroed at first */
+    size_t size_bytes;  /* of its allocation */
 };
 
 static inline bool command_is_work(const struct command *command)
@@ -132,8 +137,10 @@ static inline const char *recording_label(const struct recording *recording,
     return recording->text.items + command->label;
 }
 
-/* NULL when out of memory. */
-struct recording *recording_create(struct device *device, VkCommandBuffer handle, uint32_t family);
+/* The recording, its `backend_data` and a log of `expected` size share one allocation: malloc() is
+ * slow with memory that the worker thread has freed. NULL when out of memory. */
+struct recording *recording_create(struct device *device, VkCommandBuffer handle, uint32_t family,
+                                   struct log_size expected);
 struct recording *recording_ref(struct recording *recording);
 /* Takes NULL too. Any thread, with any lock but those that recording_release takes. */
 void recording_unref(struct recording *recording);
@@ -160,10 +167,13 @@ static inline struct command *recording_append_in_room(struct recording *recordi
     return command;
 }
 
+/* False when out of memory. */
+bool recording_grow_log(struct recording *recording);
+
 /* Appends a command, which stays at that address until the next one. NULL once it has failed. */
 static inline struct command *recording_append(struct recording *recording, enum command_id id)
 {
-    if (!recording->failed && ARRAY_RESERVE(&recording->commands, recording->commands.count + 1))
+    if (!recording->failed && (recording_has_room(recording) || recording_grow_log(recording)))
         return recording_append_in_room(recording, id);
     recording->failed = true;
     return NULL;

@@ -200,8 +200,8 @@ void command_buffers_add(struct device *device, const VkCommandBufferAllocateInf
 /* Unprobed commands are not counted, so a buffer that may have many draws is taken to be long. */
 static size_t estimate_commands(const struct command_buffer *buffer)
 {
-    if (buffer->last_log_size)
-        return buffer->last_log_size;
+    if (buffer->last_log.commands)
+        return buffer->last_log.commands;
     bool has_shaders = buffer->has_passes || buffer->pipelines[BIND_POINT_GRAPHICS] ||
                        buffer->pipelines[BIND_POINT_COMPUTE];
     return has_shaders ? CHEAP_COMMANDS : 0;
@@ -264,7 +264,8 @@ static bool can_be_probed(const struct command_buffer *buffer)
 /* `probed` is the twin or the buffer itself. The back end may decline. */
 static void start_logging(struct command_buffer *buffer, VkCommandBuffer probed, bool is_late)
 {
-    struct recording *recording = recording_create(buffer->device, probed, buffer->pool->family);
+    struct recording *recording =
+        recording_create(buffer->device, probed, buffer->pool->family, buffer->last_log);
     if (!recording)
         return;
     recording->usage = buffer->usage;
@@ -279,8 +280,6 @@ static void start_logging(struct command_buffer *buffer, VkCommandBuffer probed,
         free(recording);
         return;
     }
-    recording->failed = !ARRAY_RESERVE(&recording->commands, buffer->last_log_size) ||
-                        !ARRAY_RESERVE(&recording->text, buffer->last_text_size);
     label_filter_start(&buffer->label_filter, &buffer->labels);
     buffer->probes_labels = !recording->defers_labels;
     buffer->recording = buffer->logging = recording;
@@ -408,8 +407,7 @@ void command_buffer_end(struct command_buffer *buffer)
     label_filter_end_row(&buffer->label_filter, &buffer->labels, recording);
     if (!recording->failed)
         device->backend->recording_end(recording);
-    buffer->last_log_size = recording->commands.count;
-    buffer->last_text_size = recording->text.count;
+    buffer->last_log = (struct log_size){recording->commands.count, recording->text.count};
     if (recording->failed ||
         (buffer->twin && device->vk.EndCommandBuffer(buffer->twin) != VK_SUCCESS))
         command_buffer_stop_probing(buffer, NULL);

@@ -43,8 +43,8 @@ struct command_buffer {
 
     char *name; /* the program's debug name, or NULL */
     bool is_secondary;
-    size_t last_log_size, last_text_size; /* the next log is likely to need as much */
-    bool was_reusable;                    /* an earlier recording was not one-time-submit */
+    struct log_size last_log; /* the next log is likely to need as much */
+    bool was_reusable;        /* an earlier recording was not one-time-submit */
     struct command_pool *pool;
     struct command_buffer *prev;
 };

@@ -130,19 +130,12 @@ bool anchors_recording_begin(struct anchors *anchors, struct recording *recordin
     if (!(flags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)))
         return false;
 
-    struct probes *probes = malloc(sizeof(*probes));
-    if (!probes)
-        return false;
+    struct probes *probes = recording->backend_data;
     *probes = (struct probes){
         .anchors = anchors,
         .call_list = {.family = recording->family, .queue_flags = flags, .owner = recording},
     };
-    if (!take_number(anchors, probes)) {
-        free(probes);
-        return false;
-    }
-    recording->backend_data = probes;
-    return true;
+    return take_number(anchors, probes) != 0;
 }
 
 static bool is_label(const struct command *command)
@@ -207,7 +200,6 @@ void anchors_recording_release(struct recording *recording)
     anchors->first_free = probes->call_list.number;
     pthread_mutex_unlock(&anchors->lock);
     free(probes->calls);
-    free(probes);
 }
 
 static bool starts_with_anchor(const struct recording *recording)

@@ -6,6 +6,7 @@
 
 #include "anchors.h"
 #include "core/arming.h"
+#include "probes.h"
 #include "rewrite.h"
 #include "sentinel.h"
 #include "trace_capture.h"
@@ -152,6 +153,7 @@ const struct backend sqtt_backend = {
     .file_extension = ".rgp",
     .needs_ray_group_handles = true,
     .has_light_probes = true,
+    .recording_data_size = sizeof(struct probes),
     .device_prepare = device_prepare,
     .device_unprepare = device_unprepare,
     .device_init = device_init,

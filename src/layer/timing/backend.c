@@ -89,6 +89,7 @@ static void recording_end(struct recording *recording)
 const struct backend timing_backend = {
     .mode = MODE_TIMING,
     .file_extension = ".csv",
+    .recording_data_size = sizeof(struct queries),
     .device_prepare = device_prepare,
     .device_init = device_init,
     .device_finish = device_finish,

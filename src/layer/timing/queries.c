@@ -49,23 +49,18 @@ bool queries_begin(struct recording *recording)
         access = ACCESS_NONE;
 
     /* Nothing can order one queue's reset before the other's write without risking a deadlock. */
-    size_t uses = 0;
+    struct queries *queries = queries_of(recording);
     if (access == ACCESS_BY_COMMANDS && may_run_on_two_queues(recording)) {
-        if (device->settings->probe == PROBE_ALWAYS)
-            uses = device->queue_count;
-        else
+        if (device->settings->probe != PROBE_ALWAYS)
             access = ACCESS_WITHHELD;
+        else if (!(queries->queue_uses = calloc(device->queue_count, sizeof(struct queue_use))))
+            return false;
     }
 
-    struct queries *queries = calloc(1, sizeof(*queries) + uses * sizeof(struct queue_use));
-    if (!queries)
-        return false;
     queries->access = access;
     queries->is_simultaneous = recording_is_simultaneous(recording);
     if (device->settings->timing == TIMING_SAMPLED)
         queries->span.random = atomic_fetch_add(&timing_device_of(device)->next_seed, 1);
-    queries->queue_uses = uses ? (struct queue_use *)(queries + 1) : NULL;
-    recording->backend_data = queries;
     return true;
 }
 
@@ -89,7 +84,7 @@ void queries_release(struct recording *recording)
     query_cache_give_back(cache_of(recording), queries->stashes);
     free(queries->runs.items);
     free(queries->stashed.items);
-    free(queries);
+    free(queries->queue_uses);
 }
 
 /* Gives the first block of `list`, after putting a new one there if it lacks room. */
