@@ -31,6 +31,7 @@ struct command_pool {
     _Alignas(CACHE_LINE_BYTES) uint32_t family;
     VkCommandPool handle;
     bool is_protected;
+    bool is_reset; /* and none of its buffers has been begun since */
     struct command_buffer *buffers;
     struct held_pipelines *pipelines; /* shared by its one-time recordings; may be NULL */
     /* How often the program begins reusable command buffers again, and how often it frees them. */
@@ -171,8 +172,11 @@ void command_pool_remove(struct device *device, VkCommandPool handle)
 void command_pool_reset(struct device *device, VkCommandPool handle)
 {
     struct command_pool *pool = pool_of(device, handle);
-    for (struct command_buffer *buffer = pool ? pool->buffers : NULL; buffer; buffer = buffer->next)
+    if (!pool || pool->is_reset)
+        return;
+    for (struct command_buffer *buffer = pool->buffers; buffer; buffer = buffer->next)
         drop_recording(buffer);
+    pool->is_reset = true;
 }
 
 void command_buffers_add(struct device *device, const VkCommandBufferAllocateInfo *info,
@@ -341,6 +345,7 @@ static bool needs_twin(const struct command_buffer *buffer)
 void command_buffer_begin(struct command_buffer *buffer, const VkCommandBufferBeginInfo *info)
 {
     drop_recording(buffer);
+    buffer->pool->is_reset = false;
     uint64_t previous_begin_tick = buffer->begin_tick;
     bool continues_pass =
         buffer->is_secondary && (info->flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT);
