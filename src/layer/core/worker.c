@@ -58,9 +58,19 @@ int worker_start(struct worker *worker)
 void worker_post(struct worker *worker, struct worker_task *task)
 {
     pthread_mutex_lock(&worker->lock);
+    bool is_first = !worker->tasks; /* once woken, the thread runs until none is left */
     DL_APPEND(worker->tasks, task);
     pthread_mutex_unlock(&worker->lock);
-    sem_post(&worker->wakeups);
+    if (is_first)
+        sem_post(&worker->wakeups);
+}
+
+bool worker_has_tasks(struct worker *worker)
+{
+    pthread_mutex_lock(&worker->lock);
+    bool has_tasks = worker->tasks != NULL;
+    pthread_mutex_unlock(&worker->lock);
+    return has_tasks;
 }
 
 void worker_pause(struct worker *worker, uint64_t pause_ns)

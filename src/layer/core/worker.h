@@ -32,6 +32,8 @@ int worker_start(struct worker *worker);
 /* Tasks run in order. They never take a device's lock, and only try a queue's. Any thread, tasks
  * included. */
 void worker_post(struct worker *worker, struct worker_task *task);
+/* For a task: whether others wait behind it. */
+bool worker_has_tasks(struct worker *worker);
 /* For a task: sleeps that long, or until worker_end_pause(). Posting a task does not end it. */
 void worker_pause(struct worker *worker, uint64_t pause_ns);
 /* Ends the pause that is under way, or else the next. It takes no lock. */

@@ -37,8 +37,7 @@ struct timing_capture {
     uint64_t start_ns;
     struct stable_clocks clocks;
     struct error clocks_error;
-    atomic_size_t posted_count; /* tasks that the worker has yet to run */
-    _Atomic uint64_t stop_ns;   /* 0 until then */
+    _Atomic uint64_t stop_ns; /* 0 until then */
 
     /* Under the device's lock until the stop, and then the worker thread's. */
     uint64_t frame; /* of the last submission */
@@ -106,7 +105,7 @@ static bool pause_polling(struct timing_capture *timing, uint64_t *deadline_ns)
  * not have to wake it with a system call. */
 static void end_task(struct timing_capture *timing)
 {
-    if (atomic_fetch_sub(&timing->posted_count, 1) == 1)
+    if (!worker_has_tasks(&timing->capture->device->worker))
         pause_polling(timing, &(uint64_t){0});
 }
 
@@ -223,7 +222,6 @@ int timing_capture_start(struct capture *capture, struct queue *queue)
 
 static void post(struct timing_capture *timing, struct worker_task *task)
 {
-    atomic_fetch_add(&timing->posted_count, 1);
     worker_post(&timing->capture->device->worker, task);
 }
 
