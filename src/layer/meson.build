@@ -19,6 +19,7 @@ layer_library = shared_library(
   layer_sources,
   include_directories: layer_include,
   dependencies: layer_deps,
+  c_args: '-fno-plt', # hooks call the C library for each label
   link_args: '-Wl,-z,nodelete',
   install: true,
 )
