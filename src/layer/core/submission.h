@@ -34,6 +34,7 @@ struct submission {
     VkFence fence;
 
     /* Filled for a back end only. */
+    uint64_t start_ns; /* just before it was handed to the back end */
     struct execution *executions;
     size_t execution_count;
     /* False if a VkDeviceGroupSubmitInfo, which counts command buffers, cannot be extended. A

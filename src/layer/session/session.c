@@ -379,6 +379,7 @@ bool session_submit(struct session *session, struct submission *submission, VkRe
     if (is_captured) {
         survey_explain_gaps(submission);
         uint64_t start_ns = cpu_log_now(&session->device->cpu_log);
+        submission->start_ns = start_ns ? start_ns : monotonic_ns();
         *result = backend->submit(&session->current->capture, submission);
         cpu_log_call(&session->device->cpu_log, CPU_CALL_SUBMIT, start_ns, submission->number);
     }

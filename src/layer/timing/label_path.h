@@ -11,3 +11,17 @@
 
 /* Returns the text's length. Where the labels do not all fit, "..." stands for the middle ones. */
 size_t label_path_format(const struct label_stack *stack, char path[LABEL_PATH_SIZE]);
+
+/* The path of one stack, kept while that does not change. Zero-initialise it. */
+struct label_path {
+    uint64_t version; /* the stack's */
+    size_t length;
+    char text[LABEL_PATH_SIZE];
+};
+
+static inline void label_path_update(struct label_path *path, const struct label_stack *stack)
+{
+    if (path->version != stack->version)
+        path->length = label_path_format(stack, path->text);
+    path->version = stack->version;
+}

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "host_reads.h"
-#include "label_path.h"
 #include "timing_device.h"
 #include "util/clock.h"
 #include "util/macros.h"
@@ -52,8 +51,9 @@ static void add_to_backlog(struct readback *readback, size_t size_bytes)
 static struct readback *readback_create(const struct submission *submission, size_t execution_count,
                                         size_t stamp_count, bool host_reads)
 {
-    char labels[LABEL_PATH_SIZE];
-    size_t label_size = label_path_format(&submission->queue->labels, labels) + 1;
+    struct label_path *labels = &timing_queue_of(submission->queue)->label_path;
+    label_path_update(labels, &submission->queue->labels);
+    size_t label_size = labels->length + 1;
     size_t labels_at = sizeof(struct readback) + execution_count * sizeof(struct timed_execution);
     size_t stamps_at = (size_t)align_up(labels_at + label_size, sizeof(uint64_t));
     char *memory = calloc(1, stamps_at + (host_reads ? stamp_count * sizeof(struct stamp) : 0));
@@ -68,10 +68,10 @@ static struct readback *readback_create(const struct submission *submission, siz
         .queue = queue_number(submission->queue),
         .valid_bits =
             submission->queue->device->families[submission->queue->family].timestampValidBits,
-        .queue_labels = memcpy(memory + labels_at, labels, label_size),
+        .queue_labels = memcpy(memory + labels_at, labels->text, label_size),
         .frame = submission->frame,
         .number = submission->number,
-        .earliest_ns = monotonic_ns(),
+        .earliest_ns = submission->start_ns,
         .execution_count = execution_count,
         .executions = readback->executions,
     };

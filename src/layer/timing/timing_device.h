@@ -4,13 +4,15 @@
 
 #include "calibration.h"
 #include "invocations.h"
+#include "label_path.h"
 #include "query_cache.h"
 #include "scratch.h"
 
 struct timing_queue {
     /* Under the queue's lock. */
     struct scratch_ring scratch;
-    uint32_t last_serial; /* counts the submissions with insertions */
+    uint32_t last_serial;         /* counts the submissions with insertions */
+    struct label_path label_path; /* of the queue labels */
 
     /* The worker thread's: when a submission that it has since read was last seen unfinished. */
     uint64_t busy_until_ns;
