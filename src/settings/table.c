@@ -129,7 +129,7 @@ const struct setting settings_table[] = {
     {NULL,
      {"interval", "N",
       "Merge this many rows into one. With --timing sampled, a number above 1 replaces the average "
-      "of 48 commands in a row.",
+      "of 64 commands in a row.",
       "1"},
      SETTING_NUMBER, FIELD(interval), 1, UINT32_MAX},
     {NULL,

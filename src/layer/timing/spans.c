@@ -7,7 +7,7 @@
 #include "settings/settings.h"
 
 /* A timestamp in this many commands costs an NVIDIA GPU under 2% on the smallest real kernels. */
-#define DEFAULT_SAMPLING_INTERVAL 48
+#define DEFAULT_SAMPLING_INTERVAL 64
 #define LOOK_AHEAD 24 /* commands */
 
 static struct span_state *span_of(const struct recording *recording)
