@@ -12,6 +12,7 @@ util_dep = declare_dependency(
     'message.c',
     'path.c',
     'progress.c',
+    'recycler.c',
     'thread.c',
     'output.c',
     'utf8.c',

@@ -84,6 +84,7 @@ unit_tests = {
   'message': [util_dep],
   'output': [util_dep],
   'recording': [recording_dep],
+  'recycler': [util_dep],
   'spirv': [spirv_dep],
   'catalog': [rgp_dep],
   'shader_collector': [shader_collector_dep],
@@ -130,6 +131,7 @@ threaded_unit_tests = [
   'control',
   'cpu_log',
   'handle_map',
+  'recycler',
   'worker',
 ]
 

@@ -93,5 +93,6 @@ void capture_finish(struct capture *capture)
         report(current);
     else if (capture->notes.text[0])
         message("--slow-frame has stopped recording%s", capture->notes.text);
+    recycler_empty(&capture->device->recycler);
     free(current);
 }

@@ -11,6 +11,7 @@
 #include "dispatch.h"
 #include "queue.h"
 #include "util/handle_map.h"
+#include "util/recycler.h"
 #include "worker.h"
 
 struct settings;
@@ -48,6 +49,7 @@ struct device_additions {
 
 struct device {
     struct worker worker;
+    struct recycler recycler; /* for what each recording and submission hands to the worker */
     struct device_dispatch vk;
     VkDevice handle; /* null during device_prepare */
     struct instance *instance;

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "backend.h"
 
@@ -15,11 +16,11 @@ struct recording *recording_create(struct device *device, VkCommandBuffer handle
                                    struct log_size expected)
 {
     size_t data_at = aligned_size(sizeof(struct recording));
-    size_t commands_at = data_at + aligned_size(device->backend->recording_data_size);
-    size_t text_at = commands_at + expected.commands * sizeof(struct command);
-    /* The extra byte makes even an empty array point inside the allocation. */
-    size_t size_bytes = text_at + expected.text_bytes + 1;
-    char *memory = malloc(size_bytes);
+    size_t text_at = data_at + aligned_size(device->backend->recording_data_size);
+    size_t commands_at = text_at + aligned_size(expected.text_bytes);
+    /* With room for at least one command, both arrays point inside the block. */
+    size_t size_bytes = commands_at + MAX(expected.commands, 1) * sizeof(struct command);
+    char *memory = recycler_alloc(&device->recycler, &size_bytes);
     if (!memory)
         return NULL;
 
@@ -29,15 +30,16 @@ struct recording *recording_create(struct device *device, VkCommandBuffer handle
         .device = device,
         .handle = handle,
         .family = family,
-        .commands = {.items = (void *)(memory + commands_at), .capacity = expected.commands},
-        .text = {.items = memory + text_at, .capacity = expected.text_bytes},
-        .backend_data = memset(memory + data_at, 0, commands_at - data_at),
+        .commands = {.items = (void *)(memory + commands_at),
+                     .capacity = (size_bytes - commands_at) / sizeof(struct command)},
+        .text = {.items = memory + text_at, .capacity = commands_at - text_at},
+        .backend_data = memset(memory + data_at, 0, text_at - data_at),
         .size_bytes = size_bytes,
     };
     return recording;
 }
 
-/* NULL if the items still lie in the recording's own allocation. */
+/* NULL if the items still lie in the recording's own block. */
 static void *separate_allocation(const struct recording *recording, void *items)
 {
     return (uintptr_t)items - (uintptr_t)recording < recording->size_bytes ? NULL : items;
@@ -70,22 +72,24 @@ struct recording *recording_ref(struct recording *recording)
     return recording;
 }
 
-void recording_unref(struct recording *recording)
+void recording_destroy(struct recording *recording)
 {
-    if (!recording || --recording->references > 0)
-        return;
-    recording->device->backend->recording_release(recording);
     held_pipelines_unref(recording->pipelines);
     for (size_t i = 0; recording->has_secondaries && i < recording->commands.count; i++) {
         if (recording->commands.items[i].kind == COMMAND_KIND_EXECUTE)
             recording_unref(recording->commands.items[i].secondary);
     }
-    for (size_t i = 0; i < recording->passes.count; i++)
-        free(recording->passes.items[i]);
-    free(recording->passes.items);
     free(separate_allocation(recording, recording->commands.items));
     free(separate_allocation(recording, recording->text.items));
-    free(recording);
+    recycler_free(&recording->device->recycler, recording, recording->size_bytes);
+}
+
+void recording_unref(struct recording *recording)
+{
+    if (!recording || --recording->references > 0)
+        return;
+    recording->device->backend->recording_release(recording);
+    recording_destroy(recording);
 }
 
 void recording_hold_pipeline(struct recording *recording, struct pipeline *pipeline)
@@ -97,10 +101,15 @@ void recording_hold_pipeline(struct recording *recording, struct pipeline *pipel
 void recording_set_pass(struct recording *recording, struct command *command,
                         struct pass_description *description)
 {
-    if (description && ARRAY_APPEND(&recording->passes, description))
-        command->pass.description = description;
-    else
-        free(description);
+    static const char padding[_Alignof(struct pass_description)];
+    if (!description)
+        return;
+    size_t end = recording->text.count, start = (size_t)align_up(end, sizeof(padding));
+    command->pass.description = start;
+    command->pass.has_description =
+        recording_add_text(recording, padding, start - end) &&
+        recording_add_text(recording, (const char *)description, description->size_bytes);
+    free(description);
 }
 
 bool recording_add_text(struct recording *recording, const char *bytes, size_t size)

@@ -52,8 +52,8 @@ struct command {
             enum bind_point point;
         } bind;
         struct {
-            bool resumes, suspends;
-            const struct pass_description *description; /* may be NULL */
+            bool resumes, suspends, has_description;
+            size_t description;          /* see recording_pass() */
         } pass;                          /* PASS_BEGIN; `suspends` also at PASS_END */
         struct {                         /* EXECUTE: one entry for each secondary */
             struct recording *secondary; /* NULL if it is unprobed */
@@ -88,9 +88,8 @@ struct recording {
      * that resumes a pass sees `suspended` even when it is the command buffer's first. */
     struct pass_state pass;
     ARRAY_OF(struct command) commands;
-    ARRAY_OF(char) text;
+    ARRAY_OF(char) text;              /* of labels, and the descriptions of passes */
     struct held_pipelines *pipelines; /* has those that it binds, and perhaps others */
-    ARRAY_OF(struct pass_description *) passes;
     bool has_secondaries;
     /* recording_begin may set these, to spare the program's thread. */
     bool defers_labels; /* they get no probe calls, and are logged as label_filter.h says */
@@ -103,7 +102,7 @@ struct recording {
     bool joins_work, merges_work;
     uint32_t joining_count;
     void *backend_data; /* zeroed at first */
-    size_t size_bytes;  /* of its allocation */
+    size_t size_bytes;  /* of its block */
 };
 
 static inline bool command_is_work(const struct command *command)
@@ -137,10 +136,21 @@ static inline const char *recording_label(const struct recording *recording,
     return recording->text.items + command->label;
 }
 
-/* The recording, its `backend_data` and a log of `expected` size share one allocation: malloc() is
- * slow with memory that the worker thread has freed. NULL when out of memory. */
+/* NULL if the pass that `begin` begins is not known. */
+static inline const struct pass_description *recording_pass(const struct recording *recording,
+                                                            const struct command *begin)
+{
+    return begin->pass.has_description
+               ? (const void *)(recording->text.items + begin->pass.description)
+               : NULL;
+}
+
+/* The recording, its `backend_data` and a log of `expected` size share one block of the device's
+ * recycler. NULL when out of memory. */
 struct recording *recording_create(struct device *device, VkCommandBuffer handle, uint32_t family,
                                    struct log_size expected);
+/* For one that the back end has not accepted. */
+void recording_destroy(struct recording *recording);
 struct recording *recording_ref(struct recording *recording);
 /* Takes NULL too. Any thread, with any lock but those that recording_release takes. */
 void recording_unref(struct recording *recording);

@@ -168,6 +168,7 @@ static void device_free(struct device *device)
     unprepare(device, device->backend);
     queues_destroy(device);
     cpu_log_finish(&device->cpu_log);
+    recycler_empty(&device->recycler);
     free(device->families);
     free(device);
 }
@@ -193,6 +194,7 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDevice(VkPhysicalDevice physical,
     device->set_loader_data = callback->u.pfnSetDeviceLoaderData;
     device->settings = process_settings();
     worker_init(&device->worker);
+    recycler_init(&device->recycler);
     if (allocator || instance->has_allocator)
         device->own_allocator = &own_allocator;
 

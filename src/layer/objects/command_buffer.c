@@ -280,8 +280,7 @@ static void start_logging(struct command_buffer *buffer, VkCommandBuffer probed,
     memset(buffer->shader_objects, 0, sizeof(buffer->shader_objects));
     recording->pipelines = choose_held_pipelines(buffer);
     if (!recording->pipelines || !buffer->device->backend->recording_begin(recording)) {
-        held_pipelines_unref(recording->pipelines);
-        free(recording);
+        recording_destroy(recording);
         return;
     }
     label_filter_start(&buffer->label_filter, &buffer->labels);

@@ -96,7 +96,7 @@ static void follow_call(struct pass_walk *walk, const struct logged_call *call)
         label_stack_pop(&walk->labels);
     } else if (kind == COMMAND_KIND_PASS_BEGIN) {
         if (!command->pass.resumes || !walk->run.renderpass)
-            begin_pass(walk, command->pass.description);
+            begin_pass(walk, recording_pass(call->recording, command));
         walk->is_suspended = false;
     } else if (kind == COMMAND_KIND_DRAW && !walk->run.renderpass) {
         begin_pass(walk, NULL); /* It began in commands that were not logged. */

@@ -56,11 +56,14 @@ static struct readback *readback_create(const struct submission *submission, siz
     size_t label_size = labels->length + 1;
     size_t labels_at = sizeof(struct readback) + execution_count * sizeof(struct timed_execution);
     size_t stamps_at = (size_t)align_up(labels_at + label_size, sizeof(uint64_t));
-    char *memory = calloc(1, stamps_at + (host_reads ? stamp_count * sizeof(struct stamp) : 0));
+    size_t used_bytes = stamps_at + (host_reads ? stamp_count * sizeof(struct stamp) : 0);
+    size_t block_bytes = used_bytes;
+    char *memory = recycler_alloc(&submission->queue->device->recycler, &block_bytes);
     if (!memory)
         return NULL;
 
-    struct readback *readback = (void *)memory;
+    struct readback *readback = memset(memory, 0, used_bytes);
+    readback->block_bytes = block_bytes;
     readback->stamp_count = stamp_count;
     readback->host_stamps = host_reads && stamp_count > 0 ? (void *)(memory + stamps_at) : NULL;
     readback->queue = submission->queue;
@@ -276,5 +279,5 @@ void readback_destroy(struct readback *readback)
     atomic_fetch_sub(&timing_device_of(readback->queue->device)->backlog_bytes,
                      readback->size_bytes);
     label_stack_finish(&readback->open_labels);
-    free(readback);
+    recycler_free(&readback->queue->device->recycler, readback, readback->block_bytes);
 }

@@ -18,7 +18,8 @@ struct readback {
     uint64_t pending_ns; /* when it was last seen unfinished */
 
     struct timed_submission timed;
-    size_t size_bytes; /* what it keeps alive, roughly */
+    size_t size_bytes;  /* what it keeps alive, roughly */
+    size_t block_bytes; /* its own, from the device's recycler */
     struct label_stack open_labels;
     char *queue_name; /* NULL until it is concluded */
     struct timed_execution executions[];

@@ -249,12 +249,13 @@ static void walk_work(struct walk *walk, const struct command *command, struct r
     emit_row(walk, walk->span_gap);
 }
 
-static void begin_pass(struct walk *walk, const struct command *begin)
+static void begin_pass(struct walk *walk, const struct recording *recording,
+                       const struct command *begin)
 {
     struct row_builder *builder = walk->builder;
     walk->queue->pass = ++builder->pass_count;
     if (builder->note_pass)
-        builder->note_pass(builder, begin->pass.description, &walk->queue->labels,
+        builder->note_pass(builder, recording_pass(recording, begin), &walk->queue->labels,
                            pass_counts_find(walk->pass_counts, begin));
 }
 
@@ -305,7 +306,7 @@ static void walk_recording(struct walk *walk, const struct recording *recording,
         switch (command->kind) {
         case COMMAND_KIND_PASS_BEGIN:
             if (!command->pass.resumes || queue->pass == 0)
-                begin_pass(walk, command);
+                begin_pass(walk, recording, command);
             break;
         case COMMAND_KIND_PASS_END:
             if (!command->pass.suspends)
