@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <uthash.h>
 #include <utlist.h>
+#include <xxhash.h>
 
 #include "settings/settings.h"
 #include "timing_device.h"
@@ -59,8 +60,10 @@ bool queries_begin(struct recording *recording)
 
     queries->access = access;
     queries->is_simultaneous = recording_is_simultaneous(recording);
-    if (device->settings->timing == TIMING_SAMPLED)
-        queries->span.random = atomic_fetch_add(&timing_device_of(device)->next_seed, 1);
+    if (device->settings->timing == TIMING_SAMPLED) {
+        uint64_t seed = atomic_fetch_add(&timing_device_of(device)->next_seed, 1);
+        queries->span.random = XXH3_64bits(&seed, sizeof(seed));
+    }
     return true;
 }
 

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "spans.h"
 
-#include <xxhash.h>
-
 #include "objects/self_dependency.h"
 #include "settings/settings.h"
 
@@ -25,10 +23,11 @@ static bool ends_spans_at_shaders(const struct recording *recording)
     return recording->device->settings->granularity == GRANULARITY_SHADER && !is_sampled(recording);
 }
 
-static bool is_next_chosen(uint64_t *random, uint64_t interval)
+/* Knuth's linear congruential generator of MMIX, whose high bits are the good ones. */
+static bool is_next_chosen(uint64_t *random, uint64_t limit)
 {
-    *random = XXH3_64bits(random, sizeof(*random));
-    return (interval > 1 ? *random % interval : *random % DEFAULT_SAMPLING_INTERVAL) == 0;
+    *random = *random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    return *random < limit;
 }
 
 /* The choice must be random: a fixed stride would always join the same commands. It is also made
@@ -40,9 +39,10 @@ static bool takes_sample(struct recording *recording)
         return false;
     }
     uint64_t interval = recording->device->settings->interval, random = span_of(recording)->random;
-    bool is_chosen = is_next_chosen(&random, interval);
+    uint64_t limit = interval > 1 ? UINT64_MAX / interval : UINT64_MAX / DEFAULT_SAMPLING_INTERVAL;
+    bool is_chosen = is_next_chosen(&random, limit);
     uint32_t count = 0;
-    for (uint64_t next = random; count < LOOK_AHEAD && !is_next_chosen(&next, interval); count++)
+    for (uint64_t next = random; count < LOOK_AHEAD && !is_next_chosen(&next, limit); count++)
         random = next;
     span_of(recording)->random = random;
     recording->joining_count = count;
