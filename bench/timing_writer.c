@@ -34,33 +34,44 @@ static struct command *append(struct recording *recording, enum command_id id)
     return command;
 }
 
+static void begin_label(struct recording *recording, struct label_change *all, const char *text)
+{
+    size_t start = all->begun.count;
+    label_change_begin(all, text);
+    append(recording, COMMAND_BeginDebugUtilsLabelEXT)->labels =
+        (struct logged_labels){.begun_at = start, .begun_size = all->begun.count - start};
+}
+
+static void end_labels(struct recording *recording, size_t count)
+{
+    append(recording, COMMAND_BeginDebugUtilsLabelEXT)->labels.ended = count;
+}
+
 /* One pass in two labels, with another pipeline and a further label every `period` draws. */
 static void record_frame(struct recording *recording, uint32_t draws, uint32_t period)
 {
-    static char labels[] = "Deferred frame\0Opaque geometry\0Material batch";
     static struct pipeline pipelines[] = {
         {.hash = 0x1234567890abcdef, .stage_hashes = {0x12345678, [4] = 0x9abcdef0}},
         {.stage_hashes = {0x23456789, [4] = 0xabcdef01}, .name = {"gbuffer, skinned"}},
     };
-    recording->text.items = labels;
-    append(recording, COMMAND_BeginDebugUtilsLabelEXT);
-    append(recording, COMMAND_BeginDebugUtilsLabelEXT)->label = sizeof("Deferred frame");
+    struct label_change labels = {0};
+    begin_label(recording, &labels, "Deferred frame");
+    begin_label(recording, &labels, "Opaque geometry");
     append(recording, COMMAND_BeginRendering);
     for (uint32_t i = 0; i < draws; i++) {
         if (i % period == 0) {
-            append(recording, COMMAND_BeginDebugUtilsLabelEXT)->label =
-                sizeof("Deferred frame\0Opaque geometry");
+            begin_label(recording, &labels, "Material batch");
             append(recording, COMMAND_BindPipeline)->bind.pipeline = &pipelines[i / period % 2];
         }
         struct command *draw = append(recording, COMMAND_DrawIndexed);
         draw->work.count = 3 * (uint64_t)i;
         draw->probe = probe_of_span(i, i + 1);
         if ((i + 1) % period == 0)
-            append(recording, COMMAND_EndDebugUtilsLabelEXT);
+            end_labels(recording, 1);
     }
     append(recording, COMMAND_EndRendering);
-    append(recording, COMMAND_EndDebugUtilsLabelEXT);
-    append(recording, COMMAND_EndDebugUtilsLabelEXT);
+    end_labels(recording, 2);
+    recording->text.items = labels.begun.items;
 }
 
 static double plain_write_seconds(const struct row_file *file)
@@ -116,6 +127,7 @@ static struct times time_rows(uint32_t draws, uint32_t period)
 
     free(stamps);
     free(recording.commands.items);
+    free(recording.text.items);
     return (struct times){seconds, plain_write_seconds(&file)};
 }
 

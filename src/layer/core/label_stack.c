@@ -96,7 +96,6 @@ void label_change_append(struct label_change *change, const struct label_change 
 
 void label_change_apply(const struct label_change *change, struct label_stack *stack)
 {
-    label_stack_shed(stack);
     for (size_t i = 0; i < change->ended; i++)
         label_stack_pop(stack);
     const char *text;

@@ -36,6 +36,12 @@ struct pass_state {
  * `joins_work`. */
 #define PROBE_MERGED UINT32_MAX
 
+/* A whole label_change in one entry of kind LABEL_BEGIN. */
+struct logged_labels {
+    size_t ended;
+    size_t begun_at, begun_size; /* packed labels, in the recording's `text` */
+};
+
 struct command {
     uint16_t id;    /* enum command_id */
     uint8_t kind;   /* enum command_kind */
@@ -59,7 +65,8 @@ struct command {
             struct recording *secondary; /* NULL if it is unprobed */
             bool runs_original; /* probe_before may set it, if that is for simultaneous use */
         };
-        size_t label; /* LABEL_BEGIN, LABEL_INSERT: see recording_label() */
+        size_t label;                /* LABEL_BEGIN, LABEL_INSERT: see recording_label() */
+        struct logged_labels labels; /* instead, if the recording `defers_labels` */
     };
 };
 

@@ -52,8 +52,10 @@ static VkResult submit(struct submission *submission)
         is_locked = follows_labels && queue_lock(queue);
     }
     if (is_locked) {
-        if (follows_labels && result == VK_SUCCESS)
+        if (follows_labels && result == VK_SUCCESS) {
+            label_stack_shed(&queue->command_labels);
             label_change_apply(&labels, &queue->command_labels);
+        }
         queue_unlock(queue);
     }
     free(labels.begun.items);

@@ -6,23 +6,15 @@
 void label_filter_log_changes(struct label_filter *filter, const struct label_change *labels,
                               struct recording *recording)
 {
-    for (; filter->unlogged_ends > 0; filter->unlogged_ends--)
-        recording_append(recording, COMMAND_EndDebugUtilsLabelEXT);
-    if (filter->shared_stay_open)
-        return;
-
-    /* The labels' texts are copied in one piece. */
-    size_t size = labels->begun.count - filter->logged_size, start = recording->text.count;
-    if (size > 0 &&
-        recording_add_text(recording, labels->begun.items + filter->logged_size, size)) {
-        for (size_t at = start; at < start + size;
-             at += packed_label_size(recording->text.items + at)) {
-            struct command *command = recording_append(recording, COMMAND_BeginDebugUtilsLabelEXT);
-            if (command)
-                command->label = at + PACKED_LABEL_TEXT_OFFSET;
-        }
-    }
-    label_filter_note_logged(filter, labels);
+    size_t size = filter->shared_stay_open ? 0 : labels->begun.count - filter->logged_size;
+    size_t start = recording->text.count;
+    if (size > 0)
+        recording_add_text(recording, labels->begun.items + filter->logged_size, size);
+    struct command *command = recording_append(recording, COMMAND_BeginDebugUtilsLabelEXT);
+    if (command)
+        command->labels = (struct logged_labels){filter->unlogged_ends, start, size};
+    filter->logged_size += size;
+    filter->unlogged_ends = 0;
 }
 
 /* The size of the whole labels with which both the shared and the open ones begin. */

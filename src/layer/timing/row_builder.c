@@ -259,6 +259,17 @@ static void begin_pass(struct walk *walk, const struct recording *recording,
                            pass_counts_find(walk->pass_counts, begin));
 }
 
+static void change_labels(struct walk *walk, const struct recording *recording,
+                          struct logged_labels logged)
+{
+    const struct label_change change = {
+        .ended = logged.ended,
+        .begun = {.items = recording->text.items + logged.begun_at, .count = logged.begun_size},
+    };
+    label_change_apply(&change, &walk->queue->labels);
+    walk->label_is_stale = true;
+}
+
 static void forget_pipelines(struct walk *walk)
 {
     for (int point = 0; point < BIND_POINT_COUNT; point++)
@@ -319,12 +330,7 @@ static void walk_recording(struct walk *walk, const struct recording *recording,
             bind_pipeline(&walk->bound[command->bind.point], command->bind.pipeline);
             break;
         case COMMAND_KIND_LABEL_BEGIN:
-            label_stack_push(&queue->labels, recording_label(recording, command));
-            walk->label_is_stale = true;
-            break;
-        case COMMAND_KIND_LABEL_END:
-            label_stack_pop(&queue->labels);
-            walk->label_is_stale = true;
+            change_labels(walk, recording, command->labels);
             break;
         default:
             if (command_is_work(command))
