@@ -93,6 +93,8 @@ void capture_finish(struct capture *capture)
         report(current);
     else if (capture->notes.text[0])
         message("--slow-frame has stopped recording%s", capture->notes.text);
-    recycler_empty(&capture->device->recycler);
+    /* A thread that has called exit() in a signal handler may hold the recycler's lock. */
+    if (!worker_is_stopping(&capture->device->worker))
+        recycler_empty(&capture->device->recycler);
     free(current);
 }

@@ -159,7 +159,7 @@ struct recording *recording_create(struct device *device, VkCommandBuffer handle
 /* For one that the back end has not accepted. */
 void recording_destroy(struct recording *recording);
 struct recording *recording_ref(struct recording *recording);
-/* Takes NULL too. Any thread, with any lock but those that recording_release takes. */
+/* Takes NULL too. Any thread, with any lock but the recycler's and recording_release's. */
 void recording_unref(struct recording *recording);
 
 #define RECORDING_PREFETCH_BYTES 256

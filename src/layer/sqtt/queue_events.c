@@ -31,7 +31,7 @@ struct queue_log {
 struct queue_events {
     struct sqtt_device *sqtt;
     struct guardian *guardian;
-    /* For all below. Recordings are released under it, which takes the anchors' lock. */
+    /* For all below. Recordings are released under it; see recording_unref() for their locks. */
     pthread_mutex_t lock;
     ARRAY_OF(struct queue_log) queue_logs;
     ARRAY_OF(struct winsys_buffer) blocks;
