@@ -39,21 +39,20 @@ struct recording *recording_create(struct device *device, VkCommandBuffer handle
     return recording;
 }
 
-/* NULL if the items still lie in the recording's own block. */
-static void *separate_allocation(const struct recording *recording, void *items)
+static bool is_in_block(const struct recording *recording, const void *items)
 {
-    return (uintptr_t)items - (uintptr_t)recording < recording->size_bytes ? NULL : items;
+    return (uintptr_t)items - (uintptr_t)recording < recording->size_bytes;
 }
 
 /* Gives the new address of the items of `commands` or `text`, or NULL when out of memory. */
 static void *grow(const struct recording *recording, void *items, size_t *capacity, size_t needed,
                   size_t item_size)
 {
-    void *grown = separate_allocation(recording, items);
-    size_t bytes_to_move = grown ? 0 : *capacity * item_size;
-    if (!array_grow(&grown, capacity, needed, item_size))
-        return NULL;
-    return bytes_to_move ? memcpy(grown, items, bytes_to_move) : grown;
+    if (!is_in_block(recording, items))
+        return array_grow(&items, capacity, needed, item_size) ? items : NULL;
+    void *moved = NULL;
+    size_t size = *capacity * item_size;
+    return array_grow(&moved, capacity, needed, item_size) ? memcpy(moved, items, size) : NULL;
 }
 
 bool recording_grow_log(struct recording *recording)
@@ -79,8 +78,10 @@ void recording_destroy(struct recording *recording)
         if (recording->commands.items[i].kind == COMMAND_KIND_EXECUTE)
             recording_unref(recording->commands.items[i].secondary);
     }
-    free(separate_allocation(recording, recording->commands.items));
-    free(separate_allocation(recording, recording->text.items));
+    if (!is_in_block(recording, recording->commands.items))
+        free(recording->commands.items);
+    if (!is_in_block(recording, recording->text.items))
+        free(recording->text.items);
     recycler_free(&recording->device->recycler, recording, recording->size_bytes);
 }
 
