@@ -9,13 +9,16 @@
 #include <pthread.h>
 #include <stddef.h>
 
+#include "util/macros.h"
+
 /* Each class has blocks of twice the size of the one before. Larger blocks are not kept. */
 #define RECYCLER_SMALLEST_BYTES ((size_t)256)
 #define RECYCLER_CLASSES 9
 #define RECYCLER_MAX_SPARE_BYTES ((size_t)8 << 20)
 
+/* Aligned, because several threads write it, while hooks read what lies beside it. */
 struct recycler {
-    pthread_mutex_t lock; /* no lock is taken under it */
+    _Alignas(CACHE_LINE_BYTES) pthread_mutex_t lock; /* no lock is taken under it */
     struct spare_block *spare[RECYCLER_CLASSES];
     size_t spare_bytes;
 };

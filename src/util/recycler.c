@@ -6,8 +6,6 @@
 #include <string.h>
 #include <utlist.h>
 
-#include "util/macros.h"
-
 /* With AddressSanitizer, using a spare block is an error, as it is with freed memory. */
 #if __has_include(<sanitizer/asan_interface.h>)
 #include <sanitizer/asan_interface.h>
