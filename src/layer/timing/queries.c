@@ -49,8 +49,8 @@ bool queries_begin(struct recording *recording)
         (recording->is_secondary || recording_is_simultaneous(recording)))
         access = ACCESS_NONE;
 
-    /* Nothing can order one queue's reset before the other's write without risking a deadlock. */
     struct queries *queries = queries_of(recording);
+    /* Nothing can order one queue's reset before the other's write without risking a deadlock. */
     if (access == ACCESS_BY_COMMANDS && may_run_on_two_queues(recording)) {
         if (device->settings->probe != PROBE_ALWAYS)
             access = ACCESS_WITHHELD;
